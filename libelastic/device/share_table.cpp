@@ -1,0 +1,24 @@
+#include "device/share_table.h"
+
+namespace elastic::device {
+
+ShareTable make_table(Share share, std::uint32_t gpu_sms) {
+  ShareTable table{};
+  const std::uint32_t end = share.first_sm + share.sms;
+  for (std::uint32_t sm = share.first_sm; sm < kSmIds && (sm < end || end >= gpu_sms); ++sm) {
+    table.share[sm] = share.of_each;
+  }
+  count_seats(table, gpu_sms);
+  return table;
+}
+
+void count_seats(ShareTable& table, std::uint32_t gpu_sms) {
+  for (std::uint32_t occupancy = 0; occupancy <= kMaxBlocksPerSm; ++occupancy) {
+    table.seats[occupancy] = 0;
+    for (std::uint32_t sm = 0; sm < gpu_sms; ++sm) {
+      table.seats[occupancy] += seats_for(table.share[sm % kSmIds], occupancy);
+    }
+  }
+}
+
+}  // namespace elastic::device

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/result.h"
+
+namespace elastic::image {
+
+enum class Compression : std::uint8_t { none, lz4, zstd };
+
+/// The code for one architecture.
+struct Entry {
+  bool is_ptx = false;
+  std::uint32_t architecture = 0;  ///< 90 for sm_90.
+  char suffix = 0;                 ///< 'a' for sm_90a, 'f' for sm_100f, or 0.
+  Compression compression = Compression::none;
+  std::uint64_t full_size = 0;
+  std::string payload;               ///< PTX as stored. Machine code is not kept.
+  std::string options;               ///< The assembler's options, as recorded.
+  std::vector<std::string> kernels;  ///< Of machine code; filled for files only.
+};
+
+/// One translation unit, compiled for any number of architectures.
+struct Unit {
+  std::vector<Entry> entries;
+};
+
+/// What the driver loads as one module. It owns its bytes, so the program may free or unmap its own.
+struct Image {
+  Unit loaded;               ///< What the driver chooses from.
+  std::vector<Unit> linked;  ///< What was linked into `loaded`, as with -rdc.
+};
+
+struct PtxSource {
+  std::string text;
+  std::vector<std::string> options;  ///< Those that change results, in the assembler's spelling.
+};
+
+/// Reads what a program hands to the driver: a wrapper, fat binary, cubin or PTX. Decompresses nothing.
+Result<Image> read_memory(const void* image);
+
+/// The same for bytes of known length.
+Result<Image> read_bytes(std::string_view bytes);
+
+/// Every image in an executable, shared library, fat binary, cubin or PTX file.
+Result<std::vector<Image>> read_file(const std::string& path);
+
+/// The PTX behind the code that the driver would run on this architecture: several sources if they were linked,
+/// none if the image is closed.
+Result<std::vector<PtxSource>> ptx_for(const Image& image, std::uint32_t architecture);
+
+}  // namespace elastic::image

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "image/image.h"
+#include "rewrite/rewrite.h"
+#include "rewrite/verdict.h"
+#include "support/result.h"
+
+namespace elastic::prepare {
+
+/// A rewritten kernel, ready for the compiler.
+struct KernelText {
+  std::string ptx;
+  std::vector<std::string> options;
+  std::vector<std::string> variables;  ///< See rewrite::Rewritten.
+};
+
+/// An image's PTX for one architecture, parsed once for all of its kernels. One thread uses it at a time.
+class Source {
+ public:
+  /// A closed or unreadable image gives a source whose verdicts say so.
+  Source(const image::Image& image, std::uint32_t architecture);
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  ~Source();
+
+  std::vector<std::string> kernels() const;
+  rewrite::Verdict judge(std::string_view kernel);
+  Result<KernelText> rewrite(std::string_view kernel, const rewrite::Variant& variant);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace elastic::prepare

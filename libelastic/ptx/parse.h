@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "ptx/syntax.h"
+#include "support/result.h"
+
+namespace elastic::ptx {
+
+/// An error names the line. Unknown instructions parse: it is the analysis that refuses them.
+Result<Module> parse(std::string_view text);
+
+/// Parses the inside of a function body, so that passes can write new code as PTX.
+Result<std::vector<Statement>> parse_statements(std::string_view text);
+
+}  // namespace elastic::ptx

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ptx/analysis.h"
+#include "ptx/syntax.h"
+#include "support/mode.h"
+#include "support/result.h"
+
+namespace elastic::rewrite {
+
+/// One rewritten form of a kernel.
+struct Variant {
+  Mode mode = Mode::loop;
+  bool resized_blocks = false;       ///< Loop mode on physical blocks of any size.
+  std::uint32_t register_limit = 0;  ///< 0 leaves it to the assembler.
+
+  bool operator==(const Variant&) const = default;
+};
+
+/// A `.const` array of 64-bit addresses, which the loader fills from `Rewritten::variables`.
+inline constexpr std::string_view kAddressTable = "__elastic_addresses";
+
+struct Rewritten {
+  /// Holds one kernel, under the original's name, with a device::LaunchRecord as its last parameter.
+  ptx::Module module;
+  /// The original module's variables, in the order of the address table. Without any there is no table.
+  std::vector<std::string> variables;
+};
+
+/// Fails, naming the reason, if the kernel's verdict does not allow the variant.
+Result<Rewritten> rewrite(const ptx::Module& module, const ptx::KernelFacts& facts, const Variant& variant);
+
+}  // namespace elastic::rewrite

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "ptx/analysis.h"
+#include "support/mode.h"
+#include "support/reason.h"
+
+namespace elastic::rewrite {
+
+/// Which modes a kernel can take.
+struct Verdict {
+  Reason against_loop = Reason::none;
+  Reason against_slice = Reason::none;
+  std::string detail;  ///< Such as the unknown opcode; may be empty.
+  bool resizable_blocks = false;
+  bool assumes_warps_in_rows = false;  ///< Loop mode's condition on the launch; see ptx::KernelFacts.
+  bool slices_clusters = false;        ///< Whether slices may be launched with clusters, which needs PTX for sm_90.
+
+  bool allows(Mode mode) const {
+    return (mode == Mode::loop && against_loop == Reason::none) || (mode == Mode::slice && against_slice == Reason::none);
+  }
+};
+
+Verdict judge(const ptx::Module& module, const ptx::KernelFacts& facts);
+
+/// Why a mode is missing, in one line; empty if none is.
+std::string explain(const Verdict& verdict);
+
+}  // namespace elastic::rewrite

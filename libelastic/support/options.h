@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/log.h"
+#include "support/mode.h"
+
+namespace elastic {
+
+enum class Policy : std::uint8_t { automatic, off, equal, fixed };
+
+/// The name that users write, such as "auto".
+std::string_view name_of(Policy policy);
+
+/// Gives the kernels whose mangled or demangled name matches a shell pattern one mode.
+struct Rule {
+  std::string pattern;
+  Mode mode = Mode::native;
+};
+
+struct Options {
+  Policy policy = Policy::automatic;
+  std::uint32_t workers = 0;        ///< With `fixed`: physical blocks per launch or slice; 0 fills the GPU.
+  std::optional<Mode> mode;         ///< The only elastic mode to use.
+  std::uint32_t block_threads = 0;  ///< With `fixed`: physical threads per block; 0 keeps the program's.
+  std::uint32_t slice_us = 1000;    ///< How long one slice should run.
+  std::string report;               ///< With `%p` already replaced; empty for none.
+  log::Level log = log::Level::warn;
+  std::string cache_dir;  ///< Empty if there is nowhere to put one.
+  std::uint64_t cache_bytes = std::uint64_t{1} << 30;
+  std::vector<Rule> rules;
+};
+
+struct LoadedOptions {
+  Options options;
+  /// One line for each bad setting. If there is any, the policy is `off`.
+  std::vector<std::string> problems;
+};
+
+/// Reads the settings file that ELASTIC_CONFIG names, then the environment, which wins.
+LoadedOptions load_options();
+
+/// The mode that the first matching rule, or else the `mode` option, asks for.
+std::optional<Mode> mode_asked_for(const Options& options, const std::string& kernel);
+
+}  // namespace elastic

@@ -1,0 +1,39 @@
+#include "support/reason.h"
+
+namespace elastic {
+
+std::string_view message_of(Reason reason) {
+  switch (reason) {
+    case Reason::none: return "";
+    case Reason::no_ptx: return "has no PTX for the code that this GPU runs";
+    case Reason::unreadable_ptx: return "its PTX could not be read";
+    case Reason::unknown_instruction: return "holds an instruction that the analysis does not know";
+    case Reason::unknown_callee: return "calls a function whose PTX is missing";
+    case Reason::launches_kernels: return "launches kernels";
+    case Reason::cooperative: return "is cooperative: its blocks must all be resident";
+    case Reason::dependent_launch: return "uses programmatic dependent launch";
+    case Reason::communicates: return "belongs to NCCL or NVSHMEM";
+    case Reason::may_wait: return "may wait for another block";
+    case Reason::function_pointer: return "calls or takes a function pointer";
+    case Reason::no_parameter_room: return "has no room for one more parameter";
+    case Reason::unreachable_state: return "uses module state that a rewritten kernel cannot reach";
+    case Reason::divergent_exit: return "some threads may return before a barrier, shuffle or vote that others reach";
+    case Reason::needs_thread_exit: return "holds block state that only a real thread exit releases";
+    case Reason::clusters: return "uses clusters";
+    case Reason::not_ready: return "was launched before its rewritten form was loaded";
+    case Reason::compiler_failed: return "its rewritten form could not be compiled";
+    case Reason::load_failed: return "its rewritten form could not be loaded";
+    case Reason::needs_more_stack: return "its rewritten form needs more stack than is reserved";
+    case Reason::alone: return "its stream was alone";
+    case Reason::measured_best: return "no division of the SMs had measured better than native";
+    case Reason::captured: return "was captured into a graph";
+    case Reason::small_grid: return "its grid is no larger than its share";
+    case Reason::launch_shape: return "its grid, block or shared memory does not fit the rewritten form";
+    case Reason::launch_attribute: return "was launched with an attribute that only the original honours";
+    case Reason::no_memory: return "device memory for its job could not be had";
+    case Reason::rule: return "a setting keeps it native";
+  }
+  return "";
+}
+
+}  // namespace elastic

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace elastic {
+
+/// Why a kernel lacks a mode, or why a launch ran as the program made it.
+enum class Reason : std::uint8_t {
+  none,
+
+  // The kernel's code.
+  no_ptx,
+  unreadable_ptx,
+  unknown_instruction,
+  unknown_callee,
+  launches_kernels,
+  cooperative,
+  dependent_launch,
+  communicates,
+  may_wait,
+  function_pointer,
+  no_parameter_room,
+  unreachable_state,
+  divergent_exit,
+  needs_thread_exit,
+  clusters,
+
+  // Preparing it.
+  not_ready,
+  compiler_failed,
+  load_failed,
+  needs_more_stack,
+
+  // This launch.
+  alone,
+  measured_best,
+  captured,
+  small_grid,
+  launch_shape,
+  launch_attribute,
+  no_memory,
+  rule,
+};
+
+std::string_view message_of(Reason reason);
+
+}  // namespace elastic

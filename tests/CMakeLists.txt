@@ -1,0 +1,7 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(support)
+foreach(suite basics image ptx rewrite prepare plan report measure cli project preload property fuzz gpu)
+  add_subdirectory(${suite})
+endforeach()

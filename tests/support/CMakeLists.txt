@@ -1,0 +1,2 @@
+add_subdirectory(interpreter)
+add_subdirectory(fake_driver)
