@@ -17,7 +17,7 @@ struct KernelFacts {
   std::uint64_t parameter_bytes = 0;
 
   std::string unknown_instruction;  ///< The first opcode or special register that is not understood.
-  std::string unknown_callee;       ///< The first callee that is neither defined nor one of the driver's, as vprintf is.
+  std::string unknown_callee;  ///< The first callee that is neither defined nor one of the driver's, as vprintf is.
   bool launches_kernels = false;
   bool cooperative = false;
   bool dependent_launch = false;

@@ -8,6 +8,10 @@
 
 namespace elastic::ptx {
 
+/// How deep braces may nest in a function, and brackets and operators in an operand.
+inline constexpr int kMaxScopeDepth = 256;
+inline constexpr int kMaxOperandDepth = 32;
+
 /// An error names the line. Unknown instructions parse: it is the analysis that refuses them.
 Result<Module> parse(std::string_view text);
 

@@ -11,7 +11,7 @@ namespace elastic::ptx {
 
 struct Operand {
   enum class Kind : std::uint8_t {
-    name,     ///< %r1, %ctaid.x, a variable, a label, a function or `_`, plus `offset`.
+    name,     ///< %r1, %ctaid.x, a variable, a label, a function or `_`, plus `offset`; `a[i]` has parts.
     literal,  ///< A number as it was written, with its sign. Constant expressions are folded.
     address,  ///< [parts...]: one part, or several for textures, surfaces and tensors.
     vector,   ///< {parts...}
