@@ -18,6 +18,9 @@ option(ELASTIC_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+if(ELASTIC_BUILD_SAMPLES OR ELASTIC_BUILD_TESTS)
+  include(cmake/CudaLanguage.cmake)
+endif()
 
 foreach(folder libelastic interpose cli)
   add_subdirectory(${folder})
