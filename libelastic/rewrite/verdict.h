@@ -4,6 +4,7 @@
 #include <string>
 
 #include "ptx/analysis.h"
+#include "rewrite/rewrite.h"
 #include "support/mode.h"
 #include "support/reason.h"
 
@@ -19,7 +20,8 @@ struct Verdict {
   bool slices_clusters = false;        ///< Whether slices may be launched with clusters, which needs PTX for sm_90.
 
   bool allows(Mode mode) const {
-    return (mode == Mode::loop && against_loop == Reason::none) || (mode == Mode::slice && against_slice == Reason::none);
+    return (mode == Mode::loop && against_loop == Reason::none) ||
+           (mode == Mode::slice && against_slice == Reason::none);
   }
 };
 
@@ -27,5 +29,11 @@ Verdict judge(const ptx::Module& module, const ptx::KernelFacts& facts);
 
 /// Why a mode is missing, in one line; empty if none is.
 std::string explain(const Verdict& verdict);
+
+/// Why the verdict does not allow the variant, in one line; empty if it does.
+std::string refusal_of(const Verdict& verdict, const Variant& variant);
+
+/// The verdict on a kernel that can take no mode.
+Verdict refuse(Reason reason, std::string detail = {});
 
 }  // namespace elastic::rewrite

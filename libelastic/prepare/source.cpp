@@ -1,0 +1,84 @@
+#include "prepare/source.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "ptx/analysis.h"
+#include "ptx/link.h"
+#include "ptx/parse.h"
+#include "ptx/print.h"
+#include "support/text.h"
+
+namespace elastic::prepare {
+namespace {
+
+Result<ptx::Module> parse_all(const std::vector<image::PtxSource>& sources) {
+  if (sources.size() == 1) return ptx::parse(sources.front().text);
+  std::vector<ptx::Module> modules;
+  for (const image::PtxSource& source : sources) {
+    auto module = ptx::parse(source.text);
+    if (!module) return module.error();
+    modules.push_back(*std::move(module));
+  }
+  return ptx::link(std::move(modules));
+}
+
+}  // namespace
+
+struct Source::State {
+  ptx::Module module;
+  std::vector<std::string> options;
+  std::optional<ptx::Analysis> analysis;
+  rewrite::Verdict without_ptx = rewrite::refuse(Reason::no_ptx);  ///< For each kernel that `module` lacks.
+
+  Result<> read(const image::Image& image, std::uint32_t architecture) {
+    const auto sources = image::ptx_for(image, architecture);
+    if (!sources) return sources.error();
+    if (sources->empty()) return {};
+    options = sources->front().options;
+    // The linked module is compiled as a whole, so it could not give each part its own rounding.
+    if (std::ranges::any_of(*sources, [&](const image::PtxSource& source) { return source.options != options; })) {
+      return Error{"its parts were compiled with different options"};
+    }
+    auto parsed = parse_all(*sources);
+    if (!parsed) return parsed.error();
+    module = *std::move(parsed);
+    analysis.emplace(module);
+    return {};
+  }
+
+  const ptx::Function* find_kernel(std::string_view name) const {
+    return analysis ? analysis->find_kernel(name) : nullptr;
+  }
+};
+
+Source::Source(const image::Image& image, std::uint32_t architecture) : state_(std::make_unique<State>()) {
+  if (const Result<> read = state_->read(image, architecture); !read) {
+    state_->without_ptx = rewrite::refuse(Reason::unreadable_ptx, read.error().message);
+  }
+}
+
+Source::~Source() = default;
+
+std::vector<std::string> Source::kernels() const {
+  std::vector<std::string> names;
+  if (!state_->analysis) return names;
+  for (const ptx::Function* kernel : state_->analysis->kernels()) names.push_back(kernel->name);
+  return names;
+}
+
+rewrite::Verdict Source::judge(std::string_view kernel) {
+  const ptx::Function* function = state_->find_kernel(kernel);
+  if (function == nullptr) return state_->without_ptx;
+  return rewrite::judge(state_->module, state_->analysis->facts_of(*function));
+}
+
+Result<KernelText> Source::rewrite(std::string_view kernel, const rewrite::Variant& variant) {
+  const ptx::Function* function = state_->find_kernel(kernel);
+  if (function == nullptr) return Error{rewrite::refusal_of(state_->without_ptx, variant)};
+  auto rewritten = rewrite::rewrite(state_->module, state_->analysis->facts_of(*function), variant);
+  if (!rewritten) return rewritten.error();
+  return KernelText{ptx::print(rewritten->module), state_->options, std::move(rewritten->variables)};
+}
+
+}  // namespace elastic::prepare

@@ -1,0 +1,37 @@
+#include "rewrite/passes.h"
+
+#include <stdexcept>
+
+#include "rewrite/verdict.h"
+#include "support/text.h"
+
+namespace elastic::rewrite {
+namespace {
+
+Rewritten run_passes(const ptx::Module& original, const ptx::KernelFacts& facts, const Variant& variant) {
+  ptx::Module module = extract(original, facts);
+  std::vector<std::string> variables = redirect_module_state(module);
+  add_launch_record(module, facts);
+  replace_ids(module, variant);
+  compute_ids(module, variant);
+  if (variant.mode == Mode::slice) {
+    index_slice(module);
+  } else {
+    wrap_in_loop(module, facts, variant);
+  }
+  set_launch_bounds(module, variant);
+  return {std::move(module), std::move(variables)};
+}
+
+}  // namespace
+
+Result<Rewritten> rewrite(const ptx::Module& module, const ptx::KernelFacts& facts, const Variant& variant) {
+  if (std::string refusal = refusal_of(judge(module, facts), variant); !refusal.empty()) return Error{refusal};
+  try {
+    return run_passes(module, facts, variant);
+  } catch (const std::logic_error& bug) {
+    return Error{concat("the rewriter failed: ", bug.what())};
+  }
+}
+
+}  // namespace elastic::rewrite

@@ -1,0 +1,177 @@
+// Afterwards the module has no state of its own. Each function begins by loading the addresses of the original's
+// variables from the address table, and what was a constant address is a global one everywhere.
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "rewrite/passes.h"
+#include "rewrite/scopes.h"
+#include "rewrite/snippet.h"
+#include "rewrite/walk.h"
+#include "support/text.h"
+
+namespace elastic::rewrite {
+namespace {
+
+using Names = std::unordered_set<std::string_view>;
+using Slots = std::unordered_map<std::string, std::size_t>;
+
+bool is_state(const ptx::Variable& variable) { return variable.space == ".global" || variable.space == ".const"; }
+
+// Strings and tables that a compiler made. Nothing writes them, and the driver may not know them by name.
+bool may_be_copied(const ptx::Variable& variable) {
+  constexpr std::array<std::string_view, 8> kPrefixes = {"$str",     "_$_str",   "__cudart_",    "__unnamed_",
+                                                         "__const_", "__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"};
+  return !variable.initializer.empty() && variable.mentions.empty() && variable.linkage != ".visible" &&
+         std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return variable.name.starts_with(prefix); });
+}
+
+bool is_handle(const ptx::Variable& variable) {
+  return variable.space == ".tex" || variable.type == ".texref" || variable.type == ".surfref" ||
+         variable.type == ".samplerref";
+}
+
+bool is_64_bit(std::string_view type) { return type.ends_with("64"); }
+
+// Looks for what would break once variables are in another module and constant addresses are 64-bit global ones.
+class ObstacleSearch {
+ public:
+  explicit ObstacleSearch(const ptx::KernelFacts& facts) {
+    for (const ptx::Variable* variable : facts.variables) {
+      if (is_handle(*variable)) found(concat("the texture or surface reference ", variable->name));
+      if (is_state(*variable)) state_.insert(variable->name);
+      makes_constant_addresses_ |= variable->space == ".const";
+    }
+    for (const ptx::Function* function : facts.functions) search(*function);
+    if (reads_constants_ && !makes_constant_addresses_) found("a constant address from outside the kernel");
+  }
+
+  const std::string& obstacle() const { return obstacle_; }
+
+ private:
+  void found(std::string obstacle) {
+    if (obstacle_.empty()) obstacle_ = std::move(obstacle);
+  }
+
+  void search(const ptx::Function& function) {
+    for (const ptx::Variable& parameter : function.parameters) {
+      if (parameter.attributes.find(".const") != std::string::npos) found("a constant address as a parameter");
+    }
+    bool matters = !state_.empty();
+    for (const ptx::Statement& statement : function.body) {
+      if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
+        matters = matters || instruction->opcode.find(".const") != std::string::npos;
+      } else if (const auto* variable = std::get_if<ptx::Variable>(&statement); variable && is_state(*variable)) {
+        if (!may_be_copied(*variable)) found(concat(variable->name, ", declared inside a function"));
+        makes_constant_addresses_ |= variable->space == ".const";
+      }
+    }
+    if (!matters) return;
+    for_each_instruction_in_scope(function, [&](const ptx::Instruction& instruction, const Scopes& scopes) {
+      if (instruction.has(".const")) check_constant_access(instruction, scopes);
+      for_each_name(instruction, [&](const ptx::Operand& name, bool is_in_address) {
+        if (!state_.contains(name.text) || scopes.find(name.text) != nullptr) return;
+        if (!name.parts.empty()) found(concat("an index into ", name.text));
+        if (!is_in_address && !is_64_bit(instruction.opcode)) found(concat("a 32-bit address of ", name.text));
+      });
+    });
+  }
+
+  void check_constant_access(const ptx::Instruction& instruction, const Scopes& scopes) {
+    const std::string_view operation = instruction.operation();
+    if (operation == "cvta" && is_64_bit(instruction.opcode)) {
+      makes_constant_addresses_ |= instruction.has(".to");
+    } else if (operation == "ld" && instruction.operands.size() >= 2 && !instruction.operands[1].parts.empty()) {
+      reads_constants_ = true;
+      const ptx::Operand& base = instruction.operands[1].parts.front();
+      const ptx::Variable* local = scopes.find(base.text);
+      if (base.kind != ptx::Operand::Kind::name) found("an absolute constant address");
+      if (local != nullptr && local->space == ".reg" && !is_64_bit(local->type)) found("a 32-bit constant address");
+    } else {
+      found(instruction.opcode);
+    }
+  }
+
+  Names state_;
+  bool reads_constants_ = false;
+  bool makes_constant_addresses_ = false;
+  std::string obstacle_;
+};
+
+void make_global(ptx::Variable& variable) {
+  if (variable.space == ".const") variable.space = ".global";
+}
+
+// Constants cannot change while a kernel runs, so the read-only cache may serve them.
+void make_global(ptx::Instruction& instruction) {
+  constexpr std::string_view kConst = ".const";
+  if (!instruction.has(kConst)) return;
+  instruction.opcode.replace(instruction.opcode.find(kConst), kConst.size(),
+                             instruction.operation() == "ld" ? ".global.nc" : ".global");
+}
+
+void redirect(ptx::Function& function, const Slots& slots) {
+  // A register for each slot and each offset that must be added to it. Addresses keep their own offsets.
+  std::map<std::pair<std::size_t, std::int64_t>, std::size_t> registers;
+  for_each_instruction_in_scope(function, [&](ptx::Instruction& instruction, const Scopes& scopes) {
+    make_global(instruction);
+    for_each_name(instruction, [&](ptx::Operand& name, bool is_in_address) {
+      const auto slot = slots.find(name.text);
+      if (slot == slots.end() || scopes.find(name.text) != nullptr) return;
+      const std::int64_t added = is_in_address ? 0 : std::exchange(name.offset, 0);
+      const std::size_t number = registers.emplace(std::pair(slot->second, added), registers.size()).first->second;
+      name.text = concat(kRegisterPrefix, "address", number);
+    });
+  });
+  for (ptx::Statement& statement : function.body) {
+    if (auto* variable = std::get_if<ptx::Variable>(&statement)) make_global(*variable);
+  }
+  if (registers.empty()) return;
+
+  std::string loads = concat(".reg .b64 %_address<", registers.size(), ">;\n");
+  for (const auto& [place, number] : registers) {
+    const auto [slot, added] = place;
+    loads += concat("ld.const.u64 %_address", number, ", [", kAddressTable, '+', slot * sizeof(std::uint64_t), "];\n");
+    if (added != 0) loads += concat("add.s64 %_address", number, ", %_address", number, ", ", added, ";\n");
+  }
+  prepend(function, loads);
+}
+
+}  // namespace
+
+std::string find_unreachable_state(const ptx::KernelFacts& facts) { return ObstacleSearch(facts).obstacle(); }
+
+std::vector<std::string> redirect_module_state(ptx::Module& module) {
+  std::vector<std::string> table;
+  Slots slots;
+  for (ptx::Item& item : module.items) {
+    auto* variable = std::get_if<ptx::Variable>(&item);
+    if (variable == nullptr || !is_state(*variable)) continue;
+    if (may_be_copied(*variable)) {
+      make_global(*variable);
+    } else if (slots.emplace(variable->name, table.size()).second) {
+      table.push_back(variable->name);
+    }
+  }
+  std::erase_if(module.items, [&](const ptx::Item& item) {
+    const auto* variable = std::get_if<ptx::Variable>(&item);
+    return variable != nullptr && slots.contains(variable->name);
+  });
+  for_each_function(module, [&](ptx::Function& function) { redirect(function, slots); });
+
+  if (!table.empty()) {
+    module.items.insert(module.items.begin(), ptx::Variable{.linkage = ".visible",
+                                                            .space = ".const",
+                                                            .alignment = alignof(std::uint64_t),
+                                                            .type = ".u64",
+                                                            .name = std::string(kAddressTable),
+                                                            .dimensions = {table.size()}});
+  }
+  return table;
+}
+
+}  // namespace elastic::rewrite

@@ -1,0 +1,112 @@
+#include "rewrite/verdict.h"
+
+#include <algorithm>
+
+#include "rewrite/passes.h"
+#include "rewrite/snippet.h"
+#include "support/text.h"
+
+namespace elastic::rewrite {
+namespace {
+
+struct Hazard {
+  bool present;
+  Reason reason;
+  std::string detail = {};
+};
+
+Hazard named(Reason reason, std::string detail) { return {!detail.empty(), reason, std::move(detail)}; }
+
+Hazard first_of(std::initializer_list<Hazard> hazards) {
+  const Hazard* found = std::ranges::find(hazards, true, &Hazard::present);
+  return found == hazards.end() ? Hazard{false, Reason::none} : *found;
+}
+
+std::string find_reserved_name(const ptx::KernelFacts& facts) {
+  std::string found;
+  const auto check = [&](const std::string& name) {
+    if (name.starts_with(kSymbolPrefix) || name.starts_with(kRegisterPrefix))
+      found = "it uses the reserved name " + name;
+  };
+  for (const ptx::Variable* variable : facts.variables) check(variable->name);
+  for (const ptx::Function* function : facts.functions) {
+    check(function->name);
+    for (const ptx::Variable& result : function->results) check(result.name);
+    for (const ptx::Variable& parameter : function->parameters) check(parameter.name);
+    for (const ptx::Statement& statement : function->body) {
+      if (const auto* variable = std::get_if<ptx::Variable>(&statement)) check(variable->name);
+      if (const auto* label = std::get_if<ptx::Label>(&statement)) check(label->name);
+    }
+  }
+  return found;
+}
+
+bool has_directive(const ptx::KernelFacts& facts, std::string_view name) {
+  return std::ranges::count(facts.functions.front()->directives, name, &ptx::Directive::name) != 0;
+}
+
+Hazard hazard_to_both_modes(const ptx::Module& module, const ptx::KernelFacts& facts) {
+  return first_of({
+      {module.address_size != 64, Reason::unreadable_ptx, "it has 32-bit addresses"},
+      named(Reason::unreadable_ptx, find_reserved_name(facts)),
+      {facts.launches_kernels, Reason::launches_kernels},
+      {facts.communicates, Reason::communicates},
+      {facts.cooperative, Reason::cooperative},
+      {facts.dependent_launch, Reason::dependent_launch},
+      named(Reason::unknown_instruction, facts.unknown_instruction),
+      named(Reason::unknown_callee, facts.unknown_callee),
+      {facts.may_wait, Reason::may_wait},
+      {facts.function_pointer, Reason::function_pointer},
+      {!has_room_for_launch_record(module, facts), Reason::no_parameter_room},
+      named(Reason::unreachable_state, find_unreachable_state(facts)),
+      {has_directive(facts, ".blocksareclusters"), Reason::launch_shape, ".blocksareclusters"},
+  });
+}
+
+Hazard hazard_to_loop_mode(const ptx::KernelFacts& facts) {
+  return first_of({
+      {facts.clusters, Reason::clusters},
+      {facts.needs_thread_exit, Reason::needs_thread_exit},
+      {facts.divergent_exit, Reason::divergent_exit},
+      {!find_free_barrier(facts), Reason::needs_thread_exit, "no barrier is free"},
+  });
+}
+
+std::string describe(Reason reason, const std::string& detail) {
+  return detail.empty() ? std::string(message_of(reason)) : concat(message_of(reason), " (", printable(detail), ')');
+}
+
+}  // namespace
+
+Verdict refuse(Reason reason, std::string detail) {
+  return {.against_loop = reason, .against_slice = reason, .detail = std::move(detail)};
+}
+
+Verdict judge(const ptx::Module& module, const ptx::KernelFacts& facts) {
+  if (Hazard hazard = hazard_to_both_modes(module, facts); hazard.present) return refuse(hazard.reason, hazard.detail);
+  const Hazard hazard = hazard_to_loop_mode(facts);
+  const bool threads_cooperate =
+      facts.uses_shared_memory || facts.uses_barriers || facts.uses_warp_operations || facts.uses_volatile;
+  return {.against_loop = hazard.reason,
+          .detail = hazard.detail,
+          .resizable_blocks = !hazard.present && !threads_cooperate,
+          .assumes_warps_in_rows = facts.assumes_warps_in_rows,
+          .slices_clusters = knows_clusters(module)};
+}
+
+std::string explain(const Verdict& verdict) {
+  const Reason reason = verdict.against_slice != Reason::none ? verdict.against_slice : verdict.against_loop;
+  return reason == Reason::none ? "" : describe(reason, verdict.detail);
+}
+
+std::string refusal_of(const Verdict& verdict, const Variant& variant) {
+  const std::string_view mode = name_of(variant.mode);
+  if (variant.mode != Mode::loop && variant.mode != Mode::slice) return concat(mode, " mode runs the original code");
+  if (!verdict.allows(variant.mode)) return concat("no ", mode, " mode: ", explain(verdict));
+  if (!variant.resized_blocks) return {};
+  if (variant.mode != Mode::loop) return "only loop mode resizes blocks";
+  if (verdict.resizable_blocks) return {};
+  return "no resized blocks: uses shared memory, a barrier, a warp operation or a volatile access";
+}
+
+}  // namespace elastic::rewrite

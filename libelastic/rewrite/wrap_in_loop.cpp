@@ -1,0 +1,209 @@
+// Afterwards the kernel is a worker: it runs its old body for each logical block of the tickets that its leader claims.
+// Whatever ended a thread ends its part in the logical block. Only %elastic_cursor is live across the body.
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+
+#include "rewrite/control_words.h"
+#include "rewrite/leader.h"
+#include "rewrite/passes.h"
+#include "rewrite/snippet.h"
+#include "rewrite/walk.h"
+#include "support/text.h"
+
+namespace elastic::rewrite {
+namespace {
+
+constexpr std::uint32_t kBarriers = 16;
+constexpr std::uint32_t kWarpBarrierVersion = 60;
+
+constexpr std::string_view kFindControl = R"(
+  mov.u32 %_control, $_shared;
+  ld.param.u32 %_end, [${record.control_offset}];
+  add.u32 %_control, %_control, %_end;
+)";
+
+constexpr std::string_view kFindLeader = R"(
+  mov.u32 %_a, %tid.x;
+  mov.u32 %_b, %tid.y;
+  or.b32 %_a, %_a, %_b;
+  mov.u32 %_b, %tid.z;
+  or.b32 %_a, %_a, %_b;
+  setp.eq.u32 %_leads, %_a, 0;
+)";
+
+constexpr std::string_view kBeforeBody = R"(
+  .reg .b32 %_control, %_cursor, %_end, %_index;
+  .reg .pred %_leads, %_more;
+  ${leader_registers}
+  ${find_control}
+  ${find_leader}
+  mov.u32 %_first, 0;
+  mov.u32 %_last, 0;
+  @!%_leads bra $_started;
+  ${first_ticket}
+$_started:
+  ${publish}
+
+$_ticket:
+  bar.sync ${barrier};
+  ${find_control}
+  ld.shared.v2.u32 {%_cursor, %_end}, [%_control+${control.begin}];
+  setp.lt.u32 %_more, %_cursor, %_end;
+  @!%_more bra.uni $_leave;
+$_block:
+  .pragma "nounroll";
+  ${enter_block}
+)";
+
+// The leader claims while the others finish. They have all read the ticket's end once they are at the barrier.
+constexpr std::string_view kAfterBody = R"(
+$_block_end:
+  ${finish_block}
+  ${find_control}
+  ld.volatile.shared.u32 %_end, [%_control+${control.end}];
+  ${advance}
+  setp.lt.u32 %_more, %_cursor, %_end;
+  @!%_more bra.uni $_ticket_end;
+  ${between_blocks}
+  bra.uni $_block;
+
+$_ticket_end:
+  ${find_leader}
+  mov.u32 %_first, 0;
+  mov.u32 %_last, 0;
+  @!%_leads bra $_claimed;
+  ${next_ticket}
+$_claimed:
+  bar.sync ${barrier};
+  ${publish}
+  bra.uni $_ticket;
+
+$_leave:
+  ${find_leader}
+  @!%_leads ret;
+  ${leave}
+  ret;
+)";
+
+/// How the cursor moves through a ticket.
+struct Stepping {
+  std::string_view publish;  ///< Turns the leader's units into the ticket's control words.
+  std::string_view enter_block;
+  std::string_view advance;
+};
+
+constexpr Stepping kByBlocks = {
+    .publish = "@%_leads st.shared.v4.u32 [%_control+${control.begin}], {%_first, %_last, %_first, %_last};",
+    .enter_block = "mov.u32 %_index, %_cursor;",
+    .advance = "add.u32 %_cursor, %_cursor, 1;",
+};
+
+// With resized blocks the cursor counts the ticket's logical threads, a physical block's worth at a time.
+constexpr Stepping kByThreads = {
+    .publish = R"(
+      ld.param.u32 %_a, [${record.unit_blocks}];
+      mul.lo.u32 %_first, %_first, %_a;
+      mul.lo.u32 %_a, %_last, %_a;
+      ld.param.u32 %_b, [${record.count}];
+      min.u32 %_first, %_first, %_b;
+      min.u32 %_a, %_a, %_b;
+      sub.u32 %_a, %_a, %_first;
+      ld.param.u32 %_b, [${record.block_threads}];
+      mul.lo.u32 %_a, %_a, %_b;
+      mov.u32 %_b, 0;
+      @%_leads st.shared.v4.u32 [%_control+${control.begin}], {%_b, %_a, %_first, %_last};
+    )",
+    .enter_block = R"(
+      .reg .b32 %_thread;
+      ld.volatile.shared.u32 %_end, [%_control+${control.end}];
+      ld.volatile.shared.u32 %_index, [%_control+${control.first_block}];
+      mov.u32 %_thread, %tid.x;
+      add.u32 %_thread, %_thread, %_cursor;
+      setp.lt.u32 %_more, %_thread, %_end;
+      @!%_more bra $_block_end;
+    )",
+    .advance = "mov.u32 %_a, %ntid.x; add.u32 %_cursor, %_cursor, %_a;",
+};
+
+void turn_exits_into_jumps(ptx::Function& kernel) {
+  for_each_instruction(kernel, [](ptx::Instruction& instruction) {
+    if (instruction.operation() != "ret" && instruction.operation() != "exit") return;
+    instruction.opcode = "bra";
+    instruction.operands = {name_operand(expand("$_block_end"))};
+  });
+}
+
+// All dynamic shared arrays start at one address. Ours is aligned as the strictest, so that it is that address.
+void declare_dynamic_shared_memory(ptx::Module& module) {
+  ptx::Variable ours{.linkage = ".extern",
+                     .space = ".shared",
+                     .alignment = alignof(ControlWords),
+                     .type = ".b8",
+                     .name = expand("$_shared"),
+                     .dimensions = {0}};
+  for (const ptx::Item& item : module.items) {
+    const auto* theirs = std::get_if<ptx::Variable>(&item);
+    if (theirs != nullptr && theirs->space == ours.space && theirs->linkage == ours.linkage) {
+      ours.alignment = std::max(ours.alignment, theirs->alignment);
+    }
+  }
+  module.items.insert(module.items.begin(), std::move(ours));
+}
+
+// The barriers that an instruction may use for only some of the block's threads, one bit each.
+std::uint32_t partial_barriers_of(const ptx::Instruction& instruction) {
+  if (!instruction.opcode.starts_with("bar") || instruction.has(".warp") || instruction.has(".cluster")) return 0;
+  const bool reduces = instruction.has(".red");
+  if (instruction.operands.size() < (reduces ? 4U : 2U)) return 0;
+  const std::string& id = instruction.operands[reduces ? 1 : 0].text;
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(id.data(), id.data() + id.size(), number);
+  const bool is_decimal = error == std::errc{} && end == id.data() + id.size() && (id.size() == 1 || id[0] != '0');
+  return is_decimal && number < kBarriers ? 1U << number : ~0U;
+}
+
+}  // namespace
+
+// Warps that have finished the body must not arrive at a barrier at which others still meet in a smaller group.
+std::optional<std::uint32_t> find_free_barrier(const ptx::KernelFacts& facts) {
+  if (!facts.uses_barriers) return 0;
+  std::uint32_t taken = 0;
+  for (const ptx::Function* function : facts.functions) {
+    for_each_instruction(*function, [&](const ptx::Instruction& one) { taken |= partial_barriers_of(one); });
+  }
+  const std::uint32_t free = std::countr_one(taken);
+  return free < kBarriers ? std::optional(free) : std::nullopt;
+}
+
+void wrap_in_loop(ptx::Module& module, const ptx::KernelFacts& facts, const Variant& variant) {
+  const Stepping& stepping = variant.resized_blocks ? kByThreads : kByBlocks;
+  const std::string barrier = concat(find_free_barrier(facts).value());
+  const bool blocks_interfere = facts.uses_shared_memory || facts.uses_barriers;
+  std::string finish_block = facts.uses_async_copies ? "cp.async.wait_all;" : "";
+  if (!blocks_interfere) finish_block += "bar.warp.sync 0xffffffff;";
+
+  const std::initializer_list<Blank> blanks = {
+      {"barrier", barrier},
+      {"find_control", std::string(kFindControl)},
+      {"find_leader", std::string(kFindLeader)},
+      {"leader_registers", leader::registers()},
+      {"first_ticket", leader::first_ticket()},
+      {"next_ticket", leader::next_ticket()},
+      {"leave", leader::leave()},
+      {"publish", std::string(stepping.publish)},
+      {"enter_block", std::string(stepping.enter_block)},
+      {"advance", std::string(stepping.advance)},
+      {"finish_block", finish_block},
+      {"between_blocks", blocks_interfere ? concat("bar.sync ", barrier, ';') : ""},
+  };
+  ptx::Function& kernel = kernel_of(module);
+  turn_exits_into_jumps(kernel);
+  prepend(kernel, expand(kBeforeBody, blanks));
+  append(kernel, expand(kAfterBody, blanks));
+  declare_dynamic_shared_memory(module);
+  module.version = std::max(module.version, kWarpBarrierVersion);
+}
+
+}  // namespace elastic::rewrite
