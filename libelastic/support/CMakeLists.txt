@@ -1,4 +1,10 @@
-elastic_layer(support SOURCES log.cpp reason.cpp USES Threads::Threads)
+elastic_layer(support
+  SOURCES cuda_libraries.cpp files.cpp log.cpp options.cpp reason.cpp settings.cpp settings_file.cpp user_text.cpp
+  USES Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(elastic_support SYSTEM PRIVATE ${ELASTIC_TOML_INCLUDE_DIR})
+
+cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit_root)
+set_source_files_properties(cuda_libraries.cpp PROPERTIES COMPILE_DEFINITIONS ELASTIC_BUILD_TOOLKIT="${toolkit_root}")
 
 # spdlog's own targets would link the shared fmt.
 get_target_property(spdlog_includes spdlog::spdlog_header_only INTERFACE_INCLUDE_DIRECTORIES)

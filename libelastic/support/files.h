@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/result.h"
 
@@ -13,5 +14,14 @@ Result<std::string> read_whole_file(const std::string& path, std::uint64_t limit
 
 /// Readers see the old contents or the new, never a part. Devices and pipes, such as /dev/stderr, are written in place.
 Result<> replace_file(const std::string& path, std::string_view contents, unsigned permissions = 0666);
+
+/// Makes a folder and those above it that are missing.
+Result<> make_folders(const std::string& path, unsigned permissions);
+
+/// The names in a folder, in no order; none if it cannot be read.
+std::vector<std::string> names_in(const std::string& folder);
+
+/// The absolute path with no links in it, or empty if there is no such file.
+std::string real_path(const std::string& path);
 
 }  // namespace elastic

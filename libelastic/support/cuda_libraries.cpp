@@ -1,0 +1,169 @@
+#include "support/cuda_libraries.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "support/files.h"
+#include "support/text.h"
+#include "support/user_text.h"
+
+namespace elastic {
+namespace {
+
+using Paths = std::vector<std::string>;
+
+#if defined(__aarch64__)
+constexpr std::string_view kSystemTriplet = "aarch64-linux-gnu";
+constexpr std::string_view kForeignTarget = "/targets/x86_64";
+#else
+constexpr std::string_view kSystemTriplet = "x86_64-linux-gnu";
+constexpr std::string_view kForeignTarget = "/targets/sbsa";
+#endif
+
+void append(Paths& paths, const Paths& more) { paths.insert(paths.end(), more.begin(), more.end()); }
+
+std::string folder_of(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "" : path.substr(0, slash);
+}
+
+std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+/// What a folder holds under names that start with `prefix`, the latest version first.
+Paths starting_with(const std::string& folder, std::string_view prefix) {
+  Paths paths;
+  if (!folder.starts_with('/')) return paths;
+  for (const std::string& name : names_in(folder)) {
+    if (name.starts_with(prefix)) paths.push_back(concat(folder, '/', name));
+  }
+  std::ranges::sort(paths, [](const auto& a, const auto& b) { return ::strverscmp(a.c_str(), b.c_str()) > 0; });
+  return paths;
+}
+
+/// Empty and relative entries depend on the current directory, which may be anyone's.
+Paths absolute_folders_in(const char* variable) {
+  const std::string list = environment(variable);
+  Paths folders;
+  for (const std::string_view folder : split(list, ":")) {
+    if (folder.starts_with('/')) folders.emplace_back(folder);
+  }
+  return folders;
+}
+
+std::string find_program(std::string_view name) {
+  for (const std::string& folder : absolute_folders_in("PATH")) {
+    if (std::string path = concat(folder, '/', name); ::access(path.c_str(), X_OK) == 0) return path;
+  }
+  return "";
+}
+
+Paths own_folders() {
+  Dl_info self{};
+  if (::dladdr(reinterpret_cast<void*>(&own_folders), &self) == 0 || self.dli_fname == nullptr) return {};
+  if (self.dli_fname[0] == '/') return {folder_of(self.dli_fname), folder_of(real_path(self.dli_fname))};
+
+  // The name is relative to a working folder that may have changed since. The kernel knows the file.
+  const auto maps = read_whole_file("/proc/self/maps", std::uint64_t{64} << 20);
+  if (!maps) return {};
+  for (const std::string_view line : split(*maps, "\n")) {
+    const std::size_t path = line.find('/');
+    if (path == std::string_view::npos) continue;
+    if (::strtoull(line.data(), nullptr, 16) == reinterpret_cast<std::uintptr_t>(self.dli_fbase)) {
+      return {folder_of(std::string(line.substr(path)))};
+    }
+  }
+  return {};
+}
+
+Paths toolkit_folders(const std::string& root) {
+  if (!root.starts_with('/')) return {};
+  Paths folders = {root + "/lib64"};
+  for (const std::string& target : starting_with(root + "/targets", "")) {
+    if (target.find(kForeignTarget) == std::string::npos) folders.push_back(target + "/lib");
+  }
+  append(folders, {root + "/extras/CUPTI/lib64", root + "/lib"});
+  return folders;
+}
+
+/// The `nvidia` folders of the Python environments in use.
+Paths wheel_roots() {
+  Paths roots;
+  for (const std::string& library : loaded_libraries("lib")) {
+    std::string root = folder_of(folder_of(folder_of(library)));
+    if (!root.ends_with("/nvidia")) root = folder_of(folder_of(folder_of(real_path(library))));
+    if (root.ends_with("/nvidia") && std::ranges::count(roots, root) == 0) roots.push_back(root);
+  }
+  const auto prefix_of = [](std::string_view program) { return folder_of(folder_of(find_program(program))); };
+  for (const std::string& prefix :
+       {environment("VIRTUAL_ENV"), environment("CONDA_PREFIX"), prefix_of("python3"), prefix_of("python")}) {
+    if (!prefix.starts_with('/')) continue;
+    for (const char* lib : {"/lib", "/lib64", "/local/lib"}) {
+      for (const std::string& python : starting_with(prefix + lib, "python3")) {
+        append(roots, {python + "/site-packages/nvidia", python + "/dist-packages/nvidia"});
+      }
+    }
+  }
+  return roots;
+}
+
+Paths search_folders() {
+  Paths folders = own_folders();
+  // In bin/elastic, the library's folder is next door.
+  if (!folders.empty() && folders.back().ends_with("/bin")) folders.push_back(folder_of(folders.back()) + "/lib");
+  append(folders, toolkit_folders(environment("CUDA_HOME")));
+  append(folders, toolkit_folders(environment("CUDA_PATH")));
+  append(folders, toolkit_folders(folder_of(folder_of(real_path(find_program("nvcc"))))));
+  append(folders, absolute_folders_in("LD_LIBRARY_PATH"));
+  append(folders, toolkit_folders("/usr/local/cuda"));
+  for (const std::string& root : starting_with("/usr/local", "cuda-")) append(folders, toolkit_folders(root));
+  append(folders, toolkit_folders(ELASTIC_BUILD_TOOLKIT));
+  append(folders, {concat("/usr/lib/", kSystemTriplet), "/usr/lib64", "/usr/lib", "/usr/local/lib"});
+  for (const std::string& root : wheel_roots()) {
+    append(folders, {root + "/cu13/lib", root + "/nvjitlink/lib", root + "/cuda_cupti/lib"});
+  }
+  return folders;
+}
+
+}  // namespace
+
+std::vector<std::string> find_cuda_libraries(std::string_view stem) {
+  const std::string prefix = concat("lib", stem, ".so.");
+  Paths candidates = loaded_libraries(concat("lib", stem, ".so"));
+  for (const std::string& folder : search_folders()) {
+    for (const std::string& path : starting_with(folder, prefix)) {
+      if (whole_number(file_name_of(path).substr(prefix.size()))) candidates.push_back(path);
+    }
+  }
+
+  Paths found;
+  std::set<std::pair<dev_t, ino_t>> seen;
+  for (const std::string& path : candidates) {
+    struct stat status {};
+    if (!path.starts_with('/') || ::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    const bool is_stub = folder_of(real_path(path)).ends_with("/stubs");
+    if (!is_stub && seen.emplace(status.st_dev, status.st_ino).second) found.push_back(path);
+  }
+  return found;
+}
+
+std::vector<std::string> loaded_libraries(std::string_view prefix) {
+  Paths paths;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void* found) {
+        if (object->dlpi_name != nullptr) static_cast<Paths*>(found)->emplace_back(object->dlpi_name);
+        return 0;
+      },
+      &paths);
+  std::erase_if(paths,
+                [&](const std::string& path) { return path.empty() || !file_name_of(path).starts_with(prefix); });
+  return paths;
+}
+
+}  // namespace elastic

@@ -1,0 +1,166 @@
+#include "support/settings_file.h"
+
+#define TOML_HEADER_ONLY 1
+#define TOML_EXCEPTIONS 0
+#define TOML_ENABLE_FORMATTERS 0
+#define TOML_MAX_NESTED_VALUES 4
+// Some of the parser's assertions are about its input, which it goes on to refuse.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "support/files.h"
+#include "support/settings.h"
+#include "support/text.h"
+#include "support/user_text.h"
+
+namespace elastic {
+namespace {
+
+constexpr std::uint64_t kMaxFileBytes = 1 << 20;
+constexpr std::size_t kMaxProblems = 20;
+// The parser recurses once for each part of a dotted key.
+constexpr std::size_t kMaxDotsInLine = 100;
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      const std::size_t best = std::min({row[at] + 1, row[at - 1] + 1, diagonal + (letter == to[at - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[at], best);
+    }
+  }
+  return row.back();
+}
+
+std::string_view nearest_key(std::string_view unknown, const std::vector<std::string_view>& keys) {
+  std::string typed = lower_case(unknown.substr(0, 64));
+  if (constexpr std::string_view kPrefix = "elastic_"; typed.starts_with(kPrefix)) typed.erase(0, kPrefix.size());
+  return std::ranges::min(keys, {}, [&](std::string_view key) { return edit_distance(typed, key); });
+}
+
+std::optional<std::string> text_of(const toml::node& node) {
+  if (const auto* text = node.as_string()) return std::string(trimmed(text->get()));
+  if (const auto* number = node.as_integer()) return concat(number->get());
+  return std::nullopt;
+}
+
+/// Fills the options, and collects problems by line.
+class SettingsReader {
+ public:
+  explicit SettingsReader(Options& options) : options_(options) {}
+
+  void read(std::string_view text) {
+    if (!check_nesting(text)) return;
+    const toml::parse_result parsed = toml::parse(text);
+    if (!parsed) {
+      problems_.emplace(parsed.error().source().begin.line, concat("not valid TOML: ", parsed.error().description()));
+      return;
+    }
+    for (const auto& [key, value] : parsed.table()) read_option(key, value);
+  }
+
+  const std::multimap<std::size_t, std::string>& problems() const { return problems_; }
+
+ private:
+  bool check_nesting(std::string_view text) {
+    std::size_t line = 1;
+    std::size_t dots = 0;
+    for (const char c : text) {
+      if (c == '\n') {
+        ++line;
+        dots = 0;
+      } else if (c == '.' && ++dots > kMaxDotsInLine) {
+        problems_.emplace(line, concat("a line may hold at most ", kMaxDotsInLine, " dots"));
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void read_option(const toml::key& key, const toml::node& value) {
+    if (key.str() == "rules") return read_rules(value);
+    std::vector<std::string_view> keys;
+    for (const Setting& setting : settings()) {
+      keys.push_back(setting.key);
+      if (setting.key != key.str()) continue;
+      // As in the environment, an empty value leaves the option unset.
+      if (text_of(value) == "") return;
+      return read_value(key, value, [&](std::string_view text) { return setting.apply(options_, text); });
+    }
+    keys.emplace_back("rules");
+    refuse_key(key, keys);
+  }
+
+  void read_rules(const toml::node& value) {
+    const toml::array* rules = value.as_array();
+    if (rules == nullptr || !(rules->empty() || rules->is_array_of_tables())) {
+      return complain(value.source(), "each rule must start with [[rules]]");
+    }
+    for (const toml::node& rule : *rules) read_rule(*rule.as_table());
+  }
+
+  void read_rule(const toml::table& table) {
+    const std::size_t problems_before = problems_.size();
+    Rule rule;
+    for (const auto& [key, value] : table) {
+      if (key.str() == "kernel") {
+        read_value(key, value, [&](std::string_view text) {
+          rule.pattern = text;
+          return text.empty() ? Result<>(Error{"must be a name or a pattern"}) : Result<>();
+        });
+      } else if (key.str() == "mode") {
+        read_value(key, value, [&](std::string_view text) { return set_rule_mode(rule, text); });
+      } else if (std::ranges::count(settings(), key.str(), &Setting::key) != 0) {
+        complain(key.source(), concat(key.str(), " must come before the first [[rules]]"));
+      } else {
+        refuse_key(key, {"kernel", "mode"});
+      }
+    }
+    if (problems_.size() != problems_before) return;
+    if (table.size() != 2) return complain(table.source(), "a rule needs both kernel and mode");
+    options_.rules.push_back(std::move(rule));
+  }
+
+  template <class Apply>
+  void read_value(const toml::key& key, const toml::node& value, Apply apply) {
+    const auto text = text_of(value);
+    if (!text) return complain(key.source(), concat(key.str(), " must be text in quotes or a whole number"));
+    if (const Result<> applied = apply(*text); !applied) {
+      complain(key.source(), concat(key.str(), ' ', applied.error().message, ", not ", in_quotes(*text)));
+    }
+  }
+
+  void refuse_key(const toml::key& key, const std::vector<std::string_view>& keys) {
+    complain(key.source(), concat("unknown key ", in_quotes(key.str()), "; the nearest valid key is ",
+                                  in_quotes(nearest_key(key.str(), keys))));
+  }
+
+  void complain(const toml::source_region& where, std::string problem) {
+    problems_.emplace(where.begin.line, std::move(problem));
+  }
+
+  Options& options_;
+  std::multimap<std::size_t, std::string> problems_;
+};
+
+}  // namespace
+
+void apply_settings_file(const std::string& path, LoadedOptions& loaded) {
+  const auto contents = read_whole_file(path, kMaxFileBytes);
+  if (!contents) return loaded.problems.push_back(concat(kConfigVariable, ": ", contents.error().message));
+  SettingsReader reader(loaded.options);
+  reader.read(decode_text(*contents));
+  for (const auto& [line, problem] : reader.problems()) {
+    if (loaded.problems.size() == kMaxProblems) break;
+    loaded.problems.push_back(printable(concat(path, ", line ", line, ": ", problem)));
+  }
+}
+
+}  // namespace elastic

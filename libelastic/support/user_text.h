@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Text as people type and save it. Nothing here depends on the locale.
+namespace elastic {
+
+/// Without blanks at either end, no-break spaces included.
+std::string_view trimmed(std::string_view text);
+
+std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+
+/// The pieces between any of the separators, leaving out empty ones.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// The value of a text that is all decimal digits.
+std::optional<std::uint64_t> whole_number(std::string_view text);
+
+/// In quotes, on one line and cut to a length that suits a message.
+std::string in_quotes(std::string_view text);
+
+/// Whether a file starts with a byte-order mark or looks like UTF-16.
+bool needs_decoding(std::string_view bytes);
+
+/// UTF-8 with no byte-order mark and "\n" line ends, from UTF-8 or UTF-16 with any line ends.
+std::string decode_text(std::string_view bytes);
+
+/// The variable's value without surrounding blanks. It is empty if unset, and in a set-user-id program.
+std::string environment(const char* name);
+
+}  // namespace elastic
