@@ -11,7 +11,12 @@
 
 namespace elastic::image {
 
-enum class Compression : std::uint8_t { none, lz4, zstd };
+/// The most that one fat binary, cubin or PTX text may hold. An executable may hold any number of them.
+inline constexpr std::uint64_t kMaxImageBytes = std::uint64_t{4} << 30;
+/// The most that the code for one architecture may hold once decompressed.
+inline constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{1} << 30;
+
+enum class Compression : std::uint8_t { none, lz4, zstd, unknown };
 
 /// The code for one architecture.
 struct Entry {
@@ -23,11 +28,14 @@ struct Entry {
   std::string payload;               ///< PTX as stored. Machine code is not kept.
   std::string options;               ///< The assembler's options, as recorded.
   std::vector<std::string> kernels;  ///< Of machine code; filled for files only.
+  /// Of machine code: the architecture of the PTX that it was assembled from, or 0 if that is not known.
+  std::uint32_t source_architecture = 0;
 };
 
 /// One translation unit, compiled for any number of architectures.
 struct Unit {
   std::vector<Entry> entries;
+  bool has_lto = false;  ///< It carries LTO IR, from which a linker makes code that is not its PTX's.
 };
 
 /// What the driver loads as one module. It owns its bytes, so the program may free or unmap its own.
@@ -49,6 +57,9 @@ Result<Image> read_bytes(std::string_view bytes);
 
 /// Every image in an executable, shared library, fat binary, cubin or PTX file.
 Result<std::vector<Image>> read_file(const std::string& path);
+
+/// The same for the contents of such a file.
+Result<std::vector<Image>> read_file_contents(std::string_view contents);
 
 /// The PTX behind the code that the driver would run on this architecture: several sources if they were linked,
 /// none if the image is closed.

@@ -1,0 +1,114 @@
+#include "image/cubin.h"
+
+#include <algorithm>
+#include <set>
+
+#include "image/bytes.h"
+#include "image/ptx_text.h"
+#include "support/text.h"
+#include "support/user_text.h"
+
+namespace elastic::image {
+namespace {
+
+// CUDA 12 writes ABI 7, but 8 for Blackwell. CUDA 13 writes 8.
+constexpr std::uint8_t kNewAbi = 8;
+constexpr std::uint32_t kOldSpecificFlag = 0x800;
+constexpr std::uint32_t kNewSpecificFlag = 0x8;
+constexpr std::uint8_t kKernelSymbol = 0x10;
+
+bool has_new_abi(const ElfFile& cubin) { return cubin.header().e_ident[EI_ABIVERSION] >= kNewAbi; }
+
+/// The body of the note that a section starts with.
+std::string_view note_in(std::string_view section) {
+  const auto note = read_at<Elf64_Nhdr>(section, 0);
+  if (!note) return {};
+  return slice(section, sizeof(Elf64_Nhdr) + (std::uint64_t{note->n_namesz} + 3) / 4 * 4, note->n_descsz).value_or("");
+}
+
+/// The command line of the tool that wrote the cubin. Before CUDA 12.8 there is none.
+std::string_view recorded_options(const ElfFile& cubin) {
+  struct ToolNote {
+    std::uint32_t version, file, name, release, build, options;  // Offsets into the strings that follow.
+  };
+  const std::string_view note = note_in(cubin.section(".note.nv.tkinfo"));
+  const auto tool = read_at<ToolNote>(note, 0);
+  return tool ? string_at(note.substr(sizeof(ToolNote)), tool->options) : std::string_view();
+}
+
+Target target_of(const ElfFile& cubin) {
+  const std::uint32_t flags = cubin.header().e_flags;
+  const bool is_new = has_new_abi(cubin);
+  Target target;
+  target.architecture = (is_new ? flags >> 8 : flags) & 0xFF;
+  if ((flags & (is_new ? kNewSpecificFlag : kOldSpecificFlag)) != 0) target.suffix = 'a';
+  // CUDA 13 leaves the suffix out of the flags.
+  for (const std::string_view word : split(recorded_options(cubin), " =")) {
+    const auto named = target_named(word);
+    if (named && named->architecture == target.architecture && named->suffix != 0) target.suffix = named->suffix;
+  }
+  return target;
+}
+
+/// Whether every brace is closed and every kernel is there.
+bool is_complete(std::string_view ptx, const std::vector<std::string>& kernels) {
+  std::set<std::string_view> missing(kernels.begin(), kernels.end());
+  std::int64_t depth = 0;
+  for (std::string_view token = take_token(ptx); !token.empty() && depth >= 0; token = take_token(ptx)) {
+    if (token == "{") ++depth;
+    if (token == "}") --depth;
+    if (token == ".entry") missing.erase(take_token(ptx));
+  }
+  return depth == 0 && missing.empty();
+}
+
+/// With -lineinfo or -g the assembler keeps its input for debuggers, a C string for each line.
+std::optional<Entry> debug_ptx_of(const ElfFile& cubin, const Entry& code) {
+  // A linked cubin has a section for each unit that had line information, and maybe code from others.
+  const std::vector<std::string_view> copies = cubin.sections(".nv_debug_ptx_txt");
+  if (copies.size() != 1 || copies[0].size() > kMaxCodeBytes) return std::nullopt;
+
+  // It shares the machine code's target, which is the one that it was assembled for.
+  Entry ptx{.is_ptx = true, .architecture = code.architecture, .suffix = code.suffix, .full_size = copies[0].size()};
+  ptx.payload = copies[0];
+  std::ranges::replace(ptx.payload, '\0', '\n');
+  const auto kernels = kernels_in(cubin);
+  if (!image::target_of(ptx.payload) || !kernels || !is_complete(ptx.payload, *kernels)) return std::nullopt;
+  ptx.options = code.options;
+  return ptx;
+}
+
+}  // namespace
+
+Result<Unit> read_cubin(const ElfFile& cubin) {
+  if (cubin.header().e_machine != EM_CUDA) return Error{"the ELF image holds host code, not a cubin"};
+  const Target target = target_of(cubin);
+  Entry code{.architecture = target.architecture, .suffix = target.suffix};
+  code.options = recorded_options(cubin);
+  Unit unit{{code}};
+  if (auto ptx = debug_ptx_of(cubin, code)) unit.entries.push_back(std::move(*ptx));
+  return unit;
+}
+
+Result<std::vector<std::string>> kernels_in(const ElfFile& cubin) {
+  const ElfFile::Symbols symbols = cubin.symbols();
+  std::vector<std::string> kernels;
+  // Names may share their tails, but not to the point of costing far more than their table.
+  std::uint64_t room = 16 * symbols.names.size();
+  for (std::uint64_t at = 0; const auto symbol = read_at<Elf64_Sym>(symbols.records, at); at += sizeof(Elf64_Sym)) {
+    const bool is_kernel = ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && (symbol->st_other & kKernelSymbol) != 0;
+    if (!is_kernel || symbol->st_shndx == SHN_UNDEF) continue;
+    const std::string_view name = string_at(symbols.names, symbol->st_name);
+    if (name.empty() || name.size() > room) return Error{"damaged cubin: a kernel's name is not in its table of names"};
+    room -= name.size();
+    kernels.emplace_back(name);
+  }
+  return kernels;
+}
+
+std::uint32_t source_architecture_of(const ElfFile& cubin) {
+  if (!has_new_abi(cubin)) return cubin.header().e_flags >> 16 & 0xFF;
+  return read_at<std::uint16_t>(note_in(cubin.section(".note.nv.cuinfo")), 2).value_or(0);
+}
+
+}  // namespace elastic::image

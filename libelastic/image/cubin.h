@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "image/elf_file.h"
+#include "image/image.h"
+#include "support/result.h"
+
+namespace elastic::image {
+
+/// The machine code and, if the assembler left a whole copy of it, the PTX.
+Result<Unit> read_cubin(const ElfFile& cubin);
+
+/// The kernels that a cubin defines.
+Result<std::vector<std::string>> kernels_in(const ElfFile& cubin);
+
+/// The architecture of the PTX that a cubin was assembled from, or 0.
+std::uint32_t source_architecture_of(const ElfFile& cubin);
+
+}  // namespace elastic::image
