@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ class Compiler {
     std::uint64_t cache_bytes = 0;
     /// As cuDriverGetVersion gives it, or 0. A compiler of a later major version makes code that it cannot load.
     int driver_version = 0;
+    /// The nvJitLink libraries to try, in place of those found on this machine.
+    std::optional<std::vector<std::string>> libraries;
   };
 
   /// Touches no file.

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/result.h"
+
+namespace elastic::prepare {
+
+/// A 128-bit hash of a list of texts, as 32 hexadecimal digits.
+std::string digest_of(const std::vector<std::string_view>& parts);
+
+/// Cubins on disk, by digest. Any number of threads and processes may share a folder: entries appear by renaming, so
+/// there is no lock on it. If the folder is of no use, there is one warning and every look-up misses.
+class Cache {
+ public:
+  /// Touches no file. An empty folder name or a limit of 0 turns the cache off.
+  Cache(std::string folder, std::uint64_t limit_bytes);
+
+  std::optional<std::string> find(const std::string& key);
+  void store(const std::string& key, std::string_view cubin);
+
+ private:
+  bool is_usable();
+  Result<> open_folder();
+  std::string path_of(std::string_view key) const;
+  void make_room(std::string_view key, std::uint64_t bytes);
+  std::uint64_t evict_down_to(std::uint64_t bytes) const;
+
+  std::string folder_;
+  const std::uint64_t limit_bytes_;
+
+  std::mutex mutex_;
+  std::optional<bool> usable_;
+};
+
+}  // namespace elastic::prepare

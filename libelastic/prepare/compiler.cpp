@@ -1,0 +1,136 @@
+#include "prepare/compiler.h"
+
+#include <sys/stat.h>
+
+#include <mutex>
+#include <utility>
+
+#include "image/ptx_text.h"
+#include "prepare/cache.h"
+#include "prepare/jit_link.h"
+#include "support/cuda_libraries.h"
+#include "support/files.h"
+#include "support/log.h"
+#include "support/text.h"
+#include "support/user_text.h"
+
+namespace elastic::prepare {
+namespace {
+
+// Changes whenever the same input would give another entry.
+constexpr std::string_view kFormatVersion = "1";
+
+struct Library {
+  std::string path;
+  std::string identity;
+  std::optional<Result<JitLink>> opened;
+};
+
+/// 13 for libnvJitLink.so.13.0.88; 0 if the name does not say.
+std::uint64_t major_version_of(std::string_view path) {
+  constexpr std::string_view kBeforeVersion = ".so.";
+  const std::size_t at = path.rfind(kBeforeVersion);
+  if (at == std::string_view::npos) return 0;
+  path.remove_prefix(at + kBeforeVersion.size());
+  return whole_number(path.substr(0, path.find('.'))).value_or(0);
+}
+
+std::string identity_of(const std::string& real_path) {
+  struct stat status {};
+  ::stat(real_path.c_str(), &status);
+  return concat(real_path, ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.', status.st_mtim.tv_nsec);
+}
+
+/// The GPU's architecture, with the suffix that the PTX needs.
+std::string target_for(const std::string& ptx, std::uint32_t architecture) {
+  std::string target = concat("sm_", architecture);
+  if (const auto declared = image::target_of(ptx); declared && declared->suffix != 0) target += declared->suffix;
+  return target;
+}
+
+}  // namespace
+
+struct Compiler::State {
+  explicit State(Settings given) : settings(std::move(given)), cache(settings.cache_dir, settings.cache_bytes) {}
+
+  /// Once only, so that a library keeps its number.
+  void find_libraries() {
+    const std::lock_guard lock(mutex);
+    if (std::exchange(searched, true)) return;
+    const auto driver_major = static_cast<std::uint64_t>(settings.driver_version / 1000);
+    for (const std::string& path : settings.libraries ? *settings.libraries : find_cuda_libraries("nvJitLink")) {
+      const std::string file = real_path(path);
+      const std::uint64_t major = std::max(major_version_of(path), major_version_of(file));
+      if (driver_major == 0 || major <= driver_major) {
+        libraries.push_back({path, identity_of(file)});
+      } else {
+        too_new = path;
+      }
+    }
+  }
+
+  const Result<JitLink>& open(Library& library) {
+    const std::lock_guard lock(mutex);
+    if (!library.opened) {
+      log::debug("opening ", library.path);
+      library.opened = JitLink::open(library.path);
+    }
+    return *library.opened;
+  }
+
+  Error none_left() const {
+    if (!libraries.empty()) return Error{"no other nvJitLink library was found"};
+    const std::string advice = "install the CUDA toolkit or NVIDIA's nvJitLink wheel, or set CUDA_HOME";
+    if (too_new.empty()) return Error{"nvJitLink was not found: " + advice};
+    return Error{concat(printable(too_new), " is too new for a CUDA ", settings.driver_version / 1000,
+                        " driver: for that version, ", advice)};
+  }
+
+  const Settings settings;
+  Cache cache;
+
+  std::mutex mutex;
+  bool searched = false;
+  std::vector<Library> libraries;
+  std::string too_new;
+};
+
+Compiler::Compiler(Settings settings) : state_(std::make_unique<State>(std::move(settings))) {}
+
+Compiler::~Compiler() = default;
+
+Result<Compiler::Cubin> Compiler::compile(const std::string& ptx, const std::vector<std::string>& options,
+                                          std::uint32_t architecture, std::size_t first_compiler) {
+  state_->find_libraries();
+  std::vector<Library>& libraries = state_->libraries;
+  const std::string target = target_for(ptx, architecture);
+  std::vector<std::string_view> parts = {kFormatVersion, ptx, target};
+  parts.insert(parts.end(), options.begin(), options.end());
+  const std::string input = digest_of(parts);
+  const auto key_for = [&](std::size_t index) { return digest_of({input, libraries[index].identity}); };
+
+  // Every library's entry is tried first, or one that refuses this PTX would be opened on each run.
+  for (std::size_t index = first_compiler; index < libraries.size(); ++index) {
+    if (auto cubin = state_->cache.find(key_for(index))) return Cubin{std::move(*cubin), index};
+  }
+
+  // A compiler's complaint says more than a library that would not open.
+  std::optional<Error> refusal;
+  std::optional<Error> unopened;
+  for (std::size_t index = first_compiler; index < libraries.size(); ++index) {
+    const Result<JitLink>& link = state_->open(libraries[index]);
+    if (!link) {
+      if (!unopened) unopened = link.error();
+      continue;
+    }
+    auto cubin = link->compile(ptx, options, target);
+    if (cubin) {
+      state_->cache.store(key_for(index), *cubin);
+      return Cubin{std::move(*cubin), index};
+    }
+    if (!refusal) refusal = cubin.error();
+  }
+  return refusal.value_or(unopened.value_or(state_->none_left()));
+}
+
+}  // namespace elastic::prepare
