@@ -23,13 +23,21 @@ toolkit_fault() {
   fi
 }
 
+# The nvcc on the PATH may be a wrapper, so ask it where it is. Debian's lies apart from its headers, which are in /usr.
+toolkit_on_path() {
+  local folder
+  folder=$(nvcc --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^#\$ _HERE_=//p' | tail -n 1) || true
+  if [[ -z $folder || ! -f $folder/../include/cuda.h ]]; then folder=$(dirname "$(realpath "$(command -v nvcc)")"); fi
+  dirname "$folder"
+}
+
 # Prints the first usable toolkit, if any. One that the user names is the only one tried.
 find_toolkit() {
   local named=${CUDA_HOME:-${CUDA_PATH:-}} candidates=() folder fault
   if [[ -n $named ]]; then
     candidates=("$named")
   else
-    if have nvcc; then candidates+=("$(dirname "$(dirname "$(realpath "$(command -v nvcc)")")")"); fi
+    if have nvcc; then candidates+=("$(toolkit_on_path)"); fi
     if [[ -d /usr/local/cuda ]]; then candidates+=(/usr/local/cuda); fi
   fi
   for folder in "${candidates[@]}"; do

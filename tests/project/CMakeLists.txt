@@ -1,0 +1,14 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+function(add_project_test name)
+  add_test(NAME project.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(project.${name} PROPERTIES LABELS cpu TIMEOUT 300 ENVIRONMENT "${ARGN}")
+endfunction()
+
+add_project_test(layering)
+add_project_test(scripts)
+add_project_test(compare)
+if(TARGET elastic)
+  add_project_test(exports LIBRARY_UNDER_TEST=$<TARGET_FILE:elastic>)
+endif()
