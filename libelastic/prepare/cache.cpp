@@ -6,10 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <algorithm>
-#include <chrono>
-#include <memory>
-
+#include "prepare/cache_space.h"
 #include "support/file_descriptor.h"
 #include "support/files.h"
 #include "support/log.h"
@@ -18,16 +15,6 @@
 namespace elastic::prepare {
 namespace {
 
-constexpr std::string_view kHexDigits = "0123456789abcdef";
-constexpr std::size_t kDigestLength = 32;
-constexpr std::string_view kExtension = ".elastic";
-
-// A scan frees a tenth of the limit. Stores of a twentieth, by all processes together, bring the next scan on average.
-constexpr std::uint64_t kFreedFraction = 10;
-constexpr std::uint64_t kScanFraction = 20;
-
-constexpr std::chrono::hours kAbandonedAfter{1};
-
 void warn(std::string_view cause) { log::warn_once("cache", concat(cause, "; compiling without the cache")); }
 
 /// The cache holds code, so whoever can write to it can run code in this process.
@@ -35,18 +22,6 @@ Result<> check_trust(const struct stat& status, std::string_view path) {
   if (status.st_uid != ::geteuid()) return Error{concat(path, " belongs to another user")};
   if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0) return Error{concat("others can write to ", path)};
   return {};
-}
-
-/// An entry, or the temporary file that becomes one.
-bool is_ours(std::string_view name) {
-  if (name.find_first_not_of(kHexDigits) != kDigestLength) return false;
-  name.remove_prefix(kDigestLength);
-  return name == kExtension || (name.starts_with(concat(kExtension, '.')) && name.ends_with(".tmp"));
-}
-
-std::chrono::system_clock::time_point last_use_of(const struct stat& status) {
-  return std::chrono::system_clock::from_time_t(status.st_mtim.tv_sec) +
-         std::chrono::nanoseconds(status.st_mtim.tv_nsec);
 }
 
 }  // namespace
@@ -93,12 +68,12 @@ std::optional<std::string> Cache::find(const std::string& key) {
 
 void Cache::store(const std::string& key, std::string_view cubin) {
   const std::string entry = concat(cubin, digest_of({key, cubin}));
-  if (!is_usable() || entry.size() > limit_bytes_) return;
-  make_room(key, entry.size());
+  if (!is_usable() || !is_worth_keeping(entry.size(), limit_bytes_)) return;
   const std::string path = path_of(key);
-  // Whatever is there was refused. If it is a link or a pipe, it must not be written through.
-  ::unlink(path.c_str());
-  if (const auto stored = replace_file(path, entry, S_IRUSR | S_IWUSR); !stored) warn(stored.error().message);
+  // A link or a pipe in the entry's place must not be written through.
+  if (struct stat status{}; ::lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) ::unlink(path.c_str());
+  if (const auto stored = replace_file(path, entry, S_IRUSR | S_IWUSR); !stored) return warn(stored.error().message);
+  count_new_entry(folder_, entry.size(), limit_bytes_);
 }
 
 bool Cache::is_usable() {
@@ -123,41 +98,6 @@ Result<> Cache::open_folder() {
   return check_trust(status, folder_);
 }
 
-std::string Cache::path_of(std::string_view key) const { return concat(folder_, '/', key, kExtension); }
-
-void Cache::make_room(std::string_view key, std::uint64_t bytes) {
-  // The key is a fair die, so processes share the work of scanning with no count in common.
-  if (XXH3_64bits(key.data(), key.size()) % (limit_bytes_ / kScanFraction + 1) >= bytes) return;
-  const std::uint64_t kept = limit_bytes_ - limit_bytes_ / kFreedFraction;
-  evict_down_to(kept - std::min(kept, bytes));
-}
-
-std::uint64_t Cache::evict_down_to(std::uint64_t bytes) const {
-  struct File {
-    std::chrono::system_clock::time_point last_use;
-    std::uint64_t bytes;
-    std::string path;
-  };
-  std::vector<File> files;
-  std::uint64_t total = 0;
-  for (const std::string& name : names_in(folder_)) {
-    std::string path = concat(folder_, '/', name);
-    struct stat status {};
-    if (!is_ours(name) || ::lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    if (name.ends_with(kExtension)) {
-      files.push_back({last_use_of(status), static_cast<std::uint64_t>(status.st_size), std::move(path)});
-      total += files.back().bytes;
-    } else if (std::chrono::system_clock::now() - last_use_of(status) > kAbandonedAfter) {
-      ::unlink(path.c_str());
-    }
-  }
-  std::ranges::sort(files, {}, &File::last_use);
-  for (const File& file : files) {
-    if (total <= bytes) break;
-    ::unlink(file.path.c_str());
-    total -= file.bytes;
-  }
-  return total;
-}
+std::string Cache::path_of(std::string_view key) const { return concat(folder_, '/', key, kEntryExtension); }
 
 }  // namespace elastic::prepare

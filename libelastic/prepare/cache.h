@@ -28,8 +28,6 @@ class Cache {
   bool is_usable();
   Result<> open_folder();
   std::string path_of(std::string_view key) const;
-  void make_room(std::string_view key, std::uint64_t bytes);
-  std::uint64_t evict_down_to(std::uint64_t bytes) const;
 
   std::string folder_;
   const std::uint64_t limit_bytes_;

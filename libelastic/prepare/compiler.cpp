@@ -18,7 +18,7 @@ namespace elastic::prepare {
 namespace {
 
 // Changes whenever the same input would give another entry.
-constexpr std::string_view kFormatVersion = "1";
+constexpr std::string_view kFormatVersion = "2";
 
 struct Library {
   std::string path;

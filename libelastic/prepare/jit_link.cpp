@@ -4,6 +4,8 @@
 
 #include <memory>
 
+#include "image/cubin.h"
+#include "support/log.h"
 #include "support/text.h"
 #include "support/user_text.h"
 
@@ -11,6 +13,7 @@ namespace elastic::prepare {
 namespace {
 
 constexpr int kSuccess = 0;
+constexpr int kUnknownOption = 1;
 constexpr int kPtxInput = 2;
 
 /// Every release exports the names of the first release of its major version.
@@ -32,6 +35,11 @@ std::string_view first_error_in(std::string_view log) {
   return lines.empty() ? "" : lines.front();
 }
 
+bool holds_code(std::string_view bytes) {
+  const auto cubin = image::ElfFile::read(bytes);
+  return cubin && !cubin->sections(".text.").empty();
+}
+
 }  // namespace
 
 Result<JitLink> JitLink::open(const std::string& path) {
@@ -47,29 +55,42 @@ Result<JitLink> JitLink::open(const std::string& path) {
       !bind(library, "GetErrorLogSize", link.error_log_size_) || !bind(library, "GetErrorLog", link.error_log_)) {
     return Error{concat(printable(path), " lacks the functions of nvJitLink")};
   }
-  // Early releases have no cache, and refuse the option that turns it off.
-  link.has_own_cache_ = true;
-  auto probe = link.create({}, "sm_75");
-  link.has_own_cache_ = static_cast<bool>(probe);
-  if (probe) link.destroy_(&*probe);
   return link;
 }
 
-Result<JitLink::Handle> JitLink::create(const std::vector<std::string>& options, const std::string& target) const {
-  std::vector<std::string> words = {"-arch=" + target};
-  // Its cache would call into the driver.
-  if (has_own_cache_) words.emplace_back("-no-cache");
-  for (const std::string& option : options) words.push_back("-Xptxas=" + option);
-  std::vector<const char*> arguments;
-  arguments.reserve(words.size());
-  for (const std::string& word : words) arguments.push_back(word.c_str());
+Result<std::string> JitLink::compile(const std::string& ptx, const std::vector<std::string>& options,
+                                     const std::string& target) const {
+  std::vector<std::string> separate = {"-arch=" + target};
+  for (const std::string& option : options) separate.push_back("-Xptxas=" + option);
 
-  Handle link = nullptr;
-  const Status status = create_(&link, static_cast<unsigned>(arguments.size()), arguments.data());
-  if (status == kSuccess) return link;
-  Error error = failure(link, status);
-  if (link != nullptr) destroy_(&link);
-  return error;
+  // nvJitLink ends the assembler's options with -c, which sends every call, a division's slow path too, through the
+  // calling convention. That can triple a kernel's registers, and .maxnreg does not bind callees. No option turns it
+  // off, but a last -o takes it for the name of a file that is never written. -ewp then gives whole-program code in a
+  // form that the linker accepts, as with `nvcc -ewp`.
+  std::vector<std::string> whole = separate;
+  whole.insert(whole.end(), {"-Xptxas=-ewp", "-Xptxas=-o"});
+  if (auto cubin = assemble(ptx, whole); cubin && holds_code(*cubin)) return cubin;
+
+  auto cubin = assemble(ptx, separate);
+  if (cubin) log::info("nvJitLink made no whole-program code; calls will cost more registers");
+  return cubin;
+}
+
+Result<JitLink::Handle> JitLink::create(const std::vector<std::string>& options) const {
+  std::vector<const char*> arguments;
+  arguments.reserve(options.size() + 1);
+  for (const std::string& option : options) arguments.push_back(option.c_str());
+  // Its own cache calls into the driver. Early releases have none, and refuse the option.
+  arguments.push_back("-no-cache");
+
+  for (;; arguments.pop_back()) {
+    Handle link = nullptr;
+    const Status status = create_(&link, static_cast<unsigned>(arguments.size()), arguments.data());
+    if (status == kSuccess) return link;
+    Error error = failure(link, status);
+    if (link != nullptr) destroy_(&link);
+    if (status != kUnknownOption || arguments.size() == options.size()) return error;
+  }
 }
 
 Error JitLink::failure(Handle link, Status status) const {
@@ -83,9 +104,8 @@ Error JitLink::failure(Handle link, Status status) const {
   return Error{line.empty() ? concat("nvJitLink failed with status ", status) : printable(line)};
 }
 
-Result<std::string> JitLink::compile(const std::string& ptx, const std::vector<std::string>& options,
-                                     const std::string& target) const {
-  auto created = create(options, target);
+Result<std::string> JitLink::assemble(const std::string& ptx, const std::vector<std::string>& options) const {
+  auto created = create(options);
   if (!created) return created.error();
   const auto destroy = [this](Handle link) { destroy_(&link); };
   const std::unique_ptr<void, decltype(destroy)> link(*created, destroy);

@@ -21,7 +21,8 @@ class JitLink {
   using Handle = void*;
   using Status = int;
 
-  Result<Handle> create(const std::vector<std::string>& options, const std::string& target) const;
+  Result<std::string> assemble(const std::string& ptx, const std::vector<std::string>& options) const;
+  Result<Handle> create(const std::vector<std::string>& options) const;
   Error failure(Handle link, Status status) const;
 
   Status (*create_)(Handle*, unsigned, const char**) = nullptr;
@@ -32,7 +33,6 @@ class JitLink {
   Status (*cubin_)(Handle, void*) = nullptr;
   Status (*error_log_size_)(Handle, std::size_t*) = nullptr;
   Status (*error_log_)(Handle, char*) = nullptr;
-  bool has_own_cache_ = false;
 };
 
 }  // namespace elastic::prepare

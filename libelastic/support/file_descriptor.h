@@ -35,6 +35,9 @@ class FileDescriptor {
 /// "cannot <action> <path>: <what errno says>".
 Error system_error(std::string_view action, std::string_view path);
 
+/// Whether a file may grow to this size. Writing past `ulimit -f` raises a signal that would end the program.
+bool fits_file_size_limit(std::uint64_t bytes);
+
 /// Reads to the end, but no more than `limit` bytes. `path` is for messages.
 Result<std::string> read_all(const FileDescriptor& file, std::string_view path, std::uint64_t limit);
 

@@ -69,14 +69,6 @@ std::string follow_links(std::string path) {
   return path;
 }
 
-/// Writing past `ulimit -f` raises a signal that would end the program.
-bool fits_file_size_limit(std::size_t bytes) {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur) return true;
-  errno = EFBIG;
-  return false;
-}
-
 Result<> write_and_rename(const std::string& path, std::string_view contents, unsigned permissions) {
   static constinit std::atomic<unsigned> serial{0};
   if (!fits_file_size_limit(contents.size())) return system_error("write", path);
@@ -101,6 +93,13 @@ Error system_error(std::string_view action, std::string_view path) {
   std::array<char, 128> buffer{};
   const char* cause = ::strerror_r(errno, buffer.data(), buffer.size());
   return Error{concat("cannot ", action, ' ', printable(path), ": ", cause)};
+}
+
+bool fits_file_size_limit(std::uint64_t bytes) {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur) return true;
+  errno = EFBIG;
+  return false;
 }
 
 Result<std::string> read_all(const FileDescriptor& file, std::string_view path, std::uint64_t limit) {

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Keeps a cache folder within its limit. Files with other names than ours are neither counted nor touched.
+namespace elastic::prepare {
+
+inline constexpr std::string_view kHexDigits = "0123456789abcdef";
+inline constexpr std::size_t kDigestLength = 32;
+inline constexpr std::string_view kEntryExtension = ".elastic";
+
+/// False for an entry so large that it would be evicted at once.
+bool is_worth_keeping(std::uint64_t bytes, std::uint64_t limit_bytes);
+
+/// Records an entry that was just written. If the folder is then over its limit, evicts the least recently used.
+void count_new_entry(const std::string& folder, std::uint64_t bytes, std::uint64_t limit_bytes);
+
+}  // namespace elastic::prepare
