@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "image/assembler_options.h"
@@ -55,11 +56,11 @@ const Entry* ptx_behind(const Unit& unit, std::uint32_t architecture) {
 /// Units without PTX are left out. Their kernels are closed, and so are those that call into them.
 std::vector<const Entry*> chosen_entries(const Image& image, std::uint32_t architecture) {
   if (const Entry* ptx = ptx_behind(image.loaded, architecture)) return {ptx};
+  if (std::ranges::any_of(image.linked, &Unit::has_lto)) return {};
   // The linker chose from each unit for its own target, which may be earlier than this GPU.
   if (const Entry* linked = machine_code_for(image.loaded, architecture)) architecture = linked->architecture;
   std::vector<const Entry*> chosen;
   for (const Unit& unit : image.linked) {
-    if (unit.has_lto) continue;
     if (const Entry* ptx = ptx_behind(unit, architecture)) chosen.push_back(ptx);
   }
   return chosen;
@@ -70,9 +71,17 @@ Result<PtxSource> source_of(const Entry& entry) {
   if (!text) return text.error();
   text->resize(up_to_nul(*text).size());
   if (text->find('\r') != std::string::npos) *text = decode_text(*text);
-  const auto target = target_of(*text);
-  if (!target) return Error{"damaged fat binary: its PTX does not start with .version and .target"};
+  if (!target_of(*text)) return Error{"damaged fat binary: its PTX does not start with .version and .target"};
   return PtxSource{std::move(*text), options_that_matter(entry.options)};
+}
+
+/// Linked sources are assembled as one. A register limit that only some of them had would bind kernels that had none.
+void drop_uneven_register_limits(std::vector<PtxSource>& sources) {
+  if (std::ranges::all_of(sources, [&](const PtxSource& source) { return source.options == sources[0].options; }))
+    return;
+  for (PtxSource& source : sources) {
+    std::erase_if(source.options, [](const std::string& option) { return option.starts_with("--maxrregcount"); });
+  }
 }
 
 }  // namespace
@@ -84,6 +93,7 @@ Result<std::vector<PtxSource>> ptx_for(const Image& image, std::uint32_t archite
     if (!source) return source.error();
     sources.push_back(std::move(*source));
   }
+  drop_uneven_register_limits(sources);
   return sources;
 }
 

@@ -19,31 +19,40 @@ constexpr std::uint8_t kKernelSymbol = 0x10;
 
 bool has_new_abi(const ElfFile& cubin) { return cubin.header().e_ident[EI_ABIVERSION] >= kNewAbi; }
 
-/// The body of the note that a section starts with.
-std::string_view note_in(std::string_view section) {
-  const auto note = read_at<Elf64_Nhdr>(section, 0);
-  if (!note) return {};
-  return slice(section, sizeof(Elf64_Nhdr) + (std::uint64_t{note->n_namesz} + 3) / 4 * 4, note->n_descsz).value_or("");
+/// Takes the first note off a section and gives its body.
+std::string_view take_note(std::string_view& section) {
+  const auto padded = [](std::uint64_t size) { return (size + 3) / 4 * 4; };
+  const Elf64_Nhdr note = read_at<Elf64_Nhdr>(section, 0).value_or(Elf64_Nhdr{});
+  const std::uint64_t start = sizeof(Elf64_Nhdr) + padded(note.n_namesz);
+  const std::string_view body = slice(section, start, note.n_descsz).value_or("");
+  section.remove_prefix(std::min<std::uint64_t>(section.size(), start + padded(note.n_descsz)));
+  return body;
 }
 
-/// The command line of the tool that wrote the cubin. Before CUDA 12.8 there is none.
-std::string_view recorded_options(const ElfFile& cubin) {
+/// The command lines of the tools that made the cubin: the linker's, if it is linked, then the assembler's for each
+/// part. Cubins of the old ABI may have none.
+std::vector<std::string_view> command_lines_of(const ElfFile& cubin) {
   struct ToolNote {
     std::uint32_t version, file, name, release, build, options;  // Offsets into the strings that follow.
   };
-  const std::string_view note = note_in(cubin.section(".note.nv.tkinfo"));
-  const auto tool = read_at<ToolNote>(note, 0);
-  return tool ? string_at(note.substr(sizeof(ToolNote)), tool->options) : std::string_view();
+  std::vector<std::string_view> lines;
+  for (std::string_view notes = cubin.section(".note.nv.tkinfo"); !notes.empty();) {
+    const std::string_view note = take_note(notes);
+    if (const auto tool = read_at<ToolNote>(note, 0)) {
+      lines.push_back(string_at(note.substr(sizeof(ToolNote)), tool->options));
+    }
+  }
+  return lines;
 }
 
-Target target_of(const ElfFile& cubin) {
+Target target_of(const ElfFile& cubin, std::string_view command_line) {
   const std::uint32_t flags = cubin.header().e_flags;
   const bool is_new = has_new_abi(cubin);
   Target target;
   target.architecture = (is_new ? flags >> 8 : flags) & 0xFF;
   if ((flags & (is_new ? kNewSpecificFlag : kOldSpecificFlag)) != 0) target.suffix = 'a';
   // CUDA 13 leaves the suffix out of the flags.
-  for (const std::string_view word : split(recorded_options(cubin), " =")) {
+  for (const std::string_view word : split(command_line, " =")) {
     const auto named = target_named(word);
     if (named && named->architecture == target.architecture && named->suffix != 0) target.suffix = named->suffix;
   }
@@ -62,7 +71,8 @@ bool is_complete(std::string_view ptx, const std::vector<std::string>& kernels) 
   return depth == 0 && missing.empty();
 }
 
-/// With -lineinfo or -g the assembler keeps its input for debuggers, a C string for each line.
+/// With -lineinfo or -g the assembler keeps its input for debuggers, a C string for each line. It blanks the lines
+/// that start with a comment or with debug information.
 std::optional<Entry> debug_ptx_of(const ElfFile& cubin, const Entry& code) {
   // A linked cubin has a section for each unit that had line information, and maybe code from others.
   const std::vector<std::string_view> copies = cubin.sections(".nv_debug_ptx_txt");
@@ -82,10 +92,13 @@ std::optional<Entry> debug_ptx_of(const ElfFile& cubin, const Entry& code) {
 
 Result<Unit> read_cubin(const ElfFile& cubin) {
   if (cubin.header().e_machine != EM_CUDA) return Error{"the ELF image holds host code, not a cubin"};
-  const Target target = target_of(cubin);
+  const std::vector<std::string_view> command_lines = command_lines_of(cubin);
+  const Target target = target_of(cubin, command_lines.empty() ? "" : command_lines.front());
   Entry code{.architecture = target.architecture, .suffix = target.suffix};
-  code.options = recorded_options(cubin);
+  if (!command_lines.empty()) code.options = command_lines.back();
   Unit unit{{code}};
+  // With several assembled parts, nothing tells whose options the PTX had.
+  if (command_lines.size() > 2) return unit;
   if (auto ptx = debug_ptx_of(cubin, code)) unit.entries.push_back(std::move(*ptx));
   return unit;
 }
@@ -108,7 +121,8 @@ Result<std::vector<std::string>> kernels_in(const ElfFile& cubin) {
 
 std::uint32_t source_architecture_of(const ElfFile& cubin) {
   if (!has_new_abi(cubin)) return cubin.header().e_flags >> 16 & 0xFF;
-  return read_at<std::uint16_t>(note_in(cubin.section(".note.nv.cuinfo")), 2).value_or(0);
+  std::string_view notes = cubin.section(".note.nv.cuinfo");
+  return read_at<std::uint16_t>(take_note(notes), 2).value_or(0);
 }
 
 }  // namespace elastic::image

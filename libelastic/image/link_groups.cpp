@@ -44,7 +44,9 @@ void attach_relocatable_units(std::vector<Image>& images, std::vector<Unit> unit
     links.push_back(&image);
     add_kernels(image.loaded, linked_kernels);
   }
-  // An object file is not linked yet, and units with only PTX are linked by the driver.
+  // An object file is not linked yet.
+  if (images.empty() && units.size() == 1) return images.push_back({std::move(units.front())});
+  // Units with only PTX are linked by the driver.
   if (links.empty()) return images.push_back({.linked = std::move(units)});
 
   for (Image* link : links) {
