@@ -31,6 +31,8 @@ struct KernelFacts {
   /// `divergent_exit` is false only for launches in which each warp lies within one row of the block:
   /// the block's x is a multiple of 32, or its y and z are 1.
   bool assumes_warps_in_rows = false;
+  /// Set only with the flag above, and stricter: the block's x must be a multiple of 32.
+  bool assumes_whole_warps = false;
 
   bool uses_shared_memory = false;
   bool uses_barriers = false;

@@ -1,0 +1,121 @@
+#include "ptx/waiting.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "ptx/address_space.h"
+#include "ptx/swap_retry.h"
+
+namespace elastic::ptx {
+namespace {
+
+bool polls(Traits of_read, Traits around_it) {
+  return (of_read & trait::kPolls) != 0 || ((of_read & trait::kReadsGlobal) != 0 && (around_it & trait::kFence) != 0);
+}
+
+/// Looks for a cycle of dependences from a poll's result to the control of that poll.
+class WaitSearch {
+ public:
+  WaitSearch(const CallGraph& calls, const Body& body, const ControlFlow& flow)
+      : calls_(calls), body_(body), flow_(flow), nodes_(flow.nodes()) {}
+
+  bool finds_wait() {
+    for (const Step& step : body_.steps) {
+      if (Loop* loop = loop_around(step)) survey(step, *loop);
+    }
+    for (const Step& step : body_.steps) {
+      const Loop* loop = loop_around(step);
+      if (loop != nullptr && polls(loop->traits, loop->traits)) add_step(step, *loop);
+    }
+    if (probes_.empty() || has_hidden_exit_) return has_hidden_exit_;
+    edges_.insert(edges_.end(), flow_.dependences().begin(), flow_.dependences().end());
+    const Components cycles = strong_components(Graph(nodes_, edges_));
+    return std::ranges::any_of(probes_, [&](Index probe) { return cycles.is_cycle[cycles.of[probe]]; });
+  }
+
+ private:
+  /// Within a loop, any write to a kind of memory may reach any read of it.
+  struct Loop {
+    Traits traits = 0;
+    Index shared_memory = kNone;
+    Index local_memory = kNone;
+  };
+
+  Loop* loop_around(const Step& step) {
+    const Index loop = flow_.loop_of(flow_.block_of(step));
+    if (loop == kNone) return nullptr;
+    const auto [entry, is_new] = loops_.try_emplace(loop);
+    if (is_new) entry->second = {0, nodes_++, nodes_++};
+    return &entry->second;
+  }
+
+  Traits traits_of(const Step& step) const {
+    return step.meaning.role == Role::call ? calls_[step.callee].traits : step.meaning.traits;
+  }
+
+  void survey(const Step& step, Loop& loop) {
+    loop.traits |= traits_of(step);
+    if (const auto retry = find_swap_retry(body_, flow_, step)) {
+      retried_until_[&step] = retry->after;
+      if (retry->reload != nullptr) retried_until_[retry->reload] = retry->after;
+    }
+  }
+
+  void add_step(const Step& step, const Loop& loop) {
+    const Role role = step.meaning.role;
+    const Index node = nodes_++;
+    edges_.push_back({flow_.control(flow_.block_of(step)), node});
+    if (step.guard != kNone) edges_.push_back({step.guard, node});
+    for (const Value& value : body_.reads(step)) {
+      if (value.is_register()) edges_.push_back({value.reg(), node});
+    }
+    for (const Index reg : body_.writes(step)) edges_.push_back({node, reg});
+
+    const Traits traits = traits_of(step);
+    const bool is_access = role == Role::load || role == Role::store || role == Role::atomic;
+    const Space space = is_access ? space_reached(body_, flow_, step) : Space::generic;
+    if (space == Space::generic || space == Space::shared) add_memory(node, traits, loop.shared_memory);
+    if (space == Space::generic || space == Space::local) add_memory(node, traits, loop.local_memory);
+    if ((space == Space::generic || space == Space::global) && polls(traits, loop.traits)) add_probe(step, node);
+    if (role == Role::call && (traits & trait::kExits) != 0) has_hidden_exit_ = true;
+  }
+
+  void add_memory(Index node, Traits traits, Index memory) {
+    if ((traits & trait::kReadsScratch) != 0) edges_.push_back({memory, node});
+    if ((traits & trait::kWritesScratch) != 0) edges_.push_back({node, memory});
+  }
+
+  /// A node whose only source is what repeats the poll, so that it lies on a cycle just if the poll waits.
+  void add_probe(const Step& poll, Index node) {
+    Index repeated = flow_.block_of(poll);
+    // A retry counts as one read, which is repeated only if the code after it is.
+    if (const auto retry = retried_until_.find(&poll); retry != retried_until_.end()) {
+      if (flow_.loop_of(retry->second) != flow_.loop_of(repeated)) return;
+      repeated = retry->second;
+    }
+    const Index probe = nodes_++;
+    edges_.insert(edges_.end(), {{flow_.control(repeated), probe}, {probe, node}});
+    probes_.push_back(probe);
+  }
+
+  const CallGraph& calls_;
+  const Body& body_;
+  const ControlFlow& flow_;
+  Index nodes_;
+  std::unordered_map<Index, Loop> loops_;
+  std::unordered_map<const Step*, Index> retried_until_;
+  std::vector<Edge> edges_;
+  std::vector<Index> probes_;
+  bool has_hidden_exit_ = false;  ///< A loop that polls can end through `exit` in a callee.
+};
+
+}  // namespace
+
+bool may_wait(CallGraph& calls, Index routine) {
+  const Routine& subject = calls[routine];
+  if (!polls(subject.traits, subject.traits)) return false;
+  if (subject.is_recursive) return true;
+  return !subject.body.jumps.empty() && WaitSearch(calls, subject.body, calls.flow_of(routine)).finds_wait();
+}
+
+}  // namespace elastic::ptx
