@@ -44,6 +44,11 @@ struct Source::State {
     if (!parsed) return parsed.error();
     module = *std::move(parsed);
     analysis.emplace(module);
+    // The assembler does not optimise such PTX, and so fuses no multiplication. Rewriting drops the target.
+    if (std::ranges::count(module.targets, "debug") != 0) {
+      std::erase_if(options, [](const std::string& option) { return option.starts_with("--opt-level"); });
+      options.emplace_back("--opt-level=0");
+    }
     return {};
   }
 

@@ -1,5 +1,6 @@
 #include "rewrite/leader.h"
 
+#include "device/job.h"
 #include "rewrite/snippet.h"
 
 // Accesses to global memory that are written together do not depend on each other, so they make one trip.
@@ -17,12 +18,20 @@ constexpr std::string_view kRegisters = R"(
   .reg .pred %_p, %_is_crowded;
 )";
 
+// The leader's lane is 0. Adding it keeps the assembler from wrapping each atomic in code that merges a warp's.
+constexpr std::string_view kFindJob = R"(
+  mov.u32 %_a, %laneid;
+  cvt.u64.u32 %_pointer, %_a;
+  ld.param.u64 %_job, [${record.job}];
+  add.u64 %_job, %_job, %_pointer;
+)";
+
 constexpr std::string_view kReadRecord = R"(
   ld.param.u32 %_units, [${record.units}];
   ld.param.u32 %_seeded, [${record.seeded}];
   ld.param.u32 %_occupancy, [${record.occupancy}];
   mov.u32 %_workers, %nctaid.x;
-  ld.param.u64 %_job, [${record.job}];
+  ${find_job}
   cvt.u64.u32 %_pointer, %_seat;
   add.u64 %_job_at_seat, %_job, %_pointer;
   ld.param.u64 %_table_at_occupancy, [${record.shares}];
@@ -150,8 +159,9 @@ constexpr std::string_view kNextTicket = R"(
 $_next_done:
 )";
 
+static_assert(sizeof(device::Job::seated) % 64 == 0);
 constexpr std::string_view kLeave = R"(
-  ld.param.u64 %_job, [${record.job}];
+  ${find_job}
   atom.global.add.u32 %_a, [%_job+${job.left}], 1;
   add.u32 %_a, %_a, 1;
   mov.u32 %_workers, %nctaid.x;
@@ -161,11 +171,16 @@ constexpr std::string_view kLeave = R"(
   st.volatile.global.u32 [%_job+${job.claimed}], %_a;
   st.volatile.global.u32 [%_job+${job.retired}], %_a;
   st.volatile.global.u32 [%_job+${job.left}], %_a;
-  add.u64 %_pointer, %_job, ${seated_bytes};
+  mov.u32 %_b, ${seated_bytes};
 $_reset:
+  .pragma "nounroll";
   st.volatile.global.v4.u32 [%_job+${job.seated}], {%_a, %_a, %_a, %_a};
-  add.u64 %_job, %_job, 16;
-  setp.lt.u64 %_p, %_job, %_pointer;
+  st.volatile.global.v4.u32 [%_job+${job.seated}+16], {%_a, %_a, %_a, %_a};
+  st.volatile.global.v4.u32 [%_job+${job.seated}+32], {%_a, %_a, %_a, %_a};
+  st.volatile.global.v4.u32 [%_job+${job.seated}+48], {%_a, %_a, %_a, %_a};
+  add.u64 %_job, %_job, 64;
+  sub.u32 %_b, %_b, 64;
+  setp.ne.u32 %_p, %_b, 0;
   @%_p bra $_reset;
 )";
 
@@ -175,7 +190,7 @@ std::string ticket(std::string_view snippet, const char* when) {
   const Blank judge_crowding{"judge_crowding", std::string(kJudgeCrowding)};
   return expand(snippet, {read_share,
                           judge_crowding,
-                          {"read_record", std::string(kReadRecord)},
+                          {"read_record", expand(kReadRecord, {{"find_job", std::string(kFindJob)}})},
                           {"retire_if_crowded", expand(kRetireIfCrowded, {read_share, judge_crowding, {"when", when}})},
                           {"claim", expand(kClaim, {read_share, judge_crowding})}});
 }
@@ -185,6 +200,6 @@ std::string ticket(std::string_view snippet, const char* when) {
 std::string registers() { return expand(kRegisters); }
 std::string first_ticket() { return ticket(kFirstTicket, "first"); }
 std::string next_ticket() { return ticket(kNextTicket, "next"); }
-std::string leave() { return expand(kLeave); }
+std::string leave() { return expand(kLeave, {{"find_job", std::string(kFindJob)}}); }
 
 }  // namespace elastic::rewrite::leader

@@ -74,9 +74,8 @@ class ObstacleSearch {
     for_each_instruction_in_scope(function, [&](const ptx::Instruction& instruction, const Scopes& scopes) {
       if (instruction.has(".const")) check_constant_access(instruction, scopes);
       for_each_name(instruction, [&](const ptx::Operand& name, bool is_in_address) {
-        if (!state_.contains(name.text) || scopes.find(name.text) != nullptr) return;
-        if (!name.parts.empty()) found(concat("an index into ", name.text));
-        if (!is_in_address && !is_64_bit(instruction.opcode)) found(concat("a 32-bit address of ", name.text));
+        if (is_in_address || is_64_bit(instruction.opcode) || !state_.contains(name.text)) return;
+        if (scopes.find(name.text) == nullptr) found(concat("a 32-bit address of ", name.text));
       });
     });
   }

@@ -18,43 +18,23 @@ using Specials = std::vector<std::string_view>;
 using Ids = std::set<std::string>;  ///< Such as "ctaid_x".
 using Needs = std::unordered_map<std::string, Ids>;
 
-constexpr std::string_view kDynamicSharedSize = "%dynamic_smem_size";
-
 Specials specials_changed_by(const Variant& variant, const ptx::Module& module) {
   Specials specials = {"%ctaid", "%nctaid"};
-  if (variant.mode == Mode::loop) specials.push_back(kDynamicSharedSize);
-  if (variant.mode == Mode::slice && knows_clusters(module))
+  if (variant.mode == Mode::loop) specials.emplace_back("%dynamic_smem_size");
+  if (variant.mode == Mode::slice && knows_clusters(module)) {
     specials.insert(specials.end(), {"%clusterid", "%nclusterid"});
+  }
   if (variant.resized_blocks) specials.insert(specials.end(), {"%tid", "%ntid"});
   return specials;
 }
 
-ptx::Operand read_of(const std::string& id, Ids& read) {
-  read.insert(id);
-  return name_operand(concat(kRegisterPrefix, id));
-}
-
-// A vector's components are called x, y, z, w or r, g, b, a. The fourth is always zero.
-ptx::Operand read_of(std::string_view special, char component, Ids& read) {
-  const std::size_t axis = std::string_view("xyzwrgba").find(component) % 4;
-  if (axis == 3) return {.kind = ptx::Operand::Kind::literal, .text = "0"};
-  return read_of(concat(special.substr(1), '_', "xyz"[axis]), read);
-}
-
 bool replace(ptx::Operand& name, const Specials& specials, Ids& read) {
   const std::string_view stem = std::string_view(name.text).substr(0, name.text.find('.'));
-  const auto special = std::ranges::find(specials, stem);
-  if (special == specials.end()) return false;
-  const std::int64_t offset = name.offset;
-  if (*special == kDynamicSharedSize) {
-    name = read_of(std::string(special->substr(1)), read);
-  } else if (stem.size() < name.text.size()) {
-    name = read_of(*special, name.text.back(), read);
-  } else {
-    name = {.kind = ptx::Operand::Kind::vector};
-    for (const char component : {'x', 'y', 'z', 'w'}) name.parts.push_back(read_of(*special, component, read));
-  }
-  name.offset = offset;
+  if (std::ranges::count(specials, stem) == 0) return false;
+  std::string id = name.text.substr(1);
+  std::ranges::replace(id, '.', '_');
+  name.text = concat(kRegisterPrefix, id);
+  read.insert(std::move(id));
   return true;
 }
 

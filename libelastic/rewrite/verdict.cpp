@@ -41,10 +41,6 @@ std::string find_reserved_name(const ptx::KernelFacts& facts) {
   return found;
 }
 
-bool has_directive(const ptx::KernelFacts& facts, std::string_view name) {
-  return std::ranges::count(facts.functions.front()->directives, name, &ptx::Directive::name) != 0;
-}
-
 Hazard hazard_to_both_modes(const ptx::Module& module, const ptx::KernelFacts& facts) {
   return first_of({
       {module.address_size != 64, Reason::unreadable_ptx, "it has 32-bit addresses"},
@@ -59,7 +55,6 @@ Hazard hazard_to_both_modes(const ptx::Module& module, const ptx::KernelFacts& f
       {facts.function_pointer, Reason::function_pointer},
       {!has_room_for_launch_record(module, facts), Reason::no_parameter_room},
       named(Reason::unreachable_state, find_unreachable_state(facts)),
-      {has_directive(facts, ".blocksareclusters"), Reason::launch_shape, ".blocksareclusters"},
   });
 }
 
@@ -91,6 +86,7 @@ Verdict judge(const ptx::Module& module, const ptx::KernelFacts& facts) {
           .detail = hazard.detail,
           .resizable_blocks = !hazard.present && !threads_cooperate,
           .assumes_warps_in_rows = facts.assumes_warps_in_rows,
+          .assumes_whole_warps = facts.assumes_whole_warps,
           .slices_clusters = knows_clusters(module)};
 }
 

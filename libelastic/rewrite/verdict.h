@@ -17,6 +17,7 @@ struct Verdict {
   std::string detail;  ///< Such as the unknown opcode; may be empty.
   bool resizable_blocks = false;
   bool assumes_warps_in_rows = false;  ///< Loop mode's condition on the launch; see ptx::KernelFacts.
+  bool assumes_whole_warps = false;    ///< A stricter one.
   bool slices_clusters = false;        ///< Whether slices may be launched with clusters, which needs PTX for sm_90.
 
   bool allows(Mode mode) const {

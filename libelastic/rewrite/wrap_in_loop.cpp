@@ -57,19 +57,19 @@ $_block:
   ${enter_block}
 )";
 
+// The branch back comes last, or the assembler would copy a short body to get it there.
 // The leader claims while the others finish. They have all read the ticket's end once they are at the barrier.
 constexpr std::string_view kAfterBody = R"(
 $_block_end:
-  ${finish_block}
+  ${finish_copies}
+  bar.warp.sync 0xffffffff;
   ${find_control}
   ld.volatile.shared.u32 %_end, [%_control+${control.end}];
   ${advance}
   setp.lt.u32 %_more, %_cursor, %_end;
-  @!%_more bra.uni $_ticket_end;
   ${between_blocks}
-  bra.uni $_block;
+  @%_more bra.uni $_block;
 
-$_ticket_end:
   ${find_leader}
   mov.u32 %_first, 0;
   mov.u32 %_last, 0;
@@ -181,8 +181,6 @@ void wrap_in_loop(ptx::Module& module, const ptx::KernelFacts& facts, const Vari
   const Stepping& stepping = variant.resized_blocks ? kByThreads : kByBlocks;
   const std::string barrier = concat(find_free_barrier(facts).value());
   const bool blocks_interfere = facts.uses_shared_memory || facts.uses_barriers;
-  std::string finish_block = facts.uses_async_copies ? "cp.async.wait_all;" : "";
-  if (!blocks_interfere) finish_block += "bar.warp.sync 0xffffffff;";
 
   const std::initializer_list<Blank> blanks = {
       {"barrier", barrier},
@@ -195,8 +193,8 @@ void wrap_in_loop(ptx::Module& module, const ptx::KernelFacts& facts, const Vari
       {"publish", std::string(stepping.publish)},
       {"enter_block", std::string(stepping.enter_block)},
       {"advance", std::string(stepping.advance)},
-      {"finish_block", finish_block},
-      {"between_blocks", blocks_interfere ? concat("bar.sync ", barrier, ';') : ""},
+      {"finish_copies", facts.uses_async_copies ? "cp.async.wait_all;" : ""},
+      {"between_blocks", blocks_interfere ? concat("@%_more bar.sync ", barrier, ';') : ""},
   };
   ptx::Function& kernel = kernel_of(module);
   turn_exits_into_jumps(kernel);

@@ -1,0 +1,67 @@
+#include "kernels.h"
+
+#include <algorithm>
+#include <unordered_set>
+#include <vector>
+
+#include "image/image.h"
+#include "support/text.h"
+
+namespace elastic::cli {
+namespace {
+
+std::uint32_t highest_architecture(const image::Image& image) {
+  const auto& entries = image.loaded.entries;
+  const auto best = std::ranges::max_element(
+      entries, {}, [](const image::Entry& entry) { return std::pair(!entry.is_ptx, entry.architecture); });
+  return best == entries.end() ? 0 : best->architecture;
+}
+
+// Those of the machine code that is nearest to the architecture: the highest not above it, or else the lowest.
+std::vector<std::string> kernels_of_machine_code(const image::Image& image, std::uint32_t architecture) {
+  const auto distance = [&](const image::Entry& entry) {
+    const bool is_above = entry.architecture > architecture;
+    return std::pair(is_above, is_above ? entry.architecture - architecture : architecture - entry.architecture);
+  };
+  const image::Entry* nearest = nullptr;
+  for (const image::Entry& entry : image.loaded.entries) {
+    if (!entry.is_ptx && (nearest == nullptr || distance(entry) < distance(*nearest))) nearest = &entry;
+  }
+  return nearest == nullptr ? std::vector<std::string>{} : nearest->kernels;
+}
+
+std::vector<std::string> kernels_of(const image::Image& image, std::uint32_t architecture,
+                                    const prepare::Source& source) {
+  std::vector<std::string> names = source.kernels();
+  std::unordered_set<std::string> known(names.begin(), names.end());
+  for (const std::string& name : kernels_of_machine_code(image, architecture)) {
+    if (known.insert(name).second) names.push_back(name);
+  }
+  // PTX for a later GPU than the one asked about still names its kernels.
+  if (const std::uint32_t highest = highest_architecture(image); names.empty() && highest > architecture) {
+    names = prepare::Source(image, highest).kernels();
+  }
+  return names;
+}
+
+}  // namespace
+
+Result<> for_each_kernel(const Input& input, const std::function<Next(const Kernel&)>& visit) {
+  const auto images = image::read_file(input.path);
+  if (!images) return images.error();
+  for (const image::Image& image : *images) {
+    const std::uint32_t architecture = input.architecture.value_or(highest_architecture(image));
+    prepare::Source source(image, architecture);
+    const std::vector<std::string> names = kernels_of(image, architecture, source);
+    if (names.empty()) {
+      const rewrite::Verdict verdict = source.judge("");
+      if (verdict.against_slice == Reason::unreadable_ptx) return Error{concat(input.path, ": ", verdict.detail)};
+    }
+    for (const std::string& name : names) {
+      if (visit({name, architecture, source}) == Next::stop) return {};
+    }
+  }
+  return {};
+}
+
+}  // namespace elastic::cli
