@@ -119,6 +119,13 @@ class BodyBuilder {
         read(operands[place], place_of(place), true);
       }
     }
+    // No instruction has so many, and the analyses may read each once for every other.
+    constexpr std::size_t kMostValues = 512;
+    if (body_.all_reads.size() - step_.first_read + body_.all_writes.size() - step_.first_write > kMostValues) {
+      body_.all_reads.resize(step_.first_read);
+      body_.all_writes.resize(step_.first_write);
+      not_understood(step_.instruction->opcode);
+    }
     if (step_.meaning.reads_carry) body_.all_reads.push_back({Value::Kind::reg, false, kLastPlace, carry_});
     if (step_.meaning.writes_carry) body_.all_writes.push_back(carry_);
 

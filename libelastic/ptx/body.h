@@ -68,6 +68,7 @@ struct Body {
   Index registers = 0;
   std::vector<Index> parameters;  ///< Their registers; none for a kernel, whose parameters are constants.
   std::vector<Index> results;
+  bool has_split_registers = false;
 
   Traits traits = 0;         ///< Without those of its callees.
   std::string_view unknown;  ///< The first opcode or name that is not understood.

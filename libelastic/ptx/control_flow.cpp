@@ -23,7 +23,8 @@ ControlFlow::ControlFlow(const Body& body)
   for (const Index parameter : body.parameters) is_parameter_[parameter] = true;
   find_blocks(body);
   connect_blocks(body);
-  post_dominator_ = dominators(successors_.reversed(), exit());
+  predecessors_ = successors_.reversed();
+  post_dominator_ = dominators(predecessors_, exit());
   loops_ = strong_components(successors_);
   find_dependences(body);
 }

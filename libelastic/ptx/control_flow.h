@@ -22,6 +22,7 @@ class ControlFlow {
   }
   /// After a guarded jump, the block that follows it comes last.
   const Graph& successors() const { return successors_; }
+  const Graph& predecessors() const { return predecessors_; }
   /// The block that a guarded jump at the end of `block` leads to when its predicate has this value, or kNone.
   Index successor_when(Index block, bool predicate) const;
   /// The first block that all ways out of `block` share, or kNone if there is no way out.
@@ -58,6 +59,7 @@ class ControlFlow {
   std::vector<Index> starts_;
   std::vector<Index> block_of_;
   Graph successors_;
+  Graph predecessors_;
   Graph writers_;
   std::vector<bool> is_parameter_;
   std::vector<Index> post_dominator_;

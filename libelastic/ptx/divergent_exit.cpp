@@ -3,11 +3,17 @@
 #include <algorithm>
 
 #include "ptx/member_mask.h"
+#include "ptx/split_registers.h"
 
 namespace elastic::ptx {
 namespace {
 
 Traits waits_for(Group group) { return group == Group::block ? trait::kBarrier : trait::kWarpSync; }
+
+/// Both are sound, so either will do.
+void keep_better(Causes& kept, Causes found) {
+  if ((found & cause::kThread) == 0) kept = found;
+}
 
 bool is_sure_barrier(const Step& step) {
   return step.guard == kNone && (step.meaning.role == Role::barrier || step.meaning.role == Role::reducing_barrier);
@@ -15,7 +21,7 @@ bool is_sure_barrier(const Step& step) {
 
 /// By block: whether a thread can go from its end out of the function without meeting a block barrier.
 std::vector<bool> ends_with_no_barrier_ahead(const ControlFlow& flow) {
-  const Graph predecessors = flow.successors().reversed();
+  const Graph& predecessors = flow.predecessors();
   std::vector<bool> is_open(predecessors.size());
   for (std::vector<Index> pending = {flow.exit()}; !pending.empty();) {
     const Index block = pending.back();
@@ -41,11 +47,20 @@ Causes hazards_of_call(const Body& body, const Step& call, const Uniformity& uni
   return hazards;
 }
 
+Causes hazards_of_wait(const Body& body, const ControlFlow& flow, const Uniformity& uniformity, const Step& step) {
+  const Causes running = uniformity.of_running(step);
+  const Causes missing =
+      body.has_split_registers ? causes_of_missing_lanes(body, flow, uniformity, step) : cause::kThread;
+  if (missing == 0) return 0;
+  // Lanes that meet here from different calls have different arguments.
+  return (missing & cause::kThread) == 0 && running != cause::kCall ? missing | cause::kCall : running;
+}
+
 Causes hazards_in(const Body& body, const ControlFlow& flow, const Uniformity& uniformity, Group group,
                   std::span<const Causes> in_callees) {
   const std::vector<bool> is_open = ends_with_no_barrier_ahead(flow);
   Causes hazards = 0;
-  for (Index block = 0; block < flow.exit(); ++block) {
+  for (Index block = 0; block < flow.exit() && (hazards & cause::kThread) == 0; ++block) {
     // Lanes that skip a warp operation cannot exit while the others are still short of a barrier. The operation does
     // not name them, or the original would hang too.
     bool matters = group == Group::block || is_open[block];
@@ -54,8 +69,7 @@ Causes hazards_in(const Body& body, const ControlFlow& flow, const Uniformity& u
       if (step->meaning.role == Role::call) {
         hazards |= hazards_of_call(body, *step, uniformity, in_callees[step->callee]);
       } else if (step->has(waits_for(group))) {
-        const Causes causes = uniformity.of_running(*step);
-        if ((causes & ~hazards) != 0 && !names_only_present_lanes(body, flow, *step)) hazards |= causes;
+        hazards |= hazards_of_wait(body, flow, uniformity, *step);
       }
       if (group != Group::block && is_sure_barrier(*step)) matters = false;
     }
@@ -91,11 +105,19 @@ void DivergentExits::summarise(Index index, Group group, Summaries& summaries) {
   const bool may_wait_for_group = routine.has(waits_for(group));
   if (!routine.is_defined() || routine.is_recursive || (!may_wait_for_group && routine.body.results.empty())) return;
 
-  const ControlFlow& flow = calls_.flow_of(index);
-  const Uniformity uniformity(routine.body, flow, group, summaries.results);
-  summaries.results[index] = uniformity.of_results();
-  if (may_wait_for_group)
-    summaries.hazards[index] = hazards_in(routine.body, flow, uniformity, group, summaries.hazards);
+  const auto analyse = [&](const Body& body, const ControlFlow& flow) {
+    const Uniformity uniformity(body, flow, group, summaries.results);
+    keep_better(summaries.results[index], uniformity.of_results());
+    if (may_wait_for_group)
+      keep_better(summaries.hazards[index], hazards_in(body, flow, uniformity, group, summaries.hazards));
+  };
+  analyse(routine.body, calls_.flow_of(index));
+
+  // Most kernels are cleared without the cost of telling a register's writes apart.
+  const Causes harmless = routine.function->is_kernel ? cause::kCall : 0;
+  if ((summaries.hazards[index] & ~harmless) == 0) return;
+  if (const std::optional<Body> split = split_registers(routine.body, calls_.flow_of(index)))
+    analyse(*split, ControlFlow(*split));
 }
 
 }  // namespace elastic::ptx

@@ -54,7 +54,9 @@ Outcome product(Bits a, Bits b) {
   if (a.constant && b.constant) return constant(*a.constant * *b.constant);
   if (a.constant == 0 || b.constant == 0) return constant(0);
   if (b.from_lane > 0) std::swap(a, b);
-  const bool is_natural = a.is_natural && b.is_natural;
+  // A large factor is a hash's, which is meant to overflow.
+  const bool is_small = std::max(a.constant.value_or(0), b.constant.value_or(0)) < 1 << kMostBits;
+  const bool is_natural = a.is_natural && b.is_natural && is_small;
   if (a.from_lane == 0) return bits(0, a.zeros + b.zeros, is_natural);
   if (b.constant != std::int64_t{1} << b.zeros) return std::nullopt;
   return bits(a.from_lane + b.zeros, a.zeros + b.zeros, is_natural);
@@ -186,7 +188,6 @@ bool LaneBits::is_ready(const Step& step) const {
 }
 
 std::optional<Bits> LaneBits::result_of(const Step& step) const {
-  if (group_ == Group::block) return Bits{};
   const std::span<const Value> values = body_.reads(step);
   if (step.meaning.role == Role::compute && std::ranges::all_of(values, &Value::is_whole)) {
     if (const Outcome result = arithmetic(step)) return result;

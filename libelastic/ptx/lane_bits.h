@@ -36,7 +36,7 @@ class LaneBits {
 
   Bits of(const Value& value) const;
   /// Whether every lane bit that the step reads either drops out or lands in its result's lane bits.
-  bool accounts_for(const Step& step) const { return result_of(step).has_value(); }
+  bool accounts_for(const Step& step) const { return group_ == Group::block || (is_ready(step) && result_of(step)); }
 
  private:
   std::optional<Bits> result_of(const Step& step) const;

@@ -104,7 +104,8 @@ Result<Module> header_for(const std::vector<Module>& modules) {
         !module.targets.empty() && is_one_of(module.targets[0].substr(module.targets[0].size() - 1), {"a", "f"});
     if (is_specific && module.architecture() == newest.architecture()) linked.targets[0] = module.targets[0];
   }
-  std::erase(linked.targets, "debug");
+  const auto is_debug = [](const Module& module) { return std::ranges::count(module.targets, "debug") > 0; };
+  if (!is_debug(linked) && std::ranges::any_of(modules, is_debug)) linked.targets.emplace_back("debug");
   return linked;
 }
 

@@ -1,11 +1,14 @@
 #include "ptx/local_names.h"
 
+#include <charconv>
 #include <utility>
 
 namespace elastic::ptx {
 namespace {
 
 using Kind = LocalNames::Name::Kind;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Labels are known in their whole scope, also before their place.
 Graph labels_by_scope(const std::vector<Statement>& body) {
@@ -45,16 +48,16 @@ LocalNames::Name LocalNames::find(std::string_view name) {
   const auto single = singles_.find(name);
   const Index found = single == singles_.end() ? kNone : single->second;
 
+  // A range's stem may itself end in digits, so the longest number is only the first guess.
   constexpr std::size_t kMostDigits = 10;
   std::size_t digits = 0;
-  std::uint64_t number = 0;
-  for (std::uint64_t weight = 1; digits + 1 < name.size() && digits < kMostDigits; weight *= 10, ++digits) {
-    const char digit = name[name.size() - 1 - digits];
-    if (digit < '0' || digit > '9') break;
-    number += weight * static_cast<std::uint64_t>(digit - '0');
+  while (digits + 1 < name.size() && digits < kMostDigits && is_digit(name[name.size() - 1 - digits])) ++digits;
+  for (; digits > 0; --digits) {
+    std::uint64_t number = 0;
+    std::from_chars(name.data() + name.size() - digits, name.data() + name.size(), number);
+    const Index range = find_range(name.substr(0, name.size() - digits), number);
+    if (range != kNone && (found == kNone || range > found)) return member_of(range, number);
   }
-  const Index range = digits == 0 ? kNone : find_range(name.substr(0, name.size() - digits), number);
-  if (range != kNone && (found == kNone || range > found)) return member_of(range, number);
   return found == kNone ? Name{} : declarations_[found].name;
 }
 

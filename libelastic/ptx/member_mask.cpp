@@ -9,7 +9,8 @@ namespace {
 
 // Searches give up early, so that the work for each operation is bounded.
 constexpr int kMostCopies = 8;
-constexpr std::size_t kMostBlocks = 64;
+constexpr std::size_t kMostBlocks = 32;
+constexpr std::size_t kMostValues = 64;
 
 /// A predicate, traced to the one step that computes it.
 struct Condition {
@@ -32,131 +33,168 @@ bool are_opposite_tests(std::string_view a, std::string_view b) {
   });
 }
 
+bool contains(const std::vector<Index>& indices, Index index) {
+  return std::ranges::find(indices, index) != indices.end();
+}
+
+Value register_value(Index reg) { return {.kind = Value::Kind::reg, .is_whole = true, .number = reg}; }
+
 class MaskTrace {
  public:
-  MaskTrace(const Body& body, const ControlFlow& flow, const Step& operation)
-      : body_(body), flow_(flow), operation_(operation) {}
+  MaskTrace(const Body& body, const ControlFlow& flow, const Uniformity& uniformity, const Step& operation)
+      : body_(body), flow_(flow), uniformity_(uniformity), operation_(operation), last_(flow.block_of(operation)) {}
 
-  bool holds() {
+  Causes causes() {
     origin_ = origin_of(body_.operand(operation_, operation_.instruction->operands.size() - 1));
-    if (origin_ == nullptr) return false;
+    if (origin_ == nullptr) return cause::kThread;
     const bool is_ballot = origin_->is("vote") && origin_->instruction->has(".ballot");
     const bool is_match = origin_->is("match") && origin_->instruction->has(".any");
-    if (!is_ballot && !is_match && !origin_->is("activemask")) return false;
-    if (const Value* voted = body_.operand(*origin_, 1); is_ballot && voted != nullptr && voted->is_register()) {
-      balloted_ = condition_of(voted->reg(), origin_->instruction->operands[1].negated);
-    }
+    if (!is_ballot && !is_match && !origin_->is("activemask")) return cause::kThread;
+    if (is_ballot)
+      balloted_ = condition_of(body_.operand(*origin_, 1),
+                               origin_->instruction->operands.size() > 1 && origin_->instruction->operands[1].negated);
 
-    if (operation_.guard != kNone && value_in_named_lanes(operation_.guard) != !operation_.instruction->guard_negated)
-      return false;
-    if (flow_.block_of(*origin_) == flow_.block_of(operation_)) return origin_ < &operation_;
-    return always_arrives() && !may_repeat();
+    first_ = flow_.block_of(*origin_);
+    if (first_ == last_ ? origin_ > &operation_ : !find_blocks_between()) return cause::kThread;
+    const bool is_unguarded = operation_.guard == kNone || value_in_named_lanes(operation_.guard).has_value();
+    return is_unguarded && (first_ == last_ || runs_exactly_once()) ? 0 : causes_of_parting();
   }
 
  private:
   const Step* sole_writer(const Value* value) const {
     const Step* writer = value != nullptr && value->is_register() ? flow_.only_writer(value->reg()) : nullptr;
-    return writer != nullptr && writer->guard == kNone ? writer : nullptr;
+    return writer != nullptr && writer->guard == kNone && body_.writes(*writer).size() == 1 ? writer : nullptr;
   }
 
-  /// A copy counts only in its source's block, where it cannot be of an earlier round.
-  bool directly_follows(const Step& later, const Step& earlier) const {
-    return flow_.block_of(later) == flow_.block_of(earlier) && &earlier < &later;
-  }
-
-  const Step* origin_of(const Value* mask) const {
-    const Step* writer = sole_writer(mask);
+  const Step* origin_of(const Value* value) const {
+    const Step* writer = sole_writer(value);
     for (int copies = 0; writer != nullptr && body_.copied(*writer) != nullptr && copies < kMostCopies; ++copies) {
-      const Step* source = sole_writer(body_.copied(*writer));
-      writer = source != nullptr && directly_follows(*writer, *source) ? source : nullptr;
+      writer = sole_writer(body_.copied(*writer));
     }
     return writer;
   }
 
-  Condition condition_of(Index predicate, bool negated) const {
-    const Value value{.kind = Value::Kind::reg, .number = predicate};
-    const Step* writer = sole_writer(&value);
-    for (int copies = 0; writer != nullptr && writer->is("not") && copies < kMostCopies; ++copies) {
-      const Step* source = sole_writer(body_.operand(*writer, 1));
-      if (source == nullptr || !directly_follows(*writer, *source)) break;
-      writer = source;
+  Condition condition_of(const Value* predicate, bool negated) const {
+    const Step* writer = origin_of(predicate);
+    for (int nots = 0; writer != nullptr && writer->is("not") && nots < kMostCopies; ++nots) {
+      writer = origin_of(body_.operand(*writer, 1));
       negated = !negated;
     }
-    return {writer != nullptr && body_.writes(*writer).size() == 1 ? writer : nullptr, negated};
+    return {writer, negated};
   }
 
-  bool read_the_same(const Step& a, const Step& b) const {
-    const auto is_same = [&](const Value& x, const Value& y) {
-      if (!x.is_whole || !y.is_whole || x.kind != y.kind || x.number != y.number) return false;
-      if (!x.is_register()) return x.kind == Value::Kind::integer;
-      const std::span<const Index> writers = flow_.writers()[x.reg()];
-      const auto lies_between = [&](Index step) {
-        return std::min(&a, &b) < &body_.steps[step] && &body_.steps[step] < std::max(&a, &b);
-      };
-      return writers.size() <= kMostCopies && std::ranges::none_of(writers, lies_between);
+  bool compare_the_same(const Step& a, const Step& b) const {
+    const auto is_same = [](const Value& x, const Value& y) {
+      return x.is_whole && y.is_whole && x.kind == y.kind && x.number == y.number &&
+             (x.is_register() || x.kind == Value::Kind::integer);
     };
-    return flow_.block_of(a) == flow_.block_of(b) && std::ranges::equal(body_.reads(a), body_.reads(b), is_same);
+    return a.is("setp") && body_.reads(a).size() == 2 && std::ranges::equal(body_.reads(a), body_.reads(b), is_same);
   }
 
   std::optional<bool> value_in_named_lanes(Index predicate) const {
-    const Condition tested = condition_of(predicate, false);
+    const Value value = register_value(predicate);
+    const Condition tested = condition_of(&value, false);
     if (tested.source == nullptr || balloted_.source == nullptr) return std::nullopt;
-    // Computed anywhere else, it might change between the ballot and the test.
-    if (!directly_follows(*origin_, *balloted_.source)) return std::nullopt;
     const bool same_sense = tested.negated == balloted_.negated;
     if (tested.source == balloted_.source) return same_sense;
-    if (!tested.source->is("setp") || !read_the_same(*tested.source, *balloted_.source)) return std::nullopt;
+    if (!compare_the_same(*tested.source, *balloted_.source)) return std::nullopt;
     const std::string& test = tested.source->instruction->opcode;
     const std::string& ballot_test = balloted_.source->instruction->opcode;
-    if (test == ballot_test && body_.reads(*tested.source).size() == 2) return same_sense;
+    if (test == ballot_test) return same_sense;
     return are_opposite_tests(test, ballot_test) ? std::optional(!same_sense) : std::nullopt;
   }
 
   /// The blocks that a named lane can go to next.
-  std::span<const Index> ways_from(Index block, Index& only) const {
+  std::span<const Index> ways_from(Index block) const {
+    const std::span<const Index> ways = flow_.successors()[block];
     const Index guard = flow_.steps(block).back().guard;
     const std::optional<bool> value = guard == kNone ? std::nullopt : value_in_named_lanes(guard);
-    only = value ? flow_.successor_when(block, *value) : kNone;
-    return only == kNone ? flow_.successors()[block] : std::span<const Index>(&only, 1);
+    const Index only = value ? flow_.successor_when(block, *value) : kNone;
+    return only == kNone ? ways : ways.subspan(ways.front() == only ? 0 : 1, 1);
   }
 
-  bool always_arrives() const {
-    std::vector<Index> blocks = {flow_.block_of(*origin_)};
-    for (std::size_t at = 0; at < blocks.size(); ++at) {
-      Index only = kNone;
-      for (const Index next : ways_from(blocks[at], only)) {
-        if (next == flow_.exit() || next == blocks.front() || blocks.size() > kMostBlocks) return false;
-        if (next != flow_.block_of(operation_) && std::ranges::count(blocks, next) == 0) blocks.push_back(next);
+  /// The blocks from which the operation can be reached without making a new mask.
+  bool find_blocks_between() {
+    between_ = {last_};
+    for (std::size_t at = 0; at < between_.size(); ++at) {
+      if (between_[at] == first_) continue;
+      if (between_[at] == 0 || flow_.predecessors()[between_[at]].size() > kMostBlocks) return false;
+      for (const Index before : flow_.predecessors()[between_[at]]) {
+        if (before == last_) repeats_ = true;
+        if (!contains(between_, before)) between_.push_back(before);
       }
+      if (between_.size() > kMostBlocks) return false;
     }
     return true;
   }
 
-  /// Whether a lane can come to the operation twice with one mask.
-  bool may_repeat() const {
-    std::vector<Index> blocks = {flow_.block_of(operation_)};
-    const Index loop = flow_.loop_of(blocks.front());
-    for (std::size_t at = 0; loop != kNone && at < blocks.size(); ++at) {
-      for (const Index next : flow_.successors()[blocks[at]]) {
-        if (next == blocks.front() || blocks.size() > kMostBlocks) return true;
-        const bool is_new = next != flow_.block_of(*origin_) && std::ranges::count(blocks, next) == 0;
-        if (is_new && flow_.loop_of(next) == loop) blocks.push_back(next);
-      }
+  bool runs_exactly_once() const {
+    const auto stays_between = [this](Index next) { return next != first_ && contains(between_, next); };
+    return !repeats_ && std::ranges::all_of(between_, [&](Index block) {
+      return block == last_ ||
+             (ways_from(block).size() <= kMostBlocks && std::ranges::all_of(ways_from(block), stays_between));
+    });
+  }
+
+  bool follows_origin(const Step& step) const {
+    const Index block = flow_.block_of(step);
+    return block == first_ ? &step > origin_ : contains(between_, block);
+  }
+
+  /// What the branches on the way depend on. While none parts the named lanes, they compute the same from the same.
+  Causes causes_of_parting() const {
+    std::vector<Value> values;
+    const auto add_inputs = [&](const Step& step) {
+      if (step.guard != kNone && !value_in_named_lanes(step.guard)) values.push_back(register_value(step.guard));
+      if (&step != &operation_) values.insert(values.end(), body_.reads(step).begin(), body_.reads(step).end());
+    };
+    add_inputs(operation_);
+    for (const Index block : between_) {
+      if ((block != last_ || repeats_) && flow_.successors()[block].size() > 1) add_inputs(flow_.steps(block).back());
     }
-    return false;
+
+    Causes causes = 0;
+    std::vector<Index> seen;
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      const Value value = values[at];
+      if (values.size() > kMostValues) return cause::kThread;
+      if (uniformity_.of_value(value) == 0 || uniformity_.is_constant(value) || origin_of(&value) == origin_) continue;
+      if (value.is_register() && contains(seen, value.reg())) continue;
+      if (!is_computed_on_the_way(value)) {
+        causes |= uniformity_.of_value(value);
+        continue;
+      }
+      seen.push_back(value.reg());
+      for (const Index writer : flow_.writers()[value.reg()]) add_inputs(body_.steps[writer]);
+    }
+    return causes;
+  }
+
+  bool is_computed_on_the_way(const Value& value) const {
+    if (!value.is_register() || flow_.is_parameter(value.reg())) return false;
+    const std::span<const Index> writers = flow_.writers()[value.reg()];
+    return writers.size() <= kMostValues && std::ranges::all_of(writers, [this](Index writer) {
+             return body_.steps[writer].meaning.role == Role::compute && follows_origin(body_.steps[writer]);
+           });
   }
 
   const Body& body_;
   const ControlFlow& flow_;
+  const Uniformity& uniformity_;
   const Step& operation_;
   const Step* origin_ = nullptr;
   Condition balloted_;
+  Index first_ = kNone;  ///< The origin's block.
+  Index last_;           ///< The operation's block.
+  std::vector<Index> between_;
+  bool repeats_ = false;  ///< A lane can come to the operation twice with one mask.
 };
 
 }  // namespace
 
-bool names_only_present_lanes(const Body& body, const ControlFlow& flow, const Step& operation) {
-  return operation.meaning.has_member_mask && MaskTrace(body, flow, operation).holds();
+Causes causes_of_missing_lanes(const Body& body, const ControlFlow& flow, const Uniformity& uniformity,
+                               const Step& operation) {
+  return operation.meaning.has_member_mask ? MaskTrace(body, flow, uniformity, operation).causes() : cause::kThread;
 }
 
 }  // namespace elastic::ptx

@@ -2,11 +2,13 @@
 
 #include "ptx/body.h"
 #include "ptx/control_flow.h"
+#include "ptx/uniformity.h"
 
 namespace elastic::ptx {
 
-/// Whether every lane in a warp operation's mask is sure to come to it: the mask is an `activemask`, ballot or match,
-/// and nothing but the balloted condition stands between that and the operation.
-bool names_only_present_lanes(const Body& body, const ControlFlow& flow, const Step& operation);
+/// What could make a lane in a warp operation's mask miss it. Less than cause::kThread only if the mask comes from an
+/// `activemask`, ballot or match, and the lanes that it names stay together. The body's registers must be split.
+Causes causes_of_missing_lanes(const Body& body, const ControlFlow& flow, const Uniformity& uniformity,
+                               const Step& operation);
 
 }  // namespace elastic::ptx

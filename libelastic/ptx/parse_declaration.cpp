@@ -66,6 +66,10 @@ Variable parse_variable_type(Lexer& lexer) {
     }
   }
   if (variable.type.empty()) lexer.fail_expecting("a type");
+  // Each declared name gets a copy.
+  constexpr std::size_t kLongestType = 256;
+  if (variable.type.size() + variable.attributes.size() > kLongestType)
+    lexer.fail(concat("a type is longer than ", kLongestType, " characters"));
   return variable;
 }
 

@@ -59,7 +59,7 @@ class Printer {
   }
 
   void declaration(const Variable& variable) {
-    const bool is_pointer = variable.attributes.starts_with(".ptr");
+    const bool is_pointer = variable.attributes.find(".ptr") != std::string::npos;
     word(variable.linkage);
     word(variable.space);
     if (!is_pointer) word(variable.attributes);

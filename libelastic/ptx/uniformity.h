@@ -33,6 +33,7 @@ class Uniformity {
   Causes of_value(const Value& value) const;
   Causes of_running(const Step& step) const;
   Causes of_results() const;
+  bool is_constant(const Value& value) const { return lane_bits_.of(value).constant.has_value(); }
 
  private:
   Causes own_causes(const Value& value) const;
