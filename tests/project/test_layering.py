@@ -26,7 +26,7 @@ ALLOWED = {
     "schedule": f"cuda {HOST_ONLY} driver registry measure launch",
     "runtime": f"cuda {HOST_ONLY} driver registry measure launch schedule",
     "api": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime",
-    "interpose": f"cuda elastic {HOST_ONLY} driver registry launch runtime api",
+    "interpose": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime api",
     "cli": HOST_ONLY,
 }
 
