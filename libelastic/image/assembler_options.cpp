@@ -64,7 +64,8 @@ std::vector<std::string> options_that_matter(std::string_view recorded) {
 
   std::vector<std::string> options;
   for (std::string& option : last_given) {
-    if (!option.empty() && !(debug && option.starts_with("--opt-level"))) options.push_back(std::move(option));
+    const bool sets_effort = option.starts_with("--opt-level") || option.starts_with("--Ofast-compile");
+    if (!option.empty() && !(debug && sets_effort)) options.push_back(std::move(option));
   }
   // Debug code is not optimised, so nothing in it is fused. The rewritten kernel needs no debug information.
   if (debug) options.emplace_back("--opt-level=0");

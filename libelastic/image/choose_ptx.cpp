@@ -42,37 +42,44 @@ const Entry* machine_code_for(const Unit& unit, std::uint32_t architecture) {
   return driver_ignores_machine_code() ? nullptr : best_entry(unit, Form::machine_code, architecture);
 }
 
+struct Choice {
+  const Entry* ptx = nullptr;
+  const Entry* code = nullptr;  ///< What was assembled from it, if the driver does not do that.
+};
+
 /// PTX of any other target than the machine code's took other `__CUDA_ARCH__` branches.
-const Entry* ptx_behind(const Unit& unit, std::uint32_t architecture) {
+Choice choose_from(const Unit& unit, std::uint32_t architecture) {
   const Entry* code = machine_code_for(unit, architecture);
-  if (code == nullptr) return best_entry(unit, Form::ptx, architecture);
-  if (code->source_architecture != 0 && code->source_architecture != code->architecture) return nullptr;
+  if (code == nullptr) return {best_entry(unit, Form::ptx, architecture)};
+  if (code->source_architecture != 0 && code->source_architecture != code->architecture) return {};
   for (const Entry& entry : unit.entries) {
-    if (entry.is_ptx && rank_of(entry) == rank_of(*code)) return &entry;
+    if (entry.is_ptx && rank_of(entry) == rank_of(*code)) return {&entry, code};
   }
-  return nullptr;
+  return {};
 }
 
 /// Units without PTX are left out. Their kernels are closed, and so are those that call into them.
-std::vector<const Entry*> chosen_entries(const Image& image, std::uint32_t architecture) {
-  if (const Entry* ptx = ptx_behind(image.loaded, architecture)) return {ptx};
+std::vector<Choice> choose_from(const Image& image, std::uint32_t architecture) {
+  if (const Choice choice = choose_from(image.loaded, architecture); choice.ptx != nullptr) return {choice};
   if (std::ranges::any_of(image.linked, &Unit::has_lto)) return {};
   // The linker chose from each unit for its own target, which may be earlier than this GPU.
   if (const Entry* linked = machine_code_for(image.loaded, architecture)) architecture = linked->architecture;
-  std::vector<const Entry*> chosen;
+  std::vector<Choice> choices;
   for (const Unit& unit : image.linked) {
-    if (const Entry* ptx = ptx_behind(unit, architecture)) chosen.push_back(ptx);
+    if (const Choice choice = choose_from(unit, architecture); choice.ptx != nullptr) choices.push_back(choice);
   }
-  return chosen;
+  return choices;
 }
 
-Result<PtxSource> source_of(const Entry& entry) {
+Result<PtxSource> source_of(const Choice& choice) {
+  const Entry& entry = *choice.ptx;
   auto text = decompress(entry.payload, entry.compression, entry.full_size);
   if (!text) return text.error();
   text->resize(up_to_nul(*text).size());
   if (text->find('\r') != std::string::npos) *text = decode_text(*text);
   if (!target_of(*text)) return Error{"damaged fat binary: its PTX does not start with .version and .target"};
-  return PtxSource{std::move(*text), options_that_matter(entry.options)};
+  const std::string recorded = choice.code != nullptr ? entry.options + ' ' + choice.code->options : entry.options;
+  return PtxSource{std::move(*text), options_that_matter(recorded)};
 }
 
 /// Linked sources are assembled as one. A register limit that only some of them had would bind kernels that had none.
@@ -88,8 +95,8 @@ void drop_uneven_register_limits(std::vector<PtxSource>& sources) {
 
 Result<std::vector<PtxSource>> ptx_for(const Image& image, std::uint32_t architecture) {
   std::vector<PtxSource> sources;
-  for (const Entry* entry : chosen_entries(image, architecture)) {
-    auto source = source_of(*entry);
+  for (const Choice& choice : choose_from(image, architecture)) {
+    auto source = source_of(choice);
     if (!source) return source.error();
     sources.push_back(std::move(*source));
   }

@@ -45,14 +45,14 @@ std::vector<std::string_view> command_lines_of(const ElfFile& cubin) {
   return lines;
 }
 
-Target target_of(const ElfFile& cubin, std::string_view command_line) {
+Target target_of(const ElfFile& cubin) {
   const std::uint32_t flags = cubin.header().e_flags;
   const bool is_new = has_new_abi(cubin);
   Target target;
   target.architecture = (is_new ? flags >> 8 : flags) & 0xFF;
   if ((flags & (is_new ? kNewSpecificFlag : kOldSpecificFlag)) != 0) target.suffix = 'a';
   // CUDA 13 leaves the suffix out of the flags.
-  for (const std::string_view word : split(command_line, " =")) {
+  for (const std::string_view word : split(assembler_options_of(cubin), " =")) {
     const auto named = target_named(word);
     if (named && named->architecture == target.architecture && named->suffix != 0) target.suffix = named->suffix;
   }
@@ -92,13 +92,12 @@ std::optional<Entry> debug_ptx_of(const ElfFile& cubin, const Entry& code) {
 
 Result<Unit> read_cubin(const ElfFile& cubin) {
   if (cubin.header().e_machine != EM_CUDA) return Error{"the ELF image holds host code, not a cubin"};
-  const std::vector<std::string_view> command_lines = command_lines_of(cubin);
-  const Target target = target_of(cubin, command_lines.empty() ? "" : command_lines.front());
+  const Target target = target_of(cubin);
   Entry code{.architecture = target.architecture, .suffix = target.suffix};
-  if (!command_lines.empty()) code.options = command_lines.back();
+  code.options = assembler_options_of(cubin);
   Unit unit{{code}};
   // With several assembled parts, nothing tells whose options the PTX had.
-  if (command_lines.size() > 2) return unit;
+  if (command_lines_of(cubin).size() > 2) return unit;
   if (auto ptx = debug_ptx_of(cubin, code)) unit.entries.push_back(std::move(*ptx));
   return unit;
 }
@@ -117,6 +116,11 @@ Result<std::vector<std::string>> kernels_in(const ElfFile& cubin) {
     kernels.emplace_back(name);
   }
   return kernels;
+}
+
+std::string_view assembler_options_of(const ElfFile& cubin) {
+  const std::vector<std::string_view> lines = command_lines_of(cubin);
+  return lines.empty() ? "" : lines.back();
 }
 
 std::uint32_t source_architecture_of(const ElfFile& cubin) {

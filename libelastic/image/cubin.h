@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "image/elf_file.h"
@@ -15,6 +16,9 @@ Result<Unit> read_cubin(const ElfFile& cubin);
 
 /// The kernels that a cubin defines.
 Result<std::vector<std::string>> kernels_in(const ElfFile& cubin);
+
+/// The assembler's options, if it recorded them.
+std::string_view assembler_options_of(const ElfFile& cubin);
 
 /// The architecture of the PTX that a cubin was assembled from, or 0.
 std::uint32_t source_architecture_of(const ElfFile& cubin);

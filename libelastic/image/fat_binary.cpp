@@ -94,8 +94,9 @@ Result<> add_entry(FatBinary& binary, const EntryHeader& header, std::string_vie
   return {};
 }
 
-/// `-gencode arch=compute_80,code=sm_90` makes sm_90 code from other PTX than the sm_90 PTX beside it.
-void note_source_architectures(FatBinary& binary) {
+/// `-gencode arch=compute_80,code=sm_90` makes sm_90 code from other PTX than the sm_90 PTX beside it, and only
+/// nvcc copies the assembler's options to the PTX entry. A cubin that is not compressed tells both from its headers.
+void note_how_code_was_made(FatBinary& binary) {
   std::vector<Entry>& entries = binary.unit.entries;
   std::vector<std::uint32_t> with_ptx;
   for (const Entry& entry : entries) {
@@ -106,8 +107,10 @@ void note_source_architectures(FatBinary& binary) {
     Entry& code = entries[index];
     if (code.is_ptx || code.compression != Compression::none) continue;
     if (!std::ranges::binary_search(with_ptx, code.architecture)) continue;
-    if (const auto cubin = ElfFile::read(binary.stored[index]))
-      code.source_architecture = source_architecture_of(*cubin);
+    const auto cubin = ElfFile::read(binary.stored[index]);
+    if (!cubin) continue;
+    code.source_architecture = source_architecture_of(*cubin);
+    code.options = assembler_options_of(*cubin);
   }
 }
 
@@ -146,7 +149,7 @@ Result<FatBinary> read_fat_binary(std::string_view bytes) {
     }
     rest.remove_prefix(header->header_size + stored->size());
   }
-  note_source_architectures(binary);
+  note_how_code_was_made(binary);
   return binary;
 }
 

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::string_view kWrapperMagic = "\xB1\x43\x62\x46";
 constexpr std::size_t kMaxLinkedUnits = 1 << 20;
+constexpr std::size_t kHeadBytes = 1 << 16;
 
 /// What nvcc puts in a program for each unit, and the runtime hands to the driver.
 struct Wrapper {
@@ -95,8 +96,12 @@ Result<Image> read_bytes(std::string_view bytes) {
   if (bytes.empty()) return Error{"it is empty"};
   if (bytes.starts_with(kFatBinaryMagic)) return image_of(fat_unit(bytes));
   if (ElfFile::starts(bytes)) return image_of(cubin_unit(bytes));
-  if (needs_decoding(bytes) && bytes.size() <= kMaxCodeBytes) return image_of(ptx_unit(decode_text(bytes)));
-  return image_of(ptx_unit(bytes));
+  const bool is_plain = !needs_decoding(bytes) && bytes.substr(0, kHeadBytes).find('\r') == std::string_view::npos;
+  // The start tells whether a large file is worth decoding.
+  if (is_plain || bytes.size() > kMaxCodeBytes || !starts_as_ptx(decode_text(bytes.substr(0, kHeadBytes)))) {
+    return image_of(ptx_unit(up_to_nul(bytes.substr(0, kMaxCodeBytes + 1))));
+  }
+  return image_of(ptx_unit(up_to_nul(decode_text(bytes))));
 }
 
 }  // namespace elastic::image
