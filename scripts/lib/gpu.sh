@@ -20,10 +20,10 @@ gpu_architecture() { gpu_property compute_cap | tr -cd 0-9; }
 # gpu_fault CUDA_VERSION: prints why programs built with that toolkit cannot run here, or nothing if they can.
 gpu_fault() {
   local driver architecture oldest_driver=580
-  local way_out=", or set CUDA_HOME to a CUDA 12.4 to 12.9 toolkit (driver 550 or later)"
+  local way_out=", or set CUDA_HOME to a CUDA 12.5 to 12.9 toolkit (driver 555 or later)"
   driver=$(gpu_property driver_version)
   architecture=$(gpu_architecture)
-  if [[ $1 == 12.* ]]; then oldest_driver=550 way_out=; fi
+  if [[ $1 == 12.* ]]; then oldest_driver=555 way_out=; fi
   if [[ -z $driver ]]; then
     echo "no NVIDIA GPU was found"
   elif [[ -n $architecture ]] && ((architecture < 75)); then

@@ -123,7 +123,7 @@ class ScriptsTest(unittest.TestCase):
             ("", "", "13.0", "no NVIDIA GPU was found"),
             ("580.65.06", "7.0", "13.0", "the Test GPU is too old: it is sm_70"),
             ("575.57.08", "8.6", "13.0", "driver 575.57.08 is too old for CUDA 13.0"),
-            ("470.82", "", "12.4", "driver 470.82 is too old for CUDA 12.4"),
+            ("470.82", "", "12.5", "driver 470.82 is too old for CUDA 12.5"),
         ):
             with self.subTest(reason):
                 output = self.run_script("demo", DRIVER=driver, CAPABILITY=capability, TOOLKIT=toolkit)
@@ -138,7 +138,7 @@ class ScriptsTest(unittest.TestCase):
     def test_the_demo_builds_for_the_nearest_architecture_and_measures(self) -> None:
         for capability, architecture in (("7.5", 75), ("8.9", 86), ("12.0", 100)):
             with self.subTest(capability):
-                self.run_script("demo", DRIVER="550.54", CAPABILITY=capability, TOOLKIT="12.8")
+                self.run_script("demo", DRIVER="555.42", CAPABILITY=capability, TOOLKIT="12.8")
                 self.assertRegex(self.calls("cmake -S"), f"-DCMAKE_CUDA_ARCHITECTURES={architecture}$")
                 self.assertIn("lib/libelastic.so", self.calls("compare.py"))
 
