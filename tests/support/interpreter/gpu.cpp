@@ -48,7 +48,7 @@ class Scheduler {
     // The clock's low word soon wraps, and its speed varies so that time-driven code takes each of its paths.
     machine_.first_cycle = low_bits(32) - random_.below(100'000);
     machine_.cycles_per_step = random_.pick({1, 1, 8, 200});
-    turns_per_start_ = random_.pick({1, 1, 20, 300});
+    if (schedule.starts_blocks_late) turns_per_start_ = random_.pick({20, 300});
   }
 
   void run(const std::vector<Launch>& launches) {

@@ -48,12 +48,15 @@ struct Progress {
 struct Schedule {
   std::uint64_t seed = 0;
   Order order = Order::interleaved;
+  bool starts_blocks_late = false;  ///< A free slot may stay empty for a while.
   std::uint64_t step_limit = 200'000'000;
   std::function<void(const Progress&)> between_turns;  ///< Plays the host: it may read and write memory.
 };
 
 /// Consecutive seeds go through every order.
-inline Schedule hostile_schedule(std::uint64_t seed) { return {.seed = seed, .order = kOrders[seed % kOrders.size()]}; }
+inline Schedule hostile_schedule(std::uint64_t seed) {
+  return {.seed = seed, .order = kOrders[seed % kOrders.size()], .starts_blocks_late = seed % 2 == 1};
+}
 
 /// Runs the launches side by side, as if each had its own stream.
 Outcome run(const Gpu& gpu, Memory& memory, const std::vector<Launch>& launches, const Schedule& schedule);

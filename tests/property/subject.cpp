@@ -1,0 +1,51 @@
+#include "tests/property/subject.h"
+
+#include <stdexcept>
+
+#include "ptx/parse.h"
+#include "support/text.h"
+#include "tests/property/case.h"
+
+namespace elastic::property {
+namespace {
+
+template <class T>
+T value_of(Result<T> result) {
+  if (!result) throw std::runtime_error(result.error().message);
+  return *std::move(result);
+}
+
+}  // namespace
+
+Subject::Subject(const std::string& ptx) : module_(value_of(ptx::parse(ptx))) {
+  ptx::Analysis analysis(module_);
+  facts_ = analysis.facts_of(*analysis.find_kernel(kKernelName));
+  verdict_ = rewrite::judge(module_, facts_);
+}
+
+std::vector<rewrite::Variant> Subject::variants(device::Extent block) const {
+  const bool shape_suits_loop = block.x % 32 == 0 || (!verdict_.assumes_whole_warps &&
+                                                      (block.size() == block.x || !verdict_.assumes_warps_in_rows));
+  std::vector<rewrite::Variant> variants;
+  if (verdict_.allows(Mode::loop) && shape_suits_loop) {
+    variants.push_back(kLoop);
+    if (verdict_.resizable_blocks) variants.push_back(kResizedLoop);
+  }
+  if (verdict_.allows(Mode::slice)) variants.push_back(kSlice);
+  return variants;
+}
+
+rewrite::Rewritten Subject::rewrite(const rewrite::Variant& variant) const {
+  return value_of(rewrite::rewrite(module_, facts_, variant));
+}
+
+void Subject::overlook_divergent_exit() {
+  facts_.divergent_exit = false;
+  verdict_ = rewrite::judge(module_, facts_);
+}
+
+std::string describe(const rewrite::Variant& variant) {
+  return concat(name_of(variant.mode), variant.resized_blocks ? " with resized blocks" : "");
+}
+
+}  // namespace elastic::property
