@@ -16,7 +16,7 @@ namespace elastic::rewrite {
 namespace {
 
 constexpr std::uint32_t kBarriers = 16;
-constexpr std::uint32_t kWarpBarrierVersion = 60;
+constexpr std::uint32_t kWarpSyncVersion = 60;
 
 constexpr std::string_view kFindControl = R"(
   mov.u32 %_control, $_shared;
@@ -45,6 +45,7 @@ constexpr std::string_view kBeforeBody = R"(
   ${first_ticket}
 $_started:
   ${publish}
+  ${second_entry}
 
 $_ticket:
   bar.sync ${barrier};
@@ -52,6 +53,8 @@ $_ticket:
   ld.shared.v2.u32 {%_cursor, %_end}, [%_control+${control.begin}];
   setp.lt.u32 %_more, %_cursor, %_end;
   @!%_more bra.uni $_leave;
+  // All lanes hold the same value, and the assembler drops the shuffle. But it then carries less from ticket to ticket.
+  shfl.sync.idx.b32 %_cursor, %_cursor, 0, 31, 0xffffffff;
 $_block:
   .pragma "nounroll";
   ${enter_block}
@@ -85,6 +88,14 @@ $_leave:
   @!%_leads ret;
   ${leave}
   ret;
+)";
+
+// The assembler hoists what all logical blocks share out of the loop, even if it must then spill. It hoists less out of
+// a loop with two entries, so a variant that is short of registers gets a second. No grid is empty: it is never taken.
+constexpr std::string_view kSecondEntry = R"(
+  ld.param.u32 %_cursor, [${record.grid.x}];
+  setp.eq.u32 %_more, %_cursor, 0;
+  @%_more bra.uni $_block_end;
 )";
 
 /// How the cursor moves through a ticket.
@@ -191,6 +202,7 @@ void wrap_in_loop(ptx::Module& module, const ptx::KernelFacts& facts, const Vari
       {"next_ticket", leader::next_ticket()},
       {"leave", leader::leave()},
       {"publish", std::string(stepping.publish)},
+      {"second_entry", std::string(variant.register_limit != 0 ? kSecondEntry : "")},
       {"enter_block", std::string(stepping.enter_block)},
       {"advance", std::string(stepping.advance)},
       {"finish_copies", facts.uses_async_copies ? "cp.async.wait_all;" : ""},
@@ -201,7 +213,7 @@ void wrap_in_loop(ptx::Module& module, const ptx::KernelFacts& facts, const Vari
   prepend(kernel, expand(kBeforeBody, blanks));
   append(kernel, expand(kAfterBody, blanks));
   declare_dynamic_shared_memory(module);
-  module.version = std::max(module.version, kWarpBarrierVersion);
+  module.version = std::max(module.version, kWarpSyncVersion);
 }
 
 }  // namespace elastic::rewrite

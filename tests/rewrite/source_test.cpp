@@ -1,0 +1,65 @@
+#include "prepare/source.h"
+
+#include <gmock/gmock.h>
+
+#include "support/text.h"
+
+namespace elastic::prepare {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+image::Unit unit_with(std::string_view code, std::string options = "", std::string_view target = "sm_90") {
+  const std::string text = concat(".version 8.0\n.target ", target, "\n.address_size 64\n", code);
+  return {{{.is_ptx = true, .architecture = 90, .full_size = text.size(), .payload = text, .options = options}}};
+}
+
+constexpr std::string_view kCounter = ".global .u32 n; .visible .entry count() { red.global.add.u32 [n], 1; ret; }";
+constexpr std::string_view kCaller = ".extern .func callee(); .visible .entry caller() { call callee; ret; }";
+constexpr std::string_view kCallee = ".visible .func callee() { .reg .b32 %r; mov.u32 %r, %ctaid.x; ret; }";
+
+TEST(Source, GivesTextOptionsAndVariables) {
+  Source source({unit_with(kCounter, "--fmad false")}, 90);
+  EXPECT_THAT(source.kernels(), ElementsAre("count"));
+  const auto text = source.rewrite("count", {});
+  ASSERT_TRUE(text) << text.error().message;
+  EXPECT_THAT(text->ptx, HasSubstr(".entry count"));
+  EXPECT_THAT(text->options, ElementsAre("--fmad=false"));
+  EXPECT_THAT(text->variables, ElementsAre("n"));
+}
+
+TEST(Source, DebugCodeStaysUnoptimisedWhateverWasRecorded) {
+  Source source({unit_with(kCounter, "-O3", "sm_90, debug")}, 90);
+  EXPECT_THAT(source.rewrite("count", {})->options, ElementsAre("--opt-level=0"));
+}
+
+TEST(Source, AKernelWithoutPtxIsClosed) {
+  EXPECT_EQ(Source({unit_with(kCounter)}, 90).judge("other").against_loop, Reason::no_ptx);
+  Source too_new({unit_with(kCounter)}, 75);
+  EXPECT_THAT(too_new.kernels(), IsEmpty());
+  EXPECT_EQ(too_new.judge("count").against_slice, Reason::no_ptx);
+  EXPECT_FALSE(too_new.rewrite("count", {}));
+}
+
+TEST(Source, UnreadablePtxNamesTheLine) {
+  const rewrite::Verdict verdict = Source({unit_with(".entry broken( {")}, 90).judge("broken");
+  EXPECT_EQ(verdict.against_loop, Reason::unreadable_ptx);
+  EXPECT_THAT(verdict.detail, HasSubstr("line 4"));
+}
+
+TEST(Source, LinkedUnitsAreJoined) {
+  Source source({.linked = {unit_with(kCaller), unit_with(kCallee)}}, 90);
+  const auto text = source.rewrite("caller", {});
+  ASSERT_TRUE(text) << text.error().message;
+  EXPECT_THAT(text->ptx, HasSubstr("call callee, (%elastic_ctaid_x)"));
+}
+
+TEST(Source, LinkedUnitsMustRoundAlike) {
+  Source source({.linked = {unit_with(kCaller), unit_with(kCallee, "--fmad false")}}, 90);
+  EXPECT_THAT(rewrite::explain(source.judge("caller")), HasSubstr("different options"));
+}
+
+}  // namespace
+}  // namespace elastic::prepare
