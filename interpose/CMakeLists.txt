@@ -1,0 +1,12 @@
+add_library(elastic SHARED contexts.cpp dlsym.cpp hook.cpp launches.cpp lifetime.cpp modules.cpp proc_address.cpp queued_work.cpp)
+target_include_directories(elastic PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(elastic PRIVATE elastic_runtime)
+target_link_options(elastic PRIVATE
+  -static-libstdc++ -static-libgcc
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--exclude-libs=ALL LINKER:--gc-sections
+  # Our table of hooks must hold our functions, whoever else defines their names.
+  LINKER:-Bsymbolic
+  # Our threads and thread-exit handlers outlive a dlclose.
+  LINKER:-z,nodelete)
+set_target_properties(elastic PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -34,6 +34,8 @@ struct Share {
   bool operator==(const Share&) const = default;
 };
 
+constexpr Share whole_gpu(std::uint32_t gpu_sms) { return {0, static_cast<std::uint16_t>(gpu_sms), kWholeSm}; }
+
 /// A range that ends with the GPU's last SM also takes every higher id.
 ShareTable make_table(Share share, std::uint32_t gpu_sms);
 

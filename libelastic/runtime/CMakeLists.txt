@@ -1,0 +1,1 @@
+elastic_layer(runtime SOURCES runtime.cpp USES elastic_schedule)

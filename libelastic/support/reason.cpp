@@ -27,6 +27,8 @@ std::string_view message_of(Reason reason) {
     case Reason::alone: return "its stream was alone";
     case Reason::measured_best: return "no division of the SMs had measured better than native";
     case Reason::captured: return "was captured into a graph";
+    case Reason::green_context: return "the program launched it in a green context";
+    case Reason::too_short: return "runs too briefly to gain";
     case Reason::small_grid: return "its grid is no larger than its share";
     case Reason::launch_shape: return "its grid, block or shared memory does not fit the rewritten form";
     case Reason::launch_attribute: return "was launched with an attribute that only the original honours";

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Finds a CUDA toolkit, or makes one out of NVIDIA's wheels.
 
-oldest_toolkit=12.4
+oldest_toolkit=12.5
 cuda_wheels=(
   nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96
   nvidia-cuda-cccl==13.0.85 nvidia-cuda-cupti==13.0.85 nvidia-nvjitlink==13.0.88 nvidia-cuda-nvrtc==13.0.88

@@ -1,0 +1,102 @@
+// The static CUDA runtime, and most other users of the driver, open it and look its functions up.
+
+#include <dlfcn.h>
+
+#include <cstring>
+#include <string_view>
+
+#include "driver/lookup.h"
+#include "interpose/hook.h"
+#include "measure/cupti.h"
+
+namespace elastic::interpose {
+namespace {
+
+/// The driver may be several libraries, as on WSL, and CUPTI needs the driver as it is.
+bool is_nvidias_own(const void* caller) {
+  Dl_info info{};
+  if (dladdr(caller, &info) == 0 || info.dli_fname == nullptr) return false;
+  std::string_view file = info.dli_fname;
+  file.remove_prefix(file.rfind('/') + 1);
+  return file.starts_with("libcuda.so") || file.starts_with("libnvidia-") || file.starts_with("libcupti.so");
+}
+
+void* find_in_library(void* handle, const char* name) {
+  void* own = driver::find_symbol(name);
+  void* found = driver::real_dlsym()(handle, name);
+  return found != nullptr && found == own ? reinterpret_cast<void*>(find_hook(name)->function) : found;
+}
+
+/// A program that probes for a driver function must not find ours where the driver has none.
+void* find_past_us(void* /*handle*/, const char* name) {
+  void* found = driver::real_dlsym()(RTLD_NEXT, name);
+  // RTLD_NEXT counts from the return address, so this must not become a tail call.
+  asm volatile("" : "+r"(found));
+  return found;
+}
+
+driver::Dlsym route_cuda_name(void* handle, const char* name, const void* caller) {
+  if (driver::is_inside()) return driver::real_dlsym();
+  if (std::strncmp(name, "cupti", 5) == 0) measure::Cupti::note_other_client();
+  if (handle == RTLD_NEXT || find_hook(name) == nullptr || is_nvidias_own(caller)) return driver::real_dlsym();
+  if (handle != RTLD_DEFAULT) return find_in_library;
+  return driver::find_symbol(name) == nullptr ? find_past_us : driver::real_dlsym();
+}
+
+}  // namespace
+
+/// Chooses the function that `dlsym` jumps to. Allocators and sanitizers come here before anything is initialised.
+extern "C" __attribute__((used, no_sanitize("address", "thread", "undefined"))) driver::Dlsym elastic_route_dlsym(
+    void* handle, const char* name, const void* caller) {
+  if (name == nullptr || name[0] != 'c' || name[1] != 'u') return driver::real_dlsym();
+  return route_cuda_name(handle, name, caller);
+}
+
+}  // namespace elastic::interpose
+
+// The real dlsym reads its return address to know who asks, so it is reached by a jump, which C++ cannot promise.
+#if defined(__x86_64__)
+asm(R"(
+  .pushsection .text
+  .globl dlsym
+  .type dlsym, @function
+dlsym:
+  .cfi_startproc
+  endbr64
+  mov (%rsp), %rdx
+  sub $24, %rsp
+  .cfi_adjust_cfa_offset 24
+  mov %rdi, (%rsp)
+  mov %rsi, 8(%rsp)
+  call elastic_route_dlsym
+  mov (%rsp), %rdi
+  mov 8(%rsp), %rsi
+  add $24, %rsp
+  .cfi_adjust_cfa_offset -24
+  jmp *%rax
+  .cfi_endproc
+  .size dlsym, .-dlsym
+  .popsection
+)");
+#elif defined(__aarch64__)
+asm(R"(
+  .pushsection .text
+  .globl dlsym
+  .type dlsym, %function
+  .balign 4
+dlsym:
+  hint 34
+  stp x29, x30, [sp, -32]!
+  stp x0, x1, [sp, 16]
+  mov x2, x30
+  bl elastic_route_dlsym
+  mov x16, x0
+  ldp x0, x1, [sp, 16]
+  ldp x29, x30, [sp], 32
+  br x16
+  .size dlsym, .-dlsym
+  .popsection
+)");
+#else
+#error "CUDA runs on x86-64 and AArch64 only"
+#endif

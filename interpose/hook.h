@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <exception>
+#include <span>
+
+#include "driver/own_thread.h"
+#include "interpose/hook_list.h"
+#include "runtime/runtime.h"
+
+/// Defines the exported function for a row of the list. Its C++ name differs, because cuda.h renames many symbols.
+#define ELASTIC_HOOK(symbol, parameters)                                                 \
+  __attribute__((visibility("default"))) CUresult hook_##symbol parameters asm(#symbol); \
+  CUresult hook_##symbol parameters
+
+namespace elastic::interpose {
+
+enum class Hook : std::uint8_t {
+#define ELASTIC_ONE(symbol, ...) for_##symbol,
+#define ELASTIC_BOTH(symbol, suffix, ...) for_##symbol, for_##symbol##suffix,
+  ELASTIC_HOOKS(ELASTIC_ONE, ELASTIC_BOTH)
+#undef ELASTIC_ONE
+#undef ELASTIC_BOTH
+};
+
+struct HookInfo {
+  const char* symbol;
+  const char* name;
+  int version;
+  bool per_thread;
+  void (*function)();
+};
+
+/// In the order of Hook.
+std::span<const HookInfo> all_hooks();
+
+/// Null if no hook has this symbol.
+const HookInfo* find_hook(const char* symbol);
+
+/// No exception crosses a hook.
+void warn_of(const std::exception& error) noexcept;
+
+/// One call of a hook. Calling it hands the call on: to the next preloaded library that has the symbol, or to the
+/// driver.
+class Interception {
+ public:
+  explicit Interception(Hook hook) : hook_(hook), nested_(driver::is_inside()) {}
+
+  template <class... Arguments>
+  CUresult operator()(Arguments... arguments) const {
+    const auto function = reinterpret_cast<CUresult (*)(Arguments...)>(target());
+    return function == nullptr ? CUDA_ERROR_NOT_INITIALIZED : function(arguments...);
+  }
+
+  /// Null unless the call is the program's own and the library is in use.
+  runtime::Runtime* existing_runtime() const { return nested_ ? nullptr : runtime::Runtime::existing(); }
+
+  /// Runs `work(runtime)` if the call is the program's own. No exception comes out. Only once the driver is
+  /// initialised.
+  template <class Work>
+  void with_runtime(const Work& work) const {
+    try {
+      if (runtime::Runtime* runtime = nested_ ? nullptr : runtime::Runtime::get()) work(*runtime);
+    } catch (const std::exception& error) {
+      warn_of(error);
+    }
+  }
+
+  /// The default stream under a name that means the same in every entry point.
+  CUstream named(CUstream stream) const {
+    if (stream != nullptr) return stream;
+    return all_hooks()[static_cast<std::size_t>(hook_)].per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  }
+
+ private:
+  void* target() const;
+
+  Hook hook_;
+  bool nested_;
+  driver::Inside inside_;
+};
+
+}  // namespace elastic::interpose

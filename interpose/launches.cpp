@@ -1,0 +1,64 @@
+#include <optional>
+
+#include "interpose/hook.h"
+
+namespace elastic::interpose {
+namespace {
+
+template <class... Arguments>
+CUresult dispatch(Hook hook, launch::Call call, Arguments... arguments) {
+  const Interception next(hook);
+  const auto native = [&] { return next(arguments...); };
+  // A valid kernel comes from a load, which has made the runtime.
+  if (next.existing_runtime() == nullptr) return native();
+  call.stream = next.named(call.stream);
+  std::optional<CUresult> status;
+  next.with_runtime(
+      [&](runtime::Runtime& runtime) { status = runtime.dispatcher().launch(call, launch::Native(native)); });
+  return status ? *status : native();
+}
+
+CUresult dispatch_configured(Hook hook, const CUlaunchConfig* config, CUfunction function, void** parameters,
+                             void** extra) {
+  if (config == nullptr || (config->attrs == nullptr && config->numAttrs != 0)) {
+    return Interception(hook)(config, function, parameters, extra);
+  }
+  const launch::Call call{function,
+                          {{config->gridDimX, config->gridDimY, config->gridDimZ},
+                           {config->blockDimX, config->blockDimY, config->blockDimZ},
+                           config->sharedMemBytes},
+                          config->hStream,
+                          parameters,
+                          extra,
+                          {config->attrs, config->numAttrs}};
+  return dispatch(hook, call, config, function, parameters, extra);
+}
+
+}  // namespace
+
+#define ELASTIC_SHAPE_PARAMETERS                                                                           \
+  unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, \
+      unsigned shared
+#define ELASTIC_SHAPE_ARGUMENTS grid_x, grid_y, grid_z, block_x, block_y, block_z, shared
+#define ELASTIC_SHAPE \
+  registry::Shape { {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared }
+
+#define ELASTIC_LAUNCH_HOOKS(plain, configured, cooperative_launch)                                                   \
+  ELASTIC_HOOK(plain,                                                                                                 \
+               (CUfunction function, ELASTIC_SHAPE_PARAMETERS, CUstream stream, void** parameters, void** extra)) {   \
+    return dispatch(Hook::for_##plain, {function, ELASTIC_SHAPE, stream, parameters, extra}, function,                \
+                    ELASTIC_SHAPE_ARGUMENTS, stream, parameters, extra);                                              \
+  }                                                                                                                   \
+  ELASTIC_HOOK(configured, (const CUlaunchConfig* config, CUfunction function, void** parameters, void** extra)) {    \
+    return dispatch_configured(Hook::for_##configured, config, function, parameters, extra);                          \
+  }                                                                                                                   \
+  ELASTIC_HOOK(cooperative_launch,                                                                                    \
+               (CUfunction function, ELASTIC_SHAPE_PARAMETERS, CUstream stream, void** parameters)) {                 \
+    return dispatch(Hook::for_##cooperative_launch, {function, ELASTIC_SHAPE, stream, parameters, nullptr, {}, true}, \
+                    function, ELASTIC_SHAPE_ARGUMENTS, stream, parameters);                                           \
+  }
+
+ELASTIC_LAUNCH_HOOKS(cuLaunchKernel, cuLaunchKernelEx, cuLaunchCooperativeKernel)
+ELASTIC_LAUNCH_HOOKS(cuLaunchKernel_ptsz, cuLaunchKernelEx_ptsz, cuLaunchCooperativeKernel_ptsz)
+
+}  // namespace elastic::interpose

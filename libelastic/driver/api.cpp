@@ -1,0 +1,34 @@
+#include "driver/api.h"
+
+#include "driver/lookup.h"
+#include "support/text.h"
+
+namespace elastic::driver {
+
+constinit Api detail::table;
+
+Result<Api> find_api() {
+  Api found;
+  const char* missing = nullptr;
+  const auto load = [&missing]<class Function>(Function& entry, const char* symbol) {
+    entry = reinterpret_cast<Function>(find_symbol(symbol));
+    if (entry == nullptr) missing = symbol;
+  };
+// In two steps, so that cuda.h's macros first turn a name into its versioned symbol.
+#define ELASTIC_QUOTE(symbol) #symbol
+#define ELASTIC_LOAD(name) load(found.name, ELASTIC_QUOTE(name));
+  ELASTIC_DRIVER_FUNCTIONS(ELASTIC_LOAD)
+#undef ELASTIC_LOAD
+#undef ELASTIC_QUOTE
+  if (missing == nullptr) return found;
+  return Error{concat("the driver lacks ", missing, ": version 555 (CUDA 12.5) or later is needed")};
+}
+
+Result<> check(CUresult status, const char* action) {
+  if (status == CUDA_SUCCESS) return {};
+  const char* name = nullptr;
+  if (api().cuGetErrorName(status, &name) != CUDA_SUCCESS) name = "unknown error";
+  return Error{concat(action, ": ", name)};
+}
+
+}  // namespace elastic::driver

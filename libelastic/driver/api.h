@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+
+#include "support/result.h"
+
+// The newer spelling needs a 12.8 driver, and does nothing more for us.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end);
+
+#define ELASTIC_DRIVER_FUNCTIONS(X) \
+  X(cuCtxGetCurrent)                \
+  X(cuCtxGetDevice)                 \
+  X(cuCtxGetId)                     \
+  X(cuCtxGetLimit)                  \
+  X(cuCtxGetStreamPriorityRange)    \
+  X(cuCtxPopCurrent)                \
+  X(cuCtxPushCurrent)               \
+  X(cuCtxRecordEvent)               \
+  X(cuDeviceGetAttribute)           \
+  X(cuDevicePrimaryCtxGetState)     \
+  X(cuDevicePrimaryCtxRelease)      \
+  X(cuDevicePrimaryCtxRetain)       \
+  X(cuDriverGetVersion)             \
+  X(cuEventCreate)                  \
+  X(cuEventElapsedTime)             \
+  X(cuEventQuery)                   \
+  X(cuEventRecord)                  \
+  X(cuFuncGetAttribute)             \
+  X(cuFuncGetModule)                \
+  X(cuFuncGetParamInfo)             \
+  X(cuFuncLoad)                     \
+  X(cuFuncSetAttribute)             \
+  X(cuGetErrorName)                 \
+  X(cuKernelGetFunction)            \
+  X(cuLaunchKernelEx)               \
+  X(cuLibraryGetManaged)            \
+  X(cuMemAlloc)                     \
+  X(cuMemHostAlloc)                 \
+  X(cuMemcpyHtoDAsync)              \
+  X(cuMemsetD8Async)                \
+  X(cuModuleGetFunction)            \
+  X(cuModuleGetGlobal)              \
+  X(cuModuleLoadData)               \
+  X(cuModuleUnload)                 \
+  X(cuStreamCreateWithPriority)     \
+  X(cuStreamGetCtx)                 \
+  X(cuStreamGetGreenCtx)            \
+  X(cuStreamGetId)                  \
+  X(cuStreamGetPriority)            \
+  X(cuStreamIsCapturing)            \
+  X(cuStreamSynchronize)            \
+  X(cuStreamWaitEvent)              \
+  X(cuThreadExchangeStreamCaptureMode)
+
+namespace elastic::driver {
+
+/// The driver's own entry points, past every hook. Null streams mean the legacy stream in all of them.
+struct Api {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
+#define ELASTIC_MEMBER(name) decltype(&::name) name = nullptr;
+  ELASTIC_DRIVER_FUNCTIONS(ELASTIC_MEMBER)
+#undef ELASTIC_MEMBER
+};
+
+/// After the program has loaded the driver. Fails if that is too old.
+Result<Api> find_api();
+
+namespace detail {
+extern Api table;
+}
+
+/// Once, before `api` is used.
+inline void use_api(const Api& found) { detail::table = found; }
+inline const Api& api() { return detail::table; }
+
+/// Turns a failure into "`action`: CUDA_ERROR_...".
+Result<> check(CUresult status, const char* action);
+
+/// Makes a context current on this thread while it lives.
+class ContextScope {
+ public:
+  explicit ContextScope(CUcontext context) : entered_(api().cuCtxPushCurrent(context) == CUDA_SUCCESS) {}
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope() {
+    CUcontext popped = nullptr;
+    if (entered_) api().cuCtxPopCurrent(&popped);
+  }
+
+  explicit operator bool() const { return entered_; }
+
+ private:
+  bool entered_;
+};
+
+}  // namespace elastic::driver

@@ -1,0 +1,42 @@
+#include "driver/gpu.h"
+
+#include "driver/api.h"
+
+namespace elastic::driver {
+
+Result<Gpu> describe_current_gpu() {
+  Gpu gpu;
+  CUresult status = api().cuCtxGetDevice(&gpu.device);
+  const auto read = [&](CUdevice_attribute attribute) {
+    int value = 0;
+    if (status == CUDA_SUCCESS) status = api().cuDeviceGetAttribute(&value, attribute, gpu.device);
+    return static_cast<std::uint32_t>(value);
+  };
+  gpu.architecture = 10 * read(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  gpu.architecture += read(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  gpu.sms = read(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  gpu.threads_per_sm = read(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  gpu.registers_per_sm = read(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR);
+  gpu.shared_bytes_per_sm = read(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+  gpu.shared_bytes_per_block = read(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  gpu.reserved_shared_bytes = read(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK);
+  if (auto checked = check(status, "reading the device's attributes"); !checked) return checked.error();
+  return gpu;
+}
+
+Result<Footprint> footprint_of(CUfunction function) {
+  CUresult status = CUDA_SUCCESS;
+  const auto read = [&](CUfunction_attribute attribute) {
+    int value = 0;
+    if (status == CUDA_SUCCESS) status = api().cuFuncGetAttribute(&value, attribute, function);
+    return static_cast<std::uint32_t>(value);
+  };
+  const Footprint footprint{.registers = read(CU_FUNC_ATTRIBUTE_NUM_REGS),
+                            .static_shared_bytes = read(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+                            .local_bytes = read(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+                            .max_threads = read(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)};
+  if (auto checked = check(status, "reading a function's attributes"); !checked) return checked.error();
+  return footprint;
+}
+
+}  // namespace elastic::driver

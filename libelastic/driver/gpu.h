@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+
+#include "support/result.h"
+
+namespace elastic::driver {
+
+/// The limits of a device.
+struct Gpu {
+  CUdevice device = 0;
+  std::uint32_t architecture = 0;  ///< 90 for sm_90.
+  std::uint32_t sms = 0;
+  std::uint32_t threads_per_sm = 0;
+  std::uint32_t registers_per_sm = 0;
+  std::uint32_t shared_bytes_per_sm = 0;
+  std::uint32_t shared_bytes_per_block = 0;  ///< With opting in.
+  std::uint32_t reserved_shared_bytes = 0;
+};
+
+/// What one block of a function takes, whatever the launch.
+struct Footprint {
+  std::uint32_t registers = 0;
+  std::uint32_t static_shared_bytes = 0;
+  std::uint32_t local_bytes = 0;
+  std::uint32_t max_threads = 0;
+};
+
+Result<Gpu> describe_current_gpu();
+Result<Footprint> footprint_of(CUfunction function);
+
+}  // namespace elastic::driver

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace elastic::driver {
+
+using Dlsym = void* (*)(void* handle, const char* name);
+
+/// The `dlsym` that ours hides. Safe before any constructor has run.
+Dlsym real_dlsym();
+
+/// The driver's own definition of a symbol; null if it has none or the program has not loaded it.
+void* find_symbol(const char* name);
+
+}  // namespace elastic::driver

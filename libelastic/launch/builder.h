@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "prepare/compiler.h"
+#include "prepare/source.h"
+#include "registry/kernel.h"
+#include "support/options.h"
+
+namespace elastic::launch {
+
+/// A kernel to prepare, and the launch that made it worth it.
+struct Request {
+  std::shared_ptr<registry::Kernel> kernel;
+  registry::Shape shape;
+  bool in_clusters = false;
+};
+
+struct CompiledForm {
+  rewrite::Variant variant;
+  prepare::Compiler::Cubin cubin;
+  std::vector<std::string> variables;
+};
+
+/// A kernel that is ready to load, or that has been refused.
+struct Build {
+  Request request;
+  rewrite::Verdict verdict;
+  Reason failure = Reason::none;
+  std::vector<CompiledForm> forms;
+};
+
+/// Chooses a kernel's variants and compiles them. It makes no driver call.
+class Builder {
+ public:
+  Builder(const Options& options, int driver_version);
+
+  Build build(const Request& request, std::size_t first_compiler = 0);
+
+ private:
+  struct Parsed {
+    std::shared_ptr<registry::Module> module;
+    std::uint32_t architecture = 0;
+    std::unique_ptr<prepare::Source> source;
+  };
+
+  prepare::Source& source_of(const registry::Kernel& kernel);
+  std::vector<rewrite::Variant> variants_for(const Request& request, const rewrite::Verdict& verdict) const;
+  void warn_of_refusal(const registry::Kernel& kernel, const rewrite::Verdict& verdict) const;
+
+  const Options& options_;
+  prepare::Compiler compiler_;
+  std::deque<Parsed> parsed_;
+};
+
+}  // namespace elastic::launch

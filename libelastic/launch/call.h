@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <span>
+
+#include "device/launch_record.h"
+#include "registry/kernel.h"
+#include "support/reason.h"
+
+namespace elastic::launch {
+
+/// A launch as the program made it, through whichever entry point.
+struct Call {
+  CUfunction function = nullptr;
+  registry::Shape shape;
+  CUstream stream = nullptr;  ///< The default stream is named: CU_STREAM_LEGACY or CU_STREAM_PER_THREAD.
+  void** parameters = nullptr;
+  void** extra = nullptr;
+  std::span<const CUlaunchAttribute> attributes;
+  bool cooperative = false;
+};
+
+/// What a rewritten launch must keep of the call and of the original function.
+struct Conditions {
+  /// Why there can be no rewritten launch. An invalid call is among these, so that the driver's error is the program's.
+  Reason refusal = Reason::none;
+  device::Extent cluster;
+  int carveout_percent = -1;
+
+  bool in_clusters() const { return cluster.size() > 1; }
+};
+
+inline constexpr std::size_t kMostAttributes = 16;
+
+Conditions conditions_of(const Call& call, const registry::Kernel& kernel);
+
+}  // namespace elastic::launch

@@ -1,0 +1,126 @@
+#include "launch/dispatcher.h"
+
+#include "launch/loop.h"
+#include "launch/slice.h"
+#include "launch/submission.h"
+#include "measure/occupancy.h"
+#include "measure/probe.h"
+
+namespace elastic::launch {
+namespace {
+
+using registry::Kernel;
+using registry::Stream;
+
+constexpr auto kRelaxed = std::memory_order_relaxed;
+
+/// Counts a launch that the driver took. Its first also gives the report the kernel's occupancy.
+CUresult counted(CUresult status, Kernel& kernel, const Call& call, const Outcome& outcome) noexcept {
+  if (status != CUDA_SUCCESS) return status;
+  if (outcome.mode == Mode::native) {
+    kernel.tally->count_native(outcome.reason);
+  } else {
+    kernel.tally->count(outcome.mode);
+  }
+  if (kernel.module && !kernel.profiled.load(kRelaxed) && !kernel.profiled.exchange(true)) {
+    measure::record_occupancy(*kernel.tally, report::Source::attributes, kernel.context->gpu, kernel.footprint,
+                              {call.shape.threads(), call.shape.dynamic_shared_bytes});
+  }
+  return status;
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
+                       OnCompany on_company)
+    : options_(options), registry_(registry), gate_(gate), preparer_(preparer), on_company_(std::move(on_company)) {}
+
+CUresult Dispatcher::launch(const Call& call, Native native) {
+  const bool fixed = options_.policy == Policy::fixed;
+  if (fixed) prepare_now(call);
+  const Gate::Passage passage(gate_);
+  const registry::Parties parties = registry_.look_up(call.stream, call.function);
+  if (parties.kernel == nullptr) return native();
+  if (Stream* stream = parties.stream; stream != nullptr && !stream->is_green) {
+    note_activity(*stream);
+    if (fixed || stream->probe.load(kRelaxed) != nullptr)
+      return launch_in_order(call, *stream, *parties.kernel, native);
+  }
+  return counted(native(), *parties.kernel, call, Outcome::declined(reason_unwatched(parties)));
+}
+
+Reason Dispatcher::reason_unwatched(const registry::Parties& parties) const {
+  if (options_.policy == Policy::off) return Reason::rule;
+  if (parties.capturing) return Reason::captured;
+  return parties.stream->is_green ? Reason::green_context : Reason::alone;
+}
+
+void Dispatcher::prepare_now(const Call& call) {
+  {
+    const Gate::Passage passage(gate_);
+    const auto [stream, kernel, capturing] = registry_.look_up(call.stream, call.function);
+    if (capturing || kernel == nullptr || kernel->forms() != nullptr || stream->is_green) return;
+    const Conditions conditions = conditions_of(call, *kernel);
+    if (conditions.refusal != Reason::none) return;
+    preparer_.request({kernel->shared_from_this(), call.shape, conditions.in_clusters()});
+  }
+  preparer_.wait();
+}
+
+void Dispatcher::note_activity(Stream& stream) {
+  const registry::Clock::time_point now = registry::coarse_now();
+  stream.last_launch.store(now, kRelaxed);
+  stream.launches.store(stream.launches.load(kRelaxed) + 1, kRelaxed);
+  registry::Context& context = *stream.context;
+  if (options_.policy == Policy::fixed || options_.policy == Policy::off || context.watched.load(kRelaxed)) return;
+  if (context.last_stream.load(kRelaxed) != stream.id) {
+    context.last_stream.store(stream.id, kRelaxed);
+    if (now - context.last_launch.load(kRelaxed) < registry::kAloneAfter && !context.watched.exchange(true)) {
+      on_company_(stream.context);
+    }
+  }
+  context.last_launch.store(now, kRelaxed);
+}
+
+CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, Native native) {
+  const std::lock_guard lock(stream.order);
+  measure::Probe* probe = stream.probe.load();
+  const bool fixed = options_.policy == Policy::fixed;
+  plan::Allotment allotment = stream.allotment.load();
+  if (fixed) allotment = {.share = device::whole_gpu(kernel.context->gpu.sms), .elastic = true, .exact = true};
+  // A launch deep in a queue may meet other company than today's, so it must be able to take the whole GPU.
+  if (probe != nullptr && !probe->is_shallow()) allotment.exact = false;
+
+  Outcome outcome = Outcome::declined(Reason::measured_best);
+  const registry::Forms* forms = kernel.forms();
+  if (forms != nullptr && forms->all.empty()) {
+    outcome.reason = forms->failure;
+  } else if (allotment.elastic) {
+    const Conditions conditions = kernel.module ? conditions_of(call, kernel) : Conditions{Reason::no_ptx};
+    Order order{call, conditions, kernel, allotment, probe == nullptr ? Workspace::kWholeTable : probe->index()};
+    outcome = launch_elastic(order, stream);
+  }
+  const CUresult status = outcome.mode == Mode::native ? native() : outcome.status;
+  if (probe != nullptr && status == CUDA_SUCCESS)
+    probe->add({kernel.shared_from_this(), call.shape, allotment}, call.stream);
+  return counted(status, kernel, call, outcome);
+}
+
+Outcome Dispatcher::launch_elastic(Order& order, Stream& stream) {
+  if (order.conditions.refusal != Reason::none) return Outcome::declined(order.conditions.refusal);
+  const registry::Forms* forms = order.kernel.forms();
+  if (forms == nullptr) return Outcome::declined(order.kernel.requested ? Reason::not_ready : Reason::too_short);
+  if (options_.policy == Policy::fixed) {
+    order.fixed = true;
+    order.workers = options_.workers;
+    order.block_threads = options_.block_threads;
+  }
+  mirror_carveout(order.kernel, order.conditions.carveout_percent);
+
+  const Outcome looped = launch_loop(order, stream);
+  if (looped.reason == Reason::no_memory) preparer_.request_new_round(stream.context);
+  if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;
+  return launch_slices(order, stream, {std::chrono::microseconds(options_.slice_us), !registry_.has_waiting_work()});
+}
+
+}  // namespace elastic::launch

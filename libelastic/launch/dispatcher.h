@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <functional>
+#include <memory>
+
+#include "launch/call.h"
+#include "launch/gate.h"
+#include "launch/order.h"
+#include "launch/preparer.h"
+#include "registry/registry.h"
+#include "support/options.h"
+
+namespace elastic::launch {
+
+/// The program's own call, ready to be made. It borrows the callable.
+class Native {
+ public:
+  template <class Callable>
+  explicit Native(const Callable& callable)
+      : callable_(&callable), call_([](const void* erased) { return (*static_cast<const Callable*>(erased))(); }) {}
+
+  CUresult operator()() const { return call_(callable_); }
+
+ private:
+  const void* callable_;
+  CUresult (*call_)(const void*);
+};
+
+/// The launch path, on the program's thread. Past a kernel's and a stream's first launch it allocates nothing and takes
+/// no lock but the stream's.
+class Dispatcher {
+ public:
+  using OnCompany = std::function<void(const std::shared_ptr<registry::Context>&)>;
+
+  /// `on_company` is told when a stream of an unwatched context stops being alone.
+  Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
+             OnCompany on_company);
+
+  /// Throws only before anything has been queued.
+  CUresult launch(const Call& call, Native native);
+
+ private:
+  void prepare_now(const Call& call);
+  void note_activity(registry::Stream& stream);
+  CUresult launch_in_order(const Call& call, registry::Stream& stream, registry::Kernel& kernel, Native native);
+  Outcome launch_elastic(Order& order, registry::Stream& stream);
+  Reason reason_unwatched(const registry::Parties& parties) const;
+
+  const Options& options_;
+  registry::Registry& registry_;
+  Gate& gate_;
+  Preparer& preparer_;
+  OnCompany on_company_;
+};
+
+}  // namespace elastic::launch

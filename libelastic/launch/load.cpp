@@ -1,0 +1,144 @@
+#include "launch/load.h"
+
+#include <algorithm>
+
+#include "driver/api.h"
+#include "launch/workspace.h"
+#include "support/log.h"
+
+namespace elastic::launch {
+namespace {
+
+using driver::api;
+using driver::check;
+using registry::Form;
+using registry::Kernel;
+
+Result<CUdeviceptr> address_of(const Kernel& kernel, const std::string& variable) {
+  CUmodule original = nullptr;
+  CUdeviceptr address = 0;
+  std::size_t bytes = 0;
+  CUresult status = api().cuFuncGetModule(&original, kernel.original);
+  if (status == CUDA_SUCCESS) status = api().cuModuleGetGlobal(&address, &bytes, original, variable.c_str());
+  if (status != CUDA_SUCCESS && kernel.module->library != nullptr) {
+    status = api().cuLibraryGetManaged(&address, &bytes, kernel.module->library, variable.c_str());
+  }
+  if (status != CUDA_SUCCESS) return Error{concat("its variable ", variable, " was not found")};
+  return address;
+}
+
+Result<> fill_address_table(const Kernel& kernel, CUmodule module, const std::vector<std::string>& variables) {
+  if (variables.empty()) return {};
+  std::vector<CUdeviceptr> addresses;
+  for (const std::string& variable : variables) {
+    const auto address = address_of(kernel, variable);
+    if (!address) return address.error();
+    addresses.push_back(*address);
+  }
+  CUstream stream = kernel.context->workspace->control_stream();
+  CUdeviceptr table = 0;
+  std::size_t bytes = 0;
+  CUresult status = api().cuModuleGetGlobal(&table, &bytes, module, std::string(rewrite::kAddressTable).c_str());
+  if (status == CUDA_SUCCESS) {
+    status = api().cuMemcpyHtoDAsync(table, addresses.data(), addresses.size() * sizeof(CUdeviceptr), stream);
+  }
+  if (status == CUDA_SUCCESS) status = api().cuStreamSynchronize(stream);
+  return check(status, "filling its address table");
+}
+
+/// The last parameter is the record; the others are the original's.
+Result<> read_parameters(Form& form) {
+  std::vector<std::pair<std::size_t, std::size_t>> parameters;
+  for (std::size_t offset = 0, bytes = 0;
+       api().cuFuncGetParamInfo(form.function, parameters.size(), &offset, &bytes) == CUDA_SUCCESS;) {
+    parameters.emplace_back(offset, bytes);
+  }
+  if (parameters.empty() || parameters.back().second != sizeof(device::LaunchRecord)) {
+    return Error{"its parameters could not be read"};
+  }
+  parameters.pop_back();
+  for (const auto& [offset, bytes] : parameters) {
+    form.parameter_offsets.push_back(offset);
+    form.parameter_bytes = offset + bytes;
+  }
+  return {};
+}
+
+/// Each launch is checked against the original's shared-memory limit, so the form's own can be the device's.
+Result<> set_attributes(const Kernel& kernel, const Form& form) {
+  int allowed = 0;
+  constexpr CUfunction_attribute kLargeClusters = CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED;
+  if (api().cuFuncGetAttribute(&allowed, kLargeClusters, kernel.original) == CUDA_SUCCESS && allowed != 0) {
+    api().cuFuncSetAttribute(form.function, kLargeClusters, allowed);
+  }
+  const std::uint32_t most = kernel.context->gpu.shared_bytes_per_block - form.footprint.static_shared_bytes;
+  return check(
+      api().cuFuncSetAttribute(form.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(most)),
+      "raising its shared-memory limit");
+}
+
+Result<> resolve(const Kernel& kernel, const CompiledForm& compiled, Form& form) {
+  CUresult status = api().cuModuleGetFunction(&form.function, form.module, kernel.name().c_str());
+  if (status == CUDA_SUCCESS) status = api().cuFuncLoad(form.function);
+  if (auto found = check(status, "finding it in its module"); !found) return found;
+  const auto footprint = driver::footprint_of(form.function);
+  if (!footprint) return footprint.error();
+  form.footprint = *footprint;
+  if (auto read = read_parameters(form); !read) return read;
+  if (auto set = set_attributes(kernel, form); !set) return set;
+  return fill_address_table(kernel, form.module, compiled.variables);
+}
+
+/// Growing the stack at a launch would wait for an idle GPU.
+bool fits_stack(const Kernel& kernel, const Form& form) {
+  std::size_t reserved = 0;
+  return form.footprint.local_bytes <= kernel.footprint.local_bytes ||
+         (api().cuCtxGetLimit(&reserved, CU_LIMIT_STACK_SIZE) == CUDA_SUCCESS &&
+          form.footprint.local_bytes <= reserved);
+}
+
+/// The capped loop form leads unless it spills; the free one stays only if it differs.
+void rank_loop_forms(std::vector<Form>& forms) {
+  if (forms.size() < 2 || forms[1].variant.mode != Mode::loop) return;
+  if (forms[0].footprint.local_bytes > forms[1].footprint.local_bytes) {
+    std::swap(forms[0], forms[1]);
+  } else if (forms[0].footprint.registers == forms[1].footprint.registers) {
+    api().cuModuleUnload(forms[1].module);
+    forms.erase(forms.begin() + 1);
+  }
+}
+
+}  // namespace
+
+Loaded load(const Build& build) {
+  const Kernel& kernel = *build.request.kernel;
+  Loaded loaded{{build.verdict}};
+  Reason failure = Reason::load_failed;
+  for (const CompiledForm& compiled : build.forms) {
+    Form form{compiled.variant};
+    const CUresult status = api().cuModuleLoadData(&form.module, compiled.cubin.bytes.data());
+    if (status != CUDA_SUCCESS) {
+      loaded.cubin_was_refused = status != CUDA_ERROR_OUT_OF_MEMORY;
+      loaded.problem = check(status, "loading its rewritten form").error();
+      continue;
+    }
+    if (const auto resolved = resolve(kernel, compiled, form); !resolved) {
+      loaded.problem = resolved.error();
+    } else if (!fits_stack(kernel, form)) {
+      failure = Reason::needs_more_stack;
+      loaded.problem = {std::string(message_of(failure))};
+    } else {
+      log::debug("loaded ", kernel.name(), " as a ", name_of(form.variant.mode), ": ", form.footprint.registers,
+                 " registers and ", form.footprint.local_bytes, " local bytes, from ", kernel.footprint.registers,
+                 " and ", kernel.footprint.local_bytes);
+      loaded.forms.all.push_back(std::move(form));
+      continue;
+    }
+    api().cuModuleUnload(form.module);
+  }
+  rank_loop_forms(loaded.forms.all);
+  if (loaded.forms.all.empty()) loaded.forms.failure = failure;
+  return loaded;
+}
+
+}  // namespace elastic::launch

@@ -1,0 +1,72 @@
+#include "launch/loop.h"
+
+#include <algorithm>
+
+#include "launch/submission.h"
+#include "measure/occupancy.h"
+
+namespace elastic::launch {
+namespace {
+
+LoopFit fit_form(const Order& order, const registry::Form& form) {
+  const registry::Shape& logical = order.call.shape;
+  const std::uint32_t resized = form.variant.resized_blocks ? order.block_threads : 0;
+  registry::Shape physical{.block = resized != 0 ? device::Extent{resized} : logical.block,
+                           .dynamic_shared_bytes = device::loop_shared_bytes(logical.dynamic_shared_bytes)};
+  const measure::Demand demand{physical.threads(), physical.dynamic_shared_bytes, order.conditions.carveout_percent};
+  const std::uint32_t occupancy = measure::occupancy_of(order.gpu(), form.footprint, demand).blocks_per_sm;
+  if (occupancy == 0 || physical.threads() > form.footprint.max_threads) return {Reason::launch_shape};
+
+  const std::uint32_t unit = device::blocks_per_unit(logical.block, resized);
+  const std::uint64_t units = (std::min(logical.grid.size(), device::kMaxWindow) + unit - 1) / unit;
+  const std::uint32_t seats = order.workers != 0 ? order.workers : order.seats(occupancy);
+  if (!order.fixed && units <= seats) return {Reason::small_grid};
+  const std::uint32_t launched = order.allotment.exact ? seats : order.gpu().sms * occupancy;
+  physical.grid.x = static_cast<std::uint32_t>(std::min<std::uint64_t>(launched, units));
+  return {.form = &form,
+          .workers = {.shares = order.workspace().table(order.table),
+                      .launched = physical.grid.x,
+                      .expected = seats,
+                      .occupancy = occupancy,
+                      .dynamic_shared_bytes = logical.dynamic_shared_bytes,
+                      .block = logical.block,
+                      .resized_threads = resized},
+          .physical = physical};
+}
+
+}  // namespace
+
+LoopFit fit_loop(const Order& order) {
+  const registry::Forms& forms = *order.kernel.forms();
+  if (order.conditions.in_clusters()) return {Reason::clusters};
+  if (forms.verdict.assumes_warps_in_rows && !order.call.shape.has_warps_in_rows()) return {Reason::divergent_exit};
+  const registry::Form* chosen = forms.find(Mode::loop, order.allotment.second_form);
+  if (chosen == nullptr) return {Reason::launch_shape};
+  const LoopFit fit = fit_form(order, *chosen);
+  // A form with more registers may not take this block.
+  return fit.refusal == Reason::launch_shape ? fit_form(order, *forms.find(Mode::loop, !order.allotment.second_form))
+                                             : fit;
+}
+
+Outcome launch_loop(const Order& order, registry::Stream& stream) {
+  LoopFit fit = fit_loop(order);
+  if (fit.refusal != Reason::none) return Outcome::declined(fit.refusal);
+  const std::optional<CUdeviceptr> job = order.workspace().job_of(stream);
+  if (!job) return Outcome::declined(Reason::no_memory);
+  fit.workers.job = *job;
+
+  Submission submission(order.call, order.conditions, *fit.form, stream.argument_pointers);
+  if (!submission.has_arguments()) return Outcome::declined(Reason::launch_shape);
+  if (order.allotment.urgent) submission.set_priority(order.workspace().highest_priority());
+  const device::Extent grid = order.call.shape.grid;
+  for (std::uint64_t first = 0; first < grid.size(); first += device::kMaxWindow) {
+    const auto count = static_cast<std::uint32_t>(std::min(grid.size() - first, device::kMaxWindow));
+    const CUresult status =
+        submission.submit(device::loop_record({grid, first, count}, fit.workers), fit.physical, order.call.stream);
+    if (status == CUDA_SUCCESS) continue;
+    return first == 0 ? Outcome::declined(Reason::launch_shape) : Outcome{.mode = Mode::loop, .status = status};
+  }
+  return {Mode::loop};
+}
+
+}  // namespace elastic::launch

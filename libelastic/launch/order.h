@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+
+#include "launch/call.h"
+#include "launch/workspace.h"
+#include "plan/plan.h"
+#include "registry/kernel.h"
+#include "support/mode.h"
+
+namespace elastic::launch {
+
+/// A call that may run elastic, and how much of the GPU it is to take.
+struct Order {
+  const Call& call;
+  const Conditions& conditions;
+  registry::Kernel& kernel;
+  plan::Allotment allotment;
+  std::uint32_t table = Workspace::kWholeTable;
+
+  bool fixed = false;               ///< Rewrite it however small it is.
+  std::uint32_t workers = 0;        ///< With `fixed`; 0 for the share's.
+  std::uint32_t block_threads = 0;  ///< For a form with resized blocks; 0 for the usual size.
+
+  const driver::Gpu& gpu() const { return kernel.context->gpu; }
+  Workspace& workspace() const { return *kernel.context->workspace; }
+  std::uint32_t seats(std::uint32_t occupancy) const {
+    return allotment.share.sms * device::seats_for(allotment.share.of_each, occupancy);
+  }
+};
+
+/// With Mode::native nothing was queued, and the program's own launch is still to be made.
+struct Outcome {
+  Mode mode = Mode::native;
+  Reason reason = Reason::none;
+  CUresult status = CUDA_SUCCESS;
+
+  static Outcome declined(Reason reason) { return {.reason = reason}; }
+};
+
+}  // namespace elastic::launch

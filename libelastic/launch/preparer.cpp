@@ -1,0 +1,159 @@
+#include "launch/preparer.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "driver/api.h"
+#include "launch/load.h"
+#include "launch/workspace.h"
+#include "support/log.h"
+
+namespace elastic::launch {
+namespace {
+
+using namespace std::chrono_literals;
+using registry::Clock;
+using ContextPointer = std::shared_ptr<registry::Context>;
+
+// A launch from a constructor under dlopen holds a lock that the compiler needs, so even this wait must end.
+constexpr auto kLongestWait = 60s;
+constexpr auto kRetryAfterCapture = 20ms;
+
+bool is_gone(const Build& build) {
+  const registry::Kernel& kernel = *build.request.kernel;
+  return !kernel.context->alive || !kernel.module->loaded;
+}
+
+}  // namespace
+
+Preparer::Preparer(const Options& options, int driver_version, registry::Registry& registry, Quiet& quiet)
+    : registry_(registry),
+      quiet_(quiet),
+      builder_(options, driver_version),
+      thread_("elastic-prepare", [this] { return step(); }) {}
+
+void Preparer::request(Request request) {
+  if (request.kernel->requested.load()) return;
+  const std::lock_guard lock(mutex_);
+  if (request.kernel->requested.exchange(true)) return;
+  requests_.push_back(std::move(request));
+  ++requests_made_;
+  if (!thread_.wake()) stopped_ = true;
+}
+
+void Preparer::request_new_round(const ContextPointer& context) {
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::find(out_of_jobs_, context) != out_of_jobs_.end()) return;
+  out_of_jobs_.push_back(context);
+  thread_.wake();
+}
+
+void Preparer::wait() {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t made = requests_made_;
+  if (!tried_.wait_for(lock, kLongestWait, [&] { return stopped_ || requests_tried_ >= made; })) requests_tried_ = made;
+}
+
+void Preparer::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopped_ = true;
+    tried_.notify_all();
+  }
+  thread_.stop();
+}
+
+std::optional<Request> Preparer::next_request() {
+  const std::lock_guard lock(mutex_);
+  if (stopped_ || requests_.empty()) return std::nullopt;
+  Request request = std::move(requests_.front());
+  requests_.pop_front();
+  ++requests_taken_;
+  return request;
+}
+
+Preparer::Duration Preparer::step() {
+  // Everything is built first, so that one closing of the gate serves it all.
+  while (const std::optional<Request> request = next_request()) accept(builder_.build(*request));
+  for (const Build& build : std::exchange(refused_, {})) {
+    Build again = builder_.build(build.request, build.forms.front().cubin.compiler + 1);
+    if (again.forms.empty()) {
+      again.failure = Reason::load_failed;
+      log::warn_once("load",
+                     concat(build.request.kernel->name(), " runs native: the driver refused its rewritten form"));
+    }
+    accept(std::move(again));
+  }
+
+  std::set<ContextPointer> contexts;
+  for (const Build& build : unloaded_) contexts.insert(build.request.kernel->context);
+  {
+    const std::lock_guard lock(mutex_);
+    if (stopped_) return driver::OwnThread::kUntilWoken;
+    contexts.insert(out_of_jobs_.begin(), out_of_jobs_.end());
+  }
+  for (const ContextPointer& context : contexts) load_into(context);
+  if (!refused_.empty()) return {};
+
+  const std::lock_guard lock(mutex_);
+  requests_tried_ = std::max(requests_tried_, requests_taken_);
+  tried_.notify_all();
+  if (unloaded_.empty() && out_of_jobs_.empty()) return driver::OwnThread::kUntilWoken;
+  return std::max<Duration>(kRetryAfterCapture, quiet_.resting_until() - Clock::now());
+}
+
+void Preparer::accept(Build build) {
+  if (build.verdict.against_slice == Reason::may_wait) registry_.note_waiting_work();
+  if (build.forms.empty()) {
+    finish(build, {build.verdict, build.failure});
+  } else {
+    unloaded_.push_back(std::move(build));
+  }
+}
+
+void Preparer::load_into(const ContextPointer& context) {
+  const std::lock_guard lifetimes(registry_.lifetimes());
+  std::erase_if(unloaded_, is_gone);
+  const auto load_one = [&](Build& build) {
+    Loaded loaded = load(build);
+    if (loaded.forms.all.empty() && loaded.cubin_was_refused) return refused_.push_back(std::move(build));
+    if (loaded.forms.all.empty()) {
+      log::warn_once("load", concat(build.request.kernel->name(), " runs native: ", loaded.problem.message));
+    }
+    finish(build, std::move(loaded.forms));
+  };
+  const bool drained = quiet_.run(*context, [&] {
+    for (CUmodule orphan : registry_.take_orphans(*context)) driver::api().cuModuleUnload(orphan);
+    if (context->workspace) {
+      context->workspace->start_new_round();
+    } else if (auto workspace = Workspace::create(context->gpu)) {
+      context->workspace = *workspace;
+    } else {
+      log::warn_once("load", concat("kernels run native: ", workspace.error().message));
+    }
+    for (Build& build : std::exchange(unloaded_, {})) {
+      if (build.request.kernel->context != context) {
+        unloaded_.push_back(std::move(build));
+      } else if (context->workspace) {
+        load_one(build);
+      } else {
+        finish(build, {build.verdict, Reason::no_memory});
+      }
+    }
+  });
+  if (!drained && context->alive) return;
+  const std::lock_guard lock(mutex_);
+  std::erase(out_of_jobs_, context);
+}
+
+void Preparer::finish(const Build& build, registry::Forms forms) {
+  registry::Kernel& kernel = *build.request.kernel;
+  {
+    const std::lock_guard lock(kernel.tally->mutex);
+    kernel.tally->verdict = rewrite::explain(build.verdict);
+  }
+  kernel.publish(std::move(forms));
+}
+
+}  // namespace elastic::launch

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "driver/own_thread.h"
+#include "launch/builder.h"
+#include "launch/quiet.h"
+#include "registry/registry.h"
+
+namespace elastic::launch {
+
+/// Takes kernels from their images to loaded forms, on a thread of its own. They run native meanwhile.
+class Preparer {
+ public:
+  Preparer(const Options& options, int driver_version, registry::Registry& registry, Quiet& quiet);
+
+  /// Does nothing for a kernel that has been requested before.
+  void request(Request request);
+
+  /// Asks for a context's jobs to be taken back from the streams that no longer need them.
+  void request_new_round(const std::shared_ptr<registry::Context>& context);
+
+  /// Returns once each request so far has been built and has had one chance to load. Not from inside the gate.
+  void wait();
+
+  void stop();
+
+ private:
+  using Duration = driver::OwnThread::Duration;
+
+  Duration step();
+  std::optional<Request> next_request();
+  void accept(Build build);
+  void load_into(const std::shared_ptr<registry::Context>& context);
+  void finish(const Build& build, registry::Forms forms);
+
+  registry::Registry& registry_;
+  Quiet& quiet_;
+  Builder builder_;
+
+  // The thread's own.
+  std::vector<Build> unloaded_;
+  std::vector<Build> refused_;  ///< By the driver; the next compiler gets its turn.
+
+  std::mutex mutex_;
+  std::condition_variable tried_;
+  std::deque<Request> requests_;
+  std::vector<std::shared_ptr<registry::Context>> out_of_jobs_;
+  std::uint64_t requests_made_ = 0;
+  std::uint64_t requests_taken_ = 0;
+  std::uint64_t requests_tried_ = 0;
+  bool stopped_ = false;
+
+  driver::OwnThread thread_;
+};
+
+}  // namespace elastic::launch

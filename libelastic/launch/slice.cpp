@@ -1,0 +1,99 @@
+#include "launch/slice.h"
+
+#include <algorithm>
+
+#include "driver/api.h"
+#include "launch/submission.h"
+#include "measure/occupancy.h"
+
+namespace elastic::launch {
+namespace {
+
+using driver::api;
+using Nanoseconds = std::chrono::duration<double, std::nano>;
+
+// The host needs about 4 us a slice, so shorter ones would leave the GPU waiting.
+constexpr std::chrono::microseconds kShortestSlice{20};
+
+/// Blocks in flight at once. Long blocks get the share's seats; short ones get the GPU for the share's part of a slice.
+std::uint64_t blocks_in_flight(const Order& order, std::uint32_t occupancy, std::chrono::microseconds length) {
+  const std::uint32_t wave = order.gpu().sms * occupancy;
+  const std::uint32_t seats = order.seats(occupancy);
+  const Nanoseconds per_block(order.kernel.nanoseconds_per_block.load(std::memory_order_relaxed));
+  if (per_block.count() <= 0 || (seats < wave && per_block * wave >= kShortestSlice)) return seats;
+  const double waves = length / (per_block * wave) * seats / wave;
+  return wave * static_cast<std::uint64_t>(std::clamp(waves, 1.0, 1e6));
+}
+
+/// Makes `waiting` wait for what `stream` holds now.
+bool order_after(CUstream stream, CUstream waiting, CUevent event) {
+  return api().cuEventRecord(event, stream) == CUDA_SUCCESS &&
+         api().cuStreamWaitEvent(waiting, event, 0) == CUDA_SUCCESS;
+}
+
+class Slicer {
+ public:
+  Slicer(const Order& order, Submission& submission) : order_(order), submission_(submission) {
+    const device::Extent blocks = order.call.shape.grid;
+    const device::Extent cluster = order.conditions.cluster;
+    window_.grid = {blocks.x / cluster.x, blocks.y / cluster.y, blocks.z / cluster.z};
+  }
+
+  bool has_begun() const { return window_.first != 0; }
+  bool is_done() const { return window_.first == window_.grid.size(); }
+
+  CUresult submit_next(std::uint64_t blocks, CUstream stream) {
+    const device::Extent cluster = order_.conditions.cluster;
+    const std::uint64_t clusters = std::max<std::uint64_t>(1, std::min(blocks, device::kMaxWindow) / cluster.size());
+    window_.count = static_cast<std::uint32_t>(std::min(clusters, window_.grid.size() - window_.first));
+    registry::Shape physical = order_.call.shape;
+    physical.grid = {window_.count * cluster.x, cluster.y, cluster.z};
+    const CUresult status = submission_.submit(device::slice_record(window_), physical, stream);
+    if (status == CUDA_SUCCESS) window_.first += window_.count;
+    return status;
+  }
+
+ private:
+  const Order& order_;
+  Submission& submission_;
+  device::Window window_;
+};
+
+}  // namespace
+
+Outcome launch_slices(const Order& order, registry::Stream& stream, const SliceSettings& settings) {
+  const registry::Forms& forms = *order.kernel.forms();
+  const registry::Form* form = forms.find(Mode::slice);
+  const registry::Shape& shape = order.call.shape;
+  if (form == nullptr) return Outcome::declined(Reason::launch_shape);
+  if (order.conditions.in_clusters() && !forms.verdict.slices_clusters) return Outcome::declined(Reason::clusters);
+  const measure::Demand demand{shape.threads(), shape.dynamic_shared_bytes, order.conditions.carveout_percent};
+  const std::uint32_t occupancy = measure::occupancy_of(order.gpu(), form->footprint, demand).blocks_per_sm;
+  if (occupancy == 0) return Outcome::declined(Reason::launch_shape);
+
+  std::uint64_t blocks = order.workers != 0 ? order.workers : blocks_in_flight(order, occupancy, settings.length);
+  if (!order.fixed && shape.grid.size() <= blocks) return Outcome::declined(Reason::small_grid);
+  Submission submission(order.call, order.conditions, *form, stream.argument_pointers);
+  if (!submission.has_arguments()) return Outcome::declined(Reason::launch_shape);
+  if (order.allotment.urgent) submission.set_priority(order.workspace().highest_priority());
+
+  CUstream own = order.call.stream;
+  const SideStream* side = nullptr;
+  if (settings.may_use_side_stream && shape.grid.size() > blocks) side = order.workspace().side_stream_of(stream, own);
+  if (side != nullptr && !order_after(own, side->stream, side->event)) side = nullptr;
+  if (side != nullptr && order.workers == 0) blocks = (blocks + 1) / 2;
+
+  Slicer slicer(order, submission);
+  CUresult status = CUDA_SUCCESS;
+  for (bool aside = false; status == CUDA_SUCCESS && !slicer.is_done(); aside = !aside && side != nullptr) {
+    status = slicer.submit_next(blocks, aside ? side->stream : own);
+  }
+  if (!slicer.has_begun()) return Outcome::declined(Reason::launch_shape);
+  if (side != nullptr && !order_after(side->stream, own, side->event)) status = api().cuStreamSynchronize(side->stream);
+  // Blocks have run, so the original cannot take over: what is left gets one more chance, in as few pieces as can be.
+  while (!slicer.is_done() && (status = slicer.submit_next(device::kMaxWindow, own)) == CUDA_SUCCESS) {
+  }
+  return {.mode = Mode::slice, .status = status};
+}
+
+}  // namespace elastic::launch

@@ -1,0 +1,89 @@
+#include "launch/submission.h"
+
+#include <algorithm>
+
+#include "driver/api.h"
+
+namespace elastic::launch {
+namespace {
+
+/// The buffer that `extra` describes, if it has the size of the kernel's parameters.
+char* packed_arguments(void** extra, std::size_t expected_bytes) {
+  char* buffer = nullptr;
+  const std::size_t* bytes = nullptr;
+  for (; reinterpret_cast<std::uintptr_t>(extra[0]) != CU_LAUNCH_PARAM_END_AS_INT; extra += 2) {
+    switch (reinterpret_cast<std::uintptr_t>(extra[0])) {
+      case CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT: buffer = static_cast<char*>(extra[1]); break;
+      case CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT: bytes = static_cast<const std::size_t*>(extra[1]); break;
+      default: return nullptr;
+    }
+  }
+  return bytes != nullptr && *bytes == expected_bytes ? buffer : nullptr;
+}
+
+}  // namespace
+
+bool gather_arguments(const Call& call, const registry::Form& form, std::vector<void*>& pointers) {
+  const std::size_t count = form.parameter_offsets.size();
+  pointers.assign(count + 1, nullptr);
+  if (call.parameters != nullptr && call.extra != nullptr) return false;
+  if (call.parameters != nullptr) {
+    std::copy_n(call.parameters, count, pointers.begin());
+    return true;
+  }
+  char* packed = call.extra == nullptr ? nullptr : packed_arguments(call.extra, form.parameter_bytes);
+  if (packed == nullptr) return count == 0;
+  for (std::size_t i = 0; i < count; ++i) pointers[i] = packed + form.parameter_offsets[i];
+  return true;
+}
+
+Submission::Submission(const Call& call, const Conditions& conditions, const registry::Form& form,
+                       std::vector<void*>& pointers)
+    : function_(form.function),
+      pointers_(pointers),
+      has_arguments_(gather_arguments(call, form, pointers)),
+      attribute_count_(static_cast<unsigned>(call.attributes.size())) {
+  pointers_.back() = &record_;
+  std::ranges::copy(call.attributes, attributes_.begin());
+  // The program may have set the cluster's size on its function only.
+  if (!conditions.in_clusters()) return;
+  if (CUlaunchAttributeValue* value = add_unless_given(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)) {
+    value->clusterDim = {conditions.cluster.x, conditions.cluster.y, conditions.cluster.z};
+  }
+}
+
+CUlaunchAttributeValue* Submission::add_unless_given(CUlaunchAttributeID id) {
+  const std::span given(attributes_.data(), attribute_count_);
+  if (std::ranges::find(given, id, &CUlaunchAttribute::id) != given.end()) return nullptr;
+  CUlaunchAttribute& added = attributes_[attribute_count_++] = {.id = id};
+  return &added.value;
+}
+
+void Submission::set_priority(int priority) {
+  if (CUlaunchAttributeValue* value = add_unless_given(CU_LAUNCH_ATTRIBUTE_PRIORITY)) value->priority = priority;
+}
+
+CUresult Submission::submit(const device::LaunchRecord& record, const registry::Shape& physical, CUstream stream) {
+  record_ = record;
+  const CUlaunchConfig config{physical.grid.x,
+                              physical.grid.y,
+                              physical.grid.z,
+                              physical.block.x,
+                              physical.block.y,
+                              physical.block.z,
+                              physical.dynamic_shared_bytes,
+                              stream,
+                              attributes_.data(),
+                              attribute_count_};
+  return driver::api().cuLaunchKernelEx(&config, function_, pointers_.data(), nullptr);
+}
+
+void mirror_carveout(registry::Kernel& kernel, int percent) {
+  if (kernel.mirrored_carveout.load(std::memory_order_relaxed) == percent) return;
+  kernel.mirrored_carveout = percent;
+  for (const registry::Form& form : kernel.forms()->all) {
+    driver::api().cuFuncSetAttribute(form.function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent);
+  }
+}
+
+}  // namespace elastic::launch

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <array>
+#include <vector>
+
+#include "device/launch_record.h"
+#include "launch/call.h"
+#include "registry/kernel.h"
+
+namespace elastic::launch {
+
+/// The program's call, redirected to a rewritten form.
+class Submission {
+ public:
+  /// `pointers` is scratch space that outlives this.
+  Submission(const Call& call, const Conditions& conditions, const registry::Form& form, std::vector<void*>& pointers);
+  Submission(const Submission&) = delete;
+  Submission& operator=(const Submission&) = delete;
+
+  /// Whether the call's arguments are those that the kernel takes.
+  bool has_arguments() const { return has_arguments_; }
+
+  /// Unless the program gave the launch a priority.
+  void set_priority(int priority);
+
+  CUresult submit(const device::LaunchRecord& record, const registry::Shape& physical, CUstream stream);
+
+ private:
+  CUlaunchAttributeValue* add_unless_given(CUlaunchAttributeID id);
+
+  CUfunction function_;
+  std::vector<void*>& pointers_;
+  bool has_arguments_;
+  device::LaunchRecord record_{};
+  std::array<CUlaunchAttribute, kMostAttributes + 2> attributes_;
+  unsigned attribute_count_;
+};
+
+/// Lists where each of the call's arguments is, then a null for the record. False if they are not what the kernel
+/// takes.
+bool gather_arguments(const Call& call, const registry::Form& form, std::vector<void*>& pointers);
+
+/// Gives the kernel's forms the shared-memory carve-out that the program last chose for the original.
+void mirror_carveout(registry::Kernel& kernel, int percent);
+
+}  // namespace elastic::launch

@@ -1,0 +1,104 @@
+#include "launch/workspace.h"
+
+#include <algorithm>
+
+#include "device/job.h"
+#include "driver/api.h"
+
+namespace elastic::launch {
+namespace {
+
+using device::ShareTable;
+using driver::api;
+
+constexpr std::size_t kAllTables = Workspace::kTables + 1;
+
+}  // namespace
+
+Result<std::shared_ptr<Workspace>> Workspace::create(const driver::Gpu& gpu) {
+  std::shared_ptr<Workspace> workspace(new Workspace);
+  workspace->sms_ = gpu.sms;
+  if (auto allocated = workspace->allocate(); !allocated) return allocated.error();
+  return workspace;
+}
+
+Result<> Workspace::allocate() {
+  constexpr std::size_t kJobBytes = kJobs * sizeof(device::Job);
+  constexpr std::size_t kTableBytes = kAllTables * sizeof(ShareTable);
+  int lowest_priority = 0;
+  void* pinned = nullptr;
+  // The likeliest failure comes first, so that it leaves nothing behind.
+  CUresult status = api().cuMemAlloc(&memory_, kJobBytes + kTableBytes);
+  if (status == CUDA_SUCCESS) status = api().cuMemHostAlloc(&pinned, kTableBytes, 0);
+  if (status == CUDA_SUCCESS) status = api().cuCtxGetStreamPriorityRange(&lowest_priority, &highest_priority_);
+  if (status == CUDA_SUCCESS)
+    status = api().cuStreamCreateWithPriority(&control_, CU_STREAM_NON_BLOCKING, highest_priority_);
+  if (status == CUDA_SUCCESS) status = api().cuEventCreate(&written_, CU_EVENT_DISABLE_TIMING);
+  if (status == CUDA_SUCCESS) {
+    const device::Share whole = device::whole_gpu(sms_);
+    staged_ = static_cast<ShareTable*>(pinned);
+    std::fill_n(staged_, kAllTables, device::make_table(whole, sms_));
+    shares_.fill(whole);
+    status = api().cuMemcpyHtoDAsync(table(0), staged_, kTableBytes, control_);
+  }
+  if (status == CUDA_SUCCESS) status = api().cuMemsetD8Async(memory_, 0, kJobBytes, control_);
+  if (status == CUDA_SUCCESS) status = api().cuStreamSynchronize(control_);
+  return driver::check(status, "setting up share tables");
+}
+
+CUdeviceptr Workspace::table(std::uint32_t index) const {
+  return memory_ + kJobs * sizeof(device::Job) + index * sizeof(ShareTable);
+}
+
+void Workspace::set_share(std::uint32_t index, device::Share share) {
+  if (shares_[index] == share) return;
+  shares_[index] = share;
+  changed_.set(index);
+}
+
+bool Workspace::flush() {
+  if (writing_ && api().cuEventQuery(written_) == CUDA_ERROR_NOT_READY) return false;
+  writing_ = changed_.any();
+  if (!writing_) return true;
+  // A table that a failed copy leaves behind costs speed only, and the next trial sees that.
+  for (std::uint32_t index = 0; index < kTables; ++index) {
+    if (!changed_[index]) continue;
+    staged_[index] = device::make_table(shares_[index], sms_);
+    api().cuMemcpyHtoDAsync(table(index), &staged_[index], sizeof(ShareTable), control_);
+  }
+  changed_.reset();
+  api().cuEventRecord(written_, control_);
+  return false;
+}
+
+std::optional<CUdeviceptr> Workspace::job_of(registry::Stream& stream) {
+  if (const std::uint32_t round = round_.load(); stream.lease.round != round) {
+    if (leased_.load() >= kJobs) return std::nullopt;
+    const std::uint32_t slot = leased_.fetch_add(1);
+    if (slot >= kJobs) return std::nullopt;
+    stream.lease = {round, slot};
+  }
+  return memory_ + stream.lease.slot * sizeof(device::Job);
+}
+
+const SideStream* Workspace::side_stream_of(registry::Stream& stream, CUstream handle) {
+  // Two streams never share one, or the one's slices would wait for the other's work.
+  if (!job_of(stream) || stream.lease.slot >= kSideStreams) return nullptr;
+  SideStream& side = side_streams_[stream.lease.slot];
+  if (side.event != nullptr) return &side;
+  const driver::ContextScope scope(stream.context->handle);
+  int priority = 0;
+  if (!scope || api().cuStreamGetPriority(handle, &priority) != CUDA_SUCCESS) return nullptr;
+  if (side.stream == nullptr &&
+      api().cuStreamCreateWithPriority(&side.stream, CU_STREAM_NON_BLOCKING, priority) != CUDA_SUCCESS) {
+    return nullptr;
+  }
+  return api().cuEventCreate(&side.event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS ? &side : nullptr;
+}
+
+void Workspace::start_new_round() {
+  ++round_;
+  leased_ = 0;
+}
+
+}  // namespace elastic::launch

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <array>
+#include <atomic>
+#include <bitset>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "device/share_table.h"
+#include "registry/stream.h"
+#include "support/result.h"
+
+namespace elastic::launch {
+
+/// A stream that runs every other slice, so that the GPU does not drain between them.
+struct SideStream {
+  CUstream stream = nullptr;
+  CUevent event = nullptr;
+};
+
+/// Our device memory in one context: share tables and jobs.
+class Workspace {
+ public:
+  static constexpr std::uint32_t kTables = 64;
+  /// A further table that always gives the whole GPU.
+  static constexpr std::uint32_t kWholeTable = kTables;
+
+  /// In the current context, behind the gate.
+  static Result<std::shared_ptr<Workspace>> create(const driver::Gpu& gpu);
+
+  CUstream control_stream() const { return control_; }
+  int highest_priority() const { return highest_priority_; }
+  CUdeviceptr table(std::uint32_t index) const;
+
+  /// For the planner's thread. The device has the share once `flush` has returned true.
+  void set_share(std::uint32_t index, device::Share share);
+  bool flush();
+
+  /// A stream's launches follow one another, so they take turns with one job. Empty if none is left in this round.
+  /// These need the stream's order held.
+  std::optional<CUdeviceptr> job_of(registry::Stream& stream);
+  const SideStream* side_stream_of(registry::Stream& stream, CUstream handle);
+
+  /// Takes every job back. Only behind the gate, when none is running.
+  void start_new_round();
+
+ private:
+  static constexpr std::uint32_t kJobs = 1024;
+  static constexpr std::uint32_t kSideStreams = 16;
+
+  Workspace() = default;
+  Result<> allocate();
+
+  std::uint32_t sms_ = 0;
+  int highest_priority_ = 0;
+  CUstream control_ = nullptr;
+  CUevent written_ = nullptr;
+  CUdeviceptr memory_ = 0;
+
+  device::ShareTable* staged_ = nullptr;  ///< Pinned, so that no copy blocks.
+  std::array<device::Share, kTables> shares_{};
+  std::bitset<kTables> changed_;
+  bool writing_ = false;
+
+  std::atomic<std::uint32_t> round_{1};
+  std::atomic<std::uint32_t> leased_{0};
+  std::array<SideStream, kSideStreams> side_streams_{};
+};
+
+}  // namespace elastic::launch

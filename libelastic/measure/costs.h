@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "measure/note.h"
+
+namespace elastic::measure {
+
+/// What launches of one kernel, on grids of about one size, take of the whole GPU.
+struct Cost {
+  std::shared_ptr<registry::Kernel> kernel;
+  registry::Shape shape;
+  GpuTime alone{};  ///< Of a launch of that shape.
+  std::uint32_t launches = 0;
+
+  GpuTime total() const { return alone * launches; }
+};
+
+/// One stream's kernels. Costs turn a mix of launches into an amount of work.
+class Costs {
+ public:
+  /// Native kernels that fill the GPU take turns, so each has had it since the last one ended, in whichever stream.
+  /// Takes each stream's notes in order, and gives its costs.
+  static std::vector<Costs> from_turns(const std::vector<std::vector<Note>>& streams);
+
+  /// Empty for a kernel not seen before.
+  std::optional<GpuTime> of(const Note& note) const;
+
+  GpuTime mean() const;
+  GpuTime longest() const;
+
+  /// Those that took most of the stream's time come first.
+  std::vector<Cost*> ranked();
+
+ private:
+  using Key = std::pair<const registry::Kernel*, int>;
+  static Key key_of(const Note& note);
+
+  std::map<Key, Cost> by_kernel_;
+};
+
+}  // namespace elastic::measure

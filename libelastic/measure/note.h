@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "plan/plan.h"
+#include "registry/kernel.h"
+
+namespace elastic::measure {
+
+/// A span of the GPU's time, or a moment of it counted from a context's first mark.
+using GpuTime = std::chrono::duration<double, std::micro>;
+
+/// One launch, as its stream saw it.
+struct Note {
+  std::shared_ptr<registry::Kernel> kernel;
+  registry::Shape shape;
+  plan::Allotment allotment;
+  bool after_gap = false;  ///< Launches before this one went unnoted.
+  bool marked = false;     ///< An event follows it.
+  GpuTime end{};           ///< If it is marked, and once it has ended.
+};
+
+}  // namespace elastic::measure

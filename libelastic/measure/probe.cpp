@@ -1,0 +1,107 @@
+#include "measure/probe.h"
+
+#include <utility>
+
+#include "driver/api.h"
+
+namespace elastic::measure {
+namespace {
+
+using driver::api;
+using driver::check;
+
+// Elapsed times come as a float of milliseconds, which resolves a quarter of a microsecond up to here.
+constexpr std::chrono::seconds kMoveOriginAfter{2};
+
+// A stream that launches seldom is marked each time, or it would look idle while its kernel runs.
+constexpr std::chrono::milliseconds kMarkAtLeastEvery{1};
+
+}  // namespace
+
+Result<GpuTime> Timeline::time_of(CUevent& event) {
+  if (origin_ == nullptr) {
+    CUevent spare = nullptr;
+    if (auto created = check(api().cuEventCreate(&spare, CU_EVENT_DEFAULT), "creating an event"); !created) {
+      return created.error();
+    }
+    origin_ = std::exchange(event, spare);
+    return origin_time_;
+  }
+  float milliseconds = 0;
+  if (auto read = check(api().cuEventElapsedTime(&milliseconds, origin_, event), "reading an event"); !read) {
+    return read.error();
+  }
+  const GpuTime time = origin_time_ + std::chrono::duration<double, std::milli>(milliseconds);
+  if (time - origin_time_ > kMoveOriginAfter) {
+    std::swap(origin_, event);
+    origin_time_ = time;
+  }
+  return time;
+}
+
+Result<std::unique_ptr<Probe>> Probe::create(std::uint32_t index) {
+  std::unique_ptr<Probe> probe(new Probe(index));
+  for (CUevent& event : probe->events_) {
+    if (auto created = check(api().cuEventCreate(&event, CU_EVENT_DEFAULT), "creating an event"); !created) {
+      return created.error();
+    }
+  }
+  return probe;
+}
+
+void Probe::add(Note note, CUstream stream, bool last) {
+  const std::uint32_t added = added_.load(std::memory_order_relaxed);
+  // Only a mark lets notes be collected, so the last place is kept for one.
+  const std::uint32_t room = kNotes - (added - collected_.load(std::memory_order_acquire));
+  note.marked = room > 0 && last && try_to_mark(stream);
+  if (room <= 1 && !note.marked) {
+    gap_ = true;
+    return;
+  }
+  note.after_gap = std::exchange(gap_, false);
+  const bool marked = note.marked;
+  notes_[added % kNotes] = std::move(note);
+  added_.store(added + 1, std::memory_order_release);
+  if (marked) marks_added_.fetch_add(1, std::memory_order_release);
+}
+
+bool Probe::try_to_mark(CUstream stream) {
+  const std::uint32_t marks = marks_added_.load(std::memory_order_relaxed);
+  const std::uint32_t pending = marks - marks_collected_.load(std::memory_order_acquire);
+  // Marks thin out in a deep queue, so that the events last to its end.
+  const std::uint32_t stride =
+      std::max(launches_per_mark.load(std::memory_order_relaxed), pending > kEvents / 2 ? 8U : 1U);
+  const auto now = registry::Clock::now();
+  if ((++unmarked_ < stride && now - last_mark_ < kMarkAtLeastEvery) || pending == kEvents) return false;
+  if (api().cuEventRecord(events_[marks % kEvents], stream) != CUDA_SUCCESS) return false;
+  unmarked_ = 0;
+  last_mark_ = now;
+  return true;
+}
+
+Result<> Probe::collect(Timeline& timeline, std::vector<Note>& finished) {
+  const std::uint32_t marks = marks_added_.load(std::memory_order_acquire);
+  for (std::uint32_t mark = marks_collected_.load(); mark != marks; marks_collected_.store(++mark)) {
+    CUevent& event = events_[mark % kEvents];
+    const CUresult status = api().cuEventQuery(event);
+    if (status == CUDA_ERROR_NOT_READY) break;
+    if (status != CUDA_SUCCESS) return check(status, "querying an event");
+    const auto end = timeline.time_of(event);
+    if (!end) return end.error();
+    std::uint32_t next = collected_.load();
+    do {
+      finished.push_back(std::move(notes_[next++ % kNotes]));
+    } while (!finished.back().marked);
+    finished.back().end = *end;
+    collected_.store(next);
+  }
+  return {};
+}
+
+void Probe::clear() {
+  for (std::uint32_t next = collected_.load(); next != added_.load(); ++next) notes_[next % kNotes] = {};
+  collected_.store(added_.load());
+  marks_collected_.store(marks_added_.load());
+}
+
+}  // namespace elastic::measure

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "measure/note.h"
+#include "registry/clock.h"
+#include "support/result.h"
+
+namespace elastic::measure {
+
+/// Turns a context's events into times on one axis.
+class Timeline {
+ public:
+  /// Takes a completed event, and may leave another in its place to keep this one as its origin.
+  Result<GpuTime> time_of(CUevent& event);
+
+ private:
+  CUevent origin_ = nullptr;
+  GpuTime origin_time_{};
+};
+
+/// Follows one stream's progress: launches leave notes, some with an event, and the planner collects the finished ones.
+class Probe {
+ public:
+  /// Creates its events in the current context.
+  static Result<std::unique_ptr<Probe>> create(std::uint32_t index);
+
+  /// Among its context's probes; also the number of its stream's share table.
+  std::uint32_t index() const { return index_; }
+
+  /// Follows a launch, with the stream's order held. One that is not the `last` of its graph gets no event.
+  void add(Note note, CUstream stream, bool last = true);
+
+  /// Whether so few launches are queued that they may be sized for today's share.
+  bool is_shallow() const { return added_.load() - collected_.load() < shallow_launches.load(); }
+
+  /// Appends the notes up to the last mark that has been reached. Fails once the context has.
+  Result<> collect(Timeline& timeline, std::vector<Note>& finished);
+
+  bool has_pending_marks() const { return marks_added_.load() != marks_collected_.load(); }
+
+  /// Drops what is left, once no stream has the probe.
+  void clear();
+
+  std::atomic<std::uint32_t> launches_per_mark{1};
+  std::atomic<std::uint32_t> shallow_launches{0};
+
+ private:
+  // The driver queues about a thousand launches in a stream.
+  static constexpr std::uint32_t kNotes = 2048;
+  static constexpr std::uint32_t kEvents = 256;
+
+  explicit Probe(std::uint32_t index) : index_(index) {}
+  bool try_to_mark(CUstream stream);
+
+  std::uint32_t index_;
+  std::array<Note, kNotes> notes_;
+  std::array<CUevent, kEvents> events_{};
+
+  alignas(64) std::atomic<std::uint32_t> added_{0};
+  std::atomic<std::uint32_t> marks_added_{0};
+  std::uint32_t unmarked_ = 0;
+  registry::Clock::time_point last_mark_;
+  bool gap_ = false;
+
+  alignas(64) std::atomic<std::uint32_t> collected_{0};
+  std::atomic<std::uint32_t> marks_collected_{0};
+};
+
+}  // namespace elastic::measure

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "driver/gpu.h"
+#include "registry/clock.h"
+
+namespace elastic::launch {
+class Workspace;
+}
+
+namespace elastic::registry {
+
+/// One of the program's contexts. What we create in it ends with it, so nothing here frees a driver object.
+struct Context {
+  CUcontext handle = nullptr;
+  std::uint64_t id = 0;
+  bool is_primary = false;
+  driver::Gpu gpu;
+
+  /// Cleared, under Registry::lifetimes(), before the handle can be reused.
+  std::atomic<bool> alive{true};
+
+  CUevent drained = nullptr;  ///< Guarded by Registry::lifetimes().
+
+  /// Set once, behind the gate, before any rewritten kernel is published.
+  std::shared_ptr<launch::Workspace> workspace;
+
+  /// While the planner watches this context, launches need not look for company.
+  std::atomic<bool> watched{false};
+  std::atomic<std::uint64_t> last_stream{0};
+  std::atomic<Clock::time_point> last_launch{};
+};
+
+}  // namespace elastic::registry

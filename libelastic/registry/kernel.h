@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "device/launch_record.h"
+#include "driver/gpu.h"
+#include "registry/context.h"
+#include "registry/modules.h"
+#include "registry/tally.h"
+#include "rewrite/rewrite.h"
+#include "rewrite/verdict.h"
+
+namespace elastic::registry {
+
+/// The size of a launch.
+struct Shape {
+  device::Extent grid;
+  device::Extent block;
+  std::uint32_t dynamic_shared_bytes = 0;
+
+  std::uint32_t threads() const { return static_cast<std::uint32_t>(block.size()); }
+  bool has_warps_in_rows() const { return block.x % 32 == 0 || (block.y == 1 && block.z == 1); }
+};
+
+/// A rewritten form of a kernel, loaded in a module of ours.
+struct Form {
+  rewrite::Variant variant;
+  CUmodule module = nullptr;
+  CUfunction function = nullptr;
+  driver::Footprint footprint;
+  std::vector<std::size_t> parameter_offsets;  ///< Of the original's parameters.
+  std::size_t parameter_bytes = 0;
+};
+
+/// The outcome of preparing a kernel.
+struct Forms {
+  rewrite::Verdict verdict;
+  Reason failure = Reason::none;  ///< Why there is no form.
+  std::vector<Form> all;          ///< Within a mode, the likelier to be fast comes first.
+
+  /// The mode's first form, or its second if there is one; null if it has none.
+  const Form* find(Mode mode, bool second = false) const {
+    const Form* found = nullptr;
+    for (const Form& form : all) {
+      if (form.variant.mode != mode) continue;
+      if (found != nullptr || !second) return &form;
+      found = &form;
+    }
+    return found;
+  }
+};
+
+/// One of the program's kernels in one context.
+class Kernel : public std::enable_shared_from_this<Kernel> {
+ public:
+  std::shared_ptr<Module> module;  ///< Null if it came by a call that we do not catch.
+  std::shared_ptr<Context> context;
+  Tally* tally = nullptr;
+  CUfunction original = nullptr;
+  driver::Footprint footprint;
+
+  std::atomic<bool> profiled{false};            ///< Whether its tally has an occupancy.
+  std::atomic<bool> requested{false};           ///< Whether it has gone to the preparer.
+  std::atomic<float> nanoseconds_per_block{0};  ///< Of the whole GPU's time; 0 until measured.
+  std::atomic<int> mirrored_carveout{-1};
+
+  const std::string& name() const { return tally->name; }
+
+  /// Null until it is prepared; then it never changes.
+  const Forms* forms() const { return ready_.load(std::memory_order_acquire) ? &forms_ : nullptr; }
+
+  void publish(Forms forms) {
+    forms_ = std::move(forms);
+    ready_.store(true, std::memory_order_release);
+  }
+
+ private:
+  Forms forms_;
+  std::atomic<bool> ready_{false};
+};
+
+}  // namespace elastic::registry

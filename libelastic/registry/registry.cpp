@@ -1,0 +1,249 @@
+#include "registry/registry.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "driver/api.h"
+#include "registry/thread_cache.h"
+
+namespace elastic::registry {
+namespace {
+
+using driver::api;
+
+bool is_primary(CUcontext context, CUdevice device) {
+  unsigned flags = 0;
+  int active = 0;
+  // Retaining an inactive primary context would create it.
+  if (api().cuDevicePrimaryCtxGetState(device, &flags, &active) != CUDA_SUCCESS || active == 0) return false;
+  CUcontext primary = nullptr;
+  if (api().cuDevicePrimaryCtxRetain(&primary, device) != CUDA_SUCCESS) return false;
+  api().cuDevicePrimaryCtxRelease(device);
+  return primary == context;
+}
+
+}  // namespace
+
+Parties Registry::look_up(CUstream stream, CUfunction function) {
+  ThreadCache::current().keep_only(generation_.load(std::memory_order_acquire));
+  Parties parties{.capturing = is_capturing(stream)};
+  if (!parties.capturing) {
+    parties.stream = stream_of(stream);
+    if (parties.stream == nullptr) return parties;
+  }
+  if (function == nullptr) return parties;
+  if (parties.stream != nullptr) {
+    parties.kernel = kernel_of(function, parties.stream->context);
+  } else if (const auto context = current_context()) {
+    parties.kernel = kernel_of(function, context);
+  }
+  return parties;
+}
+
+bool Registry::is_capturing(CUstream stream) const {
+  if (captures_.load(std::memory_order_relaxed) == 0) return false;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return api().cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+Stream* Registry::stream_of(CUstream handle) {
+  unsigned long long id = 0;
+  if (api().cuStreamGetId(handle, &id) != CUDA_SUCCESS) return nullptr;
+  std::shared_ptr<Stream>& entry = ThreadCache::current().stream_entry(id);
+  if (!entry || entry->id != id) entry = find_or_add_stream(handle, id);
+  return entry.get();
+}
+
+Kernel* Registry::kernel_of(CUfunction handle, const std::shared_ptr<Context>& context) {
+  ThreadCache::KernelEntry& entry = ThreadCache::current().kernel_entry(handle, context.get());
+  if (!entry.kernel || entry.handle != handle || entry.kernel->context != context) {
+    entry = {handle, find_or_add_kernel(handle, context)};
+  }
+  return entry.kernel.get();
+}
+
+std::shared_ptr<Stream> Registry::find_or_add_stream(CUstream handle, std::uint64_t id) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = streams_.find(id); found != streams_.end()) return found->second;
+  }
+  auto stream = std::make_shared<Stream>();
+  stream->id = id;
+  stream->last_launch = coarse_now();
+  CUgreenCtx green = nullptr;
+  CUcontext context = nullptr;
+  stream->is_green = api().cuStreamGetGreenCtx(handle, &green) == CUDA_SUCCESS && green != nullptr;
+  if (stream->is_green) {
+    // Only one thread may have a green context current, so we never push the stream's own.
+    stream->context = current_context();
+  } else if (api().cuStreamGetCtx(handle, &context) == CUDA_SUCCESS) {
+    stream->context = find_or_add_context(context);
+  }
+  if (!stream->context) return nullptr;
+  const std::lock_guard lock(mutex_);
+  prune_streams();
+  return streams_.try_emplace(id, std::move(stream)).first->second;
+}
+
+// Per-thread streams end without a call, so none is followed to its end: idle ones are dropped, and may come back.
+void Registry::prune_streams() {
+  constexpr std::size_t kFewStreams = 256;
+  if (streams_.size() < std::max(prune_at_, kFewStreams)) return;
+  const Clock::time_point idle_since = coarse_now() - kAloneAfter;
+  std::erase_if(streams_, [&](const auto& entry) {
+    return entry.second->last_launch.load() < idle_since && entry.second->probe.load() == nullptr;
+  });
+  prune_at_ = streams_.size() + streams_.size() / 4;
+  ++generation_;
+}
+
+std::shared_ptr<Context> Registry::current_context() {
+  CUcontext handle = nullptr;
+  if (api().cuCtxGetCurrent(&handle) != CUDA_SUCCESS || handle == nullptr) return nullptr;
+  return find_or_add_context(handle);
+}
+
+std::shared_ptr<Context> Registry::find_or_add_context(CUcontext handle) {
+  unsigned long long id = 0;
+  if (api().cuCtxGetId(handle, &id) != CUDA_SUCCESS) return nullptr;
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = contexts_.find(id); found != contexts_.end()) return found->second;
+  }
+  const driver::ContextScope scope(handle);
+  if (!scope) return nullptr;
+  const auto gpu = driver::describe_current_gpu();
+  if (!gpu) return nullptr;
+  auto context = std::make_shared<Context>();
+  context->handle = handle;
+  context->id = id;
+  context->gpu = *gpu;
+  context->is_primary = is_primary(handle, gpu->device);
+  const std::lock_guard lock(mutex_);
+  return contexts_.try_emplace(id, std::move(context)).first->second;
+}
+
+Origin Registry::origin_of(CUfunction handle) {
+  const std::lock_guard lock(mutex_);
+  const Origin* origin = modules_.find(handle);
+  if (origin == nullptr) return {.name = "(unknown)"};
+  if (Module* module = origin->module.get(); module != nullptr && module->preserved != nullptr) {
+    module->image = image::read_memory(std::exchange(module->preserved, nullptr));
+  }
+  return *origin;
+}
+
+std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const std::shared_ptr<Context>& context) {
+  Origin origin = origin_of(handle);
+  Tally& tally = tallies_.of(origin.name);
+  const std::tuple key(context.get(), origin.module.get(), &tally);
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
+  }
+  auto kernel = std::make_shared<Kernel>();
+  kernel->context = context;
+  kernel->tally = &tally;
+  kernel->module = std::move(origin.module);
+  if (kernel->module) {
+    // This may load the kernel, which the launch that brought us here is about to do anyway.
+    const driver::ContextScope scope(context->handle);
+    kernel->original = handle;
+    if (origin.is_library_kernel &&
+        api().cuKernelGetFunction(&kernel->original, reinterpret_cast<CUkernel>(handle)) != CUDA_SUCCESS) {
+      return nullptr;
+    }
+    const auto footprint = driver::footprint_of(kernel->original);
+    if (!footprint) return nullptr;
+    kernel->footprint = *footprint;
+  }
+  const std::lock_guard lock(mutex_);
+  return kernels_.try_emplace(key, std::move(kernel)).first->second;
+}
+
+std::vector<std::shared_ptr<Stream>> Registry::streams_since(const Context& context, Clock::time_point since) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<Stream>> recent;
+  for (const auto& [id, stream] : streams_) {
+    if (stream->context.get() == &context && !stream->is_green && stream->last_launch.load() >= since)
+      recent.push_back(stream);
+  }
+  return recent;
+}
+
+bool Registry::is_usable(Context& context) const {
+  if (!context.alive) return false;
+  unsigned long long id = 0;
+  if (api().cuCtxGetId(context.handle, &id) != CUDA_SUCCESS || id != context.id) context.alive = false;
+  return context.alive && captures_.load() == 0;
+}
+
+std::unique_lock<std::timed_mutex> Registry::pause_own_threads() {
+  return {lifetimes_, std::chrono::system_clock::now() + kLongestHold};
+}
+
+void Registry::begin_capture() {
+  const auto paused = pause_own_threads();
+  ++captures_;
+}
+
+void Registry::add_module(const void* handle, std::shared_ptr<Module> module) {
+  const std::lock_guard lock(mutex_);
+  modules_.add(handle, std::move(module));
+}
+
+void Registry::add_module_of_library(CUmodule handle, CUlibrary library) {
+  const std::lock_guard lock(mutex_);
+  modules_.add_alias(handle, library);
+}
+
+void Registry::add_function(const void* handle, const void* module, const char* name, bool is_library_kernel) {
+  const std::lock_guard lock(mutex_);
+  if (modules_.add_function(handle, module, name, is_library_kernel)) ++generation_;
+}
+
+void Registry::add_function_of_kernel(CUfunction handle, CUkernel kernel) {
+  const std::lock_guard lock(mutex_);
+  if (modules_.add_function_of_kernel(handle, kernel)) ++generation_;
+}
+
+void Registry::remove_module(const void* handle) {
+  const std::lock_guard lock(mutex_);
+  modules_.remove(handle);
+  drop_ended_kernels();
+}
+
+void Registry::remove_contexts(const std::function<bool(const Context&)>& has_ended) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, context] : contexts_) {
+    if (!has_ended(*context)) continue;
+    context->alive = false;
+    modules_.remove_all_in(context->handle);
+    orphans_.erase(id);
+  }
+  std::erase_if(contexts_, [](const auto& entry) { return !entry.second->alive; });
+  std::erase_if(streams_, [](const auto& entry) { return !entry.second->context->alive; });
+  drop_ended_kernels();
+}
+
+void Registry::drop_ended_kernels() {
+  std::erase_if(kernels_, [this](const auto& entry) {
+    const Kernel& kernel = *entry.second;
+    if (!kernel.context->alive) return true;
+    if (!kernel.module || kernel.module->loaded) return false;
+    if (const Forms* forms = kernel.forms()) {
+      for (const Form& form : forms->all) orphans_.emplace(kernel.context->id, form.module);
+    }
+    return true;
+  });
+  ++generation_;
+}
+
+std::vector<CUmodule> Registry::take_orphans(const Context& context) {
+  const std::lock_guard lock(mutex_);
+  std::vector<CUmodule> modules;
+  while (const auto orphan = orphans_.extract(context.id)) modules.push_back(orphan.mapped());
+  return modules;
+}
+
+}  // namespace elastic::registry

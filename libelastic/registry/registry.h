@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "registry/context.h"
+#include "registry/kernel.h"
+#include "registry/modules.h"
+#include "registry/stream.h"
+#include "registry/tally.h"
+
+namespace elastic::registry {
+
+/// Whom a launch concerns. The pointers hold until this thread's next look-up.
+struct Parties {
+  Stream* stream = nullptr;  ///< Null if the stream is capturing or invalid.
+  Kernel* kernel = nullptr;  ///< Null if the launch has no valid kernel or context.
+  bool capturing = false;
+};
+
+/// The program's contexts, modules, kernels and streams.
+class Registry {
+ public:
+  /// Takes no lock and allocates nothing once this thread has seen the stream and the kernel.
+  Parties look_up(CUstream stream, CUfunction function);
+
+  std::vector<std::shared_ptr<Stream>> streams_since(const Context& context, Clock::time_point since);
+  Tallies& tallies() { return tallies_; }
+
+  /// Our threads hold this around their driver calls. Meanwhile no context or module ends, and no capture begins.
+  std::timed_mutex& lifetimes() { return lifetimes_; }
+  /// Takes lifetimes() for one of the program's threads, or gives up after kLongestHold.
+  std::unique_lock<std::timed_mutex> pause_own_threads();
+  /// With lifetimes() held: whether our threads may call the driver for this context now.
+  bool is_usable(Context& context) const;
+
+  /// Whether queued work may wait for work that comes later. A stream of ours could then be stuck behind it, since
+  /// streams share hardware queues.
+  bool has_waiting_work() const { return has_waiting_work_.load(std::memory_order_relaxed); }
+  void note_waiting_work() { has_waiting_work_.store(true, std::memory_order_relaxed); }
+
+  void begin_capture();
+  void end_capture() { captures_.fetch_sub(1); }
+
+  void add_module(const void* handle, std::shared_ptr<Module> module);
+  void add_module_of_library(CUmodule handle, CUlibrary library);
+  void add_function(const void* handle, const void* module, const char* name, bool is_library_kernel);
+  void add_function_of_kernel(CUfunction handle, CUkernel kernel);
+
+  /// With lifetimes() held.
+  void remove_module(const void* handle);
+  void remove_contexts(const std::function<bool(const Context&)>& has_ended);
+  /// Our modules in this context whose originals are gone.
+  std::vector<CUmodule> take_orphans(const Context& context);
+
+ private:
+  bool is_capturing(CUstream stream) const;
+  Stream* stream_of(CUstream handle);
+  Kernel* kernel_of(CUfunction handle, const std::shared_ptr<Context>& context);
+  std::shared_ptr<Stream> find_or_add_stream(CUstream handle, std::uint64_t id);
+  std::shared_ptr<Kernel> find_or_add_kernel(CUfunction handle, const std::shared_ptr<Context>& context);
+  std::shared_ptr<Context> find_or_add_context(CUcontext handle);
+  std::shared_ptr<Context> current_context();
+  Origin origin_of(CUfunction handle);
+  void prune_streams();
+  void drop_ended_kernels();
+
+  std::timed_mutex lifetimes_;
+  std::atomic<int> captures_{0};
+  std::atomic<bool> has_waiting_work_{false};
+  std::atomic<std::uint64_t> generation_{0};  ///< Changes when a thread's cache may be stale.
+  Tallies tallies_;
+
+  std::mutex mutex_;  ///< Guards the rest. Never held across a driver call, which may block.
+  Modules modules_;
+  std::map<std::uint64_t, std::shared_ptr<Context>> contexts_;
+  std::unordered_map<std::uint64_t, std::shared_ptr<Stream>> streams_;
+  std::size_t prune_at_ = 0;
+  std::map<std::tuple<const Context*, const Module*, const Tally*>, std::shared_ptr<Kernel>> kernels_;
+  std::multimap<std::uint64_t, CUmodule> orphans_;  ///< By context id.
+};
+
+}  // namespace elastic::registry

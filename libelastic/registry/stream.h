@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "plan/plan.h"
+#include "registry/clock.h"
+#include "registry/context.h"
+
+namespace elastic::measure {
+class Probe;
+}
+
+namespace elastic::registry {
+
+/// A stream's claim on a job in its context's workspace. It lapses when the workspace starts a new round.
+struct Lease {
+  std::uint32_t round = 0;
+  std::uint32_t slot = 0;
+};
+
+/// One of the program's streams, known by its id because handles are reused.
+struct Stream {
+  std::uint64_t id = 0;
+  std::shared_ptr<Context> context;
+  bool is_green = false;  ///< The program has divided the GPU itself, so the stream stays native.
+
+  std::atomic<Clock::time_point> last_launch{};
+  std::atomic<std::uint32_t> launches{0};  ///< Only its changes matter, so threads may lose counts.
+
+  /// The planner's snapshot. The stream has a probe, and so a table, whenever it is elastic.
+  std::atomic<plan::Allotment> allotment{};
+  std::atomic<measure::Probe*> probe{nullptr};
+
+  /// Held across a launch that is rewritten or noted, so that both happen in the stream's order.
+  std::mutex order;
+  Lease lease;
+  std::vector<void*> argument_pointers;
+};
+
+}  // namespace elastic::registry

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "report/report.h"
+#include "support/mode.h"
+#include "support/reason.h"
+
+namespace elastic::registry {
+
+/// What became of all kernels of one name. It outlives their modules and contexts.
+struct Tally {
+  std::string name;
+  std::array<std::atomic<std::uint64_t>, kModes.size()> launches{};
+  std::atomic<Reason> last_reason{Reason::none};
+
+  void count(Mode mode) { launches[static_cast<std::size_t>(mode)].fetch_add(1, std::memory_order_relaxed); }
+
+  void count_native(Reason reason) {
+    count(Mode::native);
+    if (last_reason.load(std::memory_order_relaxed) != reason) last_reason.store(reason, std::memory_order_relaxed);
+  }
+
+  /// Guards the rest, which no launch but a kernel's first touches.
+  std::mutex mutex;
+  std::string verdict;
+  std::optional<report::Occupancy> occupancy;
+  std::optional<report::Share> share;
+};
+
+class Tallies {
+ public:
+  Tally& of(const std::string& name);
+  std::vector<report::Kernel> summary();
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, Tally> by_name_;
+};
+
+}  // namespace elastic::registry

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+#include "registry/kernel.h"
+#include "registry/stream.h"
+
+namespace elastic::registry {
+
+/// The streams and kernels that one thread used last. It keeps them alive, so a launch needs no lock.
+class ThreadCache {
+ public:
+  struct KernelEntry {
+    CUfunction handle = nullptr;
+    std::shared_ptr<Kernel> kernel;
+  };
+
+  static ThreadCache& current();
+
+  /// Empties it if it was filled in another generation.
+  void keep_only(std::uint64_t generation) {
+    if (generation_ == generation) return;
+    streams_.fill(nullptr);
+    kernels_.fill({});
+    generation_ = generation;
+  }
+
+  std::shared_ptr<Stream>& stream_entry(std::uint64_t id) { return streams_[id % streams_.size()]; }
+
+  KernelEntry& kernel_entry(CUfunction handle, const Context* context) {
+    constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+    const std::uint64_t key = reinterpret_cast<std::uintptr_t>(handle) + reinterpret_cast<std::uintptr_t>(context);
+    return kernels_[key * kGoldenRatio >> (64 - kKernelBits)];
+  }
+
+ private:
+  static constexpr int kKernelBits = 9;
+
+  std::uint64_t generation_ = 0;
+  std::array<std::shared_ptr<Stream>, 64> streams_;
+  std::array<KernelEntry, 1 << kKernelBits> kernels_;
+};
+
+}  // namespace elastic::registry

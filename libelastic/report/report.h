@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/mode.h"
+#include "support/reason.h"
+
+namespace elastic::report {
+
+enum class Source : std::uint8_t { attributes, cupti };
+
+/// How the program's own kernel fills an SM.
+struct Occupancy {
+  Source source = Source::attributes;
+  std::uint32_t blocks_per_sm = 0;
+  double fraction = 0;  ///< Of the SM's threads.
+  std::string_view limited_by;
+  std::uint32_t registers = 0;
+  std::uint32_t shared_bytes = 0;
+  std::uint32_t block_threads = 0;
+};
+
+/// What a kernel's stream had under the last plan that divided the GPU.
+struct Share {
+  std::uint32_t sms = 0;
+  double of_each_sm = 0;
+  double of_gpu = 0;
+};
+
+struct Kernel {
+  std::string name;
+  std::string verdict;  ///< Why it lacks a mode.
+  Reason last_reason = Reason::none;
+  std::array<std::uint64_t, kModes.size()> launches{};
+  std::optional<Occupancy> occupancy;
+  std::optional<Share> share;
+};
+
+struct Report {
+  std::string_view policy;
+  std::vector<Kernel> kernels;
+};
+
+std::string to_json(const Report& report);
+
+}  // namespace elastic::report

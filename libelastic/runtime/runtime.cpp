@@ -1,0 +1,81 @@
+#include "runtime/runtime.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "driver/api.h"
+#include "report/report.h"
+#include "support/files.h"
+#include "support/log.h"
+
+namespace elastic::runtime {
+namespace {
+
+constinit std::atomic<Runtime*> instance{nullptr};
+constinit std::atomic<bool> decided{false};
+
+}  // namespace
+
+Runtime::Runtime(Options options, int driver_version)
+    : options_(std::move(options)),
+      quiet_(registry_, gate_, options_.policy == Policy::fixed),
+      preparer_(options_, driver_version, registry_, quiet_),
+      planner_(options_.policy, driver_version, registry_, quiet_, preparer_),
+      dispatcher_(options_, registry_, gate_, preparer_, [this](const auto& context) { planner_.watch(context); }) {}
+
+Runtime* Runtime::existing() { return instance.load(std::memory_order_acquire); }
+
+Runtime* Runtime::get() {
+  if (decided.load(std::memory_order_acquire)) return existing();
+  // Outside the once-only part: it takes the loader's lock, which a thread that waits for that part may hold.
+  const Result<driver::Api> api = driver::find_api();
+  static const bool created = [&api] {
+    LoadedOptions loaded = load_options();
+    log::set_level(loaded.options.log);
+    for (const std::string& problem : loaded.problems)
+      log::warn_once("options", concat(problem, "; kernels run native"));
+    if (!api) {
+      log::warn_once("driver", concat(api.error().message, "; kernels run native"));
+      return false;
+    }
+    driver::use_api(*api);
+    int driver_version = 0;
+    driver::api().cuDriverGetVersion(&driver_version);
+    log::info("active, with the policy ", name_of(loaded.options.policy));
+    pthread_atfork(nullptr, nullptr, [] { instance = nullptr; });
+    instance = new Runtime(std::move(loaded.options), driver_version);
+    return std::atexit(stop_threads) == 0;
+  }();
+  static_cast<void>(created);
+  decided = true;
+  return existing();
+}
+
+void Runtime::stop_threads() {
+  Runtime* runtime = existing();
+  if (runtime == nullptr) return;
+  const driver::Inside inside;
+  runtime->planner_.stop();
+  runtime->preparer_.stop();
+}
+
+// An atexit handler alone would run after those of nvJitLink and CUPTI, which are loaded later. exit() destroys its
+// thread's thread_local objects before any of them.
+void Runtime::stop_when_this_thread_exits() {
+  struct AtExit {
+    ~AtExit() { stop_threads(); }
+  };
+  static thread_local const AtExit at_exit;
+}
+
+void Runtime::write_report() {
+  if (options_.report.empty()) return;
+  const std::string json = report::to_json({name_of(options_.policy), registry_.tallies().summary()});
+  if (const auto written = replace_file(options_.report, json); !written) {
+    log::warn_once("report", concat("no report was written: ", written.error().message));
+  }
+}
+
+}  // namespace elastic::runtime

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "launch/dispatcher.h"
+#include "launch/gate.h"
+#include "launch/preparer.h"
+#include "launch/quiet.h"
+#include "registry/registry.h"
+#include "schedule/planner.h"
+#include "support/options.h"
+
+namespace elastic::runtime {
+
+/// The library's parts, wired together. There is one, it is made when the program first uses the GPU, and it is never
+/// destroyed, because the program's own destructors still call the hooks.
+class Runtime {
+ public:
+  /// Makes it if need be. Null if the driver is too old, and in a forked child, which has none of our threads.
+  static Runtime* get();
+  /// Null also if it has not been made.
+  static Runtime* existing();
+
+  /// Arranges for our threads to stop if this thread calls exit(), before anything that they use is destroyed.
+  static void stop_when_this_thread_exits();
+
+  /// For the library's destructor.
+  void write_report();
+
+  launch::Gate& gate() { return gate_; }
+  registry::Registry& registry() { return registry_; }
+  launch::Dispatcher& dispatcher() { return dispatcher_; }
+  bool is_off() const { return options_.policy == Policy::off; }
+
+ private:
+  Runtime(Options options, int driver_version);
+  static void stop_threads();
+
+  const Options options_;
+  launch::Gate gate_;
+  registry::Registry registry_;
+  launch::Quiet quiet_;
+  launch::Preparer preparer_;
+  schedule::Planner planner_;
+  launch::Dispatcher dispatcher_;
+};
+
+}  // namespace elastic::runtime

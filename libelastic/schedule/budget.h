@@ -1,0 +1,23 @@
+#pragma once
+
+#include <algorithm>
+
+#include "measure/note.h"
+
+namespace elastic::schedule {
+
+/// Bounds the time that measuring and bad trials lose against native. Trials that gain pay for further ones.
+class Budget {
+ public:
+  void pass(measure::GpuTime time) { add(kTolerated * time); }
+  void add(measure::GpuTime gain) { credit_ = std::min(credit_ + gain, kMostCredit); }
+  bool allows_trials() const { return credit_ > measure::GpuTime(0); }
+
+ private:
+  static constexpr double kTolerated = 0.02;
+  static constexpr measure::GpuTime kMostCredit = std::chrono::milliseconds(50);
+
+  measure::GpuTime credit_ = std::chrono::milliseconds(10);
+};
+
+}  // namespace elastic::schedule

@@ -1,0 +1,56 @@
+#include "schedule/planner.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace elastic::schedule {
+
+Planner::Planner(Policy policy, int driver_version, registry::Registry& registry, launch::Quiet& quiet,
+                 launch::Preparer& preparer)
+    : policy_(policy),
+      registry_(registry),
+      preparer_(preparer),
+      profiler_(driver_version, quiet),
+      thread_("elastic-plan", [this] { return step(); }) {}
+
+void Planner::watch(const std::shared_ptr<registry::Context>& context) {
+  {
+    const std::lock_guard lock(mutex_);
+    to_watch_.push_back(context);
+  }
+  thread_.wake();
+}
+
+void Planner::stop() {
+  if (thread_.stop()) profiler_.stop();
+}
+
+void Planner::wake_watches() {
+  const std::lock_guard lock(mutex_);
+  for (const std::shared_ptr<registry::Context>& context : std::exchange(to_watch_, {})) {
+    const auto found =
+        std::ranges::find(entries_, context.get(), [](const Entry& entry) { return &entry.watch->context(); });
+    if (found != entries_.end()) {
+      found->awake = true;
+    } else {
+      entries_.push_back({std::make_unique<Watch>(context, registry_, policy_, preparer_, profiler_)});
+    }
+  }
+}
+
+driver::OwnThread::Duration Planner::step() {
+  wake_watches();
+  profiler_.open_if_wanted();
+  const std::lock_guard lifetimes(registry_.lifetimes());
+  std::erase_if(entries_, [](const Entry& entry) { return !entry.watch->context().alive; });
+  driver::OwnThread::Duration sleep = driver::OwnThread::kUntilWoken;
+  for (Entry& entry : entries_) {
+    if (!entry.awake) continue;
+    const std::optional<registry::Clock::duration> next = entry.watch->take_turn();
+    entry.awake = next.has_value();
+    sleep = std::min(sleep, next.value_or(sleep));
+  }
+  return sleep;
+}
+
+}  // namespace elastic::schedule

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "driver/own_thread.h"
+#include "schedule/profiler.h"
+#include "schedule/watch.h"
+
+namespace elastic::schedule {
+
+/// The planner's thread. It sleeps while every stream is alone.
+class Planner {
+ public:
+  Planner(Policy policy, int driver_version, registry::Registry& registry, launch::Quiet& quiet,
+          launch::Preparer& preparer);
+
+  /// From a launch that found company in this context.
+  void watch(const std::shared_ptr<registry::Context>& context);
+  void stop();
+
+ private:
+  struct Entry {
+    std::unique_ptr<Watch> watch;
+    bool awake = true;
+  };
+
+  driver::OwnThread::Duration step();
+  void wake_watches();
+
+  Policy policy_;
+  registry::Registry& registry_;
+  launch::Preparer& preparer_;
+  Profiler profiler_;
+  std::vector<Entry> entries_;
+
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<registry::Context>> to_watch_;
+
+  driver::OwnThread thread_;
+};
+
+}  // namespace elastic::schedule

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "launch/quiet.h"
+#include "measure/cupti.h"
+
+namespace elastic::schedule {
+
+/// Lends CUPTI to one rivalry at a time, for a short window.
+class Profiler {
+ public:
+  enum class Start : std::uint8_t { recording, later, never };
+
+  Profiler(int driver_version, launch::Quiet& quiet) : driver_version_(driver_version), quiet_(quiet) {}
+
+  /// Loads the library if `start` has asked for it. Call it with no lock held: dlopen may wait for the program.
+  void open_if_wanted();
+
+  /// With Registry::lifetimes() held.
+  Start start(registry::Context& context);
+  std::vector<measure::KernelRecord> stop();
+
+ private:
+  enum class State : std::uint8_t { unwanted, wanted, idle, recording, off };
+
+  void give_up(const Error& error);
+
+  int driver_version_;
+  launch::Quiet& quiet_;
+  State state_ = State::unwanted;
+  std::unique_ptr<measure::Cupti> cupti_;
+};
+
+}  // namespace elastic::schedule

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "measure/window.h"
+#include "plan/search.h"
+#include "registry/clock.h"
+#include "schedule/budget.h"
+
+namespace elastic::schedule {
+
+/// Runs the search's trials one after another, as far as the budget allows.
+class Trials {
+ public:
+  /// `round` is the time in which every tenant gets a launch done natively.
+  Trials(plan::Contest contest, measure::GpuTime round, Budget& budget);
+
+  /// The plan on trial, or between trials the best so far.
+  const plan::Plan& plan() const { return running_ ? step_.trial : step_.best; }
+  bool is_over() const { return step_.trial.empty(); }
+  bool is_running() const { return running_; }
+
+  /// Returns whether the plan changed, which calls for a new window. `since_settled` counts from the end of the last
+  /// launch that was queued under another plan.
+  bool advance(const std::optional<measure::Reading>& reading, registry::Clock::duration since_settled);
+
+  /// The tenants have parted. A trial that this happens to again and again has failed.
+  void interrupt(registry::Clock::duration ran_for);
+
+ private:
+  bool is_conclusive(const measure::Reading& reading) const;
+  void conclude(plan::Progress progress, measure::GpuTime length);
+
+  plan::Contest contest_;
+  measure::GpuTime round_;
+  Budget& budget_;
+  std::vector<plan::Trial> done_;
+  plan::Step step_;
+  bool running_ = false;
+  int interruptions_ = 0;
+};
+
+}  // namespace elastic::schedule
