@@ -1,0 +1,26 @@
+#   cmake -B build-fuzz -DCMAKE_CXX_COMPILER=clang++ -DELASTIC_BUILD_FUZZERS=ON
+#   cmake --build build-fuzz --target fuzzers image_fixtures
+#   mkdir corpus && build-fuzz/tests/bin/image_fuzzer -max_len=32768 corpus build-fuzz/tests/image/fixtures
+option(ELASTIC_BUILD_FUZZERS "Build the libFuzzer targets, which need Clang and its runtime libraries" OFF)
+if(NOT ELASTIC_BUILD_FUZZERS)
+  return()
+endif()
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  message(FATAL_ERROR "ELASTIC_BUILD_FUZZERS needs Clang: configure a new folder with -DCMAKE_CXX_COMPILER=clang++")
+endif()
+
+add_custom_target(fuzzers)
+foreach(layer image ptx)
+  # Each fuzzer compiles its layer again, so that the rest of the build stays free of instrumentation.
+  get_target_property(sources elastic_${layer} SOURCES)
+  get_target_property(libraries elastic_${layer} LINK_LIBRARIES)
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/libelastic/${layer}/)
+  add_executable(${layer}_fuzzer ${layer}_fuzzer.cpp ${sources})
+  set_target_properties(${layer}_fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_compile_definitions(${layer}_fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
+  target_compile_options(${layer}_fuzzer PRIVATE
+    -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_link_options(${layer}_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
+  target_link_libraries(${layer}_fuzzer PRIVATE ${libraries})
+  add_dependencies(fuzzers ${layer}_fuzzer)
+endforeach()
