@@ -286,7 +286,7 @@ const Value* Body::base_address(const Step& step) const {
 }
 
 const Value* Body::copied(const Step& step) const {
-  if (!step.is("mov") || writes(step).size() != 1) return nullptr;
+  if (step.meaning.arithmetic != Arithmetic::move || writes(step).size() != 1) return nullptr;
   const Operand& target = step.instruction->operands.front();
   const Value* source = operand(step, 1);
   const bool is_plain =

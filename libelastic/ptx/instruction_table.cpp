@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "ptx/words.h"
 
@@ -112,6 +113,43 @@ void describe_barrier(const Instruction& instruction, Meaning& meaning) {
   }
 }
 
+/// Whether the opcode has integer types, and no modifier that changes the arithmetic.
+bool is_plain_integer(std::string_view opcode, bool allows_short) {
+  for (std::size_t dot = opcode.find('.'); dot != std::string_view::npos;) {
+    const std::size_t next = opcode.find('.', dot + 1);
+    const std::string_view part = opcode.substr(dot + 1, next - dot - 1);
+    const bool is_known =
+        is_one_of(part, {"s32", "u32", "b32", "s64", "u64", "b64", "lo", "wide", "lt", "le", "gt", "ge", "ls", "hs"});
+    if (!is_known && !(allows_short && is_one_of(part, {"s16", "u16", "b16", "hi"}))) return false;
+    dot = next;
+  }
+  return true;
+}
+
+Arithmetic arithmetic_of(const Instruction& instruction) {
+  using enum Arithmetic;
+  constexpr std::array<std::pair<std::string_view, Arithmetic>, 14> kNames = {{{"cvt", convert},
+                                                                               {"add", add},
+                                                                               {"sub", subtract},
+                                                                               {"mul", multiply},
+                                                                               {"mad", multiply_add},
+                                                                               {"div", divide},
+                                                                               {"shl", shift_left},
+                                                                               {"shr", shift_right},
+                                                                               {"bfe", extract},
+                                                                               {"and", bit_and},
+                                                                               {"or", bit_or},
+                                                                               {"xor", bit_xor},
+                                                                               {"selp", select},
+                                                                               {"setp", compare}}};
+  if (instruction.operation() == "mov") return move;
+  for (const auto& [name, arithmetic] : kNames) {
+    if (instruction.operation() != name || instruction.opcode == name) continue;
+    return is_plain_integer(instruction.opcode, arithmetic == convert || arithmetic == compare) ? arithmetic : none;
+  }
+  return none;
+}
+
 /// Whether `name` is `stem` followed by a number below `limit`.
 bool is_numbered(std::string_view name, std::string_view stem, int limit) {
   if (!name.starts_with(stem)) return false;
@@ -152,7 +190,10 @@ Meaning meaning_of(const Instruction& instruction) {
   const auto* row = std::ranges::find_if(kRows, [&](const Row& each) { return lists(each.operations, operation); });
   if (row == kRows.end()) return {};
 
-  Meaning meaning{.role = row->role, .space = space_of(instruction), .traits = row->traits};
+  Meaning meaning{.role = row->role,
+                  .arithmetic = arithmetic_of(instruction),
+                  .space = space_of(instruction),
+                  .traits = row->traits};
   meaning.reads_carry = is_one_of(operation, {"addc", "subc", "madc"});
   meaning.writes_carry = instruction.has(".cc");
   if (row->role == Role::load || row->role == Role::store || row->role == Role::atomic) {

@@ -58,8 +58,29 @@ enum class Space : std::uint8_t { generic, global, shared, local, constant, para
 
 Space space_named(std::string_view keyword);
 
+/// The plain integer operations that the analyses can see through. Only `move` is of any type.
+enum class Arithmetic : std::uint8_t {
+  none,
+  move,
+  convert,
+  add,
+  subtract,
+  multiply,
+  multiply_add,
+  divide,
+  shift_left,
+  shift_right,
+  extract,
+  bit_and,
+  bit_or,
+  bit_xor,
+  select,
+  compare
+};
+
 struct Meaning {
   Role role = Role::unknown;
+  Arithmetic arithmetic = Arithmetic::none;
   Space space = Space::generic;
   bool has_member_mask = false;  ///< As its last operand.
   bool reads_carry = false;

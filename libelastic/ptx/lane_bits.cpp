@@ -109,19 +109,6 @@ Outcome comparison(const Instruction& instruction, Bits a, Bits b) {
   return clears_lane_bits(b, a) ? Outcome(Bits{}) : std::nullopt;
 }
 
-/// Whether the opcode has integer types, and no modifier that changes the arithmetic.
-bool is_plain_integer(std::string_view opcode, bool allows_short) {
-  for (std::size_t dot = opcode.find('.'); dot != std::string_view::npos;) {
-    const std::size_t next = opcode.find('.', dot + 1);
-    const std::string_view part = opcode.substr(dot + 1, next - dot - 1);
-    const bool is_known =
-        is_one_of(part, {"s32", "u32", "b32", "s64", "u64", "b64", "lo", "wide", "lt", "le", "gt", "ge", "ls", "hs"});
-    if (!is_known && !(allows_short && is_one_of(part, {"s16", "u16", "b16", "hi"}))) return false;
-    dot = next;
-  }
-  return true;
-}
-
 Graph readers_in(const Body& body) {
   std::vector<Edge> edges;
   for (Index step = 0; step < body.steps.size(); ++step) {
@@ -189,7 +176,7 @@ bool LaneBits::is_ready(const Step& step) const {
 
 std::optional<Bits> LaneBits::result_of(const Step& step) const {
   const std::span<const Value> values = body_.reads(step);
-  if (step.meaning.role == Role::compute && std::ranges::all_of(values, &Value::is_whole)) {
+  if (step.meaning.arithmetic != Arithmetic::none && std::ranges::all_of(values, &Value::is_whole)) {
     if (const Outcome result = arithmetic(step)) return result;
   }
   const bool reads_lane = std::ranges::any_of(values, [this](const Value& value) { return of(value).from_lane > 0; });
@@ -197,35 +184,36 @@ std::optional<Bits> LaneBits::result_of(const Step& step) const {
 }
 
 std::optional<Bits> LaneBits::arithmetic(const Step& step) const {
-  const Instruction& instruction = *step.instruction;
   const std::span<const Value> values = body_.reads(step);
-  const std::string_view operation = instruction.operation();
-  const bool keeps_low_bits = is_one_of(operation, {"mov", "cvt", "setp"});
-  if (values.empty() || !is_plain_integer(instruction.opcode, keeps_low_bits)) return std::nullopt;
-
+  if (values.empty()) return std::nullopt;
+  const std::string_view type = std::string_view(step.instruction->opcode).substr(step.instruction->opcode.size() - 3);
   const Bits a = of(values[0]);
-  const bool is_short = instruction.opcode.find("16") != std::string::npos;
-  if (body_.copied(step) != nullptr || operation == "cvt") return is_short ? bits(a.from_lane, a.zeros, false) : a;
+  if (body_.copied(step) != nullptr || step.meaning.arithmetic == Arithmetic::convert) {
+    return step.instruction->opcode.find("16") == std::string::npos ? a : bits(a.from_lane, a.zeros, false);
+  }
   if (values.size() < 2) return std::nullopt;
   const Bits b = of(values[1]);
-  const bool is_signed = instruction.has(".s32") || instruction.has(".s64");
-  if (operation == "add") return sum(a, b);
-  if (operation == "sub") return difference(a, b);
-  if (operation == "mul") return product(a, b);
-  if (operation == "shl") return shifted_left(a, b);
-  if (operation == "shr") return shifted_right(a, b, instruction.opcode.ends_with("64") ? 64 : 32);
-  if (operation == "div") return quotient(a, b, is_signed);
-  if (operation == "and") return masked(a, b);
-  if (operation == "or" || operation == "xor") return merged(a, b, operation == "xor");
-  if (operation == "setp") return comparison(instruction, a, b);
-  if (values.size() != 3) return std::nullopt;
-  const Bits c = of(values[2]);
-  if (operation == "selp") return either(a, b);
-  if (operation == "bfe" && b.constant && *b.constant < 32 && c.constant && !is_signed) {
-    return bits(a.from_lane - static_cast<int>(*b.constant), 0, a.is_natural);
+  switch (step.meaning.arithmetic) {
+    case Arithmetic::add: return sum(a, b);
+    case Arithmetic::subtract: return difference(a, b);
+    case Arithmetic::multiply: return product(a, b);
+    case Arithmetic::divide: return quotient(a, b, type.starts_with('s'));
+    case Arithmetic::shift_left: return shifted_left(a, b);
+    case Arithmetic::shift_right: return shifted_right(a, b, type.ends_with("64") ? 64 : 32);
+    case Arithmetic::bit_and: return masked(a, b);
+    case Arithmetic::bit_or: return merged(a, b, false);
+    case Arithmetic::bit_xor: return merged(a, b, true);
+    case Arithmetic::select: return either(a, b);
+    case Arithmetic::compare: return a.from_lane + b.from_lane > 0 ? comparison(*step.instruction, a, b) : Bits{};
+    case Arithmetic::extract:
+      if (!b.constant || *b.constant >= 32 || type.starts_with('s') || !of(values.back()).constant) return std::nullopt;
+      return bits(a.from_lane - static_cast<int>(*b.constant), 0, a.is_natural);
+    case Arithmetic::multiply_add: {
+      const Outcome scaled = product(a, b);
+      return scaled ? sum(*scaled, of(values.back())) : std::nullopt;
+    }
+    default: return std::nullopt;
   }
-  const Outcome scaled = operation == "mad" ? product(a, b) : std::nullopt;
-  return scaled ? sum(*scaled, c) : std::nullopt;
 }
 
 }  // namespace elastic::ptx

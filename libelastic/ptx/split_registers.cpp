@@ -167,7 +167,8 @@ class Splitter {
     const Index write = count_of(split_.all_writes);
     split_.all_reads.push_back({Value::Kind::reg, true, 1, source});
     split_.all_writes.push_back(target);
-    steps.push_back({&move_instruction(), {.role = Role::compute}, kNone, kNone, read, read + 1, write, write + 1});
+    steps.push_back(
+        {&move_instruction(), {Role::compute, Arithmetic::move}, kNone, kNone, read, read + 1, write, write + 1});
   }
 
   void insert_moves() {
