@@ -32,7 +32,7 @@ BOTTOM:
 )";
 
 Features choose_features(Random& random, std::uint32_t architecture) {
-  Features features{.architecture = architecture, .reuses_registers = random.one_in(3)};
+  Features features{.architecture = architecture, .reuses_registers = random.one_in(3), .recursion = random.one_in(4)};
   if (random.one_in(4)) return features;
   features.barriers = !random.one_in(3);
   features.shared_memory = features.barriers && !random.one_in(4);

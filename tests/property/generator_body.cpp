@@ -26,6 +26,8 @@ class Writer {
     emit(".reg .b32 %common; cvt.u32.u64 %common, %number;");
     emit(snippets::kValues, {"%common", "%thread"});
     if (features_.shared_memory) emit(snippets::kWriteTile, {"%v1"});
+    // ptxas 13.0 crashes if it finds every call of a recursive function to be dead.
+    if (features_.recursion) emit(snippets::kRecurse, {"%v0", "%v1"});
     statements(Spread::block, random_.between(4, 9));
     emit(snippets::kFoldValues);
     emit(snippets::kRecord, {"%v0"});
@@ -94,6 +96,7 @@ class Writer {
 
   void arithmetic(Spread control) {
     const Spread spread = spread_between(control, Spread::thread);
+    if (features_.recursion && random_.one_in(5)) return emit(snippets::kRecurse, {variable(spread), operand(spread)});
     emit_one(snippets::kArithmetic, {variable(spread), operand(spread), operand(spread)});
   }
 

@@ -16,6 +16,7 @@ enum class Spread : std::uint8_t { block, warp, thread };
 struct Features {
   std::uint32_t architecture = 0;
   bool reuses_registers = false;  ///< As people do, and compilers do not.
+  bool recursion = false;
   bool barriers = false;
   bool shared_memory = false;  ///< A word of `tile` for each thread.
   bool warp_operations = false;

@@ -42,9 +42,11 @@ inline constexpr auto kArithmetic = std::to_array<std::string_view>({
     "ld.global.u32 %a, [lookup+4]; xor.b32 #0, %a, #1;",
     "and.b32 %a, #1, 3; ld.global.u64 %address, [lookup_pointer]; mad.wide.u32 %address, %a, 4, %address;"
     " ld.u32 %a, [%address]; add.u32 #0, %a, #2;",
-    "and.b32 %a, #1, 3; { .param .b32 argument; .param .b32 result; st.param.b32 [argument], %a;"
-    " call (result), descend, (argument); ld.param.b32 #0, [result]; }",
 });
+
+inline constexpr std::string_view kRecurse =
+    "and.b32 %a, #1, 3; { .param .b32 argument; .param .b32 result; st.param.b32 [argument], %a;"
+    " call (result), descend, (argument); ld.param.b32 #0, [result]; }";
 
 // These pass #1 through memory of the thread's own, so #0 may differ between threads even where it looks uniform.
 inline constexpr auto kPrivateMemory = std::to_array<std::string_view>({
