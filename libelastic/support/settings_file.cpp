@@ -26,6 +26,35 @@ constexpr std::size_t kMaxProblems = 20;
 // The parser recurses once for each part of a dotted key.
 constexpr std::size_t kMaxDotsInLine = 100;
 
+/// toml++ 3.3 has undefined behaviour when it asks whether certain letters, such as U+00E9, are blanks. So it is shown
+/// each character from U+00A1 to U+FFFF in private-use plane 16, whose UTF-8 is F4 and then the same bits.
+std::string to_private_plane(std::string_view text) {
+  std::string moved;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto lead = static_cast<std::uint8_t>(text[at]);
+    if (lead < 0xC2 || lead > 0xEF || text.substr(at, 2) == "\xC2\xA0") {
+      moved += text[at];
+    } else {
+      moved += concat(lead < 0xE0 ? "\xF4\x80" : "\xF4", static_cast<char>(0x80 | (lead & 0x1F)));
+    }
+  }
+  return moved;
+}
+
+std::string from_private_plane(std::string_view moved) {
+  std::string text;
+  for (std::size_t at = 0; at < moved.size(); ++at) {
+    if (moved[at] != '\xF4' || at + 3 >= moved.size()) {
+      text += moved[at];
+      continue;
+    }
+    const bool had_two_bytes = moved[at + 1] == '\x80' && static_cast<std::uint8_t>(moved[at + 2]) < 0xA0;
+    at += had_two_bytes ? 2 : 1;
+    text += static_cast<char>((had_two_bytes ? 0xC0 : 0xE0) | (moved[at] & 0x1F));
+  }
+  return text;
+}
+
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -46,7 +75,7 @@ std::string_view nearest_key(std::string_view unknown, const std::vector<std::st
 }
 
 std::optional<std::string> text_of(const toml::node& node) {
-  if (const auto* text = node.as_string()) return std::string(trimmed(text->get()));
+  if (const auto* text = node.as_string()) return from_private_plane(trimmed(text->get()));
   if (const auto* number = node.as_integer()) return concat(number->get());
   return std::nullopt;
 }
@@ -58,7 +87,7 @@ class SettingsReader {
 
   void read(std::string_view text) {
     if (!check_nesting(text)) return;
-    const toml::parse_result parsed = toml::parse(text);
+    const toml::parse_result parsed = toml::parse(to_private_plane(text));
     if (!parsed) {
       problems_.emplace(parsed.error().source().begin.line, concat("not valid TOML: ", parsed.error().description()));
       return;
@@ -159,7 +188,7 @@ void apply_settings_file(const std::string& path, LoadedOptions& loaded) {
   reader.read(decode_text(*contents));
   for (const auto& [line, problem] : reader.problems()) {
     if (loaded.problems.size() == kMaxProblems) break;
-    loaded.problems.push_back(printable(concat(path, ", line ", line, ": ", problem)));
+    loaded.problems.push_back(printable(concat(path, ", line ", line, ": ", from_private_plane(problem))));
   }
 }
 

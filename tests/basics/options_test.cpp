@@ -145,6 +145,9 @@ TEST_F(Settings, EachMistakeInAFileGetsOneLine) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"\npolicy = fixed", "line 2: not valid TOML"},
       {"log = 'off'\nlog = 'warn'", "line 2: not valid TOML"},
+      {"caf\u00e9 = 1", "saw '\u00e9'"},
+      {"\u043b\u043e\u0433 = 1", "line 1: not valid TOML"},
+      {"'\u3042' = 1", "line 1: unknown key \"\u3042\""},
       {"workers = 1.5", "line 1: workers must be text in quotes or a whole number"},
       {"workers = -1", "line 1: workers must be a whole number from 0"},
       {R"(report = "a\u0000b")", "line 1: report must be a path"},
