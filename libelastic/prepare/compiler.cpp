@@ -48,6 +48,17 @@ std::string target_for(const std::string& ptx, std::uint32_t architecture) {
   return target;
 }
 
+/// If a compiler refused only the PTX's version, the same PTX under the latest version that it knows. JIT compilers
+/// such as Triton state the version of their own assembler, whatever they use of it. Anything newer is still refused.
+std::optional<std::string> with_known_version(const std::string& ptx, const Error& refusal) {
+  const std::vector<std::string_view> quoted = split(refusal.message, "'");
+  if (quoted.size() != 2 || quoted[0].find("Unsupported .version") == std::string_view::npos) return std::nullopt;
+  std::string_view rest = ptx;
+  if (image::take_token(rest) != ".version") return std::nullopt;
+  const std::string_view stated = image::take_token(rest);
+  return concat(ptx.substr(0, ptx.size() - rest.size() - stated.size()), quoted[1], rest);
+}
+
 }  // namespace
 
 struct Compiler::State {
@@ -76,6 +87,29 @@ struct Compiler::State {
       library.opened = JitLink::open(library.path);
     }
     return *library.opened;
+  }
+
+  Result<Cubin> assemble(const std::string& ptx, const std::vector<std::string>& options, const std::string& target,
+                         std::size_t first) {
+    std::optional<Error> unopened;
+    std::vector<std::pair<std::size_t, Error>> refusals;
+    for (std::size_t index = first; index < libraries.size(); ++index) {
+      const Result<JitLink>& link = open(libraries[index]);
+      if (!link) {
+        if (!unopened) unopened = link.error();
+        continue;
+      }
+      auto cubin = link->compile(ptx, options, target);
+      if (cubin) return Cubin{std::move(*cubin), index};
+      refusals.emplace_back(index, cubin.error());
+    }
+    for (const auto& [index, refusal] : refusals) {
+      const auto older = with_known_version(ptx, refusal);
+      if (!older) continue;
+      if (auto cubin = open(libraries[index])->compile(*older, options, target)) return Cubin{std::move(*cubin), index};
+    }
+    // A compiler's complaint says more than a library that would not open.
+    return refusals.empty() ? unopened.value_or(none_left()) : refusals.front().second;
   }
 
   Error none_left() const {
@@ -114,23 +148,9 @@ Result<Compiler::Cubin> Compiler::compile(const std::string& ptx, const std::vec
     if (auto cubin = state_->cache.find(key_for(index))) return Cubin{std::move(*cubin), index};
   }
 
-  // A compiler's complaint says more than a library that would not open.
-  std::optional<Error> refusal;
-  std::optional<Error> unopened;
-  for (std::size_t index = first_compiler; index < libraries.size(); ++index) {
-    const Result<JitLink>& link = state_->open(libraries[index]);
-    if (!link) {
-      if (!unopened) unopened = link.error();
-      continue;
-    }
-    auto cubin = link->compile(ptx, options, target);
-    if (cubin) {
-      state_->cache.store(key_for(index), *cubin);
-      return Cubin{std::move(*cubin), index};
-    }
-    if (!refusal) refusal = cubin.error();
-  }
-  return refusal.value_or(unopened.value_or(state_->none_left()));
+  auto cubin = state_->assemble(ptx, options, target, first_compiler);
+  if (cubin) state_->cache.store(key_for(cubin->compiler), cubin->bytes);
+  return cubin;
 }
 
 }  // namespace elastic::prepare

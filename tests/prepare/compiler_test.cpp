@@ -115,6 +115,12 @@ TEST_F(Compiling, TargetsTheGpuWithTheSuffixOfThePtx) {
   EXPECT_EQ(target_of("sm_75", 86), std::pair(86U, '\0'));
 }
 
+TEST_F(Compiling, PtxOfALaterVersionCompilesIfItUsesNothingNew) {
+  const auto from_the_future = [](std::string ptx) { return ptx.replace(ptx.find("8.0"), 3, "99.9"); };
+  EXPECT_EQ(machine_code_in(compiled(from_the_future(kMultiplyAdd))), machine_code_in(compiled(kMultiplyAdd)));
+  EXPECT_THAT(refusal(from_the_future(module_of("novel.f32 %f3;"))), HasSubstr("Unsupported .version 99.9"));
+}
+
 TEST_F(Compiling, AnErrorIsTheCompilersFirstAndIsNotPrinted) {
   ::testing::internal::CaptureStderr();
   const std::string error = refusal(module_of("mov.f32 %f3, %first; mov.f32 %f3, %second;"));
