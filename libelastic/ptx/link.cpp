@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "ptx/rename.h"
 #include "ptx/symbols.h"
@@ -109,9 +110,12 @@ Result<Module> header_for(const std::vector<Module>& modules) {
   return linked;
 }
 
-bool is_larger(const Item& a, const Item& b) {
+/// Of two common variables the larger serves both, and of two dynamic shared arrays the more aligned.
+bool asks_for_more(const Item& a, const Item& b) {
   const auto* first = std::get_if<Variable>(&a);
-  return first != nullptr && first->bytes() > std::get<Variable>(b).bytes();
+  const auto* second = std::get_if<Variable>(&b);
+  return first != nullptr &&
+         std::pair(first->bytes(), first->alignment) > std::pair(second->bytes(), second->alignment);
 }
 
 /// One item for each name, in order of definition, and the directives.
@@ -125,7 +129,7 @@ Result<std::vector<Item*>> resolve(std::vector<Module>& modules) {
       const bool both_strong = claim_of(item) == Claim::strong && claim_of(*winner) == Claim::strong;
       if (both_strong || item.index() != winner->index())
         return Error{concat("'", printable(*name_of(item)), "' is defined twice")};
-      if (claim_of(item) > claim_of(*winner) || (claim_of(item) == claim_of(*winner) && is_larger(item, *winner)))
+      if (claim_of(item) > claim_of(*winner) || (claim_of(item) == claim_of(*winner) && asks_for_more(item, *winner)))
         winner = &item;
     }
   }

@@ -63,6 +63,12 @@ TEST(Link, RefusesKernelsWhoseStateHasAnAmbiguousName) {
   EXPECT_EQ(facts_in(module, "clean").unknown_instruction, "");
 }
 
+TEST(Link, KeepsTheStricterAlignmentOfDynamicSharedMemory) {
+  const Module module = linked(".extern .shared .align 4 .b8 s[];", ".extern .shared .align 128 .b8 s[];");
+  ASSERT_EQ(module.items.size(), 1U);
+  EXPECT_EQ(std::get<Variable>(module.items[0]).alignment, 128U);
+}
+
 TEST(Link, HidesKernelsThatShareAName) {
   const Module module = linked(".entry k() { ret; }", ".entry k() { trap; }");
   EXPECT_EQ(Analysis(module).find_kernel("k"), nullptr);
