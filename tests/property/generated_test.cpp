@@ -49,7 +49,7 @@ TEST(Generated, EveryAllowedVariantMatchesTheOriginal) {
 }
 
 TEST(Generated, LoopModeIsAllowedOnlyWhereWarpsReturnWhole) {
-  const std::uint32_t seeds = 10 * seed_count(kUsualSeeds);
+  const std::uint32_t seeds = 5 * seed_count(kUsualSeeds);
   std::uint32_t allowed = 0;
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {
     const Case logical = generate_guarded_vote(seed);

@@ -90,6 +90,9 @@ class Writer {
   void condition(Spread spread, std::uint32_t odds) {
     condition_line_ = lines_ + 1;
     if (spread == Spread::thread && random_.one_in(3)) return emit(write_id_condition(random_));
+    if (spread == Spread::thread && random_.one_in(3)) {
+      return emit_one(snippets::kConditionsByControl, {concat(random_.between(5, 40))});
+    }
     emit("shr.u32 %a, #0, #1; and.b32 %a, %a, #2; setp.eq.u32 %p, %a, #2;",
          {spread == Spread::thread ? own_variable() : variable(spread), concat(random_.below(3)), concat(odds - 1)});
   }

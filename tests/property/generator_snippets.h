@@ -64,6 +64,14 @@ inline constexpr auto kAtomics = std::to_array<std::string_view>({
     "cvta.global.u64 %address, totals; red.xor.b32 [%address+8], #0;",
 });
 
+// These set %p from constants alone. It differs between threads only through the way that each took.
+inline constexpr auto kConditionsByControl = std::to_array<std::string_view>({
+    "{ mov.u32 %a, 0; setp.lt.u32 %q, %thread, #0; @%q bra SKIP; mov.u32 %a, 1; SKIP: setp.eq.u32 %p, %a, 0; }",
+    "mov.u32 %a, 0; setp.lt.u32 %q, %thread, #0; @%q mov.u32 %a, 1; setp.eq.u32 %p, %a, 1;",
+    "{ mov.u32 %a, 0; COUNT: add.u32 %a, %a, #0; setp.lt.u32 %q, %a, %thread; @%q bra COUNT;"
+    " setp.eq.u32 %p, %a, #0; }",
+});
+
 inline constexpr auto kBarriers = std::to_array<std::string_view>({
     "bar.sync 0;",
     "barrier.sync 1;",

@@ -46,6 +46,7 @@ struct Thread {
   State state = State::runnable;
   bool starved = false;
   const Op* op = nullptr;  ///< The op that it ran last, or waits in.
+  std::uint64_t path = 0;  ///< A hash of the branches that it took since it last met other threads.
   std::vector<Frame> frames;
   Bytes local;
   std::vector<PendingCopy> copies;

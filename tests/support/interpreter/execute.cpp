@@ -150,6 +150,7 @@ void return_from_routine(Thread& thread) {
 void branch(Thread& thread, const Op& op) {
   const std::uint64_t choice = op.action == Action::brx ? thread.input(0) : 0;
   if (choice >= op.targets.size()) throw Outcome{Ending::undefined, "the index is past the branch targets"};
+  thread.path = (thread.path * 1'000'003 + thread.frames.back().next) * 31 + choice;
   thread.frames.back().next = op.targets[choice];
 }
 

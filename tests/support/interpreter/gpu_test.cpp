@@ -81,6 +81,13 @@ TEST(Interpreter, NothingWaitsForThreadsThatHaveExited) {
                 70, {7, 3, 7});
 }
 
+TEST(Interpreter, LanesThatBranchApartStayApartUntilTheySynchronise) {
+  constexpr std::string_view kSplit = "setp.eq.u32 %p, %t, 0; @%p bra JOIN; mov.u32 %b, 0; JOIN:";
+  constexpr std::string_view kReport = "activemask.b32 %a; st.global.u32 [%mine], %a;";
+  expect_output("", concat(kSplit, kReport), 3, {1, 6, 6});
+  expect_output("", concat(kSplit, "bar.warp.sync -1;", kReport), 3, {7, 7, 7});
+}
+
 TEST(Interpreter, ExposesARaceThatABarrierRemoves) {
   const auto body = [](std::string_view between) {
     return concat("setp.eq.u32 %p, %t, 40; @%p st.global.u32 [%out+4], 1;", between,

@@ -30,6 +30,7 @@ std::uint32_t lanes_of(const Group& group) {
 void wake(const Group& group, Group& woken) {
   for (Thread* thread : group) {
     thread->state = Thread::State::runnable;
+    if (thread->op->action != Action::activemask) thread->path = 0;
     woken.push_back(thread);
   }
 }
@@ -100,13 +101,13 @@ void try_warp_operation(Warp warp, const Thread& first, Group& woken) {
   wake(group, woken);
 }
 
-// The warp has converged as far as it can, so the lanes that stand at one `activemask` are those that it reports.
+// Lanes that have branched apart are sure to be together again only after they synchronise.
 void report_active_lanes(Warp warp, Group& woken) {
   for (const Thread& first : warp) {
     if (!waits_in(first, Action::activemask)) continue;
     Group group;
     for (Thread& thread : warp) {
-      if (waits(thread) && thread.op == first.op) group.push_back(&thread);
+      if (waits(thread) && thread.op == first.op && thread.path == first.path) group.push_back(&thread);
     }
     give_all(group, lanes_of(group));
     wake(group, woken);
