@@ -11,8 +11,6 @@ namespace {
 // A syntax tree is several times the size of its text, so only the latest are kept.
 constexpr std::size_t kParsedModules = 4;
 
-rewrite::Verdict refused(Reason reason, std::string detail = {}) { return {reason, reason, std::move(detail)}; }
-
 }  // namespace
 
 Builder::Builder(const Options& options, int driver_version)
@@ -22,9 +20,9 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
   const registry::Kernel& kernel = *request.kernel;
   Build build{request};
   if (!kernel.module) {
-    build.verdict = refused(Reason::no_ptx);
+    build.verdict = rewrite::refuse(Reason::no_ptx);
   } else if (!kernel.module->image) {
-    build.verdict = refused(Reason::unreadable_ptx, kernel.module->image.error().message);
+    build.verdict = rewrite::refuse(Reason::unreadable_ptx, kernel.module->image.error().message);
   } else {
     build.verdict = source_of(kernel).judge(kernel.name());
   }
@@ -78,8 +76,7 @@ std::vector<rewrite::Variant> Builder::variants_for(const Request& request, cons
     variants.push_back({Mode::loop, resized, limit_for(resized ? options_.block_threads : request.shape.threads())});
     variants.push_back({Mode::loop, resized});
   }
-  const bool loops_this_launch = !variants.empty() && !request.in_clusters &&
-                                 (!verdict.assumes_warps_in_rows || request.shape.has_warps_in_rows());
+  const bool loops_this_launch = !variants.empty() && !request.in_clusters && verdict.loops_with(request.shape.block);
   if (may_use(Mode::slice) && !loops_this_launch) variants.push_back({Mode::slice});
   return variants;
 }

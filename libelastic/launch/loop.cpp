@@ -39,7 +39,7 @@ LoopFit fit_form(const Order& order, const registry::Form& form) {
 LoopFit fit_loop(const Order& order) {
   const registry::Forms& forms = *order.kernel.forms();
   if (order.conditions.in_clusters()) return {Reason::clusters};
-  if (forms.verdict.assumes_warps_in_rows && !order.call.shape.has_warps_in_rows()) return {Reason::divergent_exit};
+  if (!forms.verdict.loops_with(order.call.shape.block)) return {Reason::divergent_exit};
   const registry::Form* chosen = forms.find(Mode::loop, order.allotment.second_form);
   if (chosen == nullptr) return {Reason::launch_shape};
   const LoopFit fit = fit_form(order, *chosen);

@@ -24,7 +24,6 @@ struct Shape {
   std::uint32_t dynamic_shared_bytes = 0;
 
   std::uint32_t threads() const { return static_cast<std::uint32_t>(block.size()); }
-  bool has_warps_in_rows() const { return block.x % 32 == 0 || (block.y == 1 && block.z == 1); }
 };
 
 /// A rewritten form of a kernel, loaded in a module of ours.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "device/launch_record.h"
 #include "ptx/analysis.h"
 #include "rewrite/rewrite.h"
 #include "support/mode.h"
@@ -19,6 +20,12 @@ struct Verdict {
   bool assumes_warps_in_rows = false;  ///< Loop mode's condition on the launch; see ptx::KernelFacts.
   bool assumes_whole_warps = false;    ///< A stricter one.
   bool slices_clusters = false;        ///< Whether slices may be launched with clusters, which needs PTX for sm_90.
+
+  /// Whether loop mode's conditions hold for blocks of this shape.
+  bool loops_with(device::Extent block) const {
+    if (block.x % 32 == 0) return true;
+    return !assumes_whole_warps && (!assumes_warps_in_rows || block.size() == block.x);
+  }
 
   bool allows(Mode mode) const {
     return (mode == Mode::loop && against_loop == Reason::none) ||

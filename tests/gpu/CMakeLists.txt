@@ -4,3 +4,20 @@ elastic_layer(test_device
 
 elastic_test(gpu_share_stress_test SOURCES share_stress_test.cpp USES elastic_test_device LABEL gpu)
 elastic_test(gpu_generated_test SOURCES generated_test.cpp USES elastic_test_device LABEL gpu)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+# elastic_gpu_cases(NAME SETTING...): runs every case of NAME.cu under each setting.
+function(elastic_gpu_cases name)
+  elastic_cuda_program(gpu_${name} FOLDER tests/bin SOURCES ${name}.cu USES Threads::Threads)
+  foreach(setting ${ARGN})
+    add_test(NAME gpu.${name}.${setting}
+      COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py $<TARGET_FILE:elastic> $<TARGET_FILE:gpu_${name}>
+              --settings ${setting})
+    set_tests_properties(gpu.${name}.${setting} PROPERTIES
+      LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON ENVIRONMENT ELASTIC_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+  endforeach()
+endfunction()
+
+elastic_gpu_cases(hazards auto equal fixed-1 fixed-61 fixed-1000 slice resized)
+elastic_gpu_cases(host_life auto equal fixed-1000 slice)

@@ -20,7 +20,7 @@
 namespace elastic::gpu_test {
 namespace {
 
-constexpr std::chrono::seconds kDeadline{20};
+constexpr std::chrono::seconds kDeadline{5};
 
 void* driver() {
   static void* const library = dlopen("libcuda.so.1", RTLD_NOW);

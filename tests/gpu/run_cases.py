@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""Runs a program's self-checking cases under the library's settings. Exits 77 where there is no GPU."""
+
+import argparse
+import ctypes
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+SKIPPED = 77
+
+SETTINGS = {
+    "auto": {},
+    "equal": {"POLICY": "equal"},
+    "fixed-1": {"POLICY": "fixed", "WORKERS": "1"},
+    "fixed-61": {"POLICY": "fixed", "WORKERS": "61"},
+    "fixed-1000": {"POLICY": "fixed", "WORKERS": "1000"},
+    "slice": {"POLICY": "fixed", "WORKERS": "1000", "MODE": "slice"},
+    "resized": {"POLICY": "fixed", "WORKERS": "1000", "BLOCK_THREADS": "96"},
+}
+
+# A case that passes because nothing was rewritten proves nothing: these must show launches in the mode.
+LOOPS = {"grid_3d", "shared_reuse", "ids_in_callee", "module_state", "managed_and_constant_state"}
+SLICES = {"return_before_barrier", "return_before_vote", "clusters"}
+COMPETE = {"two_streams", "per_thread_streams"}
+
+
+def expected_mode(case, setting):
+    if setting in ("auto", "equal"):
+        return "loop" if case in COMPETE and setting == "equal" else None
+    if case in SLICES or (case in LOOPS and setting == "slice"):
+        return "slice"
+    return "loop" if case in LOOPS else None
+
+
+def has_gpu():
+    try:
+        return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+    except OSError:
+        return False
+
+
+def run_case(args, case, setting):
+    """Returns what went wrong, or nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = SETTINGS[setting] | {"REPORT": f"{folder}/%p.json"}
+        environment = os.environ | {f"ELASTIC_{name}": value for name, value in options.items()}
+        environment["LD_PRELOAD"] = str(args.library.resolve())
+        command = ["timeout", "--kill-after=2", str(args.timeout), args.program, case]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        kernels = [kernel for path in Path(folder).iterdir() for kernel in json.loads(path.read_text())["kernels"]]
+    if done.returncode == SKIPPED:
+        return None
+    if done.returncode != 0 or done.stderr:
+        return f"exit {done.returncode}: {done.stdout[-300:]}{done.stderr[-600:]}"
+    mode = expected_mode(case, setting)
+    if mode and not any(kernel["launches"][mode] for kernel in kernels):
+        return f"no {mode} launch: {[(kernel['name'], kernel['reason']) for kernel in kernels]}"
+    return None
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library", type=Path)
+    parser.add_argument("program")
+    parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=list(SETTINGS))
+    parser.add_argument("--cases", nargs="+")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--timeout", type=int, default=60)
+    args = parser.parse_args()
+    if not has_gpu():
+        print("no GPU")
+        return SKIPPED
+    cases = args.cases or subprocess.check_output([args.program], text=True).split()
+    runs = [(case, setting) for setting in args.settings for case in cases]
+    with ThreadPoolExecutor(args.jobs) as pool:
+        problems = list(pool.map(lambda run: run_case(args, *run), runs))
+    for (case, setting), problem in zip(runs, problems, strict=True):
+        if problem:
+            print(f"{case} under {setting}: {problem}")
+    failed = sum(map(bool, problems))
+    print(f"{Path(args.program).name}: {len(runs) - failed} of {len(runs)} runs passed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
