@@ -17,6 +17,7 @@ option(ELASTIC_BUILD_SAMPLES "Build the samples and benchmarks" ${PROJECT_IS_TOP
 option(ELASTIC_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitize.cmake)
 include(cmake/Targets.cmake)
 if(ELASTIC_BUILD_SAMPLES OR ELASTIC_BUILD_TESTS)
   include(cmake/CudaLanguage.cmake)

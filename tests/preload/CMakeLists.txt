@@ -1,0 +1,43 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+# build_image(OUTPUT NVCC_FLAGS...): adds a build of the kernels to `images`.
+function(build_image output)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/programs/kernels.cu)
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${ARGN} ${source} -o ${output})
+  set(images ${images} ${output} PARENT_SCOPE)
+endfunction()
+
+build_image(kernels.ptx -ptx -arch=sm_90)
+build_image(kernels.cubin -cubin -arch=sm_90)
+build_image(kernels.fatbin -fatbin -arch=sm_90 -Xfatbin=-compress=false)
+
+add_executable(scenarios
+  programs/code.cpp programs/launch.cpp programs/launching.cpp programs/lifetimes.cpp programs/program.cpp)
+target_link_libraries(scenarios PRIVATE fake_driver)
+add_executable(opens_driver programs/opens_driver.cpp)
+add_executable(looks_up programs/looks_up.cpp)
+add_library(hides_library MODULE programs/hides_library.cpp)
+foreach(name first second local wrapper)
+  add_library(neighbour_${name} MODULE programs/neighbour.cpp)
+  target_compile_definitions(neighbour_${name} PRIVATE NAME="${name}")
+endforeach()
+target_compile_definitions(neighbour_wrapper PRIVATE WRAPS_LAUNCHES)
+
+set(programs scenarios opens_driver looks_up hides_library neighbour_first neighbour_second neighbour_local neighbour_wrapper)
+foreach(program IN LISTS programs)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${program} PRIVATE -O0)
+  target_link_libraries(${program} PRIVATE elastic_settings elastic_cuda_headers ${CMAKE_DL_LIBS})
+  # The tests choose the driver through LD_LIBRARY_PATH.
+  set_target_properties(${program} PROPERTIES SKIP_BUILD_RPATH ON)
+endforeach()
+
+add_custom_target(preload_inputs ALL DEPENDS ${images})
+add_dependencies(preload_inputs ${programs} elastic fake_cupti fake_old_driver)
+
+foreach(name routes modes sharing failures injection lifetimes host)
+  add_test(NAME preload.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(preload.${name} PROPERTIES LABELS cpu TIMEOUT 900
+    ENVIRONMENT "BUILD_UNDER_TEST=${PROJECT_BINARY_DIR};SANITIZER_RUNTIME=${ELASTIC_SANITIZER_RUNTIME}")
+endforeach()

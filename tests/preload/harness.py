@@ -1,0 +1,183 @@
+"""Runs programs on the fake driver under a real LD_PRELOAD, and gathers what each side saw."""
+
+import json
+import math
+import os
+import struct
+import subprocess
+import tempfile
+import time
+import unittest
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(os.environ["BUILD_UNDER_TEST"])
+SANITIZER = os.environ.get("SANITIZER_RUNTIME", "")
+LIBRARY = BUILD / "lib/libelastic.so"
+INPUTS = BUILD / "tests/preload"
+FAKE_CUDA = BUILD / "tests/fake_cuda"
+PTX, CUBIN, FATBIN = (INPUTS / f"kernels.{kind}" for kind in ("ptx", "cubin", "fatbin"))
+
+# Only a hang or a failure takes this long.
+DEADLINE_SECONDS = 120
+# What programs/arguments.h passes after the tag.
+OTHER_ARGUMENTS = [7, int.from_bytes(struct.pack("<d", 1.5), "little"), 0x1122334455667788]
+
+FIXED = {"ELASTIC_POLICY": "fixed"}
+
+Line = dict[str, Any]
+Settings = Mapping[str, object]
+
+
+def lines_in(path: Path) -> list[Line]:
+    """The complete lines of a file that may still be growing."""
+    text = path.read_text(errors="replace") if path.exists() else ""
+    return [json.loads(line, strict=False) for line in text.split("\n")[:-1]]
+
+
+@dataclass
+class Run:
+    folder: Path
+    status: int | None = None
+
+    @property
+    def printed(self) -> list[Line]:
+        return lines_in(self.folder / "stdout")
+
+    @property
+    def facts(self) -> Line:
+        return {name: value for line in self.printed if len(line) == 1 for name, value in line.items()}
+
+    @property
+    def asked(self) -> list[Line]:
+        """The launches as the program made them."""
+        return [line for line in self.printed if "tag" in line]
+
+    @property
+    def messages(self) -> list[str]:
+        return (self.folder / "stderr").read_text(errors="replace").splitlines()
+
+    def recorded(self, kind: str) -> list[Line]:
+        return [line for line in lines_in(self.folder / "driver") if line["kind"] == kind]
+
+    @property
+    def launches(self) -> list[Line]:
+        """The launches as the driver got them, in the order in which they ended."""
+        return self.recorded("launch")
+
+    @property
+    def modes(self) -> list[str]:
+        return [launch["mode"] for launch in self.launches]
+
+    @property
+    def report(self) -> Line:
+        return json.loads((self.folder / "report").read_text())
+
+    def reported(self, kernel: str) -> Line:
+        return next(entry for entry in self.report["kernels"] if entry["name"] == kernel)
+
+
+class PreloadTest(unittest.TestCase):
+    cache: str
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.cache = folder.name
+
+    def new_folder(self) -> Path:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        return Path(folder.name)
+
+    def environment(self, folder: Path, settings: Settings, preload: Sequence[Path]) -> dict[str, str]:
+        values = {
+            "PATH": os.environ["PATH"],
+            "LD_PRELOAD": " ".join([SANITIZER, *map(str, preload)]).strip(),
+            "LD_LIBRARY_PATH": FAKE_CUDA / "lib",
+            "CUDA_HOME": FAKE_CUDA,
+            "ELASTIC_CACHE_DIR": self.cache,
+            "ELASTIC_REPORT": folder / "report",
+            "FAKE_CUDA_LOG": folder / "driver",
+            # The library and NVIDIA's compiler keep what they have until the process is gone.
+            "ASAN_OPTIONS": "detect_leaks=0",
+            "TSAN_OPTIONS": "atexit_sleep_ms=0",
+            **settings,
+        }
+        return {name: str(value) for name, value in values.items()}
+
+    def execute(
+        self,
+        command: Sequence[object],
+        settings: Settings,
+        preload: Sequence[Path] = (LIBRARY,),
+        until: Callable[[Run], bool] | None = None,
+    ) -> Run:
+        """With `until`, the program's standard input stays open until that holds."""
+        run = Run(self.new_folder())
+        environment = self.environment(run.folder, settings, preload)
+        with (run.folder / "stdout").open("w") as stdout, (run.folder / "stderr").open("w") as stderr:
+            process = subprocess.Popen(
+                list(map(str, command)), stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, env=environment
+            )
+        with process:
+            try:
+                deadline = time.monotonic() + DEADLINE_SECONDS
+                while until is not None and process.poll() is None and not until(run):
+                    self.assertLess(time.monotonic(), deadline, f"it never came to {until.__name__}: {run.messages}")
+                    time.sleep(0.2)
+                process.communicate(timeout=DEADLINE_SECONDS)
+            finally:
+                process.kill()
+        run.status = process.returncode
+        return run
+
+    def scenario(
+        self,
+        name: str,
+        settings: Settings,
+        preload: Sequence[Path] = (LIBRARY,),
+        until: Callable[[Run], bool] | None = None,
+        **options: object,
+    ) -> Run:
+        words = [f"{option}={value}" for option, value in {"image": FATBIN, **options}.items()]
+        return self.execute([INPUTS / "scenarios", name, *words], settings, preload, until)
+
+    def assert_right(self, run: Run, warning: str | None = None) -> None:
+        """It ended well, with that one warning or none, and every launch succeeded and ran as it was asked for."""
+        self.assertEqual((run.status, len(run.messages)), (0, 0 if warning is None else 1), run.messages)
+        if warning is not None:
+            self.assertRegex(run.messages[0], f"^libelastic .* warning: .*{warning}")
+        self.assertEqual({asked["status"] for asked in run.asked}, {0})
+        self.assert_each_ran_once(run)
+
+    def assert_each_ran_once(self, run: Run) -> None:
+        """Every logical block of a launch that succeeded ran exactly once, and none of one that failed."""
+        by_tag = defaultdict(list)
+        for launch in run.launches:
+            by_tag[launch["arguments"][0]].append(launch)
+        succeeded = {asked["tag"]: asked for asked in run.asked if asked["status"] == 0}
+        self.assertEqual(by_tag.keys(), succeeded.keys())
+        for tag, asked in succeeded.items():
+            self.assert_cover(asked, by_tag[tag])
+
+    def assert_cover(self, asked: Line, launches: list[Line]) -> None:
+        covered = 0
+        for launch in sorted(launches, key=lambda each: each.get("first", 0)):
+            self.assertEqual((launch["kernel"], launch["arguments"][1:]), (asked["kernel"], OTHER_ARGUMENTS))
+            self.assertEqual(launch.get("logical_block", launch["block"]), asked["block"])
+            if launch["mode"] == "native":
+                self.assertEqual(launch["grid"], asked["grid"])
+                covered += math.prod(launch["grid"])
+                continue
+            cluster = math.prod(launch["cluster"])
+            grid = [clusters * side for clusters, side in zip(launch["logical_grid"], launch["cluster"], strict=True)]
+            self.assertEqual((grid, launch["first"] * cluster), (asked["grid"], covered))
+            if launch["mode"] == "slice":
+                self.assertEqual(math.prod(launch["grid"]), launch["count"] * cluster)
+            covered += launch["count"] * cluster
+        self.assertEqual(covered, math.prod(asked["grid"]))

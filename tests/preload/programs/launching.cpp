@@ -1,0 +1,156 @@
+// Scenarios about single launches, and about streams that compete.
+
+#include <dlfcn.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <deque>
+#include <functional>
+#include <thread>
+
+#include "tests/preload/programs/program.h"
+#include "tests/support/fake_driver/control.h"
+
+namespace program {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Waits a little, and says whether the test has closed the standard input.
+bool is_told_to_stop() {
+  std::this_thread::sleep_for(200us);
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  return poll(&input, 1, 0) > 0;
+}
+
+/// A stream that always has a few launches queued, however slow the host is.
+class BusyStream {
+ public:
+  BusyStream(const Code& code, const std::string& kernel) : launch_(code, kernel), ends_(kDepth) {
+    for (CUevent& end : ends_) check(cuEventCreate(&end, CU_EVENT_DISABLE_TIMING));
+  }
+
+  void top_up() {
+    while (cuEventQuery(ends_.front()) == CUDA_SUCCESS) {
+      launch_.run(stream_);
+      check(cuEventRecord(ends_.front(), stream_));
+      ends_.push_back(ends_.front());
+      ends_.pop_front();
+    }
+  }
+
+ private:
+  static constexpr std::size_t kDepth = 4;
+
+  Launch launch_;
+  CUstream stream_ = create_stream();
+  std::deque<CUevent> ends_;
+};
+
+CUgraph capture(const Launch& launch, CUstream stream, const std::function<void()>& meanwhile) {
+  CUgraph graph = nullptr;
+  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  launch.run(stream);
+  meanwhile();
+  launch.run(stream);
+  check(cuStreamEndCapture(stream, &graph));
+  return graph;
+}
+
+void replay(CUgraph graph, CUstream stream) {
+  CUgraphExec executable = nullptr;
+  check(cuGraphInstantiate(&executable, graph, 0));
+  check(cuGraphLaunch(executable, stream));
+}
+
+}  // namespace
+
+SCENARIO(launch) {
+  open_device();
+  const Code code;
+  Launch launch(code, option("kernel", "plain"));
+  if (const int most = number_option("allow_shared", 0); most != 0) {
+    check(cuFuncSetAttribute(launch.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most));
+  }
+  if (option("function") == "null") launch.function = nullptr;
+  CUstream stream = option("stream") == "default" ? nullptr : create_stream();
+  const std::size_t threads_before = count_threads();
+  for (int left = number_option("times", 2); left > 0; --left) launch.run(stream);
+  check(cuCtxSynchronize());
+  print_fact("new_threads", count_threads() - threads_before);
+  print_fact("pid", getpid());
+}
+
+SCENARIO(variables) {
+  open_device();
+  const Code code;
+  Launch(code, "uses_variables").run(nullptr);
+  for (const char* name : {"counter", "weights"}) {
+    CUdeviceptr address = 0;
+    check(cuModuleGetGlobal(&address, nullptr, code.module(), name));
+    print_fact(name, address);
+  }
+  check(cuCtxSynchronize());
+}
+
+SCENARIO(captured) {
+  open_device();
+  const Code code;
+  const Launch launch(code, "plain");
+  const Launch new_kernel(code, "other");
+  CUstream stream = create_stream();
+  CUstream beside = create_stream();
+  if (option("first") == "launch") launch.run(stream);
+  replay(capture(launch, stream, [&] { new_kernel.run(beside); }), stream);
+  launch.run(stream);
+  check(cuCtxSynchronize());
+}
+
+/// A new kernel comes while one is running that will not end soon, and more launches follow after it has.
+SCENARIO(behind) {
+  open_device();
+  const Code code;
+  Launch blocker(code, option("blocker"));
+  Launch signal(code, "signals");
+  blocker.grid = signal.grid = {1};
+  const Launch launch(code, "plain");
+  CUstream stream = create_stream();
+  blocker.run(create_stream());
+  launch.run(stream);
+  signal.run(stream);
+  do {
+    check(cuCtxSynchronize());
+    launch.run(stream);
+    std::this_thread::sleep_for(10ms);
+  } while (!is_told_to_stop());
+  check(cuCtxSynchronize());
+}
+
+/// With the option `meanwhile`, it now and then captures a graph or starts afresh in a new context.
+SCENARIO(compete) {
+  if (const std::string path = option("own_cupti"); !path.empty() && dlopen(path.c_str(), RTLD_NOW) == nullptr)
+    _exit(4);
+  const std::string meanwhile = option("meanwhile");
+  for (bool stop = false; !stop;) {
+    open_device();
+    const Code code;
+    BusyStream first(code, option("first", "arithmetic"));
+    BusyStream second(code, option("second", "bandwidth"));
+    const Launch brief(code, "plain");
+    CUstream capturing = create_stream();
+    for (int round = 1; !stop && (meanwhile != "reset" || round < 500); ++round) {
+      first.top_up();
+      second.top_up();
+      check(fakePassTime(200));
+      if (meanwhile == "capture" && round % 300 == 0) {
+        replay(capture(brief, capturing, [] { std::this_thread::sleep_for(3ms); }), capturing);
+      }
+      stop = is_told_to_stop();
+    }
+    if (meanwhile == "reset") check(cuDevicePrimaryCtxReset(0));
+  }
+  if (meanwhile != "reset") check(cuCtxSynchronize());
+}
+
+}  // namespace program

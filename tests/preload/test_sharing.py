@@ -1,0 +1,70 @@
+"""Two streams that compete, on the fake driver's toy model of throughput."""
+
+from harness import FAKE_CUDA, Line, PreloadTest, Run
+
+# Far more launches than a trial takes.
+STEADY = 1500
+
+
+def latest(run: Run) -> list[Line]:
+    launches = run.launches
+    return launches[-STEADY:] if len(launches) >= STEADY else []
+
+
+def has_divided(run: Run) -> bool:
+    return {(each["mode"], each.get("percent_held", 100) < 100) for each in latest(run)} == {("loop", True)}
+
+
+def has_halved(run: Run) -> bool:
+    return {each.get("percent_held") for each in latest(run)} == {50}
+
+
+def has_tried_and_gone_back(run: Run) -> bool:
+    return {each["mode"] for each in latest(run)} == {"native"} and "loop" in run.modes
+
+
+def has_looped(run: Run) -> bool:
+    return "loop" in run.modes
+
+
+def has_looped_in_three_contexts(run: Run) -> bool:
+    return len({each["context"] for each in run.launches if each["mode"] == "loop"}) >= 3
+
+
+def has_replayed_after_looping(run: Run) -> bool:
+    launches = run.launches
+    first_loop = next((i for i, each in enumerate(launches) if each["mode"] == "loop"), len(launches))
+    return sum(each["kernel"] == "plain" for each in launches[first_loop:]) >= 6
+
+
+class SharingTest(PreloadTest):
+    def test_auto_divides_the_gpu_between_complementary_kernels(self) -> None:
+        run = self.scenario("compete", {}, until=has_divided)
+        self.assert_right(run)
+        for name in ("arithmetic", "bandwidth"):
+            kernel = run.reported(name)
+            self.assertEqual(kernel["occupancy"]["source"], "cupti")
+            self.assertTrue(0.25 <= kernel["share"]["of_gpu"] <= 0.75, kernel)
+
+    def test_auto_leaves_rivals_native(self) -> None:
+        self.assert_right(self.scenario("compete", {}, until=has_tried_and_gone_back, second="arithmetic_too"))
+
+    def test_equal_gives_halves_even_to_rivals(self) -> None:
+        run = self.scenario("compete", {"ELASTIC_POLICY": "equal"}, until=has_halved, second="arithmetic_too")
+        self.assert_right(run)
+        self.assertEqual([kernel["share"]["of_gpu"] for kernel in run.report["kernels"]], [0.5, 0.5])
+
+    def test_cupti_is_left_to_a_program_or_profiler_that_has_it(self) -> None:
+        own = next((FAKE_CUDA / "lib").glob("libcupti.so.*"))
+        for settings, options in (({}, {"own_cupti": own}), ({"CUDA_INJECTION64_PATH": "profiler.so"}, {})):
+            with self.subTest(**settings, **options):
+                run = self.scenario("compete", settings, until=has_looped, **options)
+                self.assert_right(run)
+                self.assertEqual(run.recorded("cupti_client"), [])
+                self.assertEqual(run.reported("arithmetic")["occupancy"]["source"], "attributes")
+
+    def test_the_planner_breaks_no_capture(self) -> None:
+        self.assert_right(self.scenario("compete", {}, until=has_replayed_after_looping, meanwhile="capture"))
+
+    def test_the_planner_follows_resets(self) -> None:
+        self.assert_right(self.scenario("compete", {}, until=has_looped_in_three_contexts, meanwhile="reset"))

@@ -1,0 +1,38 @@
+#pragma once
+
+// A toy model of throughput. It gives a planner something to find, and says nothing about any real GPU.
+
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "device/share_table.h"
+
+namespace fake {
+
+using Time = std::chrono::duration<double, std::micro>;
+
+inline constexpr std::uint32_t kSms = 32;
+
+enum class Behaviour : std::uint8_t { brief, arithmetic, bandwidth, lasts, waits, signals };
+
+/// What is left of one launch.
+struct Load {
+  Behaviour behaviour = Behaviour::brief;
+  Time left{};  ///< With the whole GPU.
+  std::uint64_t physical_blocks = 0;
+  const elastic::device::ShareTable* shares = nullptr;  ///< Of a loop launch.
+  std::uint32_t occupancy = 1;
+};
+
+/// A kernel behaves as the start of its name says.
+Load load_of(std::string_view kernel, std::uint64_t logical_blocks);
+
+/// The part of the GPU's seats that it holds.
+double part_held_by(const Load& load);
+
+/// Takes launches in the order of their turns. Gives the speeds, 1 for alone, of as many as fit the GPU together.
+std::vector<double> speeds_of(const std::vector<const Load*>& loads);
+
+}  // namespace fake
