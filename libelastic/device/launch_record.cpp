@@ -9,7 +9,7 @@ namespace elastic::device {
 namespace {
 
 // A claim stalls its worker for about a thousand cycles, and a worker shrinks only between tickets.
-constexpr std::uint32_t kTicketCycles = 65536;
+constexpr std::uint32_t kTicketCycles = 131072;
 
 // Shared memory is granted in 128-byte steps, so a program can overrun its own a little and never notice.
 constexpr std::uint32_t kOverrunBytes = 112;

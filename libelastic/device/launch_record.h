@@ -67,7 +67,7 @@ struct Workers {
   std::uint32_t dynamic_shared_bytes = 0;
   Extent block;                       ///< The logical block.
   std::uint32_t resized_threads = 0;  ///< The physical block, if it is resized.
-  std::uint32_t max_ticket = 16;
+  std::uint32_t max_ticket = 32;
 };
 
 LaunchRecord slice_record(const Window& window);

@@ -8,16 +8,17 @@ ShareTable make_table(Share share, std::uint32_t gpu_sms) {
   for (std::uint32_t sm = share.first_sm; sm < kSmIds && (sm < end || end >= gpu_sms); ++sm) {
     table.share[sm] = share.of_each;
   }
-  count_seats(table, gpu_sms);
+  set_fewest_workers(table, gpu_sms);
   return table;
 }
 
-void count_seats(ShareTable& table, std::uint32_t gpu_sms) {
+void set_fewest_workers(ShareTable& table, std::uint32_t gpu_sms) {
   for (std::uint32_t occupancy = 0; occupancy <= kMaxBlocksPerSm; ++occupancy) {
-    table.seats[occupancy] = 0;
+    std::uint32_t seats = 0;
     for (std::uint32_t sm = 0; sm < gpu_sms; ++sm) {
-      table.seats[occupancy] += seats_for(table.share[sm % kSmIds], occupancy);
+      seats += seats_for(table.share[sm % kSmIds], occupancy);
     }
+    table.fewest_workers[occupancy] = (seats + 1) / 2;
   }
 }
 

@@ -22,7 +22,8 @@ constexpr std::uint32_t seats_for(std::uint32_t share, std::uint32_t occupancy) 
 /// A stream's share of each SM. The host rewrites it under running kernels; any mix of old and new words is safe.
 struct ShareTable {
   std::array<std::uint32_t, kSmIds> share;
-  std::array<std::uint32_t, kMaxBlocksPerSm + 1> seats;  ///< On all SMs together, by occupancy.
+  /// By occupancy: how many workers stay, wherever they landed, so that a crowded GPU cannot leave a launch just a few.
+  std::array<std::uint32_t, kMaxBlocksPerSm + 1> fewest_workers;
 };
 
 /// The same fraction of each SM in a range, and nothing of the others.
@@ -39,7 +40,8 @@ constexpr Share whole_gpu(std::uint32_t gpu_sms) { return {0, static_cast<std::u
 /// A range that ends with the GPU's last SM also takes every higher id.
 ShareTable make_table(Share share, std::uint32_t gpu_sms);
 
-/// Fills `seats` from `share`.
-void count_seats(ShareTable& table, std::uint32_t gpu_sms);
+/// Sets `fewest_workers` to half of the seats. With all of them, misplaced workers of two streams would keep each
+/// other's seats from one launch to the next, for good.
+void set_fewest_workers(ShareTable& table, std::uint32_t gpu_sms);
 
 }  // namespace elastic::device

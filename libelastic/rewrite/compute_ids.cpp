@@ -1,9 +1,11 @@
-// Afterwards the kernel begins by defining every logical id, from the launch record and two registers that the next
-// pass sets: %elastic_index, the block's (or cluster's) place in the window, and with resized blocks %elastic_thread,
-// which counts threads from that block's first. All of it is pure arithmetic, so the assembler drops what is not read.
+// Afterwards the kernel begins by defining every logical id, from the launch record and what the next pass sets.
+// %elastic_index is the block's (or cluster's) place in the window, and with resized blocks %elastic_thread counts
+// threads from that block's first. In a plain loop %elastic_index is the block's x, and the control words have the
+// rest. None of this has an effect, so the assembler drops what is not read.
 
 #include "rewrite/passes.h"
 #include "rewrite/snippet.h"
+#include "support/text.h"
 
 namespace elastic::rewrite {
 namespace {
@@ -43,25 +45,18 @@ std::string thread_ids() {
 }
 
 // `id` is "ctaid" or "clusterid".
-std::string grid_ids(const char* id) {
-  const std::string snippet = R"(
+std::string grid_ids(const char* id, const std::string& position) {
+  return expand(R"(
     .reg .b32 %_${id}_x, %_${id}_y, %_${id}_z, %_n${id}_x, %_n${id}_y, %_n${id}_z;
-    ld.param.u32 %_column, [${record.first_column}];
-    add.u32 %_column, %_column, %_index;
-  )" + divide("%_column", "${record.grid.x}", "${record.grid_x_reciprocal}", "%_row", "%_x") +
-                              R"(
-    ld.param.u32 %_low, [${record.first_row}];
-    add.u32 %_row, %_row, %_low;
-  )" + divide("%_row", "${record.grid.y}", "${record.grid_y_reciprocal}", "%_z", "%_y") +
-                              R"(
+    ${position}
     mov.u32 %_${id}_x, %_x;
     mov.u32 %_${id}_y, %_y;
     mov.u32 %_${id}_z, %_z;
     ld.param.u32 %_n${id}_x, [${record.grid.x}];
     ld.param.u32 %_n${id}_y, [${record.grid.y}];
     ld.param.u32 %_n${id}_z, [${record.grid.z}];
-  )";
-  return expand(snippet, {{"id", id}});
+  )",
+                {{"id", id}, {"position", position}});
 }
 
 // A launch without clusters has clusters of one block.
@@ -81,8 +76,15 @@ std::string block_ids_in_clusters() {
 }
 
 constexpr std::string_view kScratch = R"(
-  .reg .b32 %_column, %_row, %_x, %_y, %_z, %_successor, %_low, %_high;
+  .reg .b32 %_column, %_row, %_successor, %_low, %_high;
   .reg .b64 %_wide;
+)";
+
+// A division for each block would slow short blocks, most of all beside a kernel that keeps the multipliers busy.
+constexpr std::string_view kPositionFromLeader = R"(
+  mov.u32 %_x, %_index;
+  ld.shared.u32 %_y, [%_control+${control.y}];
+  ld.shared.u32 %_z, [%_control+${control.z}];
 )";
 
 constexpr std::string_view kDynamicSharedSize = R"(
@@ -92,13 +94,27 @@ constexpr std::string_view kDynamicSharedSize = R"(
 
 }  // namespace
 
+std::string locate_in_grid(const char* x, const char* y, const char* z) {
+  return concat('{', kScratch, R"(
+    ld.param.u32 %_column, [${record.first_column}];
+    add.u32 %_column, %_column, %_index;
+  )",
+                divide("%_column", "${record.grid.x}", "${record.grid_x_reciprocal}", "%_row", x), R"(
+    ld.param.u32 %_low, [${record.first_row}];
+    add.u32 %_row, %_row, %_low;
+  )",
+                divide("%_row", "${record.grid.y}", "${record.grid_y_reciprocal}", z, y), '}');
+}
+
 void compute_ids(ptx::Module& module, const Variant& variant) {
-  std::string text(kScratch);
+  std::string text = concat(kScratch, ".reg .b32 %_x, %_y, %_z;");
   if (variant.resized_blocks) text += thread_ids();
+  const bool by_rows = variant.mode == Mode::loop && !variant.resized_blocks;
+  const std::string position = by_rows ? std::string(kPositionFromLeader) : locate_in_grid("%_x", "%_y", "%_z");
   if (variant.mode == Mode::slice && knows_clusters(module)) {
-    text += grid_ids("clusterid") + block_ids_in_clusters();
+    text += grid_ids("clusterid", position) + block_ids_in_clusters();
   } else {
-    text += grid_ids("ctaid");
+    text += grid_ids("ctaid", position);
   }
   if (variant.mode == Mode::loop) text += kDynamicSharedSize;
   prepend(kernel_of(module), text);

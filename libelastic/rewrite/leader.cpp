@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kRegisters = R"(
   .reg .b32 %_first, %_last, %_size, %_take, %_clock, %_stride, %_crowded, %_seat, %_position;
-  .reg .b32 %_units, %_seeded, %_workers, %_occupancy, %_share, %_seats, %_all_seats, %_seated, %_retired;
+  .reg .b32 %_units, %_seeded, %_workers, %_occupancy, %_share, %_seats, %_fewest, %_seated, %_retired;
   .reg .b32 %_a, %_b;
   .reg .b64 %_job, %_job_at_seat, %_table_at_seat, %_table_at_occupancy, %_pointer;
   .reg .pred %_p, %_is_crowded;
@@ -41,7 +41,7 @@ constexpr std::string_view kReadRecord = R"(
 
 constexpr std::string_view kReadShare = R"(
   ld.volatile.global.u32 %_share, [%_table_at_seat+${table.share}];
-  ld.volatile.global.u32 %_all_seats, [%_table_at_occupancy+${table.seats}];
+  ld.volatile.global.u32 %_fewest, [%_table_at_occupancy+${table.fewest_workers}];
 )";
 
 // Whether this worker may retire, given counts from before it does. %_seats follows device::seats_for.
@@ -51,9 +51,9 @@ constexpr std::string_view kJudgeCrowding = R"(
   min.u32 %_a, %_share, 1;
   max.u32 %_seats, %_seats, %_a;
   setp.gt.u32 %_is_crowded, %_seated, %_seats;
-  max.u32 %_all_seats, %_all_seats, 1;
+  max.u32 %_fewest, %_fewest, 1;
   sub.u32 %_a, %_workers, %_retired;
-  setp.gt.and.u32 %_is_crowded, %_a, %_all_seats, %_is_crowded;
+  setp.gt.and.u32 %_is_crowded, %_a, %_fewest, %_is_crowded;
 )";
 
 constexpr std::string_view kRetireIfCrowded = R"(
@@ -124,7 +124,11 @@ $_first_done:
 )";
 
 constexpr std::string_view kNextTicket = R"(
-  ld.shared.u32 %_position, [%_control+${control.end_unit}];
+  ld.shared.v2.u32 {%_a, %_position}, [%_control+${control.next_unit}];
+  setp.lt.u32 %_p, %_a, %_position;
+  selp.u32 %_first, %_a, 0, %_p;
+  selp.u32 %_last, %_position, 0, %_p;
+  @%_p bra $_next_done;
   ld.shared.v4.u32 {%_size, %_b, %_stride, %_crowded}, [%_control+${control.size}];
   ld.shared.u32 %_seat, [%_control+${control.seat}];
   ${read_record}

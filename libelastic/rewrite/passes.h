@@ -28,6 +28,8 @@ void add_launch_record(ptx::Module& module, const ptx::KernelFacts& facts);
 /// Whether the PTX is recent enough to name clusters, and so to be launched with them.
 inline bool knows_clusters(const ptx::Module& module) { return module.architecture() >= 90; }
 void replace_ids(ptx::Module& module, const Variant& variant);
+/// A snippet that finds place %elastic_index of the window in the grid, and sets three registers to its x, y and z.
+std::string locate_in_grid(const char* x, const char* y, const char* z);
 void compute_ids(ptx::Module& module, const Variant& variant);
 
 void index_slice(ptx::Module& module);

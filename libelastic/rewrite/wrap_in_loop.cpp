@@ -33,16 +33,29 @@ constexpr std::string_view kFindLeader = R"(
   setp.eq.u32 %_leads, %_a, 0;
 )";
 
+// Other threads skip the leader's code, and would carry these registers through the body if they were left unset.
+constexpr std::string_view kClear = R"(
+  mov.u32 %_first, 0;
+  mov.u32 %_last, 0;
+  mov.u32 %_run0, 0;
+  mov.u32 %_run1, 0;
+  mov.u32 %_run2, 0;
+  mov.u32 %_run3, 0;
+)";
+
+constexpr std::string_view kPublish =
+    "@%_leads st.shared.v4.u32 [%_control+${control.begin}], {%_run0, %_run1, %_run2, %_run3};";
+
 constexpr std::string_view kBeforeBody = R"(
-  .reg .b32 %_control, %_cursor, %_end, %_index;
+  .reg .b32 %_control, %_cursor, %_end, %_index, %_run<4>;
   .reg .pred %_leads, %_more;
   ${leader_registers}
   ${find_control}
   ${find_leader}
-  mov.u32 %_first, 0;
-  mov.u32 %_last, 0;
+  ${clear}
   @!%_leads bra $_started;
   ${first_ticket}
+  ${cut_run}
 $_started:
   ${publish}
   ${second_entry}
@@ -74,10 +87,10 @@ $_block_end:
   @%_more bra.uni $_block;
 
   ${find_leader}
-  mov.u32 %_first, 0;
-  mov.u32 %_last, 0;
+  ${clear}
   @!%_leads bra $_claimed;
   ${next_ticket}
+  ${cut_run}
 $_claimed:
   bar.sync ${barrier};
   ${publish}
@@ -100,36 +113,45 @@ constexpr std::string_view kSecondEntry = R"(
 
 /// How the cursor moves through a ticket.
 struct Stepping {
-  std::string_view publish;  ///< Turns the leader's units into the ticket's control words.
+  std::string_view cut_run;  ///< Takes the next run from the leader's units, and keeps the rest.
   std::string_view enter_block;
   std::string_view advance;
 };
 
 constexpr Stepping kByBlocks = {
-    .publish = "@%_leads st.shared.v4.u32 [%_control+${control.begin}], {%_first, %_last, %_first, %_last};",
+    .cut_run = R"(
+      mov.u32 %_index, %_first;
+      ${locate}
+      ld.param.u32 %_a, [${record.grid.x}];
+      sub.u32 %_a, %_a, %_run0;
+      sub.u32 %_b, %_last, %_first;
+      min.u32 %_a, %_a, %_b;
+      add.u32 %_run1, %_run0, %_a;
+      add.u32 %_first, %_first, %_a;
+      st.shared.v2.u32 [%_control+${control.next_unit}], {%_first, %_last};
+    )",
     .enter_block = "mov.u32 %_index, %_cursor;",
     .advance = "add.u32 %_cursor, %_cursor, 1;",
 };
 
 // With resized blocks the cursor counts the ticket's logical threads, a physical block's worth at a time.
 constexpr Stepping kByThreads = {
-    .publish = R"(
+    .cut_run = R"(
+      st.shared.v2.u32 [%_control+${control.next_unit}], {%_last, %_last};
       ld.param.u32 %_a, [${record.unit_blocks}];
       mul.lo.u32 %_first, %_first, %_a;
       mul.lo.u32 %_a, %_last, %_a;
       ld.param.u32 %_b, [${record.count}];
-      min.u32 %_first, %_first, %_b;
+      min.u32 %_run2, %_first, %_b;
       min.u32 %_a, %_a, %_b;
-      sub.u32 %_a, %_a, %_first;
+      sub.u32 %_a, %_a, %_run2;
       ld.param.u32 %_b, [${record.block_threads}];
-      mul.lo.u32 %_a, %_a, %_b;
-      mov.u32 %_b, 0;
-      @%_leads st.shared.v4.u32 [%_control+${control.begin}], {%_b, %_a, %_first, %_last};
+      mul.lo.u32 %_run1, %_a, %_b;
     )",
     .enter_block = R"(
       .reg .b32 %_thread;
       ld.volatile.shared.u32 %_end, [%_control+${control.end}];
-      ld.volatile.shared.u32 %_index, [%_control+${control.first_block}];
+      ld.volatile.shared.u32 %_index, [%_control+${control.y}];
       mov.u32 %_thread, %tid.x;
       add.u32 %_thread, %_thread, %_cursor;
       setp.lt.u32 %_more, %_thread, %_end;
@@ -201,7 +223,9 @@ void wrap_in_loop(ptx::Module& module, const ptx::KernelFacts& facts, const Vari
       {"first_ticket", leader::first_ticket()},
       {"next_ticket", leader::next_ticket()},
       {"leave", leader::leave()},
-      {"publish", std::string(stepping.publish)},
+      {"clear", std::string(kClear)},
+      {"cut_run", expand(stepping.cut_run, {{"locate", locate_in_grid("%_run0", "%_run2", "%_run3")}})},
+      {"publish", std::string(kPublish)},
       {"second_entry", std::string(variant.register_limit != 0 ? kSecondEntry : "")},
       {"enter_block", std::string(stepping.enter_block)},
       {"advance", std::string(stepping.advance)},

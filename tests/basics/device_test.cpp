@@ -76,8 +76,8 @@ TEST(ShareTable, TwoSetsOfSmsCoverEveryIdOnce) {
   const ShareTable low = make_table({0, 40, kWholeSm}, 132);
   const ShareTable high = make_table({40, 92, kWholeSm}, 132);
   for (std::uint32_t id = 0; id < kSmIds; ++id) EXPECT_EQ(low.share[id] + high.share[id], kWholeSm) << id;
-  EXPECT_EQ(low.seats[4], 160U);
-  EXPECT_EQ(high.seats[4], 368U);
+  EXPECT_EQ(low.fewest_workers[4], 80U);
+  EXPECT_EQ(high.fewest_workers[4], 184U);
 }
 
 }  // namespace

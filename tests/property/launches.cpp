@@ -26,7 +26,7 @@ device::ShareTable consistent_table(Random& random, std::uint32_t gpu_sms) {
     case 3: return device::make_table({first, some, device::kWholeSm}, sms);
     default:
       for (std::uint32_t& share : table.share) share = random.one_in(3) ? 0 : random.between(1, device::kWholeSm);
-      device::count_seats(table, sms);
+      device::set_fewest_workers(table, sms);
       return table;
   }
 }
@@ -79,7 +79,7 @@ std::vector<PhysicalLaunch> random_launches(Random& random, const Case& logical,
 
 device::ShareTable random_table(Random& random, std::uint32_t gpu_sms) {
   device::ShareTable table = consistent_table(random, gpu_sms);
-  if (random.one_in(4)) table.seats = consistent_table(random, gpu_sms).seats;
+  if (random.one_in(4)) table.fewest_workers = consistent_table(random, gpu_sms).fewest_workers;
   return table;
 }
 

@@ -154,10 +154,10 @@ TEST(Shares, SurplusRetiresUntilAsManyWorkAsThereAreSeats) {
   }
 }
 
-TEST(Shares, WorkersNeverRetireBelowTheSeats) {
+TEST(Shares, WorkersNeverRetireBelowHalfOfTheSeats) {
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
-    EXPECT_GE(shrink_to({0, kSms, kWhole / 2}, seed % 2 == 0, hostile_schedule(seed)).fewest, 6U) << "seed " << seed;
-    EXPECT_GE(shrink_to({1, 1, kWhole}, seed % 2 == 0, hostile_schedule(seed)).fewest, 4U) << "seed " << seed;
+    EXPECT_GE(shrink_to({0, kSms, kWhole / 2}, seed % 2 == 0, hostile_schedule(seed)).fewest, 3U) << "seed " << seed;
+    EXPECT_GE(shrink_to({1, 1, kWhole}, seed % 2 == 0, hostile_schedule(seed)).fewest, 2U) << "seed " << seed;
     EXPECT_GE(shrink_to({}, seed % 2 == 0, hostile_schedule(seed)).fewest, 1U) << "seed " << seed;
   }
 }

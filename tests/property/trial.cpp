@@ -95,7 +95,7 @@ void Trial::keep_rewriting(std::uint64_t table, Random& random, interpreter::Sch
     if (!random.one_in(300)) return;
     const device::ShareTable next = random_table(random, sms());
     if (!random.one_in(3)) memory.write(table + offsetof(device::ShareTable, share), next.share);
-    if (!random.one_in(3)) memory.write(table + offsetof(device::ShareTable, seats), next.seats);
+    if (!random.one_in(3)) memory.write(table + offsetof(device::ShareTable, fewest_workers), next.fewest_workers);
   };
 }
 
