@@ -11,6 +11,9 @@ namespace {
 // A syntax tree is several times the size of its text, so only the latest are kept.
 constexpr std::size_t kParsedModules = 4;
 
+// With this many registers to spare the cap does not bind, and an uncapped form is not worth compiling.
+constexpr std::uint32_t kRegistersOfLoop = 10;
+
 }  // namespace
 
 Builder::Builder(const Options& options, int driver_version)
@@ -73,8 +76,9 @@ std::vector<rewrite::Variant> Builder::variants_for(const Request& request, cons
   std::vector<rewrite::Variant> variants;
   if (may_use(Mode::loop)) {
     const bool resized = options_.policy == Policy::fixed && options_.block_threads != 0 && verdict.resizable_blocks;
-    variants.push_back({Mode::loop, resized, limit_for(resized ? options_.block_threads : request.shape.threads())});
-    variants.push_back({Mode::loop, resized});
+    const std::uint32_t limit = limit_for(resized ? options_.block_threads : request.shape.threads());
+    variants.push_back({Mode::loop, resized, limit});
+    if (limit < kernel.footprint.registers + kRegistersOfLoop) variants.push_back({Mode::loop, resized});
   }
   const bool loops_this_launch = !variants.empty() && !request.in_clusters && verdict.loops_with(request.shape.block);
   if (may_use(Mode::slice) && !loops_this_launch) variants.push_back({Mode::slice});

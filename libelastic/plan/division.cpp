@@ -12,6 +12,8 @@ std::vector<device::Share> share_every_sm(const Contest& contest, const std::vec
   const auto taken = [&](std::size_t i) { return static_cast<double>(seats[i]) / contest.tenants[i].occupancy; };
   double total = 0;
   for (std::size_t i = 0; i < count; ++i) {
+    // A native tenant takes whatever the others leave.
+    if (!contest.tenants[i].can_be_elastic) continue;
     seats[i] = std::max<std::uint32_t>(1, std::lround(parts[i] * contest.tenants[i].occupancy));
     total += taken(i);
   }
@@ -78,6 +80,8 @@ Plan to_plan(const Contest& contest, const Division& division) {
                .second_form = division.second_form[i],
                .urgent = division.urgent};
   }
+  std::uint16_t& sms = plan[division.withdrawn_tenant].share.sms;
+  sms -= static_cast<std::uint16_t>(std::lround(division.withdrawn_part * sms));
   return plan;
 }
 

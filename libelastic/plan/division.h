@@ -15,6 +15,9 @@ struct Division {
   Kind kind = Kind::shared_sms;
   std::vector<double> parts;  ///< Of the GPU, by tenant; they sum to 1.
   std::vector<bool> second_form;
+  /// With shared SMs, one tenant may keep off a part of them, where the others then run undisturbed.
+  std::size_t withdrawn_tenant = 0;
+  double withdrawn_part = 0;
   bool exact = false;
   bool urgent = false;
 };

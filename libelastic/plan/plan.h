@@ -30,6 +30,7 @@ struct Tenant {
   std::uint32_t occupancy = 1;  ///< Blocks that fill an SM.
   bool can_be_elastic = false;
   bool has_second_form = false;
+  bool is_brief = false;  ///< Its launches are so short that retiring a surplus of workers would show.
 };
 
 struct Contest {

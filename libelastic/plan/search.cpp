@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "plan/division.h"
+#include "support/text.h"
 
 namespace elastic::plan {
 namespace {
@@ -17,6 +18,7 @@ constexpr double kWithinReach = 0.10;
 constexpr double kLeastThroughput = 0.985;
 constexpr double kThroughputPenalty = 4;
 
+constexpr double kWithdrawalStep = 0.05;
 constexpr std::size_t kFinalists = 2;
 constexpr std::size_t kTrialsPerTenant = 12;
 
@@ -63,17 +65,37 @@ class Replay {
   }
 
   void explore() {
+    const bool all_elastic = std::ranges::all_of(contest_.tenants, &Tenant::can_be_elastic);
     Division shared = even_division(contest_, Division::Kind::shared_sms);
-    shared.exact = true;
+    // A surplus finds its way to the right seats, but it is free only between two long kernels that fill their SMs.
+    shared.exact =
+        !all_elastic || contest_.tenants.size() > 2 || std::ranges::any_of(contest_.tenants, &Tenant::is_brief);
+    shared.urgent = !all_elastic;
     Division sets = even_division(contest_, Division::Kind::sm_sets);
-    if (!std::ranges::all_of(contest_.tenants, &Tenant::can_be_elastic)) shared.urgent = true;
 
     const double stride = 0.5 / static_cast<double>(contest_.tenants.size());
     climb(shared, stride);
     if (score(sets) > score(shared) - kWithinReach) climb(sets, stride / 2);
+    if (score(shared) > score(sets) - kWithinReach) {
+      climb(shared, stride / 2);
+      if (all_elastic) withdraw_fastest(shared);
+    }
     Division best = score(sets) > score(shared) ? sets : shared;
-    climb(best, best.kind == Division::Kind::sm_sets ? stride / 4 : stride / 2);
+    if (best.kind == Division::Kind::sm_sets) climb(best, stride / 4);
     try_other_launches(best);
+  }
+
+  /// One block of an arithmetic-bound kernel slows everything else on its SM, and a few free SMs make up for that.
+  void withdraw_fastest(Division& division) {
+    const Trial* here = measured(to_plan(contest_, division), false);
+    if (here == nullptr) return;
+    Division further = division;
+    further.exact = false;
+    further.withdrawn_tenant =
+        static_cast<std::size_t>(std::ranges::max_element(here->progress) - here->progress.begin());
+    do {
+      further.withdrawn_part += kWithdrawalStep;
+    } while (further.withdrawn_part < 0.5 && improve(division, further));
   }
 
   /// Moves shares while that helps. Slow tenants ask first, as they are the likeliest to gain.
@@ -96,6 +118,8 @@ class Replay {
       other.second_form[tenant] = true;
       improve(division, other);
     }
+    // A launch of exact size cannot find its way to a set of SMs.
+    if (division.kind == Division::Kind::sm_sets || division.withdrawn_part > 0) return;
     Division resized = division;
     resized.exact = !division.exact;
     improve(division, resized);
@@ -146,6 +170,12 @@ double merit_of(const Progress& progress) {
   double sum = 0;
   for (const double each : progress) sum += std::log(std::max(each, kStarved));
   return sum / static_cast<double>(progress.size());
+}
+
+std::string describe(const Progress& progress) {
+  std::string text;
+  for (const double each : progress) text += concat(" ", std::lround(100 * each), "%");
+  return text;
 }
 
 Step search(const Contest& contest, std::span<const Trial> trials) { return Replay(contest, trials).run(); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "plan/plan.h"
@@ -15,6 +16,9 @@ double throughput_of(const Progress& progress);
 
 /// What the search maximises: the mean logarithm of progress.
 double merit_of(const Progress& progress);
+
+/// For the log.
+std::string describe(const Progress& progress);
 
 struct Trial {
   Plan plan;

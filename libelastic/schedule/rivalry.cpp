@@ -168,6 +168,7 @@ void Rivalry::advance_search() {
 void Rivalry::advance_settled() {
   const std::optional<measure::Reading> reading = window_.read();
   if (!reading || reading->length < kCheckEvery || reading->fewest_marks < kMarksPerCheck) return;
+  log::debug("progress:", plan::describe(reading->progress));
   if (usual_progress_.empty()) usual_progress_ = reading->progress;
   const bool unusual = differs(usual_progress_, reading->progress) || 4 * unknown_launches_ > launches_;
   unusual_windows_ = unusual ? unusual_windows_ + 1 : 0;

@@ -12,6 +12,7 @@ using measure::GpuTime;
 
 // Starting and ending a loop launch takes about 2 us.
 constexpr GpuTime kShortestLaunch{20};
+constexpr GpuTime kBriefLaunch{300};
 constexpr double kLeastPartOfStream = 0.02;
 constexpr std::size_t kMostKernels = 16;
 
@@ -81,7 +82,8 @@ plan::Tenant describe_tenant(measure::Costs& costs) {
   const registry::Forms& forms = *elastic.front()->kernel->forms();
   return {.occupancy = occupancy_of(*elastic.front()),
           .can_be_elastic = true,
-          .has_second_form = forms.find(Mode::loop, true) != forms.find(Mode::loop)};
+          .has_second_form = forms.find(Mode::loop, true) != forms.find(Mode::loop),
+          .is_brief = elastic.front()->alone < kBriefLaunch};
 }
 
 void record_share(measure::Costs& costs, const plan::Allotment& allotment) {

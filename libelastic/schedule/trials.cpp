@@ -30,12 +30,6 @@ constexpr double kHopeless = 0.15;
 constexpr int kMostInterruptions = 4;
 constexpr int kStarvedAfterRounds = 40;
 
-std::string describe(const plan::Progress& progress) {
-  std::string text;
-  for (const double each : progress) text += concat(" ", std::lround(100 * each), "%");
-  return text;
-}
-
 }  // namespace
 
 Trials::Trials(plan::Contest contest, GpuTime round, Budget& budget)
@@ -66,8 +60,8 @@ bool Trials::is_conclusive(const measure::Reading& reading) const {
 }
 
 void Trials::conclude(plan::Progress progress, GpuTime length) {
-  log::debug("trial of ", plan::describe(step_.trial), ":", describe(progress), " over ", std::lround(length.count()),
-             " us");
+  log::debug("trial of ", plan::describe(step_.trial), ":", plan::describe(progress), " over ",
+             std::lround(length.count()), " us");
   done_.push_back({step_.trial, step_.thorough, std::move(progress)});
   // The first trial is native's. A plan is in force for about twice as long as it is measured.
   const double native = plan::throughput_of(done_.front().progress);
