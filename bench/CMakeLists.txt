@@ -1,1 +1,8 @@
 elastic_cuda_program(launch_cost FOLDER bin/bench SOURCES launch_cost.cu USES ${CMAKE_DL_LIBS})
+
+find_library(ELASTIC_CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${ELASTIC_CUPTI_INCLUDE_DIR}/../lib64)
+if(ELASTIC_CUPTI_LIBRARY)
+  add_library(kernel_times MODULE kernel_times.cpp)
+  target_link_libraries(kernel_times PRIVATE elastic_settings elastic_cuda_headers ${ELASTIC_CUPTI_LIBRARY})
+  set_target_properties(kernel_times PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/bench)
+endif()
