@@ -1,5 +1,8 @@
-// All that runs in a process that never touches CUDA. Neither function starts a thread, opens a file or prints.
+// All that runs in a process that never touches CUDA. None of it starts a thread, opens a file or prints.
 
+#include <dlfcn.h>
+
+#include "driver/lookup.h"
 #include "interpose/hook.h"
 
 namespace elastic::interpose {
@@ -20,4 +23,14 @@ __attribute__((destructor)) void at_exit() {
 }
 
 }  // namespace
+
+// The compiler must not be at work when its exit handlers run, and it registers them later than we could ours.
+// Returning from main does not come here, and `at_load` covers that.
+[[noreturn]] __attribute__((visibility("default"))) void hook_exit(int status) asm("exit");
+void hook_exit(int status) {
+  runtime::Runtime::stop_threads();
+  reinterpret_cast<void (*)(int)>(driver::real_dlsym()(RTLD_NEXT, "exit"))(status);
+  __builtin_unreachable();
+}
+
 }  // namespace elastic::interpose

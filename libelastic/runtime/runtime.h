@@ -19,6 +19,8 @@ class Runtime {
   /// Null also if it has not been made.
   static Runtime* existing();
 
+  /// For good. Launches still work afterwards.
+  static void stop_threads();
   /// Arranges for our threads to stop if this thread calls exit(), before anything that they use is destroyed.
   static void stop_when_this_thread_exits();
 
@@ -28,11 +30,11 @@ class Runtime {
   launch::Gate& gate() { return gate_; }
   registry::Registry& registry() { return registry_; }
   launch::Dispatcher& dispatcher() { return dispatcher_; }
+  const Options& options() const { return options_; }
   bool is_off() const { return options_.policy == Policy::off; }
 
  private:
   Runtime(Options options, int driver_version);
-  static void stop_threads();
 
   const Options options_;
   launch::Gate gate_;
