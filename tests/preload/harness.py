@@ -22,7 +22,7 @@ FAKE_CUDA = BUILD / "tests/fake_cuda"
 PTX, CUBIN, FATBIN = (INPUTS / f"kernels.{kind}" for kind in ("ptx", "cubin", "fatbin"))
 
 # Only a hang or a failure takes this long.
-DEADLINE_SECONDS = 120
+DEADLINE_SECONDS = int(os.environ.get("DEADLINE_SECONDS", "120"))
 # What programs/arguments.h passes after the tag.
 OTHER_ARGUMENTS = [7, int.from_bytes(struct.pack("<d", 1.5), "little"), 0x1122334455667788]
 

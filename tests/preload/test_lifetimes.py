@@ -28,6 +28,11 @@ class LifetimesTest(PreloadTest):
                 self.assertEqual(run.modes, ["loop"] * 8)
                 self.assertLess(len(set(run.facts.values())), len(run.facts), "no handle was reused")
 
+    def test_a_handle_reused_in_a_listing_runs_its_new_kernel(self) -> None:
+        run = self.scenario("relisted", FIXED, load="cuLibraryLoadData")
+        self.assert_right(run)
+        self.assertEqual((run.facts["is_reused"], run.modes), (1, ["loop"]))
+
     def test_one_kernel_on_two_devices(self) -> None:
         run = self.scenario("devices", FIXED, load="cuLibraryLoadData")
         self.assert_right(run)
@@ -55,12 +60,11 @@ class LifetimesTest(PreloadTest):
     def test_memory_stays_flat_over_a_million_launches(self) -> None:
         for settings in POLICIES:
             with self.subTest(**settings):
-                run = self.scenario("churn", {**settings, "FAKE_CUDA_LOG": ""}, count=1_000_000)
+                run = self.scenario("churn", {**settings, "FAKE_CUDA_LOG": ""})
                 self.assertEqual((run.status, run.messages), (0, []))
-                self.assertEqual(run.facts["device_10"], run.facts["device_5"])
-                # The streams of the last second are remembered, and at most 64 are followed. Keeping as little as a
-                # pointer for each launch would take more than this.
-                self.assertLess(run.facts["heap_10"] - run.facts["heap_3"], 4 << 20, run.facts)
+                self.assertEqual(run.facts["device_5"], run.facts["device_1"])
+                # Keeping each stream, or two pointers for each launch, would take more.
+                self.assertLess(run.facts["heap_5"] - run.facts["heap_2"], 6 << 20, run.facts)
 
     def test_a_forked_child_leaves_the_parent_and_its_report_alone(self) -> None:
         for settings, child in product(POLICIES, ("exit", "exec")):
@@ -72,11 +76,12 @@ class LifetimesTest(PreloadTest):
                 self.assertEqual([path.name for path in folder.iterdir()], [str(run.facts["pid"])])
 
     def test_the_process_may_end_from_any_thread_while_the_compiler_runs(self) -> None:
-        for by, thread, after_ms in product(("exit", "exec"), ("main", "other"), (0, 5, 20, 60)):
+        ways = [("return", "main"), *product(("exit", "exec"), ("main", "other"))]
+        for (by, thread), after_ms in product(ways, (0, 5, 20, 60)):
             with self.subTest(by, thread=thread, after_ms=after_ms):
                 options = {"by": by, "from": thread, "after_ms": after_ms}
                 run = self.scenario("ends_while_compiling", {**FIXED, "ELASTIC_CACHE_MB": 0}, **options)
-                self.assertEqual((run.status, run.messages), (7, []))
+                self.assertEqual((run.status, run.messages), (0, []))
 
     def test_launches_from_exit_handlers_run_and_are_reported(self) -> None:
         run = self.scenario("launches_at_exit", FIXED)

@@ -39,8 +39,10 @@ class RoutesTest(PreloadTest):
                 self.assertEqual(run.modes, ["loop"] * 2)
 
     def test_the_address_table_holds_the_originals_variables_through_every_kind_of_handle(self) -> None:
-        of_library = [("cuLibraryLoadData", each) for each in ("kernel", "function_of_kernel", "function_of_module")]
-        for load, handle in [("cuModuleLoad", "function"), *of_library]:
+        for load, handle in (
+            *product(["cuModuleLoad"], ("function", "listed")),
+            *product(["cuLibraryLoadData"], ("kernel", "function_of_kernel", "function_of_module", "listed")),
+        ):
             with self.subTest(load, handle=handle):
                 run = self.scenario("variables", FIXED, load=load, handle=handle)
                 self.assert_right(run)

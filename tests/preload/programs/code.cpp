@@ -1,11 +1,28 @@
 #include <algorithm>
 #include <fstream>
 #include <sstream>
+#include <vector>
 
 #include "tests/preload/programs/program.h"
 #include "tests/support/fake_driver/record.h"
 
 namespace program {
+namespace {
+
+/// The list has more room than the driver fills.
+template <class Handle, class Owner>
+CUfunction find_in_list(CUresult (*enumerate)(Handle*, unsigned, Owner), CUresult (*get_name)(const char**, Handle),
+                        Owner owner, const std::string& wanted) {
+  std::vector<Handle> handles(64);
+  check(enumerate(handles.data(), handles.size(), owner));
+  return reinterpret_cast<CUfunction>(*std::ranges::find_if(handles, [&](Handle handle) {
+    const char* name = nullptr;
+    check(get_name(&name, handle));
+    return name == wanted;
+  }));
+}
+
+}  // namespace
 
 Code::Code(const std::string& path) {
   const std::string call = option("load", "cuModuleLoad");
@@ -36,8 +53,14 @@ CUmodule Code::module() const {
   return module;
 }
 
-CUfunction Code::function(const std::string& name) const {
-  const std::string handle = option("handle", "kernel");
+CUfunction Code::function(const std::string& name) const { return function(name, option("handle", "kernel")); }
+
+CUfunction Code::function(const std::string& name, const std::string& handle) const {
+  if (handle == "listed") {
+    return library_ == nullptr ? find_in_list(cuModuleEnumerateFunctions, cuFuncGetName, module_, name)
+                               : find_in_list(cuLibraryEnumerateKernels, cuKernelGetName, library_, name);
+  }
+  if (handle == "listed_in_module") return find_in_list(cuModuleEnumerateFunctions, cuFuncGetName, module(), name);
   CUfunction function = nullptr;
   if (library_ == nullptr || handle == "function_of_module") {
     check(cuModuleGetFunction(&function, module(), name.c_str()));

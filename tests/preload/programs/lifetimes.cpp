@@ -65,6 +65,20 @@ SCENARIO(reuse) {
   }
 }
 
+/// After a reset, a listing of the module gives the first function's handle to another, which is then launched.
+SCENARIO(relisted) {
+  open_device();
+  const Code code;
+  CUfunction before = code.function("plain", "function_of_kernel");
+  Launch launch(code, "arithmetic");
+  check(cuDevicePrimaryCtxReset(0));
+  open_device();
+  launch.function = code.function("arithmetic", "listed_in_module");
+  print_fact("is_reused", launch.function == before ? 1 : 0);
+  launch.run(nullptr);
+  check(cuCtxSynchronize());
+}
+
 /// One library's kernel runs on both devices, and outlives a reset of one.
 SCENARIO(devices) {
   open_device();
@@ -109,19 +123,24 @@ SCENARIO(streams) {
   check(cuCtxSynchronize());
 }
 
+/// The library remembers the streams of the last second, so with a pause after each phase it holds little more than
+/// one phase's, however fast the machine is.
 SCENARIO(churn) {
+  constexpr int kPhases = 5;
+  constexpr int kStreamsPerPhase = 20'000;
+  constexpr int kLaunchesPerStream = 10;
   open_device();
   const Launch launch(Code(), "plain");
-  const int count = number_option("count", 1'000'000);
-  constexpr int kLaunchesPerStream = 50;
-  for (int made = 0; made <= count; made += kLaunchesPerStream) {
-    CUstream stream = create_stream();
-    for (int i = 0; i < kLaunchesPerStream; ++i) check(launch.run_quietly(stream, 0));
-    check(cuStreamSynchronize(stream));
-    check(cuStreamDestroy(stream));
-    if (made % (count / 10) != 0) continue;
-    print_fact("heap_" + std::to_string(made / (count / 10)), heap_bytes());
-    print_fact("device_" + std::to_string(made / (count / 10)), free_device_bytes());
+  for (int phase = 1; phase <= kPhases; ++phase) {
+    for (int streams = 0; streams < kStreamsPerPhase; ++streams) {
+      CUstream stream = create_stream();
+      for (int i = 0; i < kLaunchesPerStream; ++i) check(launch.run_quietly(stream, 0));
+      check(cuStreamSynchronize(stream));
+      check(cuStreamDestroy(stream));
+    }
+    print_fact("heap_" + std::to_string(phase), heap_bytes());
+    print_fact("device_" + std::to_string(phase), free_device_bytes());
+    if (phase < kPhases) std::this_thread::sleep_for(1100ms);
   }
 }
 
@@ -156,8 +175,8 @@ SCENARIO(ends_while_compiling) {
   const auto end = [] {
     while (!has_loaded_the_compiler()) std::this_thread::sleep_for(100us);
     std::this_thread::sleep_for(std::chrono::milliseconds(number_option("after_ms", 0)));
-    if (option("by") == "exec") execlp("sh", "sh", "-c", "exit 7", nullptr);
-    std::exit(7);
+    if (option("by") == "exec") execlp("sh", "sh", "-c", "exit 0", nullptr);
+    if (option("by") == "exit") std::exit(0);
   };
   if (option("from") == "main") {
     std::thread(start).detach();

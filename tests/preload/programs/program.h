@@ -31,8 +31,9 @@ class Code {
  public:
   explicit Code(const std::string& path = option("image"));
 
-  /// With a library, the option `handle` says whether this is really a CUkernel.
+  /// `handle`, by default the option of that name, says how it is looked up. It may really be a CUkernel.
   CUfunction function(const std::string& name) const;
+  CUfunction function(const std::string& name, const std::string& handle) const;
   CUmodule module() const;
   void unload() const;
 

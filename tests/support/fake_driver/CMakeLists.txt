@@ -25,4 +25,5 @@ name_like_nvidias(fake_old_driver cuda 1 old)
 
 add_library(fake_cupti SHARED cupti.cpp record.cpp)
 target_link_libraries(fake_cupti PRIVATE fake_driver)
+set_target_properties(fake_cupti PROPERTIES CXX_VISIBILITY_PRESET default)
 name_like_nvidias(fake_cupti cupti ${CUDAToolkit_VERSION_MAJOR} lib)

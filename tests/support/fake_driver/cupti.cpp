@@ -52,7 +52,6 @@ CUptiResult observe_with(CUpti_ActivityKind kind, fake::KernelObserver observer)
 
 }  // namespace
 
-// CUPTI's header gives these default visibility, and names their parameters in its own style.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,

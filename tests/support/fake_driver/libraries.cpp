@@ -1,5 +1,7 @@
 // Libraries and their kernels, which belong to no context: each context gets a module when it first needs one.
 
+#include <ranges>
+
 #include "tests/support/fake_driver/objects.h"
 
 namespace fake {
@@ -75,6 +77,21 @@ FAKE_CALL(cuLibraryGetKernel, 12000, (CUkernel * found, CUlibrary handle, const 
     library.kernels[name] = kernel.handle;
   }
   *found = library.kernels[name];
+}
+
+FAKE_CALL(cuLibraryEnumerateKernels, 12040, (CUkernel * kernels, unsigned most, CUlibrary library),
+          (kernels, most, library)) {
+  for (const auto& [name, code] : all<Library>().at(library).image.kernels | std::views::take(most)) {
+    body_cuLibraryGetKernel(kernels++, library, name.c_str());
+  }
+}
+
+FAKE_CALL(cuLibraryGetKernelCount, 12040, (unsigned* count, CUlibrary library), (count, library)) {
+  *count = all<Library>().at(library).image.kernels.size();
+}
+
+FAKE_CALL(cuKernelGetName, 12030, (const char** name, CUkernel kernel), (name, kernel)) {
+  *name = all<Kernel>().at(kernel).name.c_str();
 }
 
 FAKE_CALL(cuLibraryGetModule, 12000, (CUmodule * module, CUlibrary library), (module, library)) {

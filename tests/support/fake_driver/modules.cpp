@@ -1,6 +1,7 @@
 // Modules and their functions.
 
 #include <fstream>
+#include <ranges>
 #include <sstream>
 
 #include "tests/support/fake_driver/objects.h"
@@ -92,6 +93,22 @@ FAKE_CALL(cuModuleUnload, 2000, (CUmodule handle), (handle)) {
 FAKE_CALL(cuModuleGetFunction, 2000, (CUfunction * function, CUmodule module, const char* name),
           (function, module, name)) {
   *function = function_of(all<Module>().at(module), name).handle;
+}
+
+FAKE_CALL(cuModuleEnumerateFunctions, 12040, (CUfunction * functions, unsigned most, CUmodule handle),
+          (functions, most, handle)) {
+  Module& module = all<Module>().at(handle);
+  for (const auto& [name, code] : module.image.kernels | std::views::take(most)) {
+    *functions++ = function_of(module, name).handle;
+  }
+}
+
+FAKE_CALL(cuModuleGetFunctionCount, 12040, (unsigned* count, CUmodule module), (count, module)) {
+  *count = all<Module>().at(module).image.kernels.size();
+}
+
+FAKE_CALL(cuFuncGetName, 12030, (const char** name, CUfunction function), (name, function)) {
+  *name = all<Function>().at(function).name.c_str();
 }
 
 FAKE_CALL(cuModuleGetGlobal_v2, 3020, (CUdeviceptr * address, std::size_t* bytes, CUmodule module, const char* name),

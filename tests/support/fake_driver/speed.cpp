@@ -43,8 +43,9 @@ Load load_of(std::string_view kernel, std::uint64_t logical_blocks) {
 
 double part_held_by(const Load& load) {
   if (load.shares == nullptr) return load.physical_blocks < kSms ? 0 : 1;
-  const std::uint64_t seats = std::max(1U, load.shares->seats[load.occupancy]);
-  return static_cast<double>(std::min(load.physical_blocks, seats)) / (kSms * load.occupancy);
+  std::uint64_t seats = 0;
+  for (std::uint32_t sm = 0; sm < kSms; ++sm) seats += seats_for(load.shares->share[sm], load.occupancy);
+  return static_cast<double>(std::clamp<std::uint64_t>(seats, 1, load.physical_blocks)) / (kSms * load.occupancy);
 }
 
 std::vector<double> speeds_of(const std::vector<const Load*>& loads) {
