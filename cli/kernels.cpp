@@ -10,11 +10,21 @@
 namespace elastic::cli {
 namespace {
 
-std::uint32_t highest_architecture(const image::Image& image) {
-  const auto& entries = image.loaded.entries;
+std::uint32_t highest_architecture(const image::Unit& unit) {
   const auto best = std::ranges::max_element(
-      entries, {}, [](const image::Entry& entry) { return std::pair(!entry.is_ptx, entry.architecture); });
-  return best == entries.end() ? 0 : best->architecture;
+      unit.entries, {}, [](const image::Entry& entry) { return std::pair(!entry.is_ptx, entry.architecture); });
+  return best == unit.entries.end() ? 0 : best->architecture;
+}
+
+std::uint32_t highest_architecture(const image::Image& image) {
+  if (!image.loaded.entries.empty()) return highest_architecture(image.loaded);
+  // The driver will link the units. The program's own set the target: the device runtime's covers every GPU.
+  std::uint32_t common = 0;
+  for (const image::Unit& unit : image.linked) {
+    const std::uint32_t highest = highest_architecture(unit);
+    if (highest != 0 && (common == 0 || highest < common)) common = highest;
+  }
+  return common;
 }
 
 // Those of the machine code that is nearest to the architecture: the highest not above it, or else the lowest.

@@ -6,7 +6,9 @@
 #include <string_view>
 
 #include "driver/lookup.h"
+#include "interpose/compilers.h"
 #include "interpose/hook.h"
+#include "interpose/loaded_object.h"
 #include "measure/cupti.h"
 
 namespace elastic::interpose {
@@ -43,13 +45,33 @@ driver::Dlsym route_cuda_name(void* handle, const char* name, const void* caller
   return driver::find_symbol(name) == nullptr ? find_past_us : driver::real_dlsym();
 }
 
+void* find_compiler(void* handle, const char* name) {
+  return compilers::stand_in_for(name, driver::real_dlsym()(handle, name));
+}
+
+/// Whether RTLD_DEFAULT gives the caller what it gives us. Each object has its own order of search.
+bool is_global_for(const void* caller, const char* name) {
+  const void* needed = LoadedObject::holding(caller).find(name);
+  const void* global = driver::real_dlsym()(RTLD_DEFAULT, name);
+  return global != nullptr && (needed == nullptr || needed == global);
+}
+
+driver::Dlsym route_compiler_name(void* handle, const char* name, const void* caller) {
+  if (driver::is_inside() || handle == RTLD_NEXT || !compilers::is_followed(name) || is_nvidias_own(caller)) {
+    return driver::real_dlsym();
+  }
+  return handle != RTLD_DEFAULT || is_global_for(caller, name) ? find_compiler : driver::real_dlsym();
+}
+
 }  // namespace
 
 /// Chooses the function that `dlsym` jumps to. Allocators and sanitizers come here before anything is initialised.
 extern "C" __attribute__((used, no_sanitize("address", "thread", "undefined"))) driver::Dlsym elastic_route_dlsym(
     void* handle, const char* name, const void* caller) {
-  if (name == nullptr || name[0] != 'c' || name[1] != 'u') return driver::real_dlsym();
-  return route_cuda_name(handle, name, caller);
+  if (name == nullptr) return driver::real_dlsym();
+  if (name[0] == 'c' && name[1] == 'u') return route_cuda_name(handle, name, caller);
+  const char* bare = name[0] == '_' && name[1] == '_' ? name + 2 : name;
+  return bare[0] == 'n' && bare[1] == 'v' ? route_compiler_name(handle, name, caller) : driver::real_dlsym();
 }
 
 }  // namespace elastic::interpose

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "interpose/source_hook_list.h"
+
 // Every driver function that we catch. A row gives the exported symbol, then the name and the CUDA version under which
 // cuGetProcAddress hands it out.
 //
@@ -73,5 +75,6 @@
   BOTH(cuWaitExternalSemaphoresAsync, _ptsz, "cuWaitExternalSemaphoresAsync", 10000, 10000)
 
 #define ELASTIC_HOOKS(ONE, BOTH) \
+  ELASTIC_SOURCE_CALLS(ONE, BOTH) \
   ELASTIC_INSPECTED_CALLS(ONE, BOTH) ELASTIC_QUEUEING_CALLS(ONE, BOTH) ELASTIC_WAITING_CALLS(ONE, BOTH)
 // clang-format on

@@ -1,5 +1,7 @@
 #include "image/elf_file.h"
 
+#include <algorithm>
+
 #include "image/bytes.h"
 #include "support/text.h"
 
@@ -48,6 +50,15 @@ Result<ElfFile> ElfFile::read(std::string_view bytes) {
   }
   file.section_names_ = file.contents_of(header->e_shstrndx != SHN_XINDEX ? header->e_shstrndx : first->sh_link);
   return file;
+}
+
+std::uint64_t ElfFile::size() const {
+  std::uint64_t end = std::max(header_.e_shoff + sections_.size() * sizeof(Elf64_Shdr),
+                               header_.e_phoff + std::uint64_t{header_.e_phnum} * header_.e_phentsize);
+  for (const Elf64_Shdr& section : sections_) {
+    if (!takes_no_room(section)) end = std::max(end, section.sh_offset + section.sh_size);
+  }
+  return end;
 }
 
 std::string_view ElfFile::contents_of(std::uint64_t index) const {

@@ -20,6 +20,9 @@ class ElfFile {
 
   const Elf64_Ehdr& header() const { return header_; }
 
+  /// Where the last of its tables and sections ends.
+  std::uint64_t size() const;
+
   /// The contents of the sections whose name starts with `prefix`.
   std::vector<std::string_view> sections(std::string_view prefix) const;
 

@@ -7,6 +7,7 @@
 #include "ptx/link.h"
 #include "ptx/parse.h"
 #include "ptx/print.h"
+#include "rewrite/judge.h"
 #include "support/text.h"
 
 namespace elastic::prepare {
@@ -29,6 +30,7 @@ struct Source::State {
   ptx::Module module;
   std::vector<std::string> options;
   std::optional<ptx::Analysis> analysis;
+  rewrite::Judge judge{module};
   rewrite::Verdict without_ptx = rewrite::refuse(Reason::no_ptx);  ///< For each kernel that `module` lacks.
 
   Result<> read(const image::Image& image, std::uint32_t architecture) {
@@ -75,7 +77,7 @@ std::vector<std::string> Source::kernels() const {
 rewrite::Verdict Source::judge(std::string_view kernel) {
   const ptx::Function* function = state_->find_kernel(kernel);
   if (function == nullptr) return state_->without_ptx;
-  return rewrite::judge(state_->module, state_->analysis->facts_of(*function));
+  return state_->judge.verdict_on(state_->analysis->facts_of(*function));
 }
 
 Result<KernelText> Source::rewrite(std::string_view kernel, const rewrite::Variant& variant) {

@@ -227,6 +227,11 @@ std::optional<SpecialRegister> special_register(std::string_view name) {
   }
   if (lists("%nwarpid %nsmid", name)) return SpecialRegister{};
   if (name == "%dynamic_smem_size") return SpecialRegister{.traits = kSharedMemory};
+  // Cooperative groups keep barriers there, and count on finding them as a new block does.
+  if (lists("%reserved_smem_offset_begin %reserved_smem_offset_end %reserved_smem_offset_cap", name) ||
+      is_numbered(name, "%reserved_smem_offset_", 2)) {
+    return SpecialRegister{.traits = kSharedMemory | kNeedsThreadExit};
+  }
   if (name == "%current_graph_exec") return SpecialRegister{.traits = kLaunchesKernels};
   if (lists("%cluster_ctarank %cluster_nctarank %is_explicit_cluster", name))
     return SpecialRegister{.traits = kClusters};

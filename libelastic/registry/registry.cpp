@@ -197,6 +197,12 @@ void Registry::add_module_of_library(CUmodule handle, CUlibrary library) {
   modules_.add_alias(handle, library);
 }
 
+void Registry::add_module_of_function(CUmodule handle, CUfunction function) {
+  const std::lock_guard lock(mutex_);
+  const Origin* origin = modules_.find(function);
+  if (origin != nullptr && origin->module) modules_.add(handle, origin->module);
+}
+
 void Registry::add_function(const void* handle, const void* module, const char* name, bool is_library_kernel) {
   const std::lock_guard lock(mutex_);
   if (modules_.add_function(handle, module, name, is_library_kernel)) ++generation_;

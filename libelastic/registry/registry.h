@@ -53,6 +53,7 @@ class Registry {
 
   void add_module(const void* handle, std::shared_ptr<Module> module);
   void add_module_of_library(CUmodule handle, CUlibrary library);
+  void add_module_of_function(CUmodule handle, CUfunction function);
   void add_function(const void* handle, const void* module, const char* name, bool is_library_kernel);
   void add_function_of_kernel(CUfunction handle, CUkernel kernel);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rewrite/judge.h"
 #include "rewrite/passes.h"
 #include "rewrite/snippet.h"
 #include "support/text.h"
@@ -22,29 +23,35 @@ Hazard first_of(std::initializer_list<Hazard> hazards) {
   return found == hazards.end() ? Hazard{false, Reason::none} : *found;
 }
 
-std::string find_reserved_name(const ptx::KernelFacts& facts) {
-  std::string found;
+bool is_reserved(const std::string& name) {
+  return name.starts_with(kSymbolPrefix) || name.starts_with(kRegisterPrefix);
+}
+
+const std::string* reserved_name_in(const ptx::Function& function) {
+  const std::string* found = nullptr;
   const auto check = [&](const std::string& name) {
-    if (name.starts_with(kSymbolPrefix) || name.starts_with(kRegisterPrefix))
-      found = "it uses the reserved name " + name;
+    if (is_reserved(name)) found = &name;
   };
-  for (const ptx::Variable* variable : facts.variables) check(variable->name);
-  for (const ptx::Function* function : facts.functions) {
-    check(function->name);
-    for (const ptx::Variable& result : function->results) check(result.name);
-    for (const ptx::Variable& parameter : function->parameters) check(parameter.name);
-    for (const ptx::Statement& statement : function->body) {
-      if (const auto* variable = std::get_if<ptx::Variable>(&statement)) check(variable->name);
-      if (const auto* label = std::get_if<ptx::Label>(&statement)) check(label->name);
-    }
+  check(function.name);
+  for (const ptx::Variable& result : function.results) check(result.name);
+  for (const ptx::Variable& parameter : function.parameters) check(parameter.name);
+  for (const ptx::Statement& statement : function.body) {
+    if (const auto* variable = std::get_if<ptx::Variable>(&statement)) check(variable->name);
+    if (const auto* label = std::get_if<ptx::Label>(&statement)) check(label->name);
   }
   return found;
 }
 
-Hazard hazard_to_both_modes(const ptx::Module& module, const ptx::KernelFacts& facts) {
+/// The driver refuses any other block, and would not see the program's if ours took its place.
+bool requires_block_size(const ptx::Function& kernel) {
+  return std::ranges::count(kernel.directives, ".reqntid", &ptx::Directive::name) != 0;
+}
+
+Hazard hazard_to_both_modes(const ptx::Module& module, const ptx::KernelFacts& facts,
+                            const std::string& reserved_name) {
   return first_of({
       {module.address_size != 64, Reason::unreadable_ptx, "it has 32-bit addresses"},
-      named(Reason::unreadable_ptx, find_reserved_name(facts)),
+      {!reserved_name.empty(), Reason::unreadable_ptx, "it uses the reserved name " + reserved_name},
       {facts.launches_kernels, Reason::launches_kernels},
       {facts.communicates, Reason::communicates},
       {facts.cooperative, Reason::cooperative},
@@ -63,7 +70,7 @@ Hazard hazard_to_loop_mode(const ptx::KernelFacts& facts) {
       {facts.clusters, Reason::clusters},
       {facts.needs_thread_exit, Reason::needs_thread_exit},
       {facts.divergent_exit, Reason::divergent_exit},
-      {!find_free_barrier(facts), Reason::needs_thread_exit, "no barrier is free"},
+      {facts.uses_barriers && !find_free_barrier(facts), Reason::needs_thread_exit, "no barrier is free"},
   });
 }
 
@@ -77,17 +84,33 @@ Verdict refuse(Reason reason, std::string detail) {
   return {.against_loop = reason, .against_slice = reason, .detail = std::move(detail)};
 }
 
-Verdict judge(const ptx::Module& module, const ptx::KernelFacts& facts) {
-  if (Hazard hazard = hazard_to_both_modes(module, facts); hazard.present) return refuse(hazard.reason, hazard.detail);
+std::string Judge::find_reserved_name(const ptx::KernelFacts& facts) {
+  for (const ptx::Variable* variable : facts.variables) {
+    if (is_reserved(variable->name)) return variable->name;
+  }
+  for (const ptx::Function* function : facts.functions) {
+    const auto [known, is_new] = reserved_names_.try_emplace(function);
+    if (is_new) known->second = reserved_name_in(*function);
+    if (known->second != nullptr) return *known->second;
+  }
+  return {};
+}
+
+Verdict judge(const ptx::Module& module, const ptx::KernelFacts& facts) { return Judge(module).verdict_on(facts); }
+
+Verdict Judge::verdict_on(const ptx::KernelFacts& facts) {
+  if (Hazard hazard = hazard_to_both_modes(module_, facts, find_reserved_name(facts)); hazard.present) {
+    return refuse(hazard.reason, hazard.detail);
+  }
   const Hazard hazard = hazard_to_loop_mode(facts);
   const bool threads_cooperate =
       facts.uses_shared_memory || facts.uses_barriers || facts.uses_warp_operations || facts.uses_volatile;
   return {.against_loop = hazard.reason,
           .detail = hazard.detail,
-          .resizable_blocks = !hazard.present && !threads_cooperate,
+          .resizable_blocks = !hazard.present && !threads_cooperate && !requires_block_size(*facts.functions.front()),
           .assumes_warps_in_rows = facts.assumes_warps_in_rows,
           .assumes_whole_warps = facts.assumes_whole_warps,
-          .slices_clusters = knows_clusters(module)};
+          .slices_clusters = knows_clusters(module_)};
 }
 
 std::string explain(const Verdict& verdict) {
@@ -102,7 +125,7 @@ std::string refusal_of(const Verdict& verdict, const Variant& variant) {
   if (!variant.resized_blocks) return {};
   if (variant.mode != Mode::loop) return "only loop mode resizes blocks";
   if (verdict.resizable_blocks) return {};
-  return "no resized blocks: uses shared memory, a barrier, a warp operation or a volatile access";
+  return "no resized blocks: uses shared memory, a barrier, a warp operation, a volatile access or .reqntid";
 }
 
 }  // namespace elastic::rewrite

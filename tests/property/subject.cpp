@@ -24,10 +24,8 @@ Subject::Subject(const std::string& ptx) : module_(value_of(ptx::parse(ptx))) {
 }
 
 std::vector<rewrite::Variant> Subject::variants(device::Extent block) const {
-  const bool shape_suits_loop = block.x % 32 == 0 || (!verdict_.assumes_whole_warps &&
-                                                      (block.size() == block.x || !verdict_.assumes_warps_in_rows));
   std::vector<rewrite::Variant> variants;
-  if (verdict_.allows(Mode::loop) && shape_suits_loop) {
+  if (verdict_.allows(Mode::loop) && verdict_.loops_with(block)) {
     variants.push_back(kLoop);
     if (verdict_.resizable_blocks) variants.push_back(kResizedLoop);
   }

@@ -124,6 +124,7 @@ const Row kOnlySlices[] = {
     {"Clusters", {.directives = ".reqnctapercluster 2"}, Reason::clusters},
     {"Mbarrier", {.before = ".shared .b64 m;", .body = "mbarrier.init.shared.b64 [m], 1;"}, Reason::needs_thread_exit},
     {"Setmaxnreg", {.body = "setmaxnreg.dec.sync.aligned.u32 40;", .target = "sm_90a"}, Reason::needs_thread_exit},
+    {"ReservedSharedMemory", {.body = "mov.u32 %r0, %reserved_smem_offset_1;"}, Reason::needs_thread_exit},
     {"ExitInCallee", {.before = ".func quit() { exit; }", .body = "call quit;"}, Reason::needs_thread_exit},
     {"GroupsMeetAtAnyBarrier", {.body = "mov.u32 %r0, %ctaid.x; bar.sync %r0, 64;"}, Reason::needs_thread_exit},
 };
@@ -139,6 +140,7 @@ TEST_P(KeepsItsBlockSize, ButLoops) {
 const Row kKeepsItsBlockSize[] = {
     {"SharedMemory", {.before = ".shared .u32 s;", .body = "st.shared.u32 [s], 1;"}},
     {"Barrier", {.body = "bar.sync 0;"}},
+    {"RequiredBlockSize", {.directives = ".reqntid 128"}},
     {"Vote", {.body = "vote.sync.all.pred %p, %p, -1;"}},
     {"Volatile", {.body = "st.volatile.global.u32 [%rd0], 1;"}},
     {"WholeBlockReturnsBeforeBarrier", {.body = "mov.u32 %r0, %ctaid.x; setp.gt.u32 %p, %r0, 4; @%p ret; bar.sync 0;"}},
