@@ -136,14 +136,9 @@ class PreloadTest(unittest.TestCase):
         run.status = process.returncode
         return run
 
-    def scenario(
-        self,
-        name: str,
-        settings: Settings,
-        preload: Sequence[Path] = (LIBRARY,),
-        until: Callable[[Run], bool] | None = None,
-        **options: object,
-    ) -> Run:
+    def scenario(self, name: str, settings: Settings, **options: Any) -> Run:
+        """`preload` and `until` are as for `execute`. The other options go to the program."""
+        preload, until = options.pop("preload", (LIBRARY,)), options.pop("until", None)
         words = [f"{option}={value}" for option, value in {"image": FATBIN, **options}.items()]
         return self.execute([INPUTS / "scenarios", name, *words], settings, preload, until)
 

@@ -34,14 +34,14 @@ class FailuresTest(PreloadTest):
                 self.assert_native(self.scenario("launch", FIXED, image=image), warning)
 
     def test_no_nvjitlink(self) -> None:
-        run = self.scenario("reuse", {**FIXED, "HIDDEN_LIBRARY": "nvJitLink"}, HIDING, end="unload")
+        run = self.scenario("reuse", {**FIXED, "HIDDEN_LIBRARY": "nvJitLink"}, preload=HIDING, end="unload")
         self.assert_native(run, "nvJitLink was not found")
 
     def test_an_nvjitlink_too_new_for_the_driver(self) -> None:
         self.assert_native(self.scenario("launch", {**FIXED, "FAKE_CUDA_VERSION": 11080}), "too new")
 
     def test_no_cupti(self) -> None:
-        run = self.scenario("compete", {"HIDDEN_LIBRARY": "cupti"}, HIDING, until=has_warned_and_looped)
+        run = self.scenario("compete", {"HIDDEN_LIBRARY": "cupti"}, preload=HIDING, until=has_warned_and_looped)
         self.assert_right(run, "libcupti")
         self.assertEqual(run.reported("arithmetic")["occupancy"]["source"], "attributes")
 

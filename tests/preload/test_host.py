@@ -65,6 +65,6 @@ class HostTest(PreloadTest):
             ((WRAPPER, LIBRARY), FIXED, "loop"),
         ):
             with self.subTest(first=preload[0].name, mode=mode):
-                run = self.scenario("launch", settings, preload)
+                run = self.scenario("launch", settings, preload=preload)
                 self.assert_right(run)
                 self.assertEqual((run.printed.count({"shim_saw": 1}), run.reported("plain")["launches"][mode]), (2, 2))

@@ -66,5 +66,10 @@ class SharingTest(PreloadTest):
     def test_the_planner_breaks_no_capture(self) -> None:
         self.assert_right(self.scenario("compete", {}, until=has_replayed_after_looping, meanwhile="capture"))
 
+    def test_nothing_is_loaded_until_a_waiting_kernel_has_had_its_signal(self) -> None:
+        run = self.scenario("compete", {}, until=has_looped, meanwhile="wait")
+        self.assert_right(run)
+        self.assertLess([each["kernel"] for each in run.launches].index("waits"), run.modes.index("loop"))
+
     def test_the_planner_follows_resets(self) -> None:
         self.assert_right(self.scenario("compete", {}, until=has_looped_in_three_contexts, meanwhile="reset"))

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <thread>
 
 #include "tests/preload/programs/program.h"
@@ -46,6 +47,21 @@ class BusyStream {
   Launch launch_;
   CUstream stream_ = create_stream();
   std::deque<CUevent> ends_;
+};
+
+/// Launches one block of a kernel at once, and later one that signals.
+class Handshake {
+ public:
+  Handshake(const Code& code, const std::string& kernel) : signal_(code, "signals") {
+    Launch first(code, kernel);
+    first.grid = signal_.grid = {1};
+    first.run(create_stream());
+  }
+
+  void signal() const { signal_.run(create_stream()); }
+
+ private:
+  Launch signal_;
 };
 
 CUgraph capture(const Launch& launch, CUstream stream, const std::function<void()>& meanwhile) {
@@ -111,14 +127,11 @@ SCENARIO(captured) {
 SCENARIO(behind) {
   open_device();
   const Code code;
-  Launch blocker(code, option("blocker"));
-  Launch signal(code, "signals");
-  blocker.grid = signal.grid = {1};
   const Launch launch(code, "plain");
   CUstream stream = create_stream();
-  blocker.run(create_stream());
+  const Handshake handshake(code, option("blocker"));
   launch.run(stream);
-  signal.run(stream);
+  handshake.signal();
   do {
     check(cuCtxSynchronize());
     launch.run(stream);
@@ -127,7 +140,8 @@ SCENARIO(behind) {
   check(cuCtxSynchronize());
 }
 
-/// With the option `meanwhile`, it now and then captures a graph or starts afresh in a new context.
+/// With the option `meanwhile`, it now and then captures a graph or starts afresh in a new context, or it begins with a
+/// kernel that waits for a much later one.
 SCENARIO(compete) {
   if (const std::string path = option("own_cupti"); !path.empty() && dlopen(path.c_str(), RTLD_NOW) == nullptr)
     _exit(4);
@@ -139,6 +153,8 @@ SCENARIO(compete) {
     BusyStream second(code, option("second", "bandwidth"));
     const Launch brief(code, "plain");
     CUstream capturing = create_stream();
+    std::optional<Handshake> handshake;
+    if (meanwhile == "wait") handshake.emplace(code, "waits");
     for (int round = 1; !stop && (meanwhile != "reset" || round < 500); ++round) {
       first.top_up();
       second.top_up();
@@ -146,6 +162,7 @@ SCENARIO(compete) {
       if (meanwhile == "capture" && round % 300 == 0) {
         replay(capture(brief, capturing, [] { std::this_thread::sleep_for(3ms); }), capturing);
       }
+      if (handshake && round == 3000) handshake->signal();
       stop = is_told_to_stop();
     }
     if (meanwhile == "reset") check(cuDevicePrimaryCtxReset(0));
