@@ -74,7 +74,7 @@ class Run:
 
     @property
     def report(self) -> Line:
-        return json.loads((self.folder / "report").read_text())
+        return dict(json.loads((self.folder / "report").read_text()))
 
     def reported(self, kernel: str) -> Line:
         return next(entry for entry in self.report["kernels"] if entry["name"] == kernel)

@@ -34,7 +34,7 @@ def has_looped_in_three_contexts(run: Run) -> bool:
 def has_replayed_after_looping(run: Run) -> bool:
     launches = run.launches
     first_loop = next((i for i, each in enumerate(launches) if each["mode"] == "loop"), len(launches))
-    return sum(each["kernel"] == "plain" for each in launches[first_loop:]) >= 6
+    return [each["kernel"] for each in launches[first_loop:]].count("plain") >= 6
 
 
 class SharingTest(PreloadTest):
