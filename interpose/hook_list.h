@@ -1,5 +1,7 @@
 #pragma once
 
+#include "interpose/graph_hook_list.h"
+
 #include "interpose/source_hook_list.h"
 
 // Every driver function that we catch. A row gives the exported symbol, then the name and the CUDA version under which
@@ -41,7 +43,6 @@
 
 // These queue work that ends by itself. They only pass the gate.
 #define ELASTIC_QUEUEING_CALLS(ONE, BOTH)                                    \
-  BOTH(cuGraphLaunch, _ptsz, "cuGraphLaunch", 10000, 10000)                  \
   BOTH(cuStreamWaitEvent, _ptsz, "cuStreamWaitEvent", 3020, 7000)            \
   BOTH(cuMemcpy, _ptds, "cuMemcpy", 4000, 7000)                              \
   BOTH(cuMemcpyHtoD_v2, _ptds, "cuMemcpyHtoD", 3020, 7000)                   \
@@ -76,5 +77,6 @@
 
 #define ELASTIC_HOOKS(ONE, BOTH) \
   ELASTIC_SOURCE_CALLS(ONE, BOTH) \
-  ELASTIC_INSPECTED_CALLS(ONE, BOTH) ELASTIC_QUEUEING_CALLS(ONE, BOTH) ELASTIC_WAITING_CALLS(ONE, BOTH)
+  ELASTIC_INSPECTED_CALLS(ONE, BOTH) ELASTIC_GRAPH_CALLS(ONE, BOTH) \
+  ELASTIC_QUEUEING_CALLS(ONE, BOTH) ELASTIC_WAITING_CALLS(ONE, BOTH)
 // clang-format on

@@ -14,22 +14,25 @@ using registry::Stream;
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
-/// Counts a launch that the driver took. Its first also gives the report the kernel's occupancy.
-CUresult counted(CUresult status, Kernel& kernel, const Call& call, const Outcome& outcome) noexcept {
-  if (status != CUDA_SUCCESS) return status;
-  if (outcome.mode == Mode::native) {
-    kernel.tally->count_native(outcome.reason);
-  } else {
-    kernel.tally->count(outcome.mode);
-  }
-  if (kernel.module && !kernel.profiled.load(kRelaxed) && !kernel.profiled.exchange(true)) {
-    measure::record_occupancy(*kernel.tally, report::Source::attributes, kernel.context->gpu, kernel.footprint,
-                              {call.shape.threads(), call.shape.dynamic_shared_bytes});
-  }
+CUresult counted(CUresult status, Kernel& kernel, const Call& call, const Outcome& outcome) {
+  if (status == CUDA_SUCCESS) count_launches(kernel, call.shape, outcome);
   return status;
 }
 
 }  // namespace
+
+void count_launches(Kernel& kernel, const registry::Shape& shape, const Outcome& outcome,
+                    std::uint32_t count) noexcept {
+  if (outcome.mode == Mode::native) {
+    kernel.tally->count_native(outcome.reason, count);
+  } else {
+    kernel.tally->count(outcome.mode, count);
+  }
+  if (kernel.module && !kernel.profiled.load(kRelaxed) && !kernel.profiled.exchange(true)) {
+    measure::record_occupancy(*kernel.tally, report::Source::attributes, kernel.context->gpu, kernel.footprint,
+                              {shape.threads(), shape.dynamic_shared_bytes});
+  }
+}
 
 Dispatcher::Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
                        OnCompany on_company)
@@ -82,14 +85,20 @@ void Dispatcher::note_activity(Stream& stream) {
   context.last_launch.store(now, kRelaxed);
 }
 
+plan::Allotment Dispatcher::allotment_of(const Stream& stream, const measure::Probe* probe) const {
+  if (options_.policy == Policy::fixed) {
+    return {.share = device::whole_gpu(stream.context->gpu.sms), .elastic = true, .exact = true};
+  }
+  plan::Allotment allotment = stream.allotment.load();
+  // A launch deep in a queue may meet other company than today's, so it must be able to take the whole GPU.
+  if (probe != nullptr && !probe->is_shallow()) allotment.exact = false;
+  return allotment;
+}
+
 CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, Native native) {
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
-  const bool fixed = options_.policy == Policy::fixed;
-  plan::Allotment allotment = stream.allotment.load();
-  if (fixed) allotment = {.share = device::whole_gpu(kernel.context->gpu.sms), .elastic = true, .exact = true};
-  // A launch deep in a queue may meet other company than today's, so it must be able to take the whole GPU.
-  if (probe != nullptr && !probe->is_shallow()) allotment.exact = false;
+  const plan::Allotment allotment = allotment_of(stream, probe);
 
   Outcome outcome = Outcome::declined(Reason::measured_best);
   const registry::Forms* forms = kernel.forms();

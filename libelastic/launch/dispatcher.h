@@ -28,6 +28,10 @@ class Native {
   CUresult (*call_)(const void*);
 };
 
+/// Counts launches that the driver took. A kernel's first also gives the report its occupancy.
+void count_launches(registry::Kernel& kernel, const registry::Shape& shape, const Outcome& outcome,
+                    std::uint32_t count = 1) noexcept;
+
 /// The launch path, on the program's thread. Past a kernel's and a stream's first launch it allocates nothing and takes
 /// no lock but the stream's.
 class Dispatcher {
@@ -41,9 +45,13 @@ class Dispatcher {
   /// Throws only before anything has been queued.
   CUresult launch(const Call& call, Native native);
 
+  /// For each launch of a kernel or a graph.
+  void note_activity(registry::Stream& stream);
+  /// What the stream's next launch may take. Needs its order held.
+  plan::Allotment allotment_of(const registry::Stream& stream, const measure::Probe* probe) const;
+
  private:
   void prepare_now(const Call& call);
-  void note_activity(registry::Stream& stream);
   CUresult launch_in_order(const Call& call, registry::Stream& stream, registry::Kernel& kernel, Native native);
   Outcome launch_elastic(Order& order, registry::Stream& stream);
   Reason reason_unwatched(const registry::Parties& parties) const;

@@ -11,8 +11,6 @@ namespace {
 using device::ShareTable;
 using driver::api;
 
-constexpr std::size_t kAllTables = Workspace::kTables + 1;
-
 }  // namespace
 
 Result<std::shared_ptr<Workspace>> Workspace::create(const driver::Gpu& gpu) {
@@ -23,7 +21,7 @@ Result<std::shared_ptr<Workspace>> Workspace::create(const driver::Gpu& gpu) {
 }
 
 Result<> Workspace::allocate() {
-  constexpr std::size_t kJobBytes = kJobs * sizeof(device::Job);
+  constexpr std::size_t kJobBytes = (kJobs + GraphJobs::kCount) * sizeof(device::Job);
   constexpr std::size_t kTableBytes = kAllTables * sizeof(ShareTable);
   int lowest_priority = 0;
   void* pinned = nullptr;
@@ -43,11 +41,12 @@ Result<> Workspace::allocate() {
   }
   if (status == CUDA_SUCCESS) status = api().cuMemsetD8Async(memory_, 0, kJobBytes, control_);
   if (status == CUDA_SUCCESS) status = api().cuStreamSynchronize(control_);
+  graph_jobs_.start_at(memory_ + kJobs * sizeof(device::Job));
   return driver::check(status, "setting up share tables");
 }
 
 CUdeviceptr Workspace::table(std::uint32_t index) const {
-  return memory_ + kJobs * sizeof(device::Job) + index * sizeof(ShareTable);
+  return memory_ + (kJobs + GraphJobs::kCount) * sizeof(device::Job) + index * sizeof(ShareTable);
 }
 
 void Workspace::set_share(std::uint32_t index, device::Share share) {
@@ -69,6 +68,19 @@ bool Workspace::flush() {
   changed_.reset();
   api().cuEventRecord(written_, control_);
   return false;
+}
+
+std::uint32_t Workspace::constant_table(device::Share share) {
+  std::unique_lock lock(constants_mutex_);
+  const auto place = static_cast<std::uint32_t>(std::ranges::find(constants_, share) - constants_.begin());
+  if (place == kConstantTables) return kWholeTable;
+  const std::uint32_t index = kWholeTable + 1 + place;
+  if (place < constants_.size()) return index;
+  constants_.push_back(share);
+  lock.unlock();
+  staged_[index] = device::make_table(share, sms_);
+  api().cuMemcpyHtoDAsync(table(index), &staged_[index], sizeof(ShareTable), control_);
+  return index;
 }
 
 std::optional<CUdeviceptr> Workspace::job_of(registry::Stream& stream) {

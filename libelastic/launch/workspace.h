@@ -7,9 +7,12 @@
 #include <bitset>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <vector>
 
 #include "device/share_table.h"
+#include "launch/graph_jobs.h"
 #include "registry/stream.h"
 #include "support/result.h"
 
@@ -39,6 +42,10 @@ class Workspace {
   void set_share(std::uint32_t index, device::Share share);
   bool flush();
 
+  /// A table that soon gives this share, for good; or the whole GPU's, if none is left. In the workspace's context.
+  std::uint32_t constant_table(device::Share share);
+  GraphJobs& graph_jobs() { return graph_jobs_; }
+
   /// A stream's launches follow one another, so they take turns with one job. Empty if none is left in this round.
   /// These need the stream's order held.
   std::optional<CUdeviceptr> job_of(registry::Stream& stream);
@@ -50,6 +57,8 @@ class Workspace {
  private:
   static constexpr std::uint32_t kJobs = 1024;
   static constexpr std::uint32_t kSideStreams = 16;
+  static constexpr std::uint32_t kConstantTables = 255;
+  static constexpr std::size_t kAllTables = kTables + 1 + kConstantTables;
 
   Workspace() = default;
   Result<> allocate();
@@ -68,6 +77,10 @@ class Workspace {
   std::atomic<std::uint32_t> round_{1};
   std::atomic<std::uint32_t> leased_{0};
   std::array<SideStream, kSideStreams> side_streams_{};
+
+  GraphJobs graph_jobs_;
+  std::mutex constants_mutex_;
+  std::vector<device::Share> constants_;
 };
 
 }  // namespace elastic::launch

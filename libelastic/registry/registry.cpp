@@ -40,6 +40,24 @@ Parties Registry::look_up(CUstream stream, CUfunction function) {
   return parties;
 }
 
+std::shared_ptr<Kernel> Registry::find_kernel(CUfunction function, CUkernel kernel,
+                                              const std::shared_ptr<Context>& context) {
+  ThreadCache::current().keep_only(generation_.load(std::memory_order_acquire));
+  const auto handle = reinterpret_cast<CUfunction>(kernel);
+  Kernel* found = handle == nullptr ? nullptr : kernel_of(handle, context);
+  if (found == nullptr || !found->module || (function != nullptr && function != found->original)) {
+    found = kernel_of(function, context);
+  }
+  if (found == nullptr) return nullptr;
+  if (!found->module && function != nullptr) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [key, known] : kernels_) {
+      if (known->original == function && known->context == context) return known;
+    }
+  }
+  return found->shared_from_this();
+}
+
 bool Registry::is_capturing(CUstream stream) const {
   if (captures_.load(std::memory_order_relaxed) == 0) return false;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;

@@ -33,6 +33,10 @@ class Registry {
   /// Takes no lock and allocates nothing once this thread has seen the stream and the kernel.
   Parties look_up(CUstream stream, CUfunction function);
 
+  /// For a graph's node, whose function the program may never have held. Either handle may be null.
+  std::shared_ptr<Kernel> find_kernel(CUfunction function, CUkernel kernel, const std::shared_ptr<Context>& context);
+  std::shared_ptr<Context> current_context();
+
   std::vector<std::shared_ptr<Stream>> streams_since(const Context& context, Clock::time_point since);
   Tallies& tallies() { return tallies_; }
 
@@ -70,7 +74,6 @@ class Registry {
   std::shared_ptr<Stream> find_or_add_stream(CUstream handle, std::uint64_t id);
   std::shared_ptr<Kernel> find_or_add_kernel(CUfunction handle, const std::shared_ptr<Context>& context);
   std::shared_ptr<Context> find_or_add_context(CUcontext handle);
-  std::shared_ptr<Context> current_context();
   Origin origin_of(CUfunction handle);
   void prune_streams();
   void drop_ended_kernels();

@@ -20,10 +20,12 @@ struct Tally {
   std::array<std::atomic<std::uint64_t>, kModes.size()> launches{};
   std::atomic<Reason> last_reason{Reason::none};
 
-  void count(Mode mode) { launches[static_cast<std::size_t>(mode)].fetch_add(1, std::memory_order_relaxed); }
+  void count(Mode mode, std::uint32_t times = 1) {
+    launches[static_cast<std::size_t>(mode)].fetch_add(times, std::memory_order_relaxed);
+  }
 
-  void count_native(Reason reason) {
-    count(Mode::native);
+  void count_native(Reason reason, std::uint32_t times = 1) {
+    count(Mode::native, times);
     if (last_reason.load(std::memory_order_relaxed) != reason) last_reason.store(reason, std::memory_order_relaxed);
   }
 

@@ -23,7 +23,8 @@ Runtime::Runtime(Options options, int driver_version)
       quiet_(registry_, gate_, options_.policy == Policy::fixed),
       preparer_(options_, driver_version, registry_, quiet_),
       planner_(options_.policy, driver_version, registry_, quiet_, preparer_),
-      dispatcher_(options_, registry_, gate_, preparer_, [this](const auto& context) { planner_.watch(context); }) {}
+      dispatcher_(options_, registry_, gate_, preparer_, [this](const auto& context) { planner_.watch(context); }),
+      graphs_(options_, registry_, gate_, preparer_, dispatcher_) {}
 
 Runtime* Runtime::existing() { return instance.load(std::memory_order_acquire); }
 

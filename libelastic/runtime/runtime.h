@@ -2,6 +2,7 @@
 
 #include "launch/dispatcher.h"
 #include "launch/gate.h"
+#include "launch/graphs.h"
 #include "launch/preparer.h"
 #include "launch/quiet.h"
 #include "registry/registry.h"
@@ -31,6 +32,7 @@ class Runtime {
   registry::Registry& registry() { return registry_; }
   launch::Dispatcher& dispatcher() { return dispatcher_; }
   const Options& options() const { return options_; }
+  launch::Graphs& graphs() { return graphs_; }
   bool is_off() const { return options_.policy == Policy::off; }
 
  private:
@@ -43,6 +45,7 @@ class Runtime {
   launch::Preparer preparer_;
   schedule::Planner planner_;
   launch::Dispatcher dispatcher_;
+  launch::Graphs graphs_;
 };
 
 }  // namespace elastic::runtime

@@ -34,6 +34,10 @@ std::string_view message_of(Reason reason) {
     case Reason::launch_attribute: return "was launched with an attribute that only the original honours";
     case Reason::no_memory: return "device memory for its job could not be had";
     case Reason::rule: return "a setting keeps it native";
+    case Reason::graph_content: return "its graph has a node or a flag that a copy of the graph cannot have";
+    case Reason::graph_changed: return "its graph was changed too often, or in a way that is not followed";
+    case Reason::graph_refused: return "the driver refused the rewritten copy of its graph";
+    case Reason::graph_slices: return "can only be sliced, which is not done in a graph";
   }
   return "";
 }

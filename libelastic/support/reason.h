@@ -43,6 +43,12 @@ enum class Reason : std::uint8_t {
   launch_attribute,
   no_memory,
   rule,
+
+  // Its graph.
+  graph_content,
+  graph_changed,
+  graph_refused,
+  graph_slices,
 };
 
 std::string_view message_of(Reason reason);

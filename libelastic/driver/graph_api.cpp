@@ -1,0 +1,40 @@
+#include "driver/graph_api.h"
+
+#include <dlfcn.h>
+
+#include <atomic>
+
+#include "driver/lookup.h"
+
+namespace elastic::driver {
+namespace {
+
+constinit std::atomic<const GraphApi*> known{nullptr};
+
+GraphApi find_graph_api() {
+  GraphApi found;
+  const auto load = [&found]<class Function>(Function& entry, const char* symbol) {
+    entry = reinterpret_cast<Function>(find_symbol(symbol));
+    if (entry == nullptr) found.is_complete = false;
+  };
+#define ELASTIC_QUOTE(symbol) #symbol
+#define ELASTIC_LOAD(name) load(found.name, ELASTIC_QUOTE(name));
+  ELASTIC_GRAPH_FUNCTIONS(ELASTIC_LOAD)
+#undef ELASTIC_LOAD
+#undef ELASTIC_QUOTE
+  if (!found.is_complete) dlerror();
+  return found;
+}
+
+}  // namespace
+
+const GraphApi& graph_api() {
+  if (const GraphApi* table = known.load(std::memory_order_acquire)) return *table;
+  // Outside the once-only part, because a thread that waits for that part may hold the loader's lock.
+  const GraphApi found = find_graph_api();
+  static const GraphApi table = found;
+  known.store(&table, std::memory_order_release);
+  return table;
+}
+
+}  // namespace elastic::driver

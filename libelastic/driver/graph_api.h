@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cuda.h>
+
+#include "driver/api.h"
+
+#define ELASTIC_GRAPH_FUNCTIONS(X) \
+  X(cuEventDestroy)                \
+  X(cuGraphChildGraphNodeGetGraph) \
+  X(cuGraphClone)                  \
+  X(cuGraphDestroy)                \
+  X(cuGraphExecDestroy)            \
+  X(cuGraphExecUpdate)             \
+  X(cuGraphGetEdges_v2)            \
+  X(cuGraphGetNodes)               \
+  X(cuGraphInstantiateWithFlags)   \
+  X(cuGraphKernelNodeGetAttribute) \
+  X(cuGraphKernelNodeGetParams)    \
+  X(cuGraphKernelNodeSetAttribute) \
+  X(cuGraphKernelNodeSetParams)    \
+  X(cuGraphLaunch)                 \
+  X(cuGraphNodeFindInClone)        \
+  X(cuGraphNodeGetType)            \
+  X(cuGraphNodeSetEnabled)
+
+namespace elastic::driver {
+
+/// The entry points that only graphs need. Without one of them graphs run native, and the rest of the library works.
+struct GraphApi {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
+#define ELASTIC_MEMBER(name) decltype(&::name) name = nullptr;
+  ELASTIC_GRAPH_FUNCTIONS(ELASTIC_MEMBER)
+#undef ELASTIC_MEMBER
+  bool is_complete = true;
+};
+
+/// The first call takes the loader's lock.
+const GraphApi& graph_api();
+
+/// Keeps this thread's calls from breaking a capture that is in progress elsewhere.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() : entered_(api().cuThreadExchangeStreamCaptureMode(&mode_) == CUDA_SUCCESS) {}
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() {
+    if (entered_) api().cuThreadExchangeStreamCaptureMode(&mode_);
+  }
+
+ private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+  bool entered_;
+};
+
+}  // namespace elastic::driver

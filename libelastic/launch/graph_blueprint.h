@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "launch/call.h"
+#include "launch/graph_branches.h"
+#include "launch/graph_outline.h"
+#include "launch/workspace.h"
+#include "plan/plan.h"
+
+namespace elastic::launch {
+
+/// A part of the GPU, and the table that holds kernels to it.
+struct Lane {
+  plan::Allotment allotment;
+  std::uint32_t table = Workspace::kWholeTable;
+
+  bool operator==(const Lane&) const = default;
+};
+
+/// How a graph's kernels are to run.
+struct Layout {
+  std::array<Lane, kMostBranches> lanes{};  ///< The first is for all, unless `by_branch`.
+  bool by_branch = false;
+
+  bool fixed = false;  ///< These three are as in Order.
+  std::uint32_t workers = 0;
+  std::uint32_t block_threads = 0;
+
+  bool operator==(const Layout&) const = default;
+};
+
+/// Our clone of the graph that an executable stands for. Shadows are made from it, with its nodes rewritten in place.
+class Blueprint {
+ public:
+  using JobSource = std::function<std::optional<CUdeviceptr>()>;
+
+  /// Null if it cannot be cloned.
+  static std::unique_ptr<Blueprint> clone(CUgraph graph, const GraphScope& scope);
+  Blueprint(const Blueprint&) = delete;
+  Blueprint& operator=(const Blueprint&) = delete;
+  ~Blueprint();
+
+  CUgraph graph() const { return graph_; }
+  const std::vector<KernelNode>& nodes() const { return outline_.nodes; }
+  const std::set<CUgraphNode>& disabled() const { return disabled_; }
+  const Branches& branches();
+
+  /// Whether its kernels are all still loaded.
+  bool is_intact() const;
+
+  /// Our node for one of the program's; null if there is none.
+  CUgraphNode counterpart_of(CUgraphNode node) const;
+
+  enum class Change : std::uint8_t { failed, arguments, shape, kernel };
+  Change set_launch(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch);
+  void set_enabled(CUgraphNode node, bool enabled);
+
+  /// Gives each node its loop form or else the program's launch, and returns why the latter. Empty after a failure.
+  /// With `prioritise`, loop forms get the highest priority.
+  std::optional<std::vector<Reason>> lay_out(const Layout& layout, bool prioritise, const JobSource& next_job);
+
+ private:
+  /// What a node loses when it is rewritten.
+  struct Original {
+    std::vector<char> bytes;
+    std::vector<void*> arguments;
+    bool is_replaced = false;
+  };
+
+  explicit Blueprint(const GraphScope& scope) : scope_(scope) {}
+  Reason rewrite(std::size_t index, const Layout& layout, const JobSource& next_job);
+  bool save_arguments(std::size_t index, const Call& call, const registry::Form& form);
+
+  GraphScope scope_;
+  CUgraph graph_ = nullptr;
+  Outline outline_;
+  std::vector<Original> originals_;
+  std::unordered_map<CUgraphNode, std::size_t> indices_;
+  std::set<CUgraphNode> disabled_;
+  std::optional<Branches> branches_;
+};
+
+}  // namespace elastic::launch

@@ -1,0 +1,94 @@
+#include "launch/graph_executable.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace elastic::launch {
+namespace {
+
+constexpr std::uint64_t kHarmlessFlags = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH |
+                                         CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD |
+                                         CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
+
+bool same_work(const KernelNode& a, const KernelNode& b) {
+  return a.kernel == b.kernel && a.shape().grid == b.shape().grid && a.shape().block == b.shape().block &&
+         a.ancestors == b.ancestors;
+}
+
+}  // namespace
+
+Executable::Executable(GraphScope scope, std::uint64_t flags)
+    : shadow(scope.context, flags), scope_(std::move(scope)), flags_(flags) {}
+
+std::unique_ptr<Blueprint> Executable::take_blueprint() {
+  if (blueprint_) refusal_ = Reason::graph_changed;
+  return std::move(blueprint_);
+}
+
+void Executable::follow(CUgraph graph, bool any_size) {
+  const std::unique_ptr<Blueprint> before = take_blueprint();
+  const Outline outline = read_outline(graph, scope_);
+  census_ = take_census(outline.nodes);
+  census_is_current_ = true;
+  if (outline.refusal != Reason::none) return abandon(outline.refusal);
+  if ((flags_ & ~kHarmlessFlags) != 0) return abandon(Reason::graph_content);
+  // Disabled nodes stay so, and only the driver knows which nodes of the new graph those are.
+  if (!disabled_.empty()) return abandon(Reason::graph_changed);
+  if (!any_size && std::ranges::none_of(outline.nodes, &KernelNode::is_large)) return abandon(Reason::small_grid);
+
+  std::unique_ptr<Blueprint> cloned = Blueprint::clone(graph, scope_);
+  if (!cloned) return abandon(Reason::graph_content);
+  if (!before || !std::ranges::equal(before->nodes(), cloned->nodes(), same_work)) tuner.reset();
+  shadow.move_to(*cloned);
+  blueprint_ = std::move(cloned);
+}
+
+void Executable::set_launch(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch) {
+  std::unique_ptr<Blueprint> blueprint = take_blueprint();
+  if (!blueprint) return;
+  const Blueprint::Change change = blueprint->set_launch(blueprint->counterpart_of(node), launch);
+  if (change == Blueprint::Change::failed) return abandon(Reason::graph_changed);
+  shadow.outdate();
+  // The program is now free to unload the old kernel, and our form goes with it.
+  if (change == Blueprint::Change::kernel) shadow.discard();
+  if (change != Blueprint::Change::arguments) {
+    census_is_current_ = false;
+    tuner.reset();
+  }
+  blueprint_ = std::move(blueprint);
+}
+
+void Executable::set_enabled(CUgraphNode node, bool enabled) {
+  if (enabled != disabled_.contains(node)) return;
+  std::unique_ptr<Blueprint> blueprint = take_blueprint();
+  if (enabled) {
+    disabled_.erase(node);
+  } else {
+    disabled_.insert(node);
+  }
+  if (!blueprint) return;
+  CUgraphNode ours = blueprint->counterpart_of(node);
+  if (ours == nullptr) return abandon(Reason::graph_changed);
+  blueprint->set_enabled(ours, enabled);
+  shadow.set_enabled(ours, enabled);
+  census_is_current_ = false;
+  tuner.reset();
+  blueprint_ = std::move(blueprint);
+}
+
+void Executable::abandon(Reason reason) {
+  refusal_ = reason;
+  shadow.discard();
+  tuner.reset();
+  blueprint_.reset();
+}
+
+const std::vector<Launches>& Executable::census() {
+  if (blueprint_ && !census_is_current_) {
+    census_ = take_census(blueprint_->nodes());
+    census_is_current_ = true;
+  }
+  return census_;
+}
+
+}  // namespace elastic::launch

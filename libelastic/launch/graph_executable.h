@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "launch/graph_allowance.h"
+#include "launch/graph_blueprint.h"
+#include "launch/graph_shadow.h"
+#include "launch/graph_tuner.h"
+
+namespace elastic::launch {
+
+/// What we keep of one of the program's executable graphs. Each change is told once the driver has accepted it.
+class Executable {
+ public:
+  Executable(GraphScope scope, std::uint64_t flags);
+
+  /// It was instantiated from this graph, or updated with it. With `any_size`, small kernels are worth a clone too.
+  void follow(CUgraph graph, bool any_size);
+  void set_launch(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch);
+  void set_enabled(CUgraphNode node, bool enabled);
+  /// The program's own executable runs, until it is next updated as a whole.
+  void abandon(Reason reason);
+
+  const std::shared_ptr<registry::Context>& context() const { return scope_.context; }
+  /// Null if there can be no shadow; `refusal` then says why.
+  Blueprint* blueprint() const { return blueprint_.get(); }
+  Reason refusal() const { return refusal_; }
+  const std::vector<Launches>& census();
+
+  std::mutex mutex;  ///< Guards all of it. Taken inside the gate, and before a stream's order.
+  Shadow shadow;
+  std::optional<Tuner> tuner;  ///< Dropped when the graph's kernels or their sizes change.
+
+ private:
+  /// For the length of a change, so that an exception leaves no blueprint that lacks it.
+  std::unique_ptr<Blueprint> take_blueprint();
+
+  GraphScope scope_;
+  std::uint64_t flags_;
+  std::unique_ptr<Blueprint> blueprint_;
+  Reason refusal_ = Reason::none;
+  std::set<CUgraphNode> disabled_;  ///< The program's nodes.
+  std::vector<Launches> census_;
+  bool census_is_current_ = true;
+};
+
+}  // namespace elastic::launch

@@ -1,0 +1,133 @@
+#include "launch/graph_shadow.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "driver/graph_api.h"
+#include "support/log.h"
+
+namespace elastic::launch {
+namespace {
+
+using driver::api;
+using driver::graph_api;
+
+constexpr std::uint64_t kNodePriority = CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
+
+}  // namespace
+
+Shadow::Shadow(std::shared_ptr<registry::Context> context, std::uint64_t flags)
+    : context_(std::move(context)), programs_flags_(flags & kNodePriority) {}
+
+Shadow::~Shadow() {
+  discard();
+  if (ended_ == nullptr || !context_->alive) return;
+  if (jobs_.empty() || lost_track_) {
+    graph_api().cuEventDestroy(ended_);
+    return;
+  }
+  try {
+    context_->workspace->graph_jobs().give_back(std::move(jobs_), ended_);
+  } catch (const std::bad_alloc&) {
+    // The jobs stay taken.
+  }
+}
+
+bool Shadow::has_new_forms() const {
+  return std::ranges::any_of(census_, [](const Launches& launches) {
+    return (launches.reason == Reason::not_ready || launches.reason == Reason::too_short) &&
+           launches.kernel->forms() != nullptr;
+  });
+}
+
+bool Shadow::fit(Blueprint& blueprint, const Layout& layout) {
+  if (is_current_ && layout == layout_ && !has_new_forms()) return true;
+  is_current_ = false;
+  const driver::RelaxedCapture relaxed;
+  const driver::ContextScope scope(context_->handle);
+  if (!scope || !blueprint.is_intact() || !create_event()) return false;
+
+  std::size_t used = 0;
+  const auto next_job = [&]() -> std::optional<CUdeviceptr> {
+    if (used == jobs_.size()) {
+      const std::optional<CUdeviceptr> job = context_->workspace->graph_jobs().take();
+      if (!job) return std::nullopt;
+      jobs_.push_back(*job);
+    }
+    return jobs_[used++];
+  };
+  const bool prioritise =
+      programs_flags_ == 0 && std::ranges::any_of(layout.lanes, [](const Lane& lane) { return lane.allotment.urgent; });
+  const auto reasons = blueprint.lay_out(layout, prioritise, next_job);
+  if (!reasons) return false;
+  census_ = take_census(blueprint.nodes(), *reasons);
+  has_loops_ = std::ranges::find(census_, Reason::none, &Launches::reason) != census_.end();
+  if (!has_loops_) discard();
+  if (has_loops_ && !update_or_instantiate(blueprint, prioritise ? kNodePriority : programs_flags_)) return false;
+  layout_ = layout;
+  is_current_ = true;
+  return true;
+}
+
+bool Shadow::update_or_instantiate(const Blueprint& blueprint, std::uint64_t flags) {
+  CUgraphExecUpdateResultInfo result{};
+  if (executable_ != nullptr && flags == flags_ &&
+      graph_api().cuGraphExecUpdate(executable_, blueprint.graph(), &result) == CUDA_SUCCESS) {
+    return true;
+  }
+  discard();
+  CUgraphExec made = nullptr;
+  if (graph_api().cuGraphInstantiateWithFlags(&made, blueprint.graph(), flags) != CUDA_SUCCESS) return false;
+  log::debug("a graph of ", blueprint.nodes().size(), " kernel nodes has a new shadow");
+  executable_ = made;
+  ++generation_;
+  flags_ = flags;
+  knows_nodes_ = true;
+  for (CUgraphNode node : blueprint.disabled()) set_enabled(node, false);
+  return executable_ != nullptr;
+}
+
+bool Shadow::create_event() {
+  CUevent event = ended_;
+  if (event == nullptr && api().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return false;
+  ended_ = event;
+  return true;
+}
+
+void Shadow::set_enabled(CUgraphNode node, bool enabled) {
+  outdate();
+  if (executable_ == nullptr) return;
+  if (!knows_nodes_ || graph_api().cuGraphNodeSetEnabled(executable_, node, enabled ? 1 : 0) != CUDA_SUCCESS) discard();
+}
+
+void Shadow::move_to(Blueprint& blueprint) {
+  outdate();
+  knows_nodes_ = false;
+  if (executable_ == nullptr) return;
+  const bool is_intact = std::ranges::all_of(
+      census_, [](const Launches& launches) { return !launches.kernel->module || launches.kernel->module->loaded; });
+  if (!is_intact || !ran_last() || !fit(blueprint, layout_)) discard();
+}
+
+void Shadow::discard() {
+  outdate();
+  CUgraphExec executable = std::exchange(executable_, nullptr);
+  if (executable != nullptr && context_->alive) graph_api().cuGraphExecDestroy(executable);
+}
+
+bool Shadow::queue_behind_last(bool ours, CUstream handle, const registry::Stream* stream) {
+  if (!last_ || last_->generation == (ours ? generation_ : 0)) return true;
+  if (stream != nullptr && last_->stream == stream->id) return true;
+  return last_->is_marked && api().cuStreamWaitEvent(handle, ended_, 0) == CUDA_SUCCESS;
+}
+
+CUresult Shadow::launch(CUstream handle) const { return graph_api().cuGraphLaunch(executable_, handle); }
+
+void Shadow::note_launch(bool ours, CUstream handle, const registry::Stream* stream, bool mark) {
+  last_ = {.generation = ours ? generation_ : 0,
+           .stream = stream == nullptr ? std::nullopt : std::optional(stream->id),
+           .is_marked = mark && ended_ != nullptr && api().cuEventRecord(ended_, handle) == CUDA_SUCCESS};
+  if (ours) lost_track_ = !last_->is_marked;
+}
+
+}  // namespace elastic::launch

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "launch/graph_blueprint.h"
+
+namespace elastic::launch {
+
+/// An executable graph of ours that is launched in place of one of the program's. The driver orders the launches of
+/// each; this orders those of the one after those of the other, so a node's job is never in use twice.
+class Shadow {
+ public:
+  /// `flags` are those of the program's executable.
+  Shadow(std::shared_ptr<registry::Context> context, std::uint64_t flags);
+  Shadow(const Shadow&) = delete;
+  Shadow& operator=(const Shadow&) = delete;
+  ~Shadow();
+
+  /// Brings it up to date. False if it cannot be had. It may then have no loop, and so no executable.
+  bool fit(Blueprint& blueprint, const Layout& layout);
+  bool has_loops() const { return executable_ != nullptr && has_loops_; }
+  const std::vector<Launches>& census() const { return census_; }
+
+  /// The blueprint's nodes have changed.
+  void outdate() { is_current_ = false; }
+  void set_enabled(CUgraphNode node, bool enabled);
+  /// Lets go at once of all that the last blueprint referred to, such as user objects.
+  void move_to(Blueprint& blueprint);
+  /// Launches that are queued still run.
+  void discard();
+
+  /// Makes the stream wait for the last launch if need be. False if ours cannot be ordered after it.
+  bool queue_behind_last(bool ours, CUstream handle, const registry::Stream* stream);
+  CUresult launch(CUstream handle) const;
+  /// After each launch. With `mark`, an event lets one of the other kind follow on another stream.
+  void note_launch(bool ours, CUstream handle, const registry::Stream* stream, bool mark);
+  bool ran_last() const { return last_ && last_->generation != 0; }
+
+ private:
+  struct Launch {
+    std::uint64_t generation = 0;  ///< 0 for the program's executable.
+    std::optional<std::uint64_t> stream;
+    bool is_marked = false;
+  };
+
+  bool has_new_forms() const;
+  bool update_or_instantiate(const Blueprint& blueprint, std::uint64_t flags);
+  bool create_event();
+
+  std::shared_ptr<registry::Context> context_;
+  std::uint64_t programs_flags_;
+
+  CUgraphExec executable_ = nullptr;
+  std::uint64_t generation_ = 0;
+  std::uint64_t flags_ = 0;
+  bool knows_nodes_ = false;  ///< Whether it was instantiated from today's blueprint, whose nodes then name its own.
+  bool is_current_ = false;
+  bool has_loops_ = false;
+  Layout layout_;
+  std::vector<Launches> census_;
+  std::vector<CUdeviceptr> jobs_;
+
+  std::optional<Launch> last_;
+  CUevent ended_ = nullptr;
+  bool lost_track_ = false;  ///< Of a launch of ours, so its jobs are never given back.
+};
+
+}  // namespace elastic::launch

@@ -1,0 +1,163 @@
+#include "launch/graph_tuner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "driver/graph_api.h"
+#include "measure/occupancy.h"
+#include "plan/equal.h"
+#include "support/log.h"
+
+namespace elastic::launch {
+namespace {
+
+using measure::GpuTime;
+
+constexpr std::uint64_t kReplaysBeforeTiming = 4;
+constexpr GpuTime kShortestReplay{100};
+constexpr GpuTime kWorthCompiling{20'000};
+
+// The median leaves out the first lap, which uploads the shadow.
+constexpr std::size_t kLaps = 3;
+constexpr std::size_t kThoroughLaps = 7;
+constexpr GpuTime kCostOfNewLayout{200};
+
+constexpr std::uint64_t kReplaysPerCheck = 256;
+constexpr double kUnusualChange = 0.15;
+
+/// Describes each branch by its node with the most threads.
+plan::Contest contest_of(Blueprint& blueprint, const driver::Gpu& gpu) {
+  const Branches& branches = blueprint.branches();
+  plan::Contest contest{.tenants = std::vector<plan::Tenant>(branches.count), .sms = gpu.sms};
+  std::vector<double> most_threads(branches.count);
+  for (std::size_t index = 0; index < branches.of_node.size(); ++index) {
+    const std::optional<std::size_t> branch = branches.of_node[index];
+    const KernelNode& node = blueprint.nodes()[index];
+    const registry::Shape shape = node.shape();
+    const double threads = static_cast<double>(shape.grid.size()) * shape.threads();
+    if (!branch || threads <= most_threads[*branch]) continue;
+    most_threads[*branch] = threads;
+    const registry::Forms& forms = *node.kernel->forms();
+    const registry::Form* form = forms.find(Mode::loop);
+    const measure::Demand demand{shape.threads(), device::loop_shared_bytes(shape.dynamic_shared_bytes)};
+    const driver::Footprint& footprint = form == nullptr ? node.kernel->footprint : form->footprint;
+    contest.tenants[*branch] = {.occupancy = std::max(1U, measure::occupancy_of(gpu, footprint, demand).blocks_per_sm),
+                                .can_be_elastic = form != nullptr,
+                                .has_second_form = form != forms.find(Mode::loop, true)};
+  }
+  return contest;
+}
+
+}  // namespace
+
+Tuner::Tuner(std::shared_ptr<registry::Context> context, Policy policy, Preparer& preparer, Allowance& allowance)
+    : context_(std::move(context)), policy_(policy), preparer_(preparer), allowance_(allowance), stopwatch_(context_) {}
+
+const std::optional<Layout>& Tuner::next(Blueprint& blueprint) {
+  ++replays_;
+  if (is_timing_) {
+    const auto time = stopwatch_.read();
+    is_timing_ = time && !*time;
+    if (!time) enter(Stage::stopped);
+    if (time && *time) accept(**time);
+  }
+  if (!is_timing_) advance(blueprint);
+  return stopwatch() != nullptr ? timed_ : best_;
+}
+
+void Tuner::advance(Blueprint& blueprint) {
+  switch (stage_) {
+    case Stage::waiting:
+      if (replays_ <= kReplaysBeforeTiming) break;
+      enter(blueprint.branches().count < 2 ? Stage::stopped : Stage::timing_native);
+      break;
+    case Stage::timing_native: start_timing(std::nullopt, kLaps); break;
+    case Stage::preparing: prepare(blueprint); break;
+    case Stage::searching: search(); break;
+    case Stage::settled:
+      if (policy_ == Policy::automatic && (!usual_ || replays_ >= kReplaysPerCheck)) start_timing(best_, kThoroughLaps);
+      break;
+    case Stage::stopped: break;
+  }
+}
+
+void Tuner::accept(GpuTime time) {
+  time = std::max(time, GpuTime(1));
+  if (stage_ == Stage::timing_native) {
+    native_ = time;
+    enter(time < kShortestReplay ? Stage::settled : Stage::preparing);
+  } else if (stage_ == Stage::searching) {
+    log::debug("a graph's branches at ", plan::describe(step_.trial), ": ", std::lround(time.count()), " us");
+    const GpuTime loss = std::max(time - native_, GpuTime(0)) * (step_.thorough ? kThoroughLaps : kLaps);
+    allowance_.spend(std::chrono::duration_cast<registry::Clock::duration>(loss + kCostOfNewLayout));
+    // Branches end together, so each is as fast as the replay.
+    const std::size_t count = contest_.tenants.size();
+    trials_.push_back(
+        {step_.trial, step_.thorough, plan::Progress(count, native_ / time / static_cast<double>(count))});
+    step_ = plan::search(contest_, trials_);
+    best_ = layout_of(step_.best);
+  } else if (usual_ && std::abs(time / *usual_ - 1) > kUnusualChange) {
+    log::debug("a graph's work has changed");
+    best_.reset();
+    usual_.reset();
+    enter(Stage::timing_native);
+  } else {
+    usual_ = usual_.value_or(time);
+    enter(Stage::settled);
+  }
+}
+
+void Tuner::prepare(Blueprint& blueprint) {
+  if (native_ * replays_ < kWorthCompiling) return;
+  bool are_prepared = true;
+  for (std::size_t index = 0; index < blueprint.nodes().size(); ++index) {
+    const KernelNode& node = blueprint.nodes()[index];
+    if (!blueprint.branches().of_node[index] || node.kernel->forms() != nullptr) continue;
+    preparer_.request({node.kernel, node.shape()});
+    are_prepared = false;
+  }
+  if (!are_prepared) return;
+  contest_ = contest_of(blueprint, context_->gpu);
+  if (std::ranges::none_of(contest_.tenants, &plan::Tenant::can_be_elastic)) return enter(Stage::stopped);
+  if (policy_ == Policy::equal) return settle(plan::equal_plan(contest_));
+  trials_.clear();
+  step_ = plan::search(contest_, trials_);
+  enter(Stage::searching);
+}
+
+void Tuner::search() {
+  if (step_.trial.empty()) return settle(step_.best);
+  if (allowance_.has_some()) start_timing(layout_of(step_.trial), step_.thorough ? kThoroughLaps : kLaps);
+}
+
+void Tuner::settle(const plan::Plan& plan) {
+  log::info("plan for a graph's ", plan.size(), " branches: ", plan::describe(plan));
+  best_ = layout_of(plan);
+  enter(Stage::settled);
+}
+
+void Tuner::start_timing(const std::optional<Layout>& layout, std::size_t laps) {
+  timed_ = layout;
+  is_timing_ = static_cast<bool>(stopwatch_.reset(laps));
+  if (!is_timing_) enter(Stage::stopped);
+}
+
+void Tuner::enter(Stage stage) {
+  stage_ = stage;
+  replays_ = 0;
+  if (stage == Stage::stopped) best_.reset();
+}
+
+std::optional<Layout> Tuner::layout_of(const plan::Plan& plan) const {
+  if (plan::is_native(plan)) return std::nullopt;
+  const driver::RelaxedCapture relaxed;
+  const driver::ContextScope scope(context_->handle);
+  Layout layout{.by_branch = true};
+  for (std::size_t branch = 0; branch < plan.size(); ++branch) {
+    if (!plan[branch].elastic) continue;
+    layout.lanes[branch] = {plan[branch], context_->workspace->constant_table(plan[branch].share)};
+  }
+  return layout;
+}
+
+}  // namespace elastic::launch

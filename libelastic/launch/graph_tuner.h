@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "launch/graph_allowance.h"
+#include "launch/graph_blueprint.h"
+#include "launch/graph_stopwatch.h"
+#include "launch/preparer.h"
+#include "plan/search.h"
+#include "support/options.h"
+
+namespace elastic::launch {
+
+/// Divides the GPU between the branches of one graph, by the time that its replays take. It runs on the launching
+/// thread, a step with each replay.
+class Tuner {
+ public:
+  Tuner(std::shared_ptr<registry::Context> context, Policy policy, Preparer& preparer, Allowance& allowance);
+
+  /// Before a replay that has the GPU to itself. Empty for the program's own graph.
+  const std::optional<Layout>& next(Blueprint& blueprint);
+  /// For a replay in company, which cannot be timed.
+  const std::optional<Layout>& best() const { return best_; }
+
+  /// Set if the replay that `next` was asked about is to be timed.
+  Stopwatch* stopwatch() { return is_timing_ && stopwatch_.wants_lap() ? &stopwatch_ : nullptr; }
+
+ private:
+  enum class Stage : std::uint8_t { waiting, timing_native, preparing, searching, settled, stopped };
+
+  void advance(Blueprint& blueprint);
+  void accept(measure::GpuTime time);
+  void prepare(Blueprint& blueprint);
+  void search();
+  void settle(const plan::Plan& plan);
+  void start_timing(const std::optional<Layout>& layout, std::size_t laps);
+  void enter(Stage stage);
+  std::optional<Layout> layout_of(const plan::Plan& plan) const;
+
+  std::shared_ptr<registry::Context> context_;
+  Policy policy_;
+  Preparer& preparer_;
+  Allowance& allowance_;
+  Stopwatch stopwatch_;
+
+  Stage stage_ = Stage::waiting;
+  std::uint64_t replays_ = 0;  ///< In this stage.
+  bool is_timing_ = false;
+  std::optional<Layout> timed_;
+  std::optional<Layout> best_;
+
+  measure::GpuTime native_{};
+  std::optional<measure::GpuTime> usual_;  ///< Once settled.
+  plan::Contest contest_;
+  std::vector<plan::Trial> trials_;
+  plan::Step step_;
+};
+
+}  // namespace elastic::launch

@@ -1,0 +1,89 @@
+// Following the program's executable graphs through their changes.
+
+#include "launch/graphs.h"
+
+#include "driver/graph_api.h"
+#include "launch/graph_executable.h"
+
+namespace elastic::launch {
+
+Graphs::Graphs(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
+               Dispatcher& dispatcher)
+    : options_(options), registry_(registry), gate_(gate), preparer_(preparer), dispatcher_(dispatcher) {}
+
+std::shared_ptr<Executable> Graphs::find(CUgraphExec handle) {
+  const std::lock_guard lock(mutex_);
+  const auto found = executables_.find(handle);
+  return found == executables_.end() || !found->second->context()->alive ? nullptr : found->second;
+}
+
+/// What a graph costs while its shadow runs shows in the trials. Otherwise it comes out of the allowance.
+template <class Change>
+void Graphs::mirror(Executable* executable, const Change& change) {
+  if (executable == nullptr) return;
+  const std::lock_guard lock(executable->mutex);
+  const bool is_free = options_.policy == Policy::fixed || executable->shadow.ran_last();
+  const registry::Clock::time_point start = registry::Clock::now();
+  const driver::RelaxedCapture relaxed;
+  change(is_free || for_clones_.has_some());
+  if (!is_free) for_clones_.spend(registry::Clock::now() - start);
+}
+
+void Graphs::instantiated(CUgraphExec handle, CUgraph graph, std::uint64_t flags) {
+  forget(handle);
+  if (options_.policy == Policy::off || !driver::graph_api().is_complete) return;
+  const std::shared_ptr<registry::Context> context = registry_.current_context();
+  if (!context) return;
+  auto executable = std::make_shared<Executable>(GraphScope{registry_, context}, flags);
+  {
+    const std::lock_guard lock(mutex_);
+    if (executables_.size() >= prune_at_) {
+      std::erase_if(executables_, [](const auto& entry) { return !entry.second->context()->alive; });
+      prune_at_ = 2 * executables_.size();
+    }
+    executables_.emplace(handle, std::move(executable));
+  }
+  updated(handle, graph);
+}
+
+void Graphs::updated(CUgraphExec handle, CUgraph graph) {
+  const std::shared_ptr<Executable> executable = find(handle);
+  mirror(executable.get(), [&](bool is_affordable) {
+    if (!is_affordable) return executable->abandon(Reason::graph_changed);
+    executable->follow(graph, options_.policy == Policy::fixed);
+  });
+}
+
+void Graphs::set_launch(CUgraphExec handle, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch) {
+  const std::shared_ptr<Executable> executable = find(handle);
+  mirror(executable.get(), [&](bool is_affordable) {
+    if (!is_affordable && executable->blueprint() != nullptr) return executable->abandon(Reason::graph_changed);
+    executable->set_launch(node, launch);
+  });
+}
+
+void Graphs::set_enabled(CUgraphExec handle, CUgraphNode node, bool enabled) {
+  const std::shared_ptr<Executable> executable = find(handle);
+  mirror(executable.get(), [&](bool is_affordable) {
+    if (!is_affordable && executable->blueprint() != nullptr) executable->abandon(Reason::graph_changed);
+    executable->set_enabled(node, enabled);
+  });
+}
+
+void Graphs::changed_otherwise(CUgraphExec handle) {
+  const std::shared_ptr<Executable> executable = find(handle);
+  mirror(executable.get(), [&](bool) {
+    if (executable->blueprint() != nullptr) executable->abandon(Reason::graph_changed);
+  });
+}
+
+void Graphs::forget(CUgraphExec handle) {
+  std::unique_lock lock(mutex_);
+  auto entry = executables_.extract(handle);
+  lock.unlock();
+  if (!entry) return;
+  const driver::RelaxedCapture relaxed;
+  entry.mapped().reset();
+}
+
+}  // namespace elastic::launch
