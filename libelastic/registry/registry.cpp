@@ -171,7 +171,11 @@ std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const st
         api().cuKernelGetFunction(&kernel->original, reinterpret_cast<CUkernel>(handle)) != CUDA_SUCCESS) {
       return nullptr;
     }
-    const auto footprint = driver::footprint_of(kernel->original);
+    auto footprint = driver::footprint_of(kernel->original);
+    // A function that its module only listed has no attributes until it is loaded.
+    if (!footprint && api().cuFuncLoad(kernel->original) == CUDA_SUCCESS) {
+      footprint = driver::footprint_of(kernel->original);
+    }
     if (!footprint) return nullptr;
     kernel->footprint = *footprint;
   }
