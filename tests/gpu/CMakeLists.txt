@@ -21,3 +21,4 @@ endfunction()
 
 elastic_gpu_cases(hazards auto equal fixed-1 fixed-61 fixed-1000 slice resized)
 elastic_gpu_cases(host_life auto equal fixed-1000 slice)
+elastic_gpu_cases(graphs auto equal fixed-61 fixed-1000 slice resized)

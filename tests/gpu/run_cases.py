@@ -26,12 +26,14 @@ SETTINGS = {
 # A case that passes because nothing was rewritten proves nothing: these must show launches in the mode.
 LOOPS = {"grid_3d", "shared_reuse", "ids_in_callee", "module_state", "managed_and_constant_state"}
 SLICES = {"return_before_barrier", "return_before_vote", "clusters"}
-COMPETE = {"two_streams", "per_thread_streams"}
+COMPETE = {"two_streams", "per_thread_streams", "graph_replays_compete", "graph_branches"}
 
 
 def expected_mode(case, setting):
     if setting in ("auto", "equal"):
         return "loop" if case in COMPETE and setting == "equal" else None
+    if case.startswith("graph_"):
+        return None if setting == "slice" else "loop"
     if case in SLICES or (case in LOOPS and setting == "slice"):
         return "slice"
     return "loop" if case in LOOPS else None
