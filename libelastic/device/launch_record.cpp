@@ -36,8 +36,9 @@ LaunchRecord loop_record(const Window& window, const Workers& workers) {
   record.units = (window.count + record.unit_blocks - 1) / record.unit_blocks;
   // Surplus workers must be free to leave at once, so a launch that has any seeds none.
   record.seeded = workers.launched <= workers.expected ? std::min(workers.launched, record.units) : 0;
-  record.max_ticket = workers.max_ticket;
-  record.ticket_cycles = kTicketCycles;
+  const std::uint32_t stretch = workers.alone_on_sm ? 4 : 1;
+  record.max_ticket = stretch * workers.max_ticket;
+  record.ticket_cycles = stretch * kTicketCycles;
   record.tail_shift = std::min<std::uint32_t>(std::bit_width(std::min(workers.expected, workers.launched)), 31);
   record.control_offset = loop_shared_bytes(workers.dynamic_shared_bytes) - kControlBytes;
   record.dynamic_shared_bytes = workers.dynamic_shared_bytes;

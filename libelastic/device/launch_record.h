@@ -68,6 +68,7 @@ struct Workers {
   Extent block;                       ///< The logical block.
   std::uint32_t resized_threads = 0;  ///< The physical block, if it is resized.
   std::uint32_t max_ticket = 32;
+  bool alone_on_sm = false;  ///< No other worker of the launch fills the gap while this one claims.
 };
 
 LaunchRecord slice_record(const Window& window);

@@ -39,6 +39,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuLibraryGetManaged)            \
   X(cuMemAlloc)                     \
   X(cuMemHostAlloc)                 \
+  X(cuMemcpyDtoDAsync)              \
   X(cuMemcpyHtoDAsync)              \
   X(cuMemsetD8Async)                \
   X(cuModuleGetFunction)            \

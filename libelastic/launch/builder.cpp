@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "image/registers.h"
 #include "measure/occupancy.h"
 #include "support/log.h"
 
@@ -10,9 +11,6 @@ namespace {
 
 // A syntax tree is several times the size of its text, so only the latest are kept.
 constexpr std::size_t kParsedModules = 4;
-
-// With this many registers to spare the cap does not bind, and an uncapped form is not worth compiling.
-constexpr std::uint32_t kRegistersOfLoop = 10;
 
 }  // namespace
 
@@ -29,29 +27,56 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
   } else {
     build.verdict = source_of(kernel).judge(kernel.name());
   }
-  const std::vector<rewrite::Variant> variants = variants_for(request, build.verdict);
-  if (variants.empty()) {
+  const std::optional<Mode> asked = mode_asked_for(options_, kernel.name());
+  const auto may_use = [&](Mode mode) { return build.verdict.allows(mode) && asked.value_or(mode) == mode; };
+  if (!may_use(Mode::loop) && !may_use(Mode::slice)) {
     const bool has_mode = build.verdict.allows(Mode::loop) || build.verdict.allows(Mode::slice);
     build.failure = has_mode ? Reason::rule : build.verdict.against_slice;
     warn_of_refusal(kernel, build.verdict);
     return build;
   }
-  Error problem;
-  for (const rewrite::Variant& variant : variants) {
-    auto text = source_of(kernel).rewrite(kernel.name(), variant);
-    auto cubin = text ? compiler_.compile(text->ptx, text->options, kernel.context->gpu.architecture, first_compiler)
-                      : text.error();
-    if (cubin) {
-      build.forms.push_back({variant, *std::move(cubin), std::move(text->variables)});
-    } else {
-      problem = cubin.error();
-    }
+
+  Result<> compiled;
+  if (may_use(Mode::loop)) {
+    const bool resized =
+        options_.policy == Policy::fixed && options_.block_threads != 0 && build.verdict.resizable_blocks;
+    // Most kernels have no constants to copy, and then this fails at once.
+    static_cast<void>(add_loop(build, {.resized_blocks = resized, .copied_constants = true}, first_compiler));
+    compiled = add_loop(build, {.resized_blocks = resized}, first_compiler);
   }
+  const bool loops_this_launch =
+      may_use(Mode::loop) && !request.in_clusters && build.verdict.loops_with(request.shape.block);
+  if (may_use(Mode::slice) && !loops_this_launch) compiled = add(build, {Mode::slice}, first_compiler);
   if (build.forms.empty()) {
     build.failure = Reason::compiler_failed;
-    if (first_compiler == 0) log::warn_once("compile", concat(kernel.name(), " runs native: ", problem.message));
+    if (first_compiler == 0)
+      log::warn_once("compile", concat(kernel.name(), " runs native: ", compiled.error().message));
   }
   return build;
+}
+
+Result<> Builder::add(Build& build, const rewrite::Variant& variant, std::size_t first_compiler) {
+  const registry::Kernel& kernel = *build.request.kernel;
+  auto text = source_of(kernel).rewrite(kernel.name(), variant);
+  if (!text) return text.error();
+  auto cubin = compiler_.compile(text->ptx, text->options, kernel.context->gpu.architecture, first_compiler);
+  if (!cubin) return cubin.error();
+  build.forms.push_back({variant, *std::move(cubin), std::move(text->variables)});
+  return {};
+}
+
+/// If the loop's registers cost the SM a block, a capped twin goes before it. Either may be the faster.
+Result<> Builder::add_loop(Build& build, rewrite::Variant variant, std::size_t first_compiler) {
+  if (auto added = add(build, variant, first_compiler); !added) return added;
+  const registry::Kernel& kernel = *build.request.kernel;
+  const measure::Demand demand{variant.resized_blocks ? options_.block_threads : build.request.shape.threads(),
+                               build.request.shape.dynamic_shared_bytes};
+  variant.register_limit = measure::register_limit_for(kernel.context->gpu, kernel.footprint, demand);
+  if (image::most_registers_in(build.forms.back().cubin.bytes) > variant.register_limit &&
+      add(build, variant, first_compiler)) {
+    std::iter_swap(build.forms.end() - 2, build.forms.end() - 1);
+  }
+  return {};
 }
 
 prepare::Source& Builder::source_of(const registry::Kernel& kernel) {
@@ -63,26 +88,6 @@ prepare::Source& Builder::source_of(const registry::Kernel& kernel) {
   parsed_.push_back(
       {kernel.module, architecture, std::make_unique<prepare::Source>(*kernel.module->image, architecture)});
   return *parsed_.back().source;
-}
-
-std::vector<rewrite::Variant> Builder::variants_for(const Request& request, const rewrite::Verdict& verdict) const {
-  const registry::Kernel& kernel = *request.kernel;
-  const std::optional<Mode> asked = mode_asked_for(options_, kernel.name());
-  const auto may_use = [&](Mode mode) { return verdict.allows(mode) && asked.value_or(mode) == mode; };
-  const auto limit_for = [&](std::uint32_t threads) {
-    return measure::register_limit_for(kernel.context->gpu, kernel.footprint,
-                                       {threads, request.shape.dynamic_shared_bytes});
-  };
-  std::vector<rewrite::Variant> variants;
-  if (may_use(Mode::loop)) {
-    const bool resized = options_.policy == Policy::fixed && options_.block_threads != 0 && verdict.resizable_blocks;
-    const std::uint32_t limit = limit_for(resized ? options_.block_threads : request.shape.threads());
-    variants.push_back({Mode::loop, resized, limit});
-    if (limit < kernel.footprint.registers + kRegistersOfLoop) variants.push_back({Mode::loop, resized});
-  }
-  const bool loops_this_launch = !variants.empty() && !request.in_clusters && verdict.loops_with(request.shape.block);
-  if (may_use(Mode::slice) && !loops_this_launch) variants.push_back({Mode::slice});
-  return variants;
 }
 
 void Builder::warn_of_refusal(const registry::Kernel& kernel, const rewrite::Verdict& verdict) const {

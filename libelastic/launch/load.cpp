@@ -27,18 +27,25 @@ Result<CUdeviceptr> address_of(const Kernel& kernel, const std::string& variable
   return address;
 }
 
-Result<> fill_address_table(const Kernel& kernel, CUmodule module, const std::vector<std::string>& variables) {
+Result<> link_to_original(const Kernel& kernel, const std::vector<std::string>& variables, Form& form) {
   if (variables.empty()) return {};
   std::vector<CUdeviceptr> addresses;
   for (const std::string& variable : variables) {
     const auto address = address_of(kernel, variable);
     if (!address) return address.error();
     addresses.push_back(*address);
+    registry::ConstantCopy constant{*address};
+    if (!form.variant.copied_constants) continue;
+    const CUresult found = api().cuModuleGetGlobal(&constant.copy, &constant.bytes, form.module, variable.c_str());
+    if (found == CUDA_ERROR_NOT_FOUND) continue;
+    if (found != CUDA_SUCCESS) return check(found, "finding its constants");
+    form.constants.push_back(constant);
   }
+  if (form.variant.copied_constants && form.constants.empty()) return Error{"its constants were not found"};
   CUstream stream = kernel.context->workspace->control_stream();
   CUdeviceptr table = 0;
   std::size_t bytes = 0;
-  CUresult status = api().cuModuleGetGlobal(&table, &bytes, module, std::string(rewrite::kAddressTable).c_str());
+  CUresult status = api().cuModuleGetGlobal(&table, &bytes, form.module, std::string(rewrite::kAddressTable).c_str());
   if (status == CUDA_SUCCESS) {
     status = api().cuMemcpyHtoDAsync(table, addresses.data(), addresses.size() * sizeof(CUdeviceptr), stream);
   }
@@ -86,7 +93,7 @@ Result<> resolve(const Kernel& kernel, const CompiledForm& compiled, Form& form)
   form.footprint = *footprint;
   if (auto read = read_parameters(form); !read) return read;
   if (auto set = set_attributes(kernel, form); !set) return set;
-  return fill_address_table(kernel, form.module, compiled.variables);
+  return link_to_original(kernel, compiled.variables, form);
 }
 
 /// Growing the stack at a launch would wait for an idle GPU.
@@ -97,14 +104,16 @@ bool fits_stack(const Kernel& kernel, const Form& form) {
           form.footprint.local_bytes <= reserved);
 }
 
-/// The capped loop form leads unless it spills; the free one stays only if it differs.
-void rank_loop_forms(std::vector<Form>& forms) {
-  if (forms.size() < 2 || forms[1].variant.mode != Mode::loop) return;
-  if (forms[0].footprint.local_bytes > forms[1].footprint.local_bytes) {
-    std::swap(forms[0], forms[1]);
-  } else if (forms[0].footprint.registers == forms[1].footprint.registers) {
-    api().cuModuleUnload(forms[1].module);
-    forms.erase(forms.begin() + 1);
+/// A capped form comes before its free twin, which costs occupancy, unless it spills much more.
+void rank_twins(std::vector<Form>& forms) {
+  constexpr std::uint32_t kHarmlessSpill = 16;
+  for (std::size_t i = 0; i + 1 < forms.size(); ++i) {
+    rewrite::Variant freed = forms[i].variant;
+    freed.register_limit = 0;
+    if (freed != forms[i + 1].variant) continue;
+    if (forms[i].footprint.local_bytes > forms[i + 1].footprint.local_bytes + kHarmlessSpill)
+      std::swap(forms[i], forms[i + 1]);
+    ++i;
   }
 }
 
@@ -136,7 +145,7 @@ Loaded load(const Build& build) {
     }
     api().cuModuleUnload(form.module);
   }
-  rank_loop_forms(loaded.forms.all);
+  rank_twins(loaded.forms.all);
   if (loaded.forms.all.empty()) loaded.forms.failure = failure;
   return loaded;
 }

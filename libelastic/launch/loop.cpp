@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/api.h"
 #include "launch/submission.h"
 #include "measure/occupancy.h"
 
@@ -30,33 +31,51 @@ LoopFit fit_form(const Order& order, const registry::Form& form) {
                       .occupancy = occupancy,
                       .dynamic_shared_bytes = logical.dynamic_shared_bytes,
                       .block = logical.block,
-                      .resized_threads = resized},
+                      .resized_threads = resized,
+                      .alone_on_sm = seats <= order.gpu().sms},
           .physical = physical};
+}
+
+bool owns_constants(registry::Kernel& kernel, const registry::Stream& stream) {
+  std::uint64_t owner = 0;
+  return kernel.owner_of_constants.compare_exchange_strong(owner, stream.id + 1) || owner == stream.id + 1;
+}
+
+bool copy_constants(const registry::Form& form, CUstream stream) {
+  return std::ranges::all_of(form.constants, [stream](const registry::ConstantCopy& constant) {
+    return driver::api().cuMemcpyDtoDAsync(constant.copy, constant.original, constant.bytes, stream) == CUDA_SUCCESS;
+  });
 }
 
 }  // namespace
 
-LoopFit fit_loop(const Order& order) {
+LoopFit fit_loop(const Order& order, bool with_copied_constants) {
   const registry::Forms& forms = *order.kernel.forms();
   if (order.conditions.in_clusters()) return {Reason::clusters};
   if (!forms.verdict.loops_with(order.call.shape.block)) return {Reason::divergent_exit};
-  const registry::Form* chosen = forms.find(Mode::loop, order.allotment.second_form);
-  if (chosen == nullptr) return {Reason::launch_shape};
-  const LoopFit fit = fit_form(order, *chosen);
+  // With copied constants there is one form more, and it is the first.
+  const bool second = order.allotment.second_form && forms.with_copied_constants() == nullptr;
+  LoopFit fit{Reason::launch_shape};
   // A form with more registers may not take this block.
-  return fit.refusal == Reason::launch_shape ? fit_form(order, *forms.find(Mode::loop, !order.allotment.second_form))
-                                             : fit;
+  for (const registry::Form* form : {with_copied_constants ? forms.with_copied_constants() : nullptr,
+                                     forms.find(Mode::loop, second), forms.find(Mode::loop, !second)}) {
+    if (form != nullptr && fit.refusal == Reason::launch_shape) fit = fit_form(order, *form);
+  }
+  return fit;
 }
 
 Outcome launch_loop(const Order& order, registry::Stream& stream) {
-  LoopFit fit = fit_loop(order);
+  const bool copies = order.kernel.forms()->with_copied_constants() != nullptr && !order.allotment.second_form &&
+                      owns_constants(order.kernel, stream);
+  LoopFit fit = fit_loop(order, copies);
   if (fit.refusal != Reason::none) return Outcome::declined(fit.refusal);
   const std::optional<CUdeviceptr> job = order.workspace().job_of(stream);
   if (!job) return Outcome::declined(Reason::no_memory);
   fit.workers.job = *job;
 
   Submission submission(order.call, order.conditions, *fit.form, stream.argument_pointers);
-  if (!submission.has_arguments()) return Outcome::declined(Reason::launch_shape);
+  if (!submission.has_arguments() || !copy_constants(*fit.form, order.call.stream))
+    return Outcome::declined(Reason::launch_shape);
   if (order.allotment.urgent) submission.set_priority(order.workspace().highest_priority());
   const device::Extent grid = order.call.shape.grid;
   for (std::uint64_t first = 0; first < grid.size(); first += device::kMaxWindow) {

@@ -12,7 +12,7 @@ struct LoopFit {
   registry::Shape physical;
 };
 
-LoopFit fit_loop(const Order& order);
+LoopFit fit_loop(const Order& order, bool with_copied_constants = false);
 
 /// Needs the stream's order held.
 Outcome launch_loop(const Order& order, registry::Stream& stream);

@@ -26,6 +26,13 @@ struct Shape {
   std::uint32_t threads() const { return static_cast<std::uint32_t>(block.size()); }
 };
 
+/// A `__constant__` variable of which a form has its own.
+struct ConstantCopy {
+  CUdeviceptr original = 0;
+  CUdeviceptr copy = 0;
+  std::size_t bytes = 0;
+};
+
 /// A rewritten form of a kernel, loaded in a module of ours.
 struct Form {
   rewrite::Variant variant;
@@ -34,6 +41,7 @@ struct Form {
   driver::Footprint footprint;
   std::vector<std::size_t> parameter_offsets;  ///< Of the original's parameters.
   std::size_t parameter_bytes = 0;
+  std::vector<ConstantCopy> constants;
 };
 
 /// The outcome of preparing a kernel.
@@ -42,11 +50,15 @@ struct Forms {
   Reason failure = Reason::none;  ///< Why there is no form.
   std::vector<Form> all;          ///< Within a mode, the likelier to be fast comes first.
 
-  /// The mode's first form, or its second if there is one; null if it has none.
+  const Form* with_copied_constants() const {
+    return !all.empty() && !all.front().constants.empty() ? &all.front() : nullptr;
+  }
+
+  /// Of the forms that any stream may use: the mode's first, or its second if there is one; null if it has none.
   const Form* find(Mode mode, bool second = false) const {
     const Form* found = nullptr;
     for (const Form& form : all) {
-      if (form.variant.mode != mode) continue;
+      if (form.variant.mode != mode || !form.constants.empty()) continue;
       if (found != nullptr || !second) return &form;
       found = &form;
     }
@@ -67,6 +79,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::atomic<bool> requested{false};           ///< Whether it has gone to the preparer.
   std::atomic<float> nanoseconds_per_block{0};  ///< Of the whole GPU's time; 0 until measured.
   std::atomic<int> mirrored_carveout{-1};
+  /// Copied constants serve one stream, whose launches follow one another: the first to ask. Its id plus one.
+  std::atomic<std::uint64_t> owner_of_constants{0};
 
   const std::string& name() const { return tally->name; }
 

@@ -10,7 +10,7 @@ namespace {
 
 Rewritten run_passes(const ptx::Module& original, const ptx::KernelFacts& facts, const Variant& variant) {
   ptx::Module module = extract(original, facts);
-  std::vector<std::string> variables = redirect_module_state(module);
+  std::vector<std::string> variables = redirect_module_state(module, variant.copied_constants);
   add_launch_record(module, facts);
   replace_ids(module, variant);
   compute_ids(module, variant);
@@ -27,6 +27,7 @@ Rewritten run_passes(const ptx::Module& original, const ptx::KernelFacts& facts,
 
 Result<Rewritten> rewrite(const ptx::Module& module, const ptx::KernelFacts& facts, const Variant& variant) {
   if (std::string refusal = refusal_of(judge(module, facts), variant); !refusal.empty()) return Error{refusal};
+  if (variant.copied_constants && !can_copy_constants(facts)) return Error{"it has no constants that can be copied"};
   try {
     return run_passes(module, facts, variant);
   } catch (const std::logic_error& bug) {

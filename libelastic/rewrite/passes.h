@@ -19,8 +19,10 @@ ptx::Function& kernel_of(ptx::Module& module);
 
 /// What `redirect_module_state` cannot handle in this kernel; empty if nothing.
 std::string find_unreachable_state(const ptx::KernelFacts& facts);
+/// Whether it has a few `.const` variables, and uses their addresses only to read them.
+bool can_copy_constants(const ptx::KernelFacts& facts);
 /// Returns the variables of the address table.
-std::vector<std::string> redirect_module_state(ptx::Module& module);
+std::vector<std::string> redirect_module_state(ptx::Module& module, bool copied_constants = false);
 
 bool has_room_for_launch_record(const ptx::Module& module, const ptx::KernelFacts& facts);
 void add_launch_record(ptx::Module& module, const ptx::KernelFacts& facts);

@@ -1,5 +1,6 @@
 // Afterwards the module has no state of its own. Each function begins by loading the addresses of the original's
-// variables from the address table, and what was a constant address is a global one everywhere.
+// variables from the address table, and what was a constant address is a global one everywhere. With copied constants,
+// those stay as they were, and are in the table only for the loader to find.
 
 #include <algorithm>
 #include <array>
@@ -113,11 +114,11 @@ void make_global(ptx::Instruction& instruction) {
                              instruction.operation() == "ld" ? ".global.nc" : ".global");
 }
 
-void redirect(ptx::Function& function, const Slots& slots) {
+void redirect(ptx::Function& function, const Slots& slots, bool copied_constants) {
   // A register for each slot and each offset that must be added to it. Addresses keep their own offsets.
   std::map<std::pair<std::size_t, std::int64_t>, std::size_t> registers;
   for_each_instruction_in_scope(function, [&](ptx::Instruction& instruction, const Scopes& scopes) {
-    make_global(instruction);
+    if (!copied_constants) make_global(instruction);
     for_each_name(instruction, [&](ptx::Operand& name, bool is_in_address) {
       const auto slot = slots.find(name.text);
       if (slot == slots.end() || scopes.find(name.text) != nullptr) return;
@@ -127,7 +128,7 @@ void redirect(ptx::Function& function, const Slots& slots) {
     });
   });
   for (ptx::Statement& statement : function.body) {
-    if (auto* variable = std::get_if<ptx::Variable>(&statement)) make_global(*variable);
+    if (auto* variable = std::get_if<ptx::Variable>(&statement); variable && !copied_constants) make_global(*variable);
   }
   if (registers.empty()) return;
 
@@ -144,14 +145,34 @@ void redirect(ptx::Function& function, const Slots& slots) {
 
 std::string find_unreachable_state(const ptx::KernelFacts& facts) { return ObstacleSearch(facts).obstacle(); }
 
-std::vector<std::string> redirect_module_state(ptx::Module& module) {
+bool can_copy_constants(const ptx::KernelFacts& facts) {
+  // Each costs the launch a copy.
+  constexpr std::ptrdiff_t kMostCopies = 2;
+  const auto copies = std::ranges::count_if(facts.variables, [](const ptx::Variable* variable) {
+    return variable->space == ".const" && !may_be_copied(*variable);
+  });
+  bool only_read = true;
+  for (const ptx::Function* function : facts.functions) {
+    for_each_instruction(*function, [&](const ptx::Instruction& one) {
+      only_read = only_read && (!one.has(".const") || one.operation() == "ld");
+    });
+  }
+  return copies > 0 && copies <= kMostCopies && only_read;
+}
+
+std::vector<std::string> redirect_module_state(ptx::Module& module, bool copied_constants) {
   std::vector<std::string> table;
   Slots slots;
   for (ptx::Item& item : module.items) {
     auto* variable = std::get_if<ptx::Variable>(&item);
     if (variable == nullptr || !is_state(*variable)) continue;
     if (may_be_copied(*variable)) {
-      make_global(*variable);
+      if (!copied_constants) make_global(*variable);
+    } else if (copied_constants && variable->space == ".const") {
+      variable->linkage = ".visible";
+      variable->initializer.clear();
+      variable->mentions.clear();
+      table.push_back(variable->name);
     } else if (slots.emplace(variable->name, table.size()).second) {
       table.push_back(variable->name);
     }
@@ -160,7 +181,7 @@ std::vector<std::string> redirect_module_state(ptx::Module& module) {
     const auto* variable = std::get_if<ptx::Variable>(&item);
     return variable != nullptr && slots.contains(variable->name);
   });
-  for_each_function(module, [&](ptx::Function& function) { redirect(function, slots); });
+  for_each_function(module, [&](ptx::Function& function) { redirect(function, slots, copied_constants); });
 
   if (!table.empty()) {
     module.items.insert(module.items.begin(), ptx::Variable{.linkage = ".visible",

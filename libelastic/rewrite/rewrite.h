@@ -17,6 +17,8 @@ struct Variant {
   Mode mode = Mode::loop;
   bool resized_blocks = false;       ///< Loop mode on physical blocks of any size.
   std::uint32_t register_limit = 0;  ///< 0 leaves it to the assembler.
+  /// The module has `.const` variables of its own, which must be filled from the original's before each launch.
+  bool copied_constants = false;
 
   bool operator==(const Variant&) const = default;
 };

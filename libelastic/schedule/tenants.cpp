@@ -82,7 +82,8 @@ plan::Tenant describe_tenant(measure::Costs& costs) {
   const registry::Forms& forms = *elastic.front()->kernel->forms();
   return {.occupancy = occupancy_of(*elastic.front()),
           .can_be_elastic = true,
-          .has_second_form = forms.find(Mode::loop, true) != forms.find(Mode::loop),
+          .has_second_form =
+              forms.with_copied_constants() != nullptr || forms.find(Mode::loop, true) != forms.find(Mode::loop),
           .is_brief = elastic.front()->alone < kBriefLaunch};
 }
 

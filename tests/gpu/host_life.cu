@@ -218,6 +218,24 @@ CASE(managed_and_constant_state) {
   REQUIRE(managed_total == 3 + 36 * kBlocks);
 }
 
+extern "C" __global__ void add_weight(int* out) {
+  if (threadIdx.x == 0) out[blockIdx.x] += weights[blockIdx.x % 64];
+}
+
+CASE(constants_in_two_streams) {
+  constexpr int kRounds = 50;
+  int* out[] = {zeros(kBlocks), zeros(kBlocks)};
+  const cudaStream_t streams[] = {new_stream(), new_stream()};
+  for (int round = 1; round <= kRounds; ++round) {
+    const std::vector<int> values(64, round);
+    OK(cudaMemcpyToSymbol(weights, values.data(), sizeof weights));
+    OK(cudaDeviceSynchronize());
+    for (int i : {0, 1}) add_weight<<<kBlocks, 32, 0, streams[i]>>>(out[i]);
+    OK(cudaDeviceSynchronize());
+  }
+  for (const int* each : out) expect(each, kBlocks, [](size_t) { return kRounds * (kRounds + 1) / 2; });
+}
+
 extern "C" __global__ void fill_shared(int* out, int words) {
   extern __shared__ int tile[];
   for (int i = threadIdx.x; i < words; i += blockDim.x) tile[i] = blockIdx.x;

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "image/cubin.h"
+#include "image/registers.h"
 #include "support/cuda_libraries.h"
 #include "support/text.h"
 #include "tests/basics/scratch.h"
@@ -69,6 +70,18 @@ class Compiling : public ::testing::Test {
   Compiler::Settings settings{
       .cache_dir = folder / "cache", .cache_bytes = 1 << 20, .libraries = {{ELASTIC_NVJITLINK}}};
 };
+
+TEST_F(Compiling, TheCubinSaysHowManyRegistersItTakes) {
+  std::string loads = ".reg .f32 %v<40>; mov.f32 %f3, %f1;";
+  std::string sums;
+  for (int i = 0; i < 40; ++i) {
+    loads += concat("ld.volatile.global.f32 %v", i, ", [%address];");
+    sums.insert(0, concat("add.f32 %f3, %f3, %v", i, ';'));
+  }
+  EXPECT_GT(image::most_registers_in(compiled(module_of(loads + sums))), 40U);
+  EXPECT_EQ(image::most_registers_in(compiled(module_of(loads + sums), {"--maxrregcount=32"})), 32U);
+  EXPECT_EQ(image::most_registers_in("no cubin"), 0U);
+}
 
 TEST_F(Compiling, FindsACompilerByItself) {
   settings.libraries.reset();

@@ -53,6 +53,27 @@ TEST(Pass, AKernelWithoutStateGetsNoAddressTable) {
   EXPECT_THAT(after("replace_ids", pass), Not(HasSubstr(kAddressTable)));
 }
 
+TEST(Pass, CopiedConstantsStayConstantAndLoseTheirValues) {
+  Subject subject(R"(.version 7.8 .target sm_75 .address_size 64
+    .const .u32 step = 7;
+    .global .u32 total;
+    .entry kernel() { .reg .b32 %r; ld.const.u32 %r, [step]; st.global.u32 [total], %r; })");
+  const auto rewritten = rewrite(subject.module, subject.facts(), {.copied_constants = true});
+  ASSERT_TRUE(rewritten);
+  EXPECT_THAT(rewritten->variables, ElementsAre("step", "total"));
+  const std::string text = ptx::print(rewritten->module);
+  EXPECT_THAT(text, HasSubstr(".visible .const .u32 step;"));
+  EXPECT_THAT(text, HasSubstr("ld.const.u32 %r, [step]"));
+  EXPECT_THAT(text, Not(HasSubstr("total")));
+}
+
+TEST(Pass, ConstantsWhoseAddressesMayEscapeAreNotCopied) {
+  for (const char* input : {"redirect_module_state", "replace_ids"}) {
+    Subject subject(contents_of(std::string(PASSES_DIR "/") + input + ".ptx"));
+    EXPECT_FALSE(rewrite(subject.module, subject.facts(), {.copied_constants = true})) << input;
+  }
+}
+
 TEST(Pass, AddLaunchRecord) { expect_pass("add_launch_record", add_launch_record); }
 
 TEST(Pass, FewParametersKeepTheVersion) {

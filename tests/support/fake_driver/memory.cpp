@@ -63,6 +63,15 @@ FAKE_STREAM_CALL(cuMemcpyHtoDAsync_v2, 3020, (CUdeviceptr to, const void* from, 
   write_in_order(stream, to, std::string(static_cast<const char*>(from), bytes));
 }
 
+FAKE_STREAM_CALL(cuMemcpyDtoDAsync_v2, 3020, (CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream handle),
+                 (to, from, bytes, handle)) {
+  Stream& stream = stream_of(handle);
+  char* target = find_memory(*stream.context, to, bytes);
+  const char* source = find_memory(*stream.context, from, bytes);
+  require(target != nullptr && source != nullptr);
+  submit(stream, {.on_end = [=](Time, Time) { std::memmove(target, source, bytes); }});
+}
+
 FAKE_STREAM_CALL(cuMemsetD8Async, 3020, (CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream stream),
                  (to, value, bytes, stream)) {
   write_in_order(stream, to, std::string(bytes, static_cast<char>(value)));
