@@ -32,7 +32,11 @@ Reason why_no_loop_form(const registry::Kernel& kernel) {
   return forms->find(Mode::loop) == nullptr ? Reason::graph_slices : Reason::none;
 }
 
-bool is_loaded(const KernelNode& node) { return !node.kernel->module || node.kernel->module->loaded; }
+/// Whether a node keeps these through a change of its launch is the driver's affair, and they decide what it computes.
+bool has_cluster_or_cooperates(const KernelNode& node) {
+  const auto attributes = deciding_attributes(node);
+  return !attributes || attributes->size() > 1 || attributes->front().value.cooperative != 0;
+}
 
 bool same_size(const registry::Shape& a, const registry::Shape& b) {
   return a.grid == b.grid && a.block == b.block && a.dynamic_shared_bytes == b.dynamic_shared_bytes;
@@ -62,7 +66,9 @@ const Branches& Blueprint::branches() {
   return *branches_;
 }
 
-bool Blueprint::is_intact() const { return std::ranges::all_of(nodes(), is_loaded); }
+bool Blueprint::is_intact() const {
+  return std::ranges::all_of(nodes(), [](const KernelNode& node) { return is_loaded(*node.kernel); });
+}
 
 CUgraphNode Blueprint::counterpart_of(CUgraphNode node) const {
   for (CUgraph graph : outline_.graphs) {
@@ -74,8 +80,9 @@ CUgraphNode Blueprint::counterpart_of(CUgraphNode node) const {
 
 Blueprint::Change Blueprint::set_launch(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch) {
   const auto found = indices_.find(node);
-  if (found == indices_.end() || !is_loaded(nodes()[found->second])) return Change::failed;
+  if (found == indices_.end()) return Change::failed;
   KernelNode& changed = outline_.nodes[found->second];
+  if (!is_loaded(*changed.kernel) || has_cluster_or_cooperates(changed)) return Change::failed;
   const KernelNode before = changed;
   if (graph_api().cuGraphKernelNodeSetParams(node, &launch) != CUDA_SUCCESS || !read_launch(changed, scope_)) {
     return Change::failed;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "driver/graph_api.h"
 #include "launch/graph_executable.h"
 #include "launch/graphs.h"
 #include "measure/probe.h"
@@ -14,24 +15,43 @@ namespace {
 /// The planner knows a graph by this many of its largest launches.
 constexpr std::size_t kMostNotes = 8;
 
-/// The program's own executable runs, even if it could not be ordered after ours: nothing better is left.
-CUresult launch_original(Executable& executable, CUstream handle, const registry::Stream* stream, Native native,
-                         bool mark) {
-  executable.shadow.queue_behind_last(false, handle, stream);
-  const CUresult status = native();
-  if (status == CUDA_SUCCESS) executable.shadow.note_launch(false, handle, stream, mark);
-  return status;
-}
+enum class Route : std::uint8_t {
+  original,
+  nothing_loops,
+  /// The original's launches have no events. If the last was on another stream, one more runs, and gets one.
+  put_off,
+  shadow,
+};
 
 void give_up(Executable& executable) {
   log::debug("a graph runs native: the driver refused its shadow");
+  const driver::RelaxedCapture relaxed;
   executable.abandon(Reason::graph_refused);
 }
 
-bool launch_shadow(Executable& executable, CUstream handle, const registry::Stream& stream) {
-  if (executable.shadow.launch(handle) != CUDA_SUCCESS) return false;
-  executable.shadow.note_launch(true, handle, &stream, true);
-  return true;
+Route open_route(Executable& executable, const Layout& layout, CUstream handle, const registry::Stream& stream) {
+  Shadow& shadow = executable.shadow;
+  if (!shadow.fit(*executable.blueprint(), layout)) {
+    give_up(executable);
+    return Route::original;
+  }
+  if (!shadow.has_loops()) return Route::nothing_loops;
+  return shadow.queue_behind_last(true, handle, &stream) == CUDA_SUCCESS ? Route::shadow : Route::put_off;
+}
+
+CUresult take(Route route, Executable& executable, CUstream handle, const registry::Stream* stream, Native native) {
+  Shadow& shadow = executable.shadow;
+  if (route == Route::shadow && shadow.launch(handle) == CUDA_SUCCESS) {
+    shadow.note_launch(true, handle, stream, true);
+    return CUDA_SUCCESS;
+  }
+  // An error is better than a replay that overtakes the last.
+  CUresult status = shadow.queue_behind_last(false, handle, stream);
+  if (status == CUDA_SUCCESS) status = native();
+  if (status != CUDA_SUCCESS) return status;
+  shadow.note_launch(false, handle, stream, route == Route::put_off);
+  if (route == Route::shadow) give_up(executable);
+  return status;
 }
 
 void count_native(std::span<const Launches> census, Reason reason) {
@@ -40,8 +60,14 @@ void count_native(std::span<const Launches> census, Reason reason) {
   }
 }
 
-void count_shadow(std::span<const Launches> census) {
-  for (const Launches& launches : census) {
+void count(Route route, Executable& executable, bool has_company) {
+  if (executable.blueprint() == nullptr) return count_native(executable.census(), executable.refusal());
+  if (route == Route::put_off) return count_native(executable.census(), Reason::not_ready);
+  if (route == Route::original) {
+    const bool was_measured = has_company || (executable.tuner && executable.tuner->has_tried());
+    return count_native(executable.census(), was_measured ? Reason::measured_best : Reason::alone);
+  }
+  for (const Launches& launches : executable.shadow.census()) {
     const Outcome outcome{launches.reason == Reason::none ? Mode::loop : Mode::native, launches.reason};
     count_launches(*launches.kernel, launches.shape, outcome, launches.count);
   }
@@ -71,7 +97,7 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
     dispatcher_.note_activity(*stream);
     return launch_in_order(*executable, stream_handle, *stream, native);
   }
-  const CUresult status = launch_original(*executable, stream_handle, stream, native, false);
+  const CUresult status = take(Route::original, *executable, stream_handle, stream, native);
   if (status == CUDA_SUCCESS)
     count_native(census, stream != nullptr && stream->is_green ? Reason::green_context : Reason::alone);
   return status;
@@ -110,33 +136,19 @@ std::optional<Layout> Graphs::choose_layout(Executable& executable, const plan::
 CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, registry::Stream& stream, Native native) {
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
-  plan::Allotment allotment = dispatcher_.allotment_of(stream, probe);
-  Shadow& shadow = executable.shadow;
-
+  const plan::Allotment allotment = dispatcher_.allotment_of(stream, probe);
   const std::optional<Layout> layout = choose_layout(executable, allotment, probe);
-  const bool fits = layout && shadow.fit(*executable.blueprint(), *layout);
-  if (layout && !fits) give_up(executable);
-  // The original's launches have no events. If the last was on another stream, one more runs, and gets one.
-  const bool is_put_off = fits && shadow.has_loops() && !shadow.queue_behind_last(true, handle, &stream);
-  if (is_put_off) allotment = {};
+  const Route route = layout ? open_route(executable, *layout, handle, stream) : Route::original;
 
-  Stopwatch* stopwatch = probe == nullptr && executable.tuner && !is_put_off ? executable.tuner->stopwatch() : nullptr;
-  const bool is_timed = stopwatch != nullptr && stopwatch->begin_lap(handle);
-  const bool wants_shadow = fits && shadow.has_loops() && !is_put_off;
-  const bool ran_shadow = wants_shadow && launch_shadow(executable, handle, stream);
-  const CUresult status = ran_shadow ? CUDA_SUCCESS : launch_original(executable, handle, &stream, native, fits);
+  const bool is_timed =
+      probe == nullptr && route != Route::put_off && executable.tuner && executable.tuner->begin_lap(handle);
+  const CUresult status = take(route, executable, handle, &stream, native);
   if (status != CUDA_SUCCESS) return status;
-  if (is_timed) stopwatch->end_lap(handle);
-  if (wants_shadow && !ran_shadow) give_up(executable);
+  if (is_timed && executable.tuner) executable.tuner->end_lap(handle);
 
-  if (probe != nullptr) leave_notes(executable.census(), allotment, *probe, handle);
-  if (executable.blueprint() == nullptr) {
-    count_native(executable.census(), executable.refusal());
-  } else if (fits && !is_put_off) {
-    count_shadow(shadow.census());
-  } else {
-    count_native(executable.census(), probe == nullptr ? Reason::alone : Reason::measured_best);
-  }
+  if (probe != nullptr)
+    leave_notes(executable.census(), route == Route::put_off ? plan::Allotment{} : allotment, *probe, handle);
+  count(route, executable, probe != nullptr);
   return status;
 }
 

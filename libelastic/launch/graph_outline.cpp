@@ -70,7 +70,7 @@ class Reader {
   NodeSet read_graph(CUgraph graph, const NodeSet& before, int depth) {
     outline_.graphs.push_back(graph);
     std::vector<Vertex> vertices = vertices_of(graph);
-    connect(graph, vertices);
+    if (!vertices.empty()) connect(graph, vertices);
     std::vector<Vertex*> ready;
     for (Vertex& vertex : vertices) {
       if (vertex.waits_for == 0) ready.push_back(&vertex);

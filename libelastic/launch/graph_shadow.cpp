@@ -40,8 +40,12 @@ bool Shadow::has_new_forms() const {
   });
 }
 
+bool Shadow::has_lost_a_kernel() const {
+  return std::ranges::any_of(census_, [](const Launches& launches) { return !is_loaded(*launches.kernel); });
+}
+
 bool Shadow::fit(Blueprint& blueprint, const Layout& layout) {
-  if (is_current_ && layout == layout_ && !has_new_forms()) return true;
+  if (is_current_ && layout == layout_ && !has_new_forms() && !has_lost_a_kernel()) return true;
   is_current_ = false;
   const driver::RelaxedCapture relaxed;
   const driver::ContextScope scope(context_->handle);
@@ -104,9 +108,7 @@ void Shadow::move_to(Blueprint& blueprint) {
   outdate();
   knows_nodes_ = false;
   if (executable_ == nullptr) return;
-  const bool is_intact = std::ranges::all_of(
-      census_, [](const Launches& launches) { return !launches.kernel->module || launches.kernel->module->loaded; });
-  if (!is_intact || !ran_last() || !fit(blueprint, layout_)) discard();
+  if (has_lost_a_kernel() || !ran_last() || !fit(blueprint, layout_)) discard();
 }
 
 void Shadow::discard() {
@@ -115,10 +117,15 @@ void Shadow::discard() {
   if (executable != nullptr && context_->alive) graph_api().cuGraphExecDestroy(executable);
 }
 
-bool Shadow::queue_behind_last(bool ours, CUstream handle, const registry::Stream* stream) {
-  if (!last_ || last_->generation == (ours ? generation_ : 0)) return true;
-  if (stream != nullptr && last_->stream == stream->id) return true;
-  return last_->is_marked && api().cuStreamWaitEvent(handle, ended_, 0) == CUDA_SUCCESS;
+CUresult Shadow::queue_behind_last(bool ours, CUstream handle, const registry::Stream* stream) {
+  if (!last_ || last_->generation == (ours ? generation_ : 0)) return CUDA_SUCCESS;
+  if (stream != nullptr && last_->stream == stream->id) return CUDA_SUCCESS;
+  if (!last_->is_marked) {
+    if (ours) return CUDA_ERROR_NOT_READY;
+    // Recording failed after a launch of ours, so all that is left is to wait for everything.
+    if (const CUresult status = api().cuCtxRecordEvent(context_->handle, ended_); status != CUDA_SUCCESS) return status;
+  }
+  return api().cuStreamWaitEvent(handle, ended_, 0);
 }
 
 CUresult Shadow::launch(CUstream handle) const { return graph_api().cuGraphLaunch(executable_, handle); }

@@ -34,8 +34,8 @@ class Shadow {
   /// Launches that are queued still run.
   void discard();
 
-  /// Makes the stream wait for the last launch if need be. False if ours cannot be ordered after it.
-  bool queue_behind_last(bool ours, CUstream handle, const registry::Stream* stream);
+  /// Makes the stream wait for the last launch if need be, before ours or the program's is launched.
+  CUresult queue_behind_last(bool ours, CUstream handle, const registry::Stream* stream);
   CUresult launch(CUstream handle) const;
   /// After each launch. With `mark`, an event lets one of the other kind follow on another stream.
   void note_launch(bool ours, CUstream handle, const registry::Stream* stream, bool mark);
@@ -49,6 +49,7 @@ class Shadow {
   };
 
   bool has_new_forms() const;
+  bool has_lost_a_kernel() const;
   bool update_or_instantiate(const Blueprint& blueprint, std::uint64_t flags);
   bool create_event();
 

@@ -62,7 +62,7 @@ const std::optional<Layout>& Tuner::next(Blueprint& blueprint) {
     if (time && *time) accept(**time);
   }
   if (!is_timing_) advance(blueprint);
-  return stopwatch() != nullptr ? timed_ : best_;
+  return wants_lap() ? timed_ : best_;
 }
 
 void Tuner::advance(Blueprint& blueprint) {

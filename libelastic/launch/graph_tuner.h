@@ -27,12 +27,16 @@ class Tuner {
   /// For a replay in company, which cannot be timed.
   const std::optional<Layout>& best() const { return best_; }
 
-  /// Set if the replay that `next` was asked about is to be timed.
-  Stopwatch* stopwatch() { return is_timing_ && stopwatch_.wants_lap() ? &stopwatch_ : nullptr; }
+  /// Around the replay that `next` was asked about. The second only if the first returns true.
+  bool begin_lap(CUstream stream) { return wants_lap() && stopwatch_.begin_lap(stream); }
+  void end_lap(CUstream stream) { stopwatch_.end_lap(stream); }
+
+  bool has_tried() const { return !trials_.empty(); }
 
  private:
   enum class Stage : std::uint8_t { waiting, timing_native, preparing, searching, settled, stopped };
 
+  bool wants_lap() const { return is_timing_ && stopwatch_.wants_lap(); }
   void advance(Blueprint& blueprint);
   void accept(measure::GpuTime time);
   void prepare(Blueprint& blueprint);

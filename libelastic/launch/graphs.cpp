@@ -25,8 +25,9 @@ void Graphs::mirror(Executable* executable, const Change& change) {
   const bool is_free = options_.policy == Policy::fixed || executable->shadow.ran_last();
   const registry::Clock::time_point start = registry::Clock::now();
   const driver::RelaxedCapture relaxed;
-  change(is_free || for_clones_.has_some());
-  if (!is_free) for_clones_.spend(registry::Clock::now() - start);
+  const bool is_charged = !is_free && for_clones_.has_some();
+  change(is_free || is_charged);
+  if (is_charged) for_clones_.spend(registry::Clock::now() - start);
 }
 
 void Graphs::instantiated(CUgraphExec handle, CUgraph graph, std::uint64_t flags) {
