@@ -96,7 +96,7 @@ class NativeTest(PreloadTest):
                 run = self.scenario("captured", FIXED, first=first)
                 self.assert_right(run)
                 of_plain = [each["mode"] for each in run.launches if each["kernel"] == "plain"]
-                self.assertEqual(of_plain[-3:], ["native", "native", "loop"])
+                self.assertEqual(of_plain[-3:], ["loop"] * 3)
 
     def test_an_invalid_launch_gets_the_drivers_own_error(self) -> None:
         for status, options in (

@@ -1,7 +1,6 @@
 // Scenarios about single launches, and about streams that compete.
 
 #include <dlfcn.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -17,13 +16,6 @@ namespace program {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// Waits a little, and says whether the test has closed the standard input.
-bool is_told_to_stop() {
-  std::this_thread::sleep_for(200us);
-  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-  return poll(&input, 1, 0) > 0;
-}
 
 /// A stream that always has a few launches queued, however slow the host is.
 class BusyStream {

@@ -1,11 +1,13 @@
 #include "tests/preload/programs/program.h"
 
 #include <dirent.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <thread>
 
 #include "tests/support/fake_driver/record.h"
 
@@ -41,6 +43,12 @@ std::size_t count_threads() {
   while (const dirent* entry = readdir(folder)) threads += entry->d_name[0] == '.' ? 0 : 1;
   closedir(folder);
   return threads;
+}
+
+bool is_told_to_stop() {
+  std::this_thread::sleep_for(std::chrono::microseconds(200));
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  return poll(&input, 1, 0) > 0;
 }
 
 CUcontext open_device(CUdevice device) {

@@ -21,6 +21,8 @@ int number_option(const std::string& name, int otherwise);
 void check(CUresult status);
 void print_fact(const std::string& name, unsigned long long value);
 std::size_t count_threads();
+/// Waits a little, and says whether the test has closed the standard input.
+bool is_told_to_stop();
 
 /// Makes a device's primary context current.
 CUcontext open_device(CUdevice device = 0);

@@ -1,6 +1,6 @@
-// Stream capture, and graphs as lists of launches.
+// Stream capture.
 
-#include "tests/support/fake_driver/objects.h"
+#include "tests/support/fake_driver/graph.h"
 
 namespace fake {
 namespace {
@@ -11,12 +11,6 @@ bool binds_this_thread(const Capture& capture) {
   if (thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED || capture.mode == CU_STREAM_CAPTURE_MODE_RELAXED) return false;
   return capture.thread == std::this_thread::get_id() ||
          (thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL && capture.mode == CU_STREAM_CAPTURE_MODE_GLOBAL);
-}
-
-CUgraph add_graph(std::vector<Launch> launches) {
-  Graph& graph = all<Graph>().add();
-  graph.launches = std::move(launches);
-  return graph.handle;
 }
 
 }  // namespace
@@ -56,24 +50,13 @@ FAKE_STREAM_CALL(cuStreamEndCapture, 10000, (CUstream handle, CUgraph* graph), (
   Capture capture = *std::exchange(stream.capture, std::nullopt);
   std::erase(stream.context->capturing, &stream);
   require(capture.is_valid, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-  *graph = add_graph(std::move(capture.launches));
+  *graph = graph_of(capture.launches);
 }
 
 FAKE_STREAM_CALL(cuStreamIsCapturing, 10000, (CUstream handle, CUstreamCaptureStatus* status), (handle, status)) {
   const std::optional<Capture>& capture = stream_of(handle).capture;
   *status = CU_STREAM_CAPTURE_STATUS_NONE;
   if (capture) *status = capture->is_valid ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_INVALIDATED;
-}
-
-// An executable graph is a copy.
-FAKE_CALL(cuGraphInstantiateWithFlags, 11040, (CUgraphExec * executable, CUgraph graph, unsigned long long flags),
-          (executable, graph, flags)) {
-  require(flags == 0);
-  *executable = reinterpret_cast<CUgraphExec>(add_graph(all<Graph>().at(graph).launches));
-}
-
-FAKE_STREAM_CALL(cuGraphLaunch, 10000, (CUgraphExec executable, CUstream stream), (executable, stream)) {
-  for (const Launch& launch : all<Graph>().at(executable).launches) run(launch, stream_of(stream));
 }
 
 }  // namespace fake

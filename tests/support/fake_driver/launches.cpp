@@ -58,18 +58,13 @@ std::string arguments_of(const KernelCode& code, void** pointers, void** extra) 
 
 }  // namespace
 
-FAKE_STREAM_CALL(cuLaunchKernelEx, 11060,
-                 (const CUlaunchConfig* config, CUfunction handle, void** pointers, void** extra),
-                 (config, handle, pointers, extra)) {
-  require(config != nullptr && (config->attrs != nullptr || config->numAttrs == 0));
-  Stream& stream = stream_of(config->hStream);
-  const Function& function = function_in(*stream.context, handle);
+Launch checked_launch(const CUlaunchConfig& config, const Function& function, void** pointers, void** extra) {
   Launch launch{.function = function.handle,
-                .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
-                .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
-                .dynamic_shared_bytes = config->sharedMemBytes};
+                .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
+                .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
+                .dynamic_shared_bytes = config.sharedMemBytes};
   std::optional<Extent> cluster;
-  for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) launch.cooperative = attribute.value.cooperative != 0;
     if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) continue;
     cluster = {attribute.value.clusterDim.x, attribute.value.clusterDim.y, attribute.value.clusterDim.z};
@@ -77,6 +72,15 @@ FAKE_STREAM_CALL(cuLaunchKernelEx, 11060,
   check_shape(launch, function);
   launch.cluster = cluster_of(launch.grid, function, cluster);
   launch.arguments = arguments_of(function.code, pointers, extra);
+  return launch;
+}
+
+FAKE_STREAM_CALL(cuLaunchKernelEx, 11060,
+                 (const CUlaunchConfig* config, CUfunction handle, void** pointers, void** extra),
+                 (config, handle, pointers, extra)) {
+  require(config != nullptr && (config->attrs != nullptr || config->numAttrs == 0));
+  Stream& stream = stream_of(config->hStream);
+  Launch launch = checked_launch(*config, function_in(*stream.context, handle), pointers, extra);
   if (!stream.capture) return run(launch, stream);
   require(stream.capture->is_valid, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
   stream.capture->launches.push_back(std::move(launch));

@@ -51,13 +51,6 @@ struct Launch {
   std::string arguments;  ///< Laid out as the kernel's parameters.
 };
 
-struct Graph {
-  using Handle = CUgraph;
-  static constexpr const char* kKind = "graph";
-  Handle handle = nullptr;
-  std::vector<Launch> launches;
-};
-
 struct Capture {
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   std::thread::id thread = std::this_thread::get_id();
@@ -136,6 +129,7 @@ std::string read_file(const char* path);
 /// Takes a CUfunction or a CUkernel.
 Function& function_in(Context& context, const void* handle);
 
+Launch checked_launch(const CUlaunchConfig& config, const Function& function, void** pointers, void** extra);
 /// Records the launch and queues it.
 void run(const Launch& launch, Stream& stream);
 

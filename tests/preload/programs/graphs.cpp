@@ -1,0 +1,159 @@
+// Scenarios about graphs. A node's first argument is its tag, and the tests know which tags are to run.
+
+#include <array>
+#include <vector>
+
+#include "tests/preload/programs/arguments.h"
+#include "tests/preload/programs/program.h"
+#include "tests/support/fake_driver/control.h"
+
+namespace program {
+namespace {
+
+struct Parameters {
+  Parameters(CUfunction function, unsigned tag, unsigned blocks = 20000)
+      : arguments{tag}, launch{function, blocks, 1, 1, 256, 1, 1, 0, pointers.data()} {}
+
+  Arguments arguments;
+  decltype(arguments.pointers()) pointers = arguments.pointers();
+  CUDA_KERNEL_NODE_PARAMS launch;
+};
+
+/// A memset, and then kernels with the tags from `tag` on: in a chain, or side by side.
+struct Graph {
+  Graph(const std::vector<CUfunction>& functions, unsigned tag, bool is_chain = true) {
+    check(cuGraphCreate(&handle, 0));
+    check(cuGraphAddMemsetNode(&memset, handle, nullptr, 0, nullptr, nullptr));
+    for (CUfunction function : functions) {
+      CUgraphNode after = is_chain && !nodes.empty() ? nodes.back() : memset;
+      const Parameters given(function, tag++);
+      check(cuGraphAddKernelNode(&nodes.emplace_back(), handle, &after, 1, &given.launch));
+    }
+  }
+
+  CUgraphExec instantiate() const {
+    CUgraphExec executable = nullptr;
+    check(cuGraphInstantiate(&executable, handle, 0));
+    return executable;
+  }
+
+  CUgraph handle = nullptr;
+  CUgraphNode memset = nullptr;
+  std::vector<CUgraphNode> nodes;
+};
+
+void set(CUgraphExec executable, CUgraphNode node, const Parameters& given) {
+  check(cuGraphExecKernelNodeSetParams(executable, node, &given.launch));
+}
+
+void update(CUgraphExec executable, const Graph& graph) {
+  CUgraphExecUpdateResultInfo result{};
+  check(cuGraphExecUpdate(executable, graph.handle, &result));
+  check(cuGraphDestroy(graph.handle));
+}
+
+/// Keeps a few replays queued.
+class Replays {
+ public:
+  explicit Replays(const Graph& graph) : executable_(graph.instantiate()) {
+    for (CUevent& end : ends_) check(cuEventCreate(&end, CU_EVENT_DISABLE_TIMING));
+  }
+
+  void top_up() {
+    while (cuEventQuery(ends_[count_ % ends_.size()]) == CUDA_SUCCESS) {
+      check(cuGraphLaunch(executable_, stream_));
+      check(cuEventRecord(ends_[count_++ % ends_.size()], stream_));
+    }
+  }
+
+ private:
+  CUgraphExec executable_;
+  CUstream stream_ = create_stream();
+  std::array<CUevent, 4> ends_{};
+  std::size_t count_ = 0;
+};
+
+}  // namespace
+
+/// Replays after each change, on streams that take turns, without ever waiting.
+SCENARIO(graph_changes) {
+  open_device();
+  const Code code;
+  CUfunction plain = code.function("plain");
+  const Graph graph({plain, plain}, 1);
+  CUgraphExec executable = graph.instantiate();
+  const std::array streams = {create_stream(), create_stream()};
+  auto replay = [&, turn = 0U]() mutable { check(cuGraphLaunch(executable, streams[turn++ % 2])); };
+  replay();
+  set(executable, graph.nodes[0], {plain, 3, 777});
+  replay();
+  check(cuGraphNodeSetEnabled(executable, graph.nodes[1], 0));
+  replay();
+  check(cuGraphNodeSetEnabled(executable, graph.nodes[1], 1));
+  update(executable, Graph({plain, plain}, 4));
+  replay();
+  check(cuGraphExecMemsetNodeSetParams(executable, graph.memset, nullptr, nullptr));
+  replay();
+  update(executable, Graph({plain, plain}, 6));
+  replay();
+  replay();
+  set(executable, graph.nodes[1], {plain, 8});
+  replay();
+  check(cuGraphExecDestroy(executable));
+  check(cuCtxSynchronize());
+}
+
+/// The node's kernel is replaced, and its module unloaded.
+SCENARIO(graph_outlives_module) {
+  open_device();
+  const Code first;
+  const Code second;
+  const Graph graph({first.function("plain"), second.function(option("beside", "plain"))}, 1);
+  CUgraphExec executable = graph.instantiate();
+  CUstream stream = create_stream();
+  check(cuGraphLaunch(executable, stream));
+  set(executable, graph.nodes[0], {second.function("other"), 3});
+  check(cuCtxSynchronize());
+  first.unload();
+  check(cuGraphLaunch(executable, stream));
+  check(cuCtxSynchronize());
+  check(cuDevicePrimaryCtxReset(0));
+  check(cuGraphExecDestroy(executable));
+}
+
+/// Each executable is destroyed while it is queued. There are more of them than jobs.
+SCENARIO(graph_churn) {
+  open_device();
+  const Code code;
+  const Graph graph({code.function("plain")}, 1);
+  const std::array streams = {create_stream(), create_stream()};
+  for (int round = 0; round < number_option("rounds", 1); ++round) {
+    CUgraphExec executable = graph.instantiate();
+    check(cuGraphLaunch(executable, streams[round % 2]));
+    check(cuGraphExecDestroy(executable));
+    if (round % 10 == 9) check(cuCtxSynchronize());
+  }
+  check(cuCtxSynchronize());
+}
+
+/// Two kernels compete as the `branches` of one graph, or in the graphs of two `streams`.
+SCENARIO(graph_compete) {
+  open_device();
+  const Code code;
+  CUfunction first = code.function("arithmetic");
+  CUfunction second = code.function(option("second", "bandwidth"));
+  std::vector<Replays> all;
+  if (option("where") == "branches") {
+    all.emplace_back(Graph({first, second}, 1, false));
+  } else {
+    all.emplace_back(Graph({first, code.function("arithmetic_too")}, 1));
+    all.emplace_back(Graph({second}, 3));
+  }
+  do {
+    for (Replays& replays : all) replays.top_up();
+    check(fakePassTime(500));
+  } while (!is_told_to_stop());
+  check(cuCtxSynchronize());
+}
+
+}  // namespace program

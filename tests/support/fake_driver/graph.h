@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <optional>
+#include <vector>
+
+#include "tests/support/fake_driver/objects.h"
+
+namespace fake {
+
+/// A kernel, or else a memset, which takes no time.
+struct Step {
+  std::uint64_t node = 0;  ///< Unlike a handle, it is never reused.
+  std::optional<Launch> launch;
+  std::vector<std::size_t> after;  ///< Earlier steps of its graph.
+};
+
+struct Node {
+  using Handle = CUgraphNode;
+  static constexpr const char* kKind = "graph node";
+  Handle handle = nullptr;
+  Step step;
+  std::uint64_t cloned_from = 0;
+  std::vector<void*> arguments;  ///< As last handed out.
+};
+
+struct Graph {
+  using Handle = CUgraph;
+  static constexpr const char* kKind = "graph";
+  Handle handle = nullptr;
+  std::vector<Node*> nodes;
+};
+
+/// Checks the parameters, and keeps the attributes of the launch that they replace.
+Launch launch_of(const CUDA_KERNEL_NODE_PARAMS* given, const Launch& before = {});
+
+/// A chain of these launches.
+CUgraph graph_of(const std::vector<Launch>& launches);
+
+}  // namespace fake
