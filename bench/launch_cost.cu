@@ -8,8 +8,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <vector>
+
+#include "check.cuh"
 
 namespace {
 
@@ -19,12 +20,6 @@ using Launcher = decltype(&cuLaunchKernel);
 __global__ void do_nothing() {}
 
 __global__ void scale(float* values) { values[blockIdx.x * blockDim.x + threadIdx.x] *= 1.0001F; }
-
-void check(int status) {
-  if (status == 0) return;
-  std::fprintf(stderr, "CUDA error %d\n", status);
-  std::exit(1);
-}
 
 struct Train {
   double queued_us;
