@@ -138,7 +138,11 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   measure::Probe* probe = stream.probe.load();
   const plan::Allotment allotment = dispatcher_.allotment_of(stream, probe);
   const std::optional<Layout> layout = choose_layout(executable, allotment, probe);
+  // The tuner sees only the GPU's time, so what its layouts cost the host is charged here.
+  const bool is_charged = layout && layout->by_branch && for_clones_.has_some();
+  const registry::Clock::time_point start = is_charged ? registry::Clock::now() : registry::Clock::time_point{};
   const Route route = layout ? open_route(executable, *layout, handle, stream) : Route::original;
+  if (is_charged) for_clones_.spend(registry::Clock::now() - start);
 
   const bool is_timed =
       probe == nullptr && route != Route::put_off && executable.tuner && executable.tuner->begin_lap(handle);

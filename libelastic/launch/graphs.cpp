@@ -17,12 +17,14 @@ std::shared_ptr<Executable> Graphs::find(CUgraphExec handle) {
   return found == executables_.end() || !found->second->context()->alive ? nullptr : found->second;
 }
 
-/// What a graph costs while its shadow runs shows in the trials. Otherwise it comes out of the allowance.
+/// What a graph costs while it has its stream's share shows in the planner's trials. Otherwise it comes out of the
+/// allowance.
 template <class Change>
 void Graphs::mirror(Executable* executable, const Change& change) {
   if (executable == nullptr) return;
   const std::lock_guard lock(executable->mutex);
-  const bool is_free = options_.policy == Policy::fixed || executable->shadow.ran_last();
+  const Shadow& shadow = executable->shadow;
+  const bool is_free = options_.policy == Policy::fixed || (shadow.ran_last() && !shadow.is_by_branch());
   const registry::Clock::time_point start = registry::Clock::now();
   const driver::RelaxedCapture relaxed;
   const bool is_charged = !is_free && for_clones_.has_some();

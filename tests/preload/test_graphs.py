@@ -20,7 +20,7 @@ def overlaps(launches: list[Line]) -> bool:
 
 
 def latest(run: Run) -> list[Line]:
-    launches = run.launches
+    launches = [each for each in run.launches if each["kernel"] != "plain"]
     return launches[-STEADY:] if len(launches) >= STEADY else []
 
 
@@ -90,9 +90,15 @@ class GraphsTest(PreloadTest):
             with self.subTest(how):
                 self.assert_sound(self.scenario("graph_compete", {}, until=has_divided, where=how))
 
-    def test_branches_that_gain_nothing_go_back_to_native(self) -> None:
-        run = self.scenario("graph_compete", {}, until=has_tried_and_gone_back, where="branches", second="arithmetic_too")
+    def test_equal_gives_branches_halves_and_leaves_the_node_that_joins_them(self) -> None:
+        run = self.scenario("graph_compete", {"ELASTIC_POLICY": "equal"}, until=has_divided, where="branches")
         self.assert_sound(run)
+        self.assertEqual({each["percent_held"] for each in latest(run)}, {50})
+        self.assertEqual({each["mode"] for each in run.launches if each["kernel"] == "plain"}, {"native"})
+
+    def test_branches_that_gain_nothing_go_back_to_native(self) -> None:
+        options = {"where": "branches", "second": "arithmetic_too"}
+        self.assert_sound(self.scenario("graph_compete", {}, until=has_tried_and_gone_back, **options))
 
     def test_whichever_call_fails_each_replay_runs_once_as_it_stood(self) -> None:
         calls = self.scenario("graph_changes", {**FIXED, "FAKE_CUDA_TRACE": 1}).recorded("call")

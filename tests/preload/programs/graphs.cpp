@@ -136,7 +136,7 @@ SCENARIO(graph_churn) {
   check(cuCtxSynchronize());
 }
 
-/// Two kernels compete as the `branches` of one graph, or in the graphs of two `streams`.
+/// Two kernels compete as the `branches` of one graph, which a third joins, or in the graphs of two `streams`.
 SCENARIO(graph_compete) {
   open_device();
   const Code code;
@@ -144,7 +144,11 @@ SCENARIO(graph_compete) {
   CUfunction second = code.function(option("second", "bandwidth"));
   std::vector<Replays> all;
   if (option("where") == "branches") {
-    all.emplace_back(Graph({first, second}, 1, false));
+    const Graph graph({first, second}, 1, false);
+    CUgraphNode join = nullptr;
+    const Parameters given(code.function("plain"), 3);
+    check(cuGraphAddKernelNode(&join, graph.handle, graph.nodes.data(), graph.nodes.size(), &given.launch));
+    all.emplace_back(graph);
   } else {
     all.emplace_back(Graph({first, code.function("arithmetic_too")}, 1));
     all.emplace_back(Graph({second}, 3));
