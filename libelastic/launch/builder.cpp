@@ -61,7 +61,7 @@ Result<> Builder::add(Build& build, const rewrite::Variant& variant, std::size_t
   if (!text) return text.error();
   auto cubin = compiler_.compile(text->ptx, text->options, kernel.context->gpu.architecture, first_compiler);
   if (!cubin) return cubin.error();
-  build.forms.push_back({variant, *std::move(cubin), std::move(text->variables)});
+  build.forms.push_back({variant, *std::move(cubin), std::move(text->variables), text->parameters});
   return {};
 }
 

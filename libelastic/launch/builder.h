@@ -23,6 +23,7 @@ struct CompiledForm {
   rewrite::Variant variant;
   prepare::Compiler::Cubin cubin;
   std::vector<std::string> variables;
+  std::size_t parameters = 0;  ///< How many the original has.
 };
 
 /// A kernel that is ready to load, or that has been refused.

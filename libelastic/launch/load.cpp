@@ -53,22 +53,19 @@ Result<> link_to_original(const Kernel& kernel, const std::vector<std::string>& 
   return check(status, "filling its address table");
 }
 
-/// The last parameter is the record; the others are the original's.
-Result<> read_parameters(Form& form) {
-  std::vector<std::pair<std::size_t, std::size_t>> parameters;
-  for (std::size_t offset = 0, bytes = 0;
-       api().cuFuncGetParamInfo(form.function, parameters.size(), &offset, &bytes) == CUDA_SUCCESS;) {
-    parameters.emplace_back(offset, bytes);
-  }
-  if (parameters.empty() || parameters.back().second != sizeof(device::LaunchRecord)) {
-    return Error{"its parameters could not be read"};
-  }
-  parameters.pop_back();
-  for (const auto& [offset, bytes] : parameters) {
+/// The original's parameters come first, then the record. Asking for any more would be an error in compute-sanitizer.
+Result<> read_parameters(std::size_t count, Form& form) {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+  const auto read = [&](std::size_t index) {
+    return api().cuFuncGetParamInfo(form.function, index, &offset, &bytes) == CUDA_SUCCESS;
+  };
+  while (form.parameter_offsets.size() < count && read(form.parameter_offsets.size())) {
     form.parameter_offsets.push_back(offset);
     form.parameter_bytes = offset + bytes;
   }
-  return {};
+  if (form.parameter_offsets.size() == count && read(count) && bytes == sizeof(device::LaunchRecord)) return {};
+  return Error{"its parameters could not be read"};
 }
 
 /// Each launch is checked against the original's shared-memory limit, so the form's own can be the device's.
@@ -91,7 +88,7 @@ Result<> resolve(const Kernel& kernel, const CompiledForm& compiled, Form& form)
   const auto footprint = driver::footprint_of(form.function);
   if (!footprint) return footprint.error();
   form.footprint = *footprint;
-  if (auto read = read_parameters(form); !read) return read;
+  if (auto read = read_parameters(compiled.parameters, form); !read) return read;
   if (auto set = set_attributes(kernel, form); !set) return set;
   return link_to_original(kernel, compiled.variables, form);
 }

@@ -85,7 +85,8 @@ Result<KernelText> Source::rewrite(std::string_view kernel, const rewrite::Varia
   if (function == nullptr) return Error{rewrite::refusal_of(state_->without_ptx, variant)};
   auto rewritten = rewrite::rewrite(state_->module, state_->analysis->facts_of(*function), variant);
   if (!rewritten) return rewritten.error();
-  return KernelText{ptx::print(rewritten->module), state_->options, std::move(rewritten->variables)};
+  return KernelText{ptx::print(rewritten->module), state_->options, std::move(rewritten->variables),
+                    function->parameters.size()};
 }
 
 }  // namespace elastic::prepare

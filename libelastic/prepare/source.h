@@ -18,6 +18,7 @@ struct KernelText {
   std::string ptx;
   std::vector<std::string> options;
   std::vector<std::string> variables;  ///< See rewrite::Rewritten.
+  std::size_t parameters = 0;          ///< How many the original has.
 };
 
 /// An image's PTX for one architecture, parsed once for all of its kernels. One thread uses it at a time.
