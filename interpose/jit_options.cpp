@@ -33,6 +33,8 @@ image::JitOptions translate(CUjit_option name, unsigned value) {
     case CU_JIT_TARGET_FROM_CUCONTEXT:
     case CU_JIT_POSITION_INDEPENDENT_CODE:
     case kSplitCompile: return "";
+    // It may make the driver choose other code from a fat binary than we would.
+    case CU_JIT_FALLBACK_STRATEGY: return std::nullopt;
     // Link-time optimisation, symbols bound to host addresses and whatever comes later: harmless only when off.
     default: return value == 0 ? image::JitOptions("") : std::nullopt;
   }
