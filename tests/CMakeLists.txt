@@ -2,6 +2,6 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(support)
-foreach(suite basics image ptx rewrite prepare plan report measure cli project preload property fuzz gpu)
+foreach(suite basics image ptx rewrite prepare plan report measure cli project preload jit property fuzz gpu)
   add_subdirectory(${suite})
 endforeach()

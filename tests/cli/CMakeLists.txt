@@ -14,6 +14,7 @@ build_input(program.fatbin -fatbin -gencode=arch=compute_75,code=sm_75 -gencode=
   -gencode=arch=compute_90,code=compute_90)
 add_executable(cli_program program.cu)
 set_target_properties(cli_program PROPERTIES OUTPUT_NAME program CUDA_ARCHITECTURES 90)
+build_input(program.rdc -rdc=true -gencode=arch=compute_90,code=compute_90 -L${CUDAToolkit_LIBRARY_DIR})
 add_custom_target(cli_inputs ALL DEPENDS ${inputs} cli_program)
 
 add_test(NAME cli COMMAND Python3::Interpreter -B -m unittest -v test_cli WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

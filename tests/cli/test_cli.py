@@ -56,7 +56,7 @@ class InspectTest(CommandTest):
             self.assertIn("no PTX", kernel["reason"])
 
     def test_every_kind_of_file_gives_the_same_modes(self) -> None:
-        for name in ("program", "program.fatbin", "program.ptx"):
+        for name in ("program", "program.fatbin", "program.ptx", "program.rdc"):
             with self.subTest(name):
                 kernels = self.kernels_of(INPUTS / name)
                 self.assertEqual({name: kernel["modes"] for name, kernel in kernels.items()}, MODES)
@@ -112,7 +112,9 @@ class RewriteTest(CommandTest):
         self.assert_fails(1, "no PTX", "rewrite", INPUTS / "program.cubin", "--kernel", "plain", "--mode", "loop")
 
     def test_an_unknown_kernel(self) -> None:
-        self.assert_fails(1, "no kernel named two?lines", "rewrite", PROGRAM, "--kernel", "two\nlines", "--mode", "loop")
+        self.assert_fails(
+            1, "no kernel named two?lines", "rewrite", PROGRAM, "--kernel", "two\nlines", "--mode", "loop"
+        )
 
 
 class BadInputTest(CommandTest):

@@ -1,0 +1,3 @@
+extern "C" __attribute__((visibility("default"))) int nvrtcCompileProgram(void*, int count, const char* const*) {
+  return ANSWER + count;
+}
