@@ -22,3 +22,10 @@ endfunction()
 elastic_gpu_cases(hazards auto equal fixed-1 fixed-61 fixed-1000 slice resized)
 elastic_gpu_cases(host_life auto equal fixed-1000 slice)
 elastic_gpu_cases(graphs auto equal fixed-61 fixed-1000 slice resized)
+
+foreach(suite flavours frameworks)
+  add_test(NAME gpu.${suite}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run_${suite}.py $<TARGET_FILE:elastic> --jobs 3)
+  set_tests_properties(gpu.${suite} PROPERTIES
+    LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON ENVIRONMENT CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE})
+endforeach()

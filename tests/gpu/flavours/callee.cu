@@ -1,0 +1,1 @@
+__device__ float product(float a, float b) { return a * b; }
