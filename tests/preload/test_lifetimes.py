@@ -12,6 +12,11 @@ def has_looped_plain(run: Run) -> bool:
     return any((each["kernel"], each["mode"]) == ("plain", "loop") for each in run.launches)
 
 
+def has_taken_a_job_back(run: Run) -> bool:
+    jobs = [each["job"] for each in run.launches if each["mode"] == "loop"]
+    return len(jobs) > len(set(jobs))
+
+
 class LifetimesTest(PreloadTest):
     def test_a_load_waits_for_no_running_kernel_and_is_made_later(self) -> None:
         for blocker in ("waits", "lasts"):
@@ -48,10 +53,7 @@ class LifetimesTest(PreloadTest):
                 self.assertEqual(sum(sum(each["launches"].values()) for each in run.report["kernels"]), 960)
 
     def test_more_streams_than_jobs(self) -> None:
-        run = self.scenario("streams", FIXED, count=3000)
-        self.assert_right(run)
-        jobs = [each["job"] for each in run.launches if each["mode"] == "loop"]
-        self.assertGreater(len(jobs), len(set(jobs)), "no job was taken back")
+        self.assert_right(self.scenario("streams", FIXED, until=has_taken_a_job_back, count=3000))
 
     def test_thousands_of_streams_under_the_planner(self) -> None:
         self.assert_right(self.scenario("streams", {}, count=3000))

@@ -114,11 +114,13 @@ SCENARIO(threads) {
 SCENARIO(streams) {
   open_device();
   const Launch launch(Code(), "plain");
-  for (int left = number_option("count", 3000); left > 0; --left) {
+  for (int made = 1; made <= number_option("count", 3000) || !is_told_to_stop(); ++made) {
     CUstream stream = create_stream();
     launch.run(stream);
     check(cuStreamDestroy(stream));
-    if (left % 50 == 0) std::this_thread::sleep_for(1ms);
+    if (made % 50 != 0) continue;
+    std::this_thread::sleep_for(1ms);
+    check(cuCtxSynchronize());
   }
   check(cuCtxSynchronize());
 }
