@@ -118,6 +118,16 @@ Result<std::vector<std::string>> kernels_in(const ElfFile& cubin) {
   return kernels;
 }
 
+bool has_symbol(std::string_view cubin, std::string_view name) {
+  const auto file = ElfFile::read(cubin);
+  if (!file) return false;
+  const ElfFile::Symbols symbols = file->symbols();
+  for (std::uint64_t at = 0; const auto symbol = read_at<Elf64_Sym>(symbols.records, at); at += sizeof(Elf64_Sym)) {
+    if (string_at(symbols.names, symbol->st_name) == name) return true;
+  }
+  return false;
+}
+
 std::string_view assembler_options_of(const ElfFile& cubin) {
   const std::vector<std::string_view> lines = command_lines_of(cubin);
   return lines.empty() ? "" : lines.back();

@@ -17,6 +17,9 @@ Result<Unit> read_cubin(const ElfFile& cubin);
 /// The kernels that a cubin defines.
 Result<std::vector<std::string>> kernels_in(const ElfFile& cubin);
 
+/// Whether the bytes are a cubin that has this symbol.
+bool has_symbol(std::string_view cubin, std::string_view name);
+
 /// The assembler's options, if it recorded them.
 std::string_view assembler_options_of(const ElfFile& cubin);
 

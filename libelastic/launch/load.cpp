@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/api.h"
+#include "image/cubin.h"
 #include "launch/workspace.h"
 #include "support/log.h"
 
@@ -27,15 +28,16 @@ Result<CUdeviceptr> address_of(const Kernel& kernel, const std::string& variable
   return address;
 }
 
-Result<> link_to_original(const Kernel& kernel, const std::vector<std::string>& variables, Form& form) {
-  if (variables.empty()) return {};
+Result<> link_to_original(const Kernel& kernel, const CompiledForm& compiled, Form& form) {
+  if (compiled.variables.empty()) return {};
   std::vector<CUdeviceptr> addresses;
-  for (const std::string& variable : variables) {
+  for (const std::string& variable : compiled.variables) {
     const auto address = address_of(kernel, variable);
     if (!address) return address.error();
     addresses.push_back(*address);
     registry::ConstantCopy constant{*address};
-    if (!form.variant.copied_constants) continue;
+    // compute-sanitizer would report a failed look-up as the program's error.
+    if (!form.variant.copied_constants || !image::has_symbol(compiled.cubin.bytes, variable)) continue;
     const CUresult found = api().cuModuleGetGlobal(&constant.copy, &constant.bytes, form.module, variable.c_str());
     if (found == CUDA_ERROR_NOT_FOUND) continue;
     if (found != CUDA_SUCCESS) return check(found, "finding its constants");
@@ -90,7 +92,7 @@ Result<> resolve(const Kernel& kernel, const CompiledForm& compiled, Form& form)
   form.footprint = *footprint;
   if (auto read = read_parameters(compiled.parameters, form); !read) return read;
   if (auto set = set_attributes(kernel, form); !set) return set;
-  return link_to_original(kernel, compiled.variables, form);
+  return link_to_original(kernel, compiled, form);
 }
 
 /// Growing the stack at a launch would wait for an idle GPU.

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "image/cubin.h"
 #include "prepare/jit_link.h"
 #include "prepare/recipes.h"
 
@@ -67,6 +68,14 @@ TEST(Recipes, ACubinIsKnownByItsOwnBytesOnly) {
   EXPECT_NE(prepare::key_of_cubin(changed), prepare::key_of_cubin(cubin()));
   EXPECT_FALSE(prepare::key_of_cubin(kPtx));
   EXPECT_FALSE(prepare::key_of_cubin(cubin().substr(0, 100)));
+}
+
+TEST(Cubin, HasTheSymbolsOfItsConstantsAndNoOthers) {
+  const auto bytes =
+      prepare::JitLink::open(ELASTIC_NVJITLINK)->compile(kPtx + ".visible .const .u32 scale;", {}, "sm_90");
+  EXPECT_TRUE(has_symbol(*bytes, "scale"));
+  EXPECT_FALSE(has_symbol(*bytes, "scal"));
+  EXPECT_FALSE(has_symbol(cubin(), "scale"));
 }
 
 TEST(Recipes, TheOldestMakeRoom) {
