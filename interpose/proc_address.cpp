@@ -1,11 +1,17 @@
 // The CUDA runtime asks the driver for each function by name and version.
 
 #include <cstring>
+#include <string_view>
 
 #include "interpose/hook.h"
 
 namespace elastic::interpose {
 namespace {
+
+bool changes_executable_graphs(std::string_view name) {
+  const auto holds = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  return (name.starts_with("cuGraphExec") && (holds("Set") || holds("Update"))) || name == "cuGraphNodeSetEnabled";
+}
 
 /// One name stands for several functions, and later drivers will add more. So an answer is replaced only if the driver
 /// gives the same one for the very version that a hook was written for.
@@ -21,6 +27,7 @@ void substitute(const char* name, void** function, const Ask& ask) {
     *function = reinterpret_cast<void*>(hook.function);
     return;
   }
+  if (changes_executable_graphs(name)) launch::Graphs::distrust_all();
 }
 
 template <class... Status>

@@ -30,6 +30,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuEventRecord)                  \
   X(cuFuncGetAttribute)             \
   X(cuFuncGetModule)                \
+  X(cuFuncGetName)                  \
   X(cuFuncGetParamInfo)             \
   X(cuFuncLoad)                     \
   X(cuFuncSetAttribute)             \

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <thread>
+#include <utility>
 
 #include "driver/api.h"
 #include "support/log.h"
@@ -52,7 +53,7 @@ bool OwnThread::wake() {
 
 bool OwnThread::stop() {
   std::unique_lock lock(mutex_);
-  stopping_ = true;
+  if (std::exchange(stopping_, true)) return !running_;
   changed_.notify_all();
   return changed_.wait_for(lock, kLongestStep, [this] { return !running_; });
 }

@@ -49,7 +49,7 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
   if (may_use(Mode::slice) && !loops_this_launch) compiled = add(build, {Mode::slice}, first_compiler);
   if (build.forms.empty()) {
     build.failure = Reason::compiler_failed;
-    if (first_compiler == 0)
+    if (first_compiler == 0 && !cancelled_)
       log::warn_once("compile", concat(kernel.name(), " runs native: ", compiled.error().message));
   }
   return build;
@@ -57,6 +57,7 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
 
 Result<> Builder::add(Build& build, const rewrite::Variant& variant, std::size_t first_compiler) {
   const registry::Kernel& kernel = *build.request.kernel;
+  if (cancelled_) return Error{"the program is ending"};
   auto text = source_of(kernel).rewrite(kernel.name(), variant);
   if (!text) return text.error();
   auto cubin = compiler_.compile(text->ptx, text->options, kernel.context->gpu.architecture, first_compiler);

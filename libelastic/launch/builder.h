@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <string>
@@ -41,6 +42,9 @@ class Builder {
 
   Build build(const Request& request, std::size_t first_compiler = 0);
 
+  /// From any thread, at exit: no further compile begins.
+  void cancel() { cancelled_ = true; }
+
  private:
   struct Parsed {
     std::shared_ptr<registry::Module> module;
@@ -56,6 +60,7 @@ class Builder {
   const Options& options_;
   prepare::Compiler compiler_;
   std::deque<Parsed> parsed_;
+  std::atomic<bool> cancelled_{false};
 };
 
 }  // namespace elastic::launch

@@ -23,6 +23,7 @@ CUresult counted(CUresult status, Kernel& kernel, const Call& call, const Outcom
 
 void count_launches(Kernel& kernel, const registry::Shape& shape, const Outcome& outcome,
                     std::uint32_t count) noexcept {
+  if (!kernel.tally->is_reported) return;
   if (outcome.mode == Mode::native) {
     kernel.tally->count_native(outcome.reason, count);
   } else {
@@ -55,6 +56,7 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
 Reason Dispatcher::reason_unwatched(const registry::Parties& parties) const {
   if (options_.policy == Policy::off) return Reason::rule;
   if (parties.capturing) return Reason::captured;
+  if (parties.stream->is_outranked()) return Reason::outranked;
   return parties.stream->is_green ? Reason::green_context : Reason::alone;
 }
 
@@ -89,6 +91,7 @@ plan::Allotment Dispatcher::allotment_of(const Stream& stream, const measure::Pr
   if (options_.policy == Policy::fixed) {
     return {.share = device::whole_gpu(stream.context->gpu.sms), .elastic = true, .exact = true};
   }
+  if (stream.is_outranked()) return {};
   plan::Allotment allotment = stream.allotment.load();
   // A launch deep in a queue may meet other company than today's, so it must be able to take the whole GPU.
   if (probe != nullptr && !probe->is_shallow()) allotment.exact = false;
@@ -100,7 +103,7 @@ CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& k
   measure::Probe* probe = stream.probe.load();
   const plan::Allotment allotment = allotment_of(stream, probe);
 
-  Outcome outcome = Outcome::declined(Reason::measured_best);
+  Outcome outcome = Outcome::declined(stream.is_outranked() ? Reason::outranked : Reason::measured_best);
   const registry::Forms* forms = kernel.forms();
   if (forms != nullptr && forms->all.empty()) {
     outcome.reason = forms->failure;
@@ -129,7 +132,8 @@ Outcome Dispatcher::launch_elastic(Order& order, Stream& stream) {
   const Outcome looped = launch_loop(order, stream);
   if (looped.reason == Reason::no_memory) preparer_.request_new_round(stream.context);
   if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;
-  return launch_slices(order, stream, {std::chrono::microseconds(options_.slice_us), !registry_.has_waiting_work()});
+  const bool nothing_waits = !registry_.has_waiting_work() && stream.context->unproven_kernels.load(kRelaxed) == 0;
+  return launch_slices(order, stream, {std::chrono::microseconds(options_.slice_us), nothing_waits});
 }
 
 }  // namespace elastic::launch

@@ -1,6 +1,7 @@
 // The launch path of a graph, on the program's thread.
 
 #include <algorithm>
+#include <atomic>
 #include <span>
 
 #include "driver/graph_api.h"
@@ -14,6 +15,8 @@ namespace {
 
 /// The planner knows a graph by this many of its largest launches.
 constexpr std::size_t kMostNotes = 8;
+
+constinit std::atomic<bool> has_unseen_changes{false};
 
 enum class Route : std::uint8_t {
   original,
@@ -82,10 +85,14 @@ void leave_notes(std::span<const Launches> census, const plan::Allotment& allotm
 
 }  // namespace
 
+void Graphs::distrust_all() { has_unseen_changes = true; }
+
 CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native native) {
   const std::shared_ptr<Executable> executable = find(handle);
   if (executable && options_.policy == Policy::fixed) prepare_now(*executable, stream_handle);
   const Gate::Passage passage(gate_);
+  // Its nodes may call the host or wait for a value.
+  if (!registry_.has_waiting_work()) registry_.note_waiting_work();
   if (!executable) return native();
   const registry::Parties parties = registry_.look_up(stream_handle, nullptr);
   if (parties.capturing) return native();
@@ -121,7 +128,7 @@ void Graphs::prepare_now(Executable& executable, CUstream handle) {
 
 std::optional<Layout> Graphs::choose_layout(Executable& executable, const plan::Allotment& allotment,
                                             const measure::Probe* probe) {
-  if (executable.blueprint() == nullptr) return std::nullopt;
+  if (executable.blueprint() == nullptr || has_unseen_changes) return std::nullopt;
   if (options_.policy == Policy::fixed) {
     return Layout{.lanes = {Lane{allotment}},
                   .fixed = true,
@@ -137,7 +144,8 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
   const plan::Allotment allotment = dispatcher_.allotment_of(stream, probe);
-  const std::optional<Layout> layout = choose_layout(executable, allotment, probe);
+  const bool must_yield = stream.is_outranked() && options_.policy != Policy::fixed;
+  const std::optional<Layout> layout = must_yield ? std::nullopt : choose_layout(executable, allotment, probe);
   // The tuner sees only the GPU's time, so what its layouts cost the host is charged here.
   const bool is_charged = layout && layout->by_branch && for_clones_.has_some();
   const registry::Clock::time_point start = is_charged ? registry::Clock::now() : registry::Clock::time_point{};

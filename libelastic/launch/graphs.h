@@ -29,6 +29,9 @@ class Graphs {
   void set_enabled(CUgraphExec handle, CUgraphNode node, bool enabled);
   void changed_otherwise(CUgraphExec handle);
 
+  /// The program has got a function that changes executable graphs without our seeing it.
+  static void distrust_all();
+
   /// Before the driver destroys it.
   void forget(CUgraphExec handle);
 

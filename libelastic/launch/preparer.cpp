@@ -61,6 +61,7 @@ void Preparer::stop() {
     stopped_ = true;
     tried_.notify_all();
   }
+  builder_.cancel();
   thread_.stop();
 }
 
@@ -104,7 +105,6 @@ Preparer::Duration Preparer::step() {
 }
 
 void Preparer::accept(Build build) {
-  if (build.verdict.against_slice == Reason::may_wait) registry_.note_waiting_work();
   if (build.forms.empty()) {
     finish(build, {build.verdict, build.failure});
   } else {
@@ -153,6 +153,7 @@ void Preparer::finish(const Build& build, registry::Forms forms) {
     const std::lock_guard lock(kernel.tally->mutex);
     kernel.tally->verdict = rewrite::explain(build.verdict);
   }
+  if (build.verdict.allows(Mode::slice)) --kernel.context->unproven_kernels;
   kernel.publish(std::move(forms));
 }
 

@@ -30,6 +30,8 @@ bool Quiet::run(registry::Context& context, const std::function<void()>& work) {
   if (!registry_.is_usable(context)) return false;
   const driver::ContextScope scope(context.handle);
   if (!scope) return false;
+  // What outlasted the last attempt is still running, and may be a kernel that never ends.
+  if (context.drained != nullptr && api().cuEventQuery(context.drained) == CUDA_ERROR_NOT_READY) return false;
   const Clock::time_point start = Clock::now();
   const bool resting = start < resting_until();
   const Gate::Closure closure(gate_);

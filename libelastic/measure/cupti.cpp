@@ -105,7 +105,7 @@ bool Cupti::has_other_client() {
     if (secure_getenv(variable) != nullptr) return true;
   }
   // Ours is opened locally, so a global symbol is someone else's, perhaps linked statically.
-  return other_client || loaded_libraries("libcupti").size() > (opened ? 1 : 0) ||
+  return other_client || is_needed_by_a_library("libcupti") || loaded_libraries("libcupti").size() > (opened ? 1 : 0) ||
          driver::real_dlsym()(RTLD_DEFAULT, "cuptiActivityEnable") != nullptr;
 }
 
@@ -138,8 +138,11 @@ Result<> Cupti::start() {
 }
 
 std::vector<KernelRecord> Cupti::stop() {
-  functions_->disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  functions_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  // A client that came during the window has taken the records over, and must keep getting them.
+  if (!other_client && !is_needed_by_a_library("libcupti")) {
+    functions_->disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    functions_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  }
   const std::lock_guard lock(inbox().mutex);
   return std::exchange(inbox().records, {});
 }

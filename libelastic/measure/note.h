@@ -17,6 +17,7 @@ struct Note {
   registry::Shape shape;
   plan::Allotment allotment;
   bool after_gap = false;  ///< Launches before this one went unnoted.
+  bool in_graph = false;   ///< It cannot have an event of its own.
   bool marked = false;     ///< An event follows it.
   GpuTime end{};           ///< If it is marked, and once it has ended.
 };

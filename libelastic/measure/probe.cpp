@@ -53,6 +53,7 @@ void Probe::add(Note note, CUstream stream, bool last) {
   const std::uint32_t added = added_.load(std::memory_order_relaxed);
   // Only a mark lets notes be collected, so the last place is kept for one.
   const std::uint32_t room = kNotes - (added - collected_.load(std::memory_order_acquire));
+  note.in_graph = !last;
   note.marked = room > 0 && last && try_to_mark(stream);
   if (room <= 1 && !note.marked) {
     gap_ = true;

@@ -85,7 +85,7 @@ void describe_memory_access(const Instruction& instruction, Meaning& meaning) {
   const bool reads = meaning.role != Role::store;
   const bool is_generic = meaning.space == Space::generic;
   if (reads && !instruction.has(".nc")) {
-    if (has_any(instruction, {".volatile", ".relaxed", ".acquire", ".mmio", ".cv", ".cg", ".L1::no_allocate"})) {
+    if (has_any(instruction, {".volatile", ".relaxed", ".acquire", ".mmio", ".cv", ".cg", ".lu", ".L1::no_allocate"})) {
       meaning.traits |= kFreshRead;
     }
     if (is_generic || meaning.space == Space::global) {

@@ -83,7 +83,7 @@ void Lexer::fail_expecting(std::string_view what) const {
 void Lexer::advance() {
   skip_blanks();
   const char* start = next_;
-  token_ = {next_ == end_ ? Token::Kind::end : Token::Kind::symbol, {start, 0}};
+  token_ = {next_ == end_ ? Token::Kind::end : Token::Kind::symbol, {start, start}};
   if (next_ == end_) return;
 
   Letter letter = letter_of(*next_);

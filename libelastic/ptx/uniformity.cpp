@@ -19,7 +19,12 @@ bool differs(Special special, Group group) {
 }  // namespace
 
 Uniformity::Uniformity(const Body& body, const ControlFlow& flow, Group group, std::span<const Causes> results)
-    : body_(body), flow_(flow), group_(group), lane_bits_(body, flow, group), causes_(flow.nodes()) {
+    : body_(body),
+      flow_(flow),
+      group_(group),
+      lane_bits_(body, flow, group),
+      changing_loads_(body),
+      causes_(flow.nodes()) {
   for (std::size_t place = 0; place < body.parameters.size(); ++place)
     causes_[body.parameters[place]] |= cause::argument(place);
   std::vector<Edge> edges = flow.dependences();
@@ -78,10 +83,11 @@ void Uniformity::add_step(const Step& step, std::span<const Causes> results, std
 
   const bool is_plain = role == Role::compute || role == Role::load || role == Role::store;
   const bool is_warp_wide = role == Role::vote || (role == Role::shuffle && is_broadcast(step));
-  const bool follows_operands = (is_plain && step.meaning.space != Space::local && !step.has(trait::kFreshRead) &&
-                                 lane_bits_.accounts_for(step)) ||
-                                (is_warp_wide && group_ != Group::block) ||
-                                (role == Role::call && (results[step.callee] & cause::kThread) == 0);
+  // A warp's lanes load together, but its block's warps do not.
+  const bool may_change = step.has(trait::kFreshRead) || (group_ == Group::block && changing_loads_.contains(step));
+  const bool follows_operands =
+      (is_plain && step.meaning.space != Space::local && !may_change && lane_bits_.accounts_for(step)) ||
+      (is_warp_wide && group_ != Group::block) || (role == Role::call && (results[step.callee] & cause::kThread) == 0);
   if (!follows_operands) {
     if (role != Role::reducing_barrier) causes_[node] |= cause::kThread;
     return;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ptx/body.h"
+#include "ptx/changing_loads.h"
 #include "ptx/control_flow.h"
 #include "ptx/lane_bits.h"
 
@@ -44,6 +45,7 @@ class Uniformity {
   const ControlFlow& flow_;
   Group group_;
   LaneBits lane_bits_;
+  ChangingLoads changing_loads_;
   std::vector<Causes> causes_;  ///< By node of the dependence graph. For a register, without its lane bits.
 };
 

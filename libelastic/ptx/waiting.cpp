@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "ptx/address_space.h"
+#include "ptx/changing_loads.h"
 #include "ptx/swap_retry.h"
 
 namespace elastic::ptx {
@@ -13,11 +14,16 @@ bool polls(Traits of_read, Traits around_it) {
   return (of_read & trait::kPolls) != 0 || ((of_read & trait::kReadsGlobal) != 0 && (around_it & trait::kFence) != 0);
 }
 
+/// A barrier makes the compiler load again, which is a poll if the function's other blocks write there.
+bool may_poll(Traits traits) {
+  return polls(traits, traits) || ((traits & trait::kReadsGlobal) != 0 && (traits & trait::kBarrier) != 0);
+}
+
 /// Looks for a cycle of dependences from a poll's result to the control of that poll.
 class WaitSearch {
  public:
   WaitSearch(const CallGraph& calls, const Body& body, const ControlFlow& flow)
-      : calls_(calls), body_(body), flow_(flow), nodes_(flow.nodes()) {}
+      : calls_(calls), body_(body), flow_(flow), changing_loads_(body), nodes_(flow.nodes()) {}
 
   bool finds_wait() {
     for (const Step& step : body_.steps) {
@@ -25,7 +31,7 @@ class WaitSearch {
     }
     for (const Step& step : body_.steps) {
       const Loop* loop = loop_around(step);
-      if (loop != nullptr && polls(loop->traits, loop->traits)) add_step(step, *loop);
+      if (loop != nullptr && may_poll(loop->traits)) add_step(step, *loop);
     }
     if (probes_.empty() || has_hidden_exit_) return has_hidden_exit_;
     edges_.insert(edges_.end(), flow_.dependences().begin(), flow_.dependences().end());
@@ -76,8 +82,10 @@ class WaitSearch {
     const Space space = is_access ? space_reached(body_, flow_, step) : Space::generic;
     if (space == Space::generic || space == Space::shared) add_memory(node, traits, loop.shared_memory);
     if (space == Space::generic || space == Space::local) add_memory(node, traits, loop.local_memory);
-    if ((space == Space::generic || space == Space::global) && polls(traits, loop.traits)) add_probe(step, node);
-    if (role == Role::call && (traits & trait::kExits) != 0) has_hidden_exit_ = true;
+    const bool is_poll =
+        polls(traits, loop.traits) || ((loop.traits & trait::kBarrier) != 0 && changing_loads_.contains(step));
+    if ((space == Space::generic || space == Space::global) && is_poll) add_probe(step, node);
+    if (role == Role::call && (traits & trait::kExits) != 0 && polls(loop.traits, loop.traits)) has_hidden_exit_ = true;
   }
 
   void add_memory(Index node, Traits traits, Index memory) {
@@ -101,6 +109,7 @@ class WaitSearch {
   const CallGraph& calls_;
   const Body& body_;
   const ControlFlow& flow_;
+  ChangingLoads changing_loads_;
   Index nodes_;
   std::unordered_map<Index, Loop> loops_;
   std::unordered_map<const Step*, Index> retried_until_;
@@ -113,8 +122,8 @@ class WaitSearch {
 
 bool may_wait(CallGraph& calls, Index routine) {
   const Routine& subject = calls[routine];
-  if (!polls(subject.traits, subject.traits)) return false;
-  if (subject.is_recursive) return true;
+  if (!may_poll(subject.traits)) return false;
+  if (subject.is_recursive && polls(subject.traits, subject.traits)) return true;
   return !subject.body.jumps.empty() && WaitSearch(calls, subject.body, calls.flow_of(routine)).finds_wait();
 }
 

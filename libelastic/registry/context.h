@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <limits>
 #include <memory>
 
 #include "driver/gpu.h"
@@ -25,10 +26,18 @@ struct Context {
   /// Cleared, under Registry::lifetimes(), before the handle can be reused.
   std::atomic<bool> alive{true};
 
-  CUevent drained = nullptr;  ///< Guarded by Registry::lifetimes().
+  /// Guarded by Registry::lifetimes().
+  CUevent drained = nullptr;
 
   /// Set once, behind the gate, before any rewritten kernel is published.
   std::shared_ptr<launch::Workspace> workspace;
+
+  /// Kernels that have been launched and not shown never to wait.
+  std::atomic<std::uint32_t> unproven_kernels{0};
+
+  /// Of any stream that has launched; lower numbers go first. A loop kernel's workers would make such a stream wait for
+  /// the whole launch, so streams of lower priority stay native.
+  std::atomic<int> highest_priority{std::numeric_limits<int>::max()};
 
   /// While the planner watches this context, launches need not look for company.
   std::atomic<bool> watched{false};

@@ -97,8 +97,9 @@ std::shared_ptr<Stream> Registry::find_or_add_stream(CUstream handle, std::uint6
   } else if (api().cuStreamGetCtx(handle, &context) == CUDA_SUCCESS) {
     stream->context = find_or_add_context(context);
   }
-  if (!stream->context) return nullptr;
+  if (!stream->context || api().cuStreamGetPriority(handle, &stream->priority) != CUDA_SUCCESS) return nullptr;
   const std::lock_guard lock(mutex_);
+  stream->context->highest_priority = std::min(stream->context->highest_priority.load(), stream->priority);
   prune_streams();
   return streams_.try_emplace(id, std::move(stream)).first->second;
 }
@@ -153,6 +154,11 @@ Origin Registry::origin_of(CUfunction handle) {
 
 std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const std::shared_ptr<Context>& context) {
   Origin origin = origin_of(handle);
+  // A library's functions end with their context, and a graph node can bring their address back as another's.
+  if (const char* name = nullptr; origin.module && !origin.is_library_kernel &&
+                                  api().cuFuncGetName(&name, handle) == CUDA_SUCCESS && origin.name != name) {
+    origin = {.name = name};
+  }
   Tally& tally = tallies_.of(origin.name);
   const std::tuple key(context.get(), origin.module.get(), &tally);
   {
@@ -180,7 +186,9 @@ std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const st
     kernel->footprint = *footprint;
   }
   const std::lock_guard lock(mutex_);
-  return kernels_.try_emplace(key, std::move(kernel)).first->second;
+  const auto [entry, added] = kernels_.try_emplace(key, std::move(kernel));
+  if (added) ++context->unproven_kernels;
+  return entry->second;
 }
 
 std::vector<std::shared_ptr<Stream>> Registry::streams_since(const Context& context, Clock::time_point since) {

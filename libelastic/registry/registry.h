@@ -30,6 +30,8 @@ struct Parties {
 /// The program's contexts, modules, kernels and streams.
 class Registry {
  public:
+  explicit Registry(bool is_reported) : tallies_(is_reported) {}
+
   /// Takes no lock and allocates nothing once this thread has seen the stream and the kernel.
   Parties look_up(CUstream stream, CUfunction function);
 

@@ -26,6 +26,7 @@ struct Lease {
 struct Stream {
   std::uint64_t id = 0;
   std::shared_ptr<Context> context;
+  int priority = 0;
   bool is_green = false;  ///< The program has divided the GPU itself, so the stream stays native.
 
   std::atomic<Clock::time_point> last_launch{};
@@ -39,6 +40,8 @@ struct Stream {
   std::mutex order;
   Lease lease;
   std::vector<void*> argument_pointers;
+
+  bool is_outranked() const { return priority > context->highest_priority.load(std::memory_order_relaxed); }
 };
 
 }  // namespace elastic::registry

@@ -5,7 +5,10 @@ namespace elastic::registry {
 Tally& Tallies::of(const std::string& name) {
   const std::lock_guard lock(mutex_);
   const auto [entry, added] = by_name_.try_emplace(name);
-  if (added) entry->second.name = name;
+  if (added) {
+    entry->second.name = name;
+    entry->second.is_reported = are_reported_;
+  }
   return entry->second;
 }
 

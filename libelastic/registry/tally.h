@@ -17,6 +17,7 @@ namespace elastic::registry {
 /// What became of all kernels of one name. It outlives their modules and contexts.
 struct Tally {
   std::string name;
+  bool is_reported = false;  ///< If not, launches are spared the counting.
   std::array<std::atomic<std::uint64_t>, kModes.size()> launches{};
   std::atomic<Reason> last_reason{Reason::none};
 
@@ -38,10 +39,13 @@ struct Tally {
 
 class Tallies {
  public:
+  explicit Tallies(bool are_reported) : are_reported_(are_reported) {}
+
   Tally& of(const std::string& name);
   std::vector<report::Kernel> summary();
 
  private:
+  bool are_reported_;
   std::mutex mutex_;
   std::map<std::string, Tally> by_name_;
 };

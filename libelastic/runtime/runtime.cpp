@@ -20,6 +20,7 @@ constinit std::atomic<bool> decided{false};
 
 Runtime::Runtime(Options options, int driver_version)
     : options_(std::move(options)),
+      registry_(!options_.report.empty()),
       quiet_(registry_, gate_, options_.policy == Policy::fixed),
       preparer_(options_, driver_version, registry_, quiet_),
       planner_(options_.policy, driver_version, registry_, quiet_, preparer_),

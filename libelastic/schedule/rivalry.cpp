@@ -24,6 +24,9 @@ constexpr GpuTime kShallowQueue = 20ms;
 constexpr std::size_t kProfileMarks = 2;
 constexpr auto kLongestProfile = 200ms;
 
+constexpr GpuTime kBlockedAfter = 20ms;
+constexpr int kBlockedAfterRounds = 8;
+
 constexpr GpuTime kCheckEvery = 100ms;
 constexpr std::size_t kMarksPerCheck = 12;
 constexpr double kUnusualChange = 0.15;
@@ -74,11 +77,14 @@ void Rivalry::add(std::size_t tenant, const measure::Note& note, bool tables_wri
   const bool counts = tables_written && !has_stale_notes_ && note.allotment.serves(plan_[tenant]);
   window_.add(tenant, note, cost.value_or(mean_costs_[tenant]), counts);
   if (!counts) settled_at_ = now_;
+  last_finished_[tenant] = now_;
   ++launches_;
   if (!cost) ++unknown_launches_;
 }
 
 void Rivalry::advance(registry::Clock::time_point now, bool several_have_work) {
+  // While the planner was held up, as behind the gate, it could see no launch end.
+  if (now - now_ > kBlockedAfter / 4) last_finished_.assign(plan_.size(), now);
   now_ = now;
   has_stale_notes_ = false;
   switch (stage_) {
@@ -102,9 +108,11 @@ void Rivalry::advance_survey(bool several_have_work) {
   const bool compete = survey_->found_competition();
   survey_.reset();
   mean_costs_.clear();
+  round_ = {};
   bool has_long_kernel = false;
   for (measure::Costs& costs : costs_) {
     mean_costs_.push_back(costs.mean());
+    round_ += costs.longest();
     if (!compete) continue;
     for (const Cost* cost : long_kernels(costs)) {
       log::debug(cost->kernel->name(), " competes, at ", std::lround(cost->alone.count()), " us a launch");
@@ -123,15 +131,13 @@ void Rivalry::advance_survey(bool several_have_work) {
 void Rivalry::advance_preparing() {
   if (!advance_profile()) return;
   plan::Contest contest{.sms = services_.context.gpu.sms};
-  GpuTime round{};
   for (measure::Costs& costs : costs_) {
     if (!std::ranges::all_of(long_kernels(costs), is_prepared)) return adopt(plan_);
     contest.tenants.push_back(describe_tenant(costs));
-    round += costs.longest();
   }
   if (std::ranges::none_of(contest.tenants, &plan::Tenant::can_be_elastic)) return settle(plan_);
   if (services_.policy == Policy::equal) return settle(plan::equal_plan(contest));
-  trials_.emplace(std::move(contest), round, services_.budget);
+  trials_.emplace(std::move(contest), round_, services_.budget);
   stage_ = Stage::searching;
   advance_search();
 }
@@ -166,6 +172,11 @@ void Rivalry::advance_search() {
 }
 
 void Rivalry::advance_settled() {
+  // A tenant that waits for an event or a copy looks busy, but has no use for its share.
+  if (now_ - std::ranges::min(last_finished_) > kBlockedAfter + kBlockedAfterRounds * round_) {
+    log::debug("a stream is blocked");
+    return plan::is_native(plan_) ? adopt(plan_) : start_over();
+  }
   const std::optional<measure::Reading> reading = window_.read();
   if (!reading || reading->length < kCheckEvery || reading->fewest_marks < kMarksPerCheck) return;
   log::debug("progress:", plan::describe(reading->progress));
@@ -184,6 +195,7 @@ void Rivalry::adopt(plan::Plan plan) {
   plan_ = std::move(plan);
   window_ = measure::Window(plan_.size());
   adopted_at_ = settled_at_ = now_;
+  last_finished_.assign(plan_.size(), now_);
   launches_ = unknown_launches_ = 0;
 }
 

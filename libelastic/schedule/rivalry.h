@@ -66,6 +66,7 @@ class Rivalry {
   registry::Clock::time_point now_;
   std::vector<measure::Costs> costs_;
   std::vector<measure::GpuTime> mean_costs_;
+  measure::GpuTime round_{};  ///< In which every tenant gets its longest launch done, taking turns.
 
   std::optional<Survey> survey_;
   std::optional<Trials> trials_;
@@ -75,7 +76,8 @@ class Rivalry {
 
   measure::Window window_;
   registry::Clock::time_point adopted_at_;
-  registry::Clock::time_point settled_at_;  ///< When the last launch under another plan ended.
+  registry::Clock::time_point settled_at_;                  ///< When the last launch under another plan ended.
+  std::vector<registry::Clock::time_point> last_finished_;  ///< By tenant.
   std::size_t launches_ = 0;
   std::size_t unknown_launches_ = 0;
   plan::Progress usual_progress_;

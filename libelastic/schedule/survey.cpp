@@ -14,7 +14,7 @@ constexpr std::size_t kMostNotes = 8192;
 
 void Survey::add(std::size_t stream, const measure::Note& note) {
   // Launches queued before the survey may be elastic or unmarked. A deep queue has only those, so in the end they do.
-  if (note.allotment.elastic || (!note.marked && samples_ < kPatientSamples)) {
+  if (note.allotment.elastic || (!note.marked && !note.in_graph && samples_ < kPatientSamples)) {
     for (auto& notes : notes_) notes.clear();
     std::ranges::fill(seen_, Seen{});
     return;

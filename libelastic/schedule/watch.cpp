@@ -42,7 +42,11 @@ Watch::~Watch() {
 
 std::optional<Clock::duration> Watch::take_turn() {
   const Clock::time_point before = std::exchange(now_, Clock::now());
-  if (!registry_.is_usable(*context_)) return kTurn;
+  if (!registry_.is_usable(*context_)) {
+    // During a capture no table can be rewritten, and nobody would see a stream's rivals leave.
+    for (auto& [id, member] : members_) member.stream->allotment = plan::Allotment{};
+    return kTurn;
+  }
   const driver::ContextScope scope(context_->handle);
   if (!scope) return kTurn;
   services_.budget.pass(now_ - before);
@@ -121,7 +125,7 @@ Result<> Watch::collect() {
 void Watch::choose_rivalry() {
   StreamIds busy;
   for (const auto& [id, member] : members_) {
-    if (!failed_ && now_ - member.last_busy < kIdleAfter) busy.push_back(id);
+    if (!failed_ && now_ - member.last_busy < kIdleAfter && !member.stream->is_outranked()) busy.push_back(id);
   }
   if (busy.size() < 2) busy.clear();
   if (busy == busy_) return;

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "support/files.h"
@@ -113,6 +114,20 @@ Paths wheel_roots() {
   return roots;
 }
 
+bool needs(const ElfW(Dyn) * entries, ElfW(Addr) base, std::string_view prefix) {
+  ElfW(Addr) names = 0;
+  for (const auto* entry = entries; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) names = entry->d_un.d_ptr;
+  }
+  // The loader relocates the entries only where they are writable.
+  if (names < base) names += base;
+  for (const auto* entry = entries; entry->d_tag != DT_NULL; ++entry) {
+    const auto* name = reinterpret_cast<const char*>(names + entry->d_un.d_val);
+    if (entry->d_tag == DT_NEEDED && std::string_view(name).starts_with(prefix)) return true;
+  }
+  return false;
+}
+
 Paths search_folders() {
   Paths folders = own_folders();
   // In bin/elastic, the library's folder is next door.
@@ -164,6 +179,18 @@ std::vector<std::string> loaded_libraries(std::string_view prefix) {
   std::erase_if(paths,
                 [&](const std::string& path) { return path.empty() || !file_name_of(path).starts_with(prefix); });
   return paths;
+}
+
+bool is_needed_by_a_library(std::string_view prefix) {
+  const auto visit = [](dl_phdr_info* object, std::size_t, void* wanted) {
+    for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type != PT_DYNAMIC) continue;
+      const auto* entries = reinterpret_cast<const ElfW(Dyn)*>(object->dlpi_addr + segment.p_vaddr);
+      if (needs(entries, object->dlpi_addr, *static_cast<std::string_view*>(wanted))) return 1;
+    }
+    return 0;
+  };
+  return ::dl_iterate_phdr(visit, &prefix) != 0;
 }
 
 }  // namespace elastic

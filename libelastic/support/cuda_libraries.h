@@ -13,4 +13,7 @@ std::vector<std::string> find_cuda_libraries(std::string_view stem);
 /// The paths of the shared objects in this process whose file name starts with `prefix`.
 std::vector<std::string> loaded_libraries(std::string_view prefix);
 
+/// Whether an object in this process is linked to a library whose name starts with `prefix`.
+bool is_needed_by_a_library(std::string_view prefix);
+
 }  // namespace elastic

@@ -35,6 +35,7 @@ enum class Reason : std::uint8_t {
   // This launch.
   alone,
   measured_best,
+  outranked,
   captured,
   green_context,
   small_grid,

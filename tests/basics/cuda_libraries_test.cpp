@@ -89,6 +89,11 @@ TEST_F(CudaLibraries, OneInTheProcessComesFirstAndLeadsToItsWheels) {
   ::dlclose(handle);
 }
 
+TEST(LinkedLibraries, AreKnownByTheStartOfTheirNames) {
+  EXPECT_TRUE(is_needed_by_a_library("libc.so"));
+  EXPECT_FALSE(is_needed_by_a_library("libcupti"));
+}
+
 TEST_F(CudaLibraries, AreFoundBesideOurOwnFile) {
   EXPECT_THAT(find_cuda_libraries("elastic_empty"), ElementsAre(real_path(ELASTIC_EMPTY_LIBRARY)));
 }

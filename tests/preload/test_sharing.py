@@ -23,6 +23,14 @@ def has_tried_and_gone_back(run: Run) -> bool:
     return {each["mode"] for each in latest(run)} == {"native"} and "loop" in run.modes
 
 
+def has_gone_on_natively(run: Run) -> bool:
+    return {(each["kernel"], each["mode"]) for each in latest(run)} == {("arithmetic", "native")}
+
+
+def has_run_long(run: Run) -> bool:
+    return len(run.launches) >= 2 * STEADY
+
+
 def has_looped(run: Run) -> bool:
     return "loop" in run.modes
 
@@ -70,6 +78,16 @@ class SharingTest(PreloadTest):
         run = self.scenario("compete", {}, until=has_looped, meanwhile="wait")
         self.assert_right(run)
         self.assertLess([each["kernel"] for each in run.launches].index("waits"), run.modes.index("loop"))
+
+    def test_a_blocked_stream_loses_its_share(self) -> None:
+        run = self.scenario("compete", {"ELASTIC_POLICY": "equal"}, until=has_gone_on_natively, meanwhile="block")
+        self.assert_right(run)
+
+    def test_streams_stay_native_once_one_of_higher_priority_has_launched(self) -> None:
+        run = self.scenario("compete", {"ELASTIC_POLICY": "equal"}, until=has_run_long, meanwhile="urgent")
+        self.assert_right(run)
+        self.assertEqual(set(run.modes), {"native"})
+        self.assertIn("higher priority", run.reported("arithmetic")["reason"])
 
     def test_the_planner_follows_resets(self) -> None:
         self.assert_right(self.scenario("compete", {}, until=has_looped_in_three_contexts, meanwhile="reset"))

@@ -29,6 +29,14 @@ TEST(DivergentExit, NeedsABarrierThatSomeThreadsSkip) {
   EXPECT_FALSE(diverges("setp.ge.u32 %p1, %t, %n; @%p1 trap; bar.sync 0;"));
 }
 
+TEST(DivergentExit, AFlagThatOtherBlocksSetDiffersBetweenWarps) {
+  constexpr std::string_view kLoad = "ld.global.u32 %r1, [%ptr];";
+  EXPECT_TRUE(differs_in_block(concat("st.global.u32 [%ptr], 1;", kLoad)));
+  EXPECT_TRUE(differs_in_block(concat("add.s64 %rd1, %ptr, 8; atom.global.min.u32 %r2, [%rd1], %t;", kLoad)));
+  EXPECT_TRUE(differs_in_block("red.global.add.u32 [found], 1; ld.global.u32 %r1, [found];", ".global .u32 found;"));
+  EXPECT_FALSE(differs_in_block(concat("st.global.u32 [found], 1;", kLoad), ".global .u32 found;"));
+}
+
 TEST(DivergentExit, FollowsControlThroughUniformBranchesAndLoops) {
   constexpr std::string_view kTests = "setp.ge.u32 %p1, %t, %n; setp.eq.u32 %p2, %n, 0;";
   EXPECT_TRUE(diverges(concat(kTests, "@%p1 ret; @%p2 ret; bar.sync 0;")));

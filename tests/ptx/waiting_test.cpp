@@ -17,7 +17,8 @@ TEST(Waiting, NeedsAFreshReadOfMemoryThatMayBeGlobal) {
   for (const std::string_view read :
        {"ld.volatile.global.u32 %r1, [%ptr];", "ld.volatile.u32 %r1, [%ptr];", "ld.acquire.gpu.u32 %r1, [%ptr];",
         "ld.relaxed.gpu.u32 %r1, [%ptr];", "ld.global.cv.u32 %r1, [%ptr];", "ld.global.cg.u32 %r1, [%ptr];",
-        "atom.global.add.u32 %r1, [%ptr], 0;", "membar.gl; ld.global.u32 %r1, [%ptr];"}) {
+        "ld.global.lu.u32 %r1, [%ptr];", "atom.global.add.u32 %r1, [%ptr], 0;",
+        "membar.gl; ld.global.u32 %r1, [%ptr];"}) {
     EXPECT_TRUE(spin_waits(read)) << read;
   }
   for (const std::string_view read :
@@ -40,6 +41,14 @@ TEST(Waiting, NeedsTheExitToDependOnTheRead) {
     EXPECT_FALSE(spin_waits(concat("ld.volatile.global.u32 %r3, [%ptr]; mov.u32 %r2, %n;", path))) << path;
   }
   EXPECT_FALSE(spin_waits(concat(kPoll, "st.local.u32 [own], %r2; ld.shared.u32 %r1, [flag];")));
+}
+
+TEST(Waiting, ABarrierMakesAPollOfALoadFromWhatTheKernelWrites) {
+  constexpr std::string_view kWrite = "st.global.u32 [%ptr+4], 1;";
+  constexpr std::string_view kLoad = "ld.global.u32 %r1, [%ptr];";
+  EXPECT_TRUE(spin_waits(concat(kWrite, "bar.sync 0;", kLoad)));
+  EXPECT_FALSE(spin_waits(concat("bar.sync 0;", kLoad)));
+  EXPECT_FALSE(spin_waits(concat(kWrite, kLoad)));
 }
 
 TEST(Waiting, NeedsTheReadToBeRepeated) {

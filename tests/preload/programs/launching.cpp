@@ -33,6 +33,15 @@ class BusyStream {
     }
   }
 
+  /// Queues a kernel that ends only after a signal.
+  void block(const Code& code) {
+    Launch waits(code, "waits");
+    waits.grid = {1};
+    waits.run(stream_);
+    // Enough behind it for one to be marked.
+    for (int i = 0; i < 64; ++i) launch_.run(stream_);
+  }
+
  private:
   static constexpr std::size_t kDepth = 4;
 
@@ -147,6 +156,11 @@ SCENARIO(compete) {
     CUstream capturing = create_stream();
     std::optional<Handshake> handshake;
     if (meanwhile == "wait") handshake.emplace(code, "waits");
+    if (meanwhile == "urgent") {
+      CUstream urgent = nullptr;
+      check(cuStreamCreateWithPriority(&urgent, CU_STREAM_NON_BLOCKING, -1));
+      brief.run(urgent);
+    }
     for (int round = 1; !stop && (meanwhile != "reset" || round < 500); ++round) {
       first.top_up();
       second.top_up();
@@ -155,8 +169,10 @@ SCENARIO(compete) {
         replay(capture(brief, capturing, [] { std::this_thread::sleep_for(3ms); }), capturing);
       }
       if (handshake && round == 3000) handshake->signal();
+      if (meanwhile == "block" && round == 3000) second.block(code);
       stop = is_told_to_stop();
     }
+    if (meanwhile == "block") Handshake(code, "plain").signal();
     if (meanwhile == "reset") check(cuDevicePrimaryCtxReset(0));
   }
   if (meanwhile != "reset") check(cuCtxSynchronize());
