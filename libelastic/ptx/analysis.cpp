@@ -33,6 +33,7 @@ void add_traits(const Routine& kernel, KernelFacts& facts) {
   facts.communicates = kernel.has(trait::kCommunicates);
   facts.function_pointer = kernel.has(trait::kFunctionPointer);
   facts.needs_thread_exit = kernel.has(trait::kNeedsThreadExit);
+  facts.recurses = kernel.has(trait::kRecurses);
   facts.clusters = kernel.has(trait::kClusters);
   facts.uses_shared_memory = kernel.has(trait::kSharedMemory);
   facts.uses_barriers = kernel.has(trait::kBarrier);

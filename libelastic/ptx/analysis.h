@@ -27,6 +27,7 @@ struct KernelFacts {
   bool divergent_exit = false;
   bool needs_thread_exit = false;  ///< mbarrier, setmaxnreg, bulk copies, alloca, `exit` in a callee and the like.
   bool clusters = false;
+  bool recurses = false;
 
   /// `divergent_exit` is false only for launches in which each warp lies within one row of the block:
   /// the block's x is a multiple of 32, or its y and z are 1.

@@ -105,7 +105,7 @@ void CallGraph::rank(std::span<const Index> resolved) {
   std::vector<Traits> traits(resolved.size());
   for (Index place = 0; place < resolved.size(); ++place) {
     const Routine& routine = nodes_[resolved[place]].routine;
-    traits[place] = routine.traits;
+    traits[place] = routine.traits | (recursions.is_cycle[recursions.of[place]] ? trait::kRecurses : 0);
     for (const Index callee : routine.body.callees) traits[place] |= nodes_[callee].routine.traits;
   }
   spread(Graph(count_of(resolved), calls).reversed(), traits);

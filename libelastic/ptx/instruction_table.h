@@ -34,6 +34,7 @@ inline constexpr Traits kReadsScratch = 1U << 17;  ///< Memory that may be share
 inline constexpr Traits kWritesScratch = 1U << 18;
 inline constexpr Traits kExits = 1U << 19;
 inline constexpr Traits kGrowsStack = 1U << 20;
+inline constexpr Traits kRecurses = 1U << 21;
 }  // namespace trait
 
 enum class Role : std::uint8_t {

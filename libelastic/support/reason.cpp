@@ -20,6 +20,7 @@ std::string_view message_of(Reason reason) {
     case Reason::divergent_exit: return "some threads may return before a barrier, shuffle or vote that others reach";
     case Reason::needs_thread_exit: return "holds block state that only a real thread exit releases";
     case Reason::clusters: return "uses clusters";
+    case Reason::recurses: return "calls a recursive function";
     case Reason::not_ready: return "was launched before its rewritten form was loaded";
     case Reason::compiler_failed: return "its rewritten form could not be compiled";
     case Reason::load_failed: return "its rewritten form could not be loaded";

@@ -25,6 +25,7 @@ enum class Reason : std::uint8_t {
   divergent_exit,
   needs_thread_exit,
   clusters,
+  recurses,
 
   // Preparing it.
   not_ready,

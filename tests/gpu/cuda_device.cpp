@@ -14,7 +14,7 @@
 
 // cuda.h renames functions with macros, so a name is expanded before it is quoted.
 #define QUOTED(name) #name
-#define DRIVER(name) reinterpret_cast<decltype(&name)>(driver_function(QUOTED(name)))
+#define DRIVER(name) reinterpret_cast<decltype(&(name))>(driver_function(QUOTED(name)))
 #define CALL(name, ...) check(DRIVER(name)(__VA_ARGS__), #name)
 
 namespace elastic::gpu_test {

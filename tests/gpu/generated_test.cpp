@@ -122,6 +122,7 @@ class Bench {
   void fill_address_table(CUmodule module, const std::vector<std::string>& variables) {
     if (variables.empty()) return;
     std::vector<std::uint64_t> addresses;
+    addresses.reserve(variables.size());
     for (const std::string& name : variables) addresses.push_back(gpu_.variable(original_, name).address);
     gpu_.upload(stream_, gpu_.variable(module, std::string(rewrite::kAddressTable)).address, addresses.data(),
                 addresses.size() * sizeof(std::uint64_t));

@@ -196,6 +196,7 @@ TEST_F(Compiling, ThreadsShareOneCompilerEvenWithoutACache) {
   std::array<Result<Compiler::Cubin>, 4> cubins;
   {
     std::vector<std::jthread> threads;
+    threads.reserve(cubins.size());
     for (auto& cubin : cubins) threads.emplace_back([&] { cubin = compiler.compile(kMultiplyAdd, {}, 90); });
   }
   for (const auto& cubin : cubins) {

@@ -79,12 +79,13 @@ const Input kInputs[] = {
 };
 INSTANTIATE_TEST_SUITE_P(Rewrite, Assembles, ::testing::ValuesIn(kInputs), ::testing::PrintToStringParamName());
 
-TEST(Compiled, EveryKernelLoopsHoweverItWasCompiled) {
+TEST(Compiled, KernelsKeepTheirModesHoweverTheyWereCompiled) {
   for (const char* path : {COMPILED_DIR "/kernels.lineinfo.ptx", COMPILED_DIR "/kernels.debug.ptx"}) {
     Subject subject(contents_of(path));
-    for (const char* kernel : {"state", "recursion", "library_calls", "dynamic_tile"}) {
+    for (const char* kernel : {"state", "library_calls", "dynamic_tile"}) {
       EXPECT_EQ(explain(judge(subject.module, subject.facts(kernel))), "") << kernel << " in " << path;
     }
+    EXPECT_EQ(explain(judge(subject.module, subject.facts("recursion"))), "calls a recursive function") << path;
   }
 }
 

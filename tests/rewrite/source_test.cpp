@@ -13,7 +13,8 @@ using ::testing::IsEmpty;
 
 image::Unit unit_with(std::string_view code, std::string options = "", std::string_view target = "sm_90") {
   const std::string text = concat(".version 8.0\n.target ", target, "\n.address_size 64\n", code);
-  return {{{.is_ptx = true, .architecture = 90, .full_size = text.size(), .payload = text, .options = options}}};
+  return {
+      {{.is_ptx = true, .architecture = 90, .full_size = text.size(), .payload = text, .options = std::move(options)}}};
 }
 
 constexpr std::string_view kCounter = ".global .u32 n; .visible .entry count() { red.global.add.u32 [n], 1; ret; }";

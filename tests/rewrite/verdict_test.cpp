@@ -126,6 +126,9 @@ const Row kOnlySlices[] = {
     {"Setmaxnreg", {.body = "setmaxnreg.dec.sync.aligned.u32 40;", .target = "sm_90a"}, Reason::needs_thread_exit},
     {"ReservedSharedMemory", {.body = "mov.u32 %r0, %reserved_smem_offset_1;"}, Reason::needs_thread_exit},
     {"ExitInCallee", {.before = ".func quit() { exit; }", .body = "call quit;"}, Reason::needs_thread_exit},
+    {"Recursion",
+     {.before = ".func again() { call again; } .func first() { call again; }", .body = "call first;"},
+     Reason::recurses},
     {"GroupsMeetAtAnyBarrier", {.body = "mov.u32 %r0, %ctaid.x; bar.sync %r0, 64;"}, Reason::needs_thread_exit},
 };
 INSTANTIATE_TEST_SUITE_P(Verdict, OnlySlices, ::testing::ValuesIn(kOnlySlices), name_of_row);

@@ -28,6 +28,5 @@ int main(int count, char** words) {
     print_outcome(name, dlsym(local, name));
     std::printf("%s from inside: %s\n", name, finds_by_default(name) ? "found" : "missing");
   }
-  dlsym(local, "cuLaunchKernel");
-  std::puts(dlerror());
+  std::puts(dlsym(local, "cuLaunchKernel") == nullptr ? dlerror() : "found");
 }

@@ -1,7 +1,5 @@
 // Libraries and their kernels, which belong to no context: each context gets a module when it first needs one.
 
-#include <ranges>
-
 #include "tests/support/fake_driver/objects.h"
 
 namespace fake {
@@ -81,7 +79,8 @@ FAKE_CALL(cuLibraryGetKernel, 12000, (CUkernel * found, CUlibrary handle, const 
 
 FAKE_CALL(cuLibraryEnumerateKernels, 12040, (CUkernel * kernels, unsigned most, CUlibrary library),
           (kernels, most, library)) {
-  for (const auto& [name, code] : all<Library>().at(library).image.kernels | std::views::take(most)) {
+  for (const auto& [name, code] : all<Library>().at(library).image.kernels) {
+    if (most-- == 0) break;
     body_cuLibraryGetKernel(kernels++, library, name.c_str());
   }
 }

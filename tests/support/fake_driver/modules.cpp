@@ -1,7 +1,6 @@
 // Modules and their functions.
 
 #include <fstream>
-#include <ranges>
 #include <sstream>
 
 #include "tests/support/fake_driver/objects.h"
@@ -98,7 +97,8 @@ FAKE_CALL(cuModuleGetFunction, 2000, (CUfunction * function, CUmodule module, co
 FAKE_CALL(cuModuleEnumerateFunctions, 12040, (CUfunction * functions, unsigned most, CUmodule handle),
           (functions, most, handle)) {
   Module& module = all<Module>().at(handle);
-  for (const auto& [name, code] : module.image.kernels | std::views::take(most)) {
+  for (const auto& [name, code] : module.image.kernels) {
+    if (most-- == 0) break;
     *functions++ = function_of(module, name).handle;
   }
 }

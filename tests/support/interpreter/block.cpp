@@ -93,7 +93,7 @@ std::span<std::uint8_t> Thread::access(Space space, std::uint64_t address, std::
 }
 
 std::string Thread::describe() const {
-  const std::string who = concat("thread ", index, " of block ", block->index);
+  std::string who = concat("thread ", index, " of block ", block->index);
   if (frames.empty() || !op) return who;
   return concat(who, " at ", op->text, ", instruction ", frames.back().next, " of ", frames.back().routine->name);
 }

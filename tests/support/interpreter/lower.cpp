@@ -1,7 +1,7 @@
 #include "tests/support/interpreter/lower.h"
 
 #include <algorithm>
-#include <ranges>
+#include <sstream>
 
 #include "support/text.h"
 #include "tests/support/interpreter/decode.h"
@@ -153,8 +153,8 @@ class Lowering {
 
   void add_targets(Op& op, const std::string& name) const {
     const std::string* table = find(&Scope::branch_tables, name);
-    for (const auto piece : std::views::split(table ? *table : name, ',')) {
-      std::string label(piece.begin(), piece.end());
+    std::istringstream labels(table ? *table : name);
+    for (std::string label; std::getline(labels, label, ',');) {
       std::erase_if(label, [](char c) { return c <= ' '; });
       const std::uint32_t* position = find(&Scope::labels, label);
       if (!position) throw Outcome{Ending::unknown, concat("unknown label ", label)};
