@@ -66,14 +66,16 @@ Result<> Builder::add(Build& build, const rewrite::Variant& variant, std::size_t
   return {};
 }
 
-/// If the loop's registers cost the SM a block, a capped twin goes before it. Either may be the faster.
+/// If the loop's registers cost the SM a block or may have run out, a capped twin goes before it. Either may be the
+/// faster.
 Result<> Builder::add_loop(Build& build, rewrite::Variant variant, std::size_t first_compiler) {
   if (auto added = add(build, variant, first_compiler); !added) return added;
   const registry::Kernel& kernel = *build.request.kernel;
   const measure::Demand demand{variant.resized_blocks ? options_.block_threads : build.request.shape.threads(),
                                build.request.shape.dynamic_shared_bytes};
   variant.register_limit = measure::register_limit_for(kernel.context->gpu, kernel.footprint, demand);
-  if (image::most_registers_in(build.forms.back().cubin.bytes) > variant.register_limit &&
+  const std::uint32_t registers = image::most_registers_in(build.forms.back().cubin.bytes);
+  if ((registers > variant.register_limit || registers == measure::kMostRegisters) &&
       add(build, variant, first_compiler)) {
     std::iter_swap(build.forms.end() - 2, build.forms.end() - 1);
   }

@@ -8,7 +8,6 @@ namespace elastic::measure {
 namespace {
 
 constexpr int kWarpSize = 32;
-constexpr std::uint32_t kMostRegisters = 255;
 
 cudaOccDeviceProp properties_of(const driver::Gpu& gpu) {
   cudaOccDeviceProp properties;

@@ -8,6 +8,8 @@
 
 namespace elastic::measure {
 
+inline constexpr std::uint32_t kMostRegisters = 255;
+
 /// What a launch asks for beyond its function's footprint.
 struct Demand {
   std::uint32_t threads = 0;

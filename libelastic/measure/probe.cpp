@@ -73,9 +73,11 @@ bool Probe::try_to_mark(CUstream stream) {
   const std::uint32_t stride =
       std::max(launches_per_mark.load(std::memory_order_relaxed), pending > kEvents / 2 ? 8U : 1U);
   const auto now = registry::Clock::now();
-  if ((++unmarked_ < stride && now - last_mark_ < kMarkAtLeastEvery) || pending == kEvents) return false;
+  if ((++unmarked_ < stride && eager_marks_ == 0 && now - last_mark_ < kMarkAtLeastEvery) || pending == kEvents)
+    return false;
   if (api().cuEventRecord(events_[marks % kEvents], stream) != CUDA_SUCCESS) return false;
   unmarked_ = 0;
+  if (eager_marks_ > 0) --eager_marks_;
   last_mark_ = now;
   return true;
 }
@@ -101,6 +103,7 @@ Result<> Probe::collect(Timeline& timeline, std::vector<Note>& finished) {
 
 void Probe::clear() {
   for (std::uint32_t next = collected_.load(); next != added_.load(); ++next) notes_[next % kNotes] = {};
+  eager_marks_ = kEagerMarks;
   collected_.store(added_.load());
   marks_collected_.store(marks_added_.load());
 }

@@ -55,6 +55,8 @@ class Probe {
   // The driver queues about a thousand launches in a stream.
   static constexpr std::uint32_t kNotes = 2048;
   static constexpr std::uint32_t kEvents = 256;
+  // A stream's first launches are queued before anyone knows that they will be surveyed.
+  static constexpr std::uint32_t kEagerMarks = 32;
 
   explicit Probe(std::uint32_t index) : index_(index) {}
   bool try_to_mark(CUstream stream);
@@ -67,6 +69,7 @@ class Probe {
   std::atomic<std::uint32_t> marks_added_{0};
   std::uint32_t unmarked_ = 0;
   registry::Clock::time_point last_mark_;
+  std::uint32_t eager_marks_ = kEagerMarks;
   bool gap_ = false;
 
   alignas(64) std::atomic<std::uint32_t> collected_{0};

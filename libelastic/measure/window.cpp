@@ -9,7 +9,12 @@ void Window::add(std::size_t stream, const Note& note, GpuTime work, bool counts
   Curve& curve = streams_[stream];
   if (!counts || note.after_gap) curve.points.clear();
   curve.work += work;
-  if (note.marked) curve.points.push_back({note.end, curve.work});
+  ++curve.launches_since_point;
+  if (!note.marked) return;
+  ++curve.marks;
+  if (!curve.points.empty() && curve.launches_since_point < curve.cycle) return;
+  curve.points.push_back({note.end, curve.work, curve.marks});
+  curve.launches_since_point = 0;
 }
 
 GpuTime Window::Curve::work_at(GpuTime time) const {
@@ -33,7 +38,7 @@ std::optional<Reading> Window::read() const {
     reading.progress.push_back((curve.work_at(end) - curve.work_at(begin)) / reading.length);
     const auto first = std::ranges::upper_bound(curve.points, begin, {}, &Point::time);
     const auto last = std::ranges::upper_bound(curve.points, end, {}, &Point::time);
-    reading.fewest_marks = std::min(reading.fewest_marks, static_cast<std::size_t>(last - first));
+    reading.fewest_marks = std::min(reading.fewest_marks, (last - 1)->marks - (first - 1)->marks);
   }
   return reading;
 }

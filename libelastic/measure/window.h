@@ -20,6 +20,9 @@ class Window {
  public:
   explicit Window(std::size_t streams = 0) : streams_(streams) {}
 
+  /// A stream that repeats a sequence of unlike launches is read only after whole cycles, or its phase would show.
+  void set_cycle(std::size_t stream, std::size_t launches) { streams_[stream].cycle = launches; }
+
   /// A launch that does not count, such as one queued under another plan, moves its stream's start to its end.
   void add(std::size_t stream, const Note& note, GpuTime work, bool counts);
 
@@ -30,10 +33,14 @@ class Window {
   struct Point {
     GpuTime time;
     GpuTime work;
+    std::size_t marks;  ///< Up to here.
   };
   struct Curve {
     std::vector<Point> points;
     GpuTime work{};
+    std::size_t marks = 0;
+    std::size_t cycle = 1;
+    std::size_t launches_since_point = 0;
 
     GpuTime work_at(GpuTime time) const;
   };

@@ -69,7 +69,7 @@ Hazard hazard_to_loop_mode(const ptx::KernelFacts& facts) {
   return first_of({
       {facts.clusters, Reason::clusters},
       {facts.needs_thread_exit, Reason::needs_thread_exit},
-      // Lanes that part ways around a recursive call have been seen to wait for each other for ever.
+      // Lanes that part ways around a recursive call can wait for ever for those that have left the body.
       {facts.recurses, Reason::recurses},
       {facts.divergent_exit, Reason::divergent_exit},
       {facts.uses_barriers && !find_free_barrier(facts), Reason::needs_thread_exit, "no barrier is free"},

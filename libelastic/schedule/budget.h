@@ -11,7 +11,7 @@ class Budget {
  public:
   void pass(measure::GpuTime time) { add(kTolerated * time); }
   void add(measure::GpuTime gain) { credit_ = std::min(credit_ + gain, kMostCredit); }
-  bool allows_trials() const { return credit_ > measure::GpuTime(0); }
+  bool allows(measure::GpuTime risk = {}) const { return credit_ >= std::min(risk, kMostCredit); }
 
  private:
   static constexpr double kTolerated = 0.02;

@@ -89,7 +89,7 @@ void Rivalry::advance(registry::Clock::time_point now, bool several_have_work) {
   has_stale_notes_ = false;
   switch (stage_) {
     case Stage::resting:
-      if (!several_have_work || !services_.budget.allows_trials()) break;
+      if (!several_have_work || !services_.budget.allows()) break;
       survey_.emplace(plan_.size());
       stage_ = Stage::surveying;
       break;
@@ -106,6 +106,9 @@ void Rivalry::advance_survey(bool several_have_work) {
   if (!survey_->is_complete()) return;
   costs_ = survey_->costs();
   const bool compete = survey_->found_competition();
+  cycles_.clear();
+  for (std::size_t tenant = 0; tenant < plan_.size(); ++tenant)
+    cycles_.push_back(survey_->cycle_of(tenant).value_or(1));
   survey_.reset();
   mean_costs_.clear();
   round_ = {};
@@ -194,6 +197,7 @@ void Rivalry::adopt(plan::Plan plan) {
   }
   plan_ = std::move(plan);
   window_ = measure::Window(plan_.size());
+  for (std::size_t tenant = 0; tenant < cycles_.size(); ++tenant) window_.set_cycle(tenant, cycles_[tenant]);
   adopted_at_ = settled_at_ = now_;
   last_finished_.assign(plan_.size(), now_);
   launches_ = unknown_launches_ = 0;

@@ -66,6 +66,7 @@ class Rivalry {
   registry::Clock::time_point now_;
   std::vector<measure::Costs> costs_;
   std::vector<measure::GpuTime> mean_costs_;
+  std::vector<std::size_t> cycles_;
   measure::GpuTime round_{};  ///< In which every tenant gets its longest launch done, taking turns.
 
   std::optional<Survey> survey_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <set>
+#include <optional>
 #include <vector>
 
 #include "measure/costs.h"
@@ -11,7 +11,7 @@ namespace elastic::schedule {
 /// A first look at streams that run native, with a mark after each launch: what do they run, and do they compete?
 class Survey {
  public:
-  explicit Survey(std::size_t streams) : notes_(streams), seen_(streams) {}
+  explicit Survey(std::size_t streams) : notes_(streams), marks_(streams) {}
 
   void add(std::size_t stream, const measure::Note& note);
 
@@ -23,16 +23,15 @@ class Survey {
   bool is_hopeless() const;
   bool found_competition() const { return 4 * contended_samples_ >= samples_; }
   std::vector<measure::Costs> costs() const { return measure::Costs::from_turns(notes_); }
+  /// The length of the sequence of launches that the stream has repeated; empty if it has not.
+  std::optional<std::size_t> cycle_of(std::size_t stream) const;
 
  private:
-  struct Seen {
-    std::set<const registry::Kernel*> kernels;
-    std::size_t notes_until_last_new = 0;
-    std::size_t marks = 0;
-  };
+  bool all_have_marks(std::size_t marks) const;
 
   std::vector<std::vector<measure::Note>> notes_;
-  std::vector<Seen> seen_;
+  std::vector<std::size_t> marks_;
+  std::size_t samples_with_marks_ = 0;  ///< Since every stream has had a few.
   std::size_t samples_ = 0;
   std::size_t contended_samples_ = 0;
 };

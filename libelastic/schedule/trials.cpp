@@ -27,6 +27,9 @@ constexpr Length kThorough{6, 15ms};
 // A glance is enough for a plan this far behind the best.
 constexpr double kHopeless = 0.15;
 
+// Of the time for which a bad plan is in force.
+constexpr double kLikelyLoss = 0.25;
+
 constexpr int kMostInterruptions = 4;
 constexpr int kStarvedAfterRounds = 40;
 
@@ -46,7 +49,7 @@ bool Trials::advance(const std::optional<measure::Reading>& reading, registry::C
       return false;
     }
   }
-  running_ = !is_over() && budget_.allows_trials();
+  running_ = !is_over() && budget_.allows(risk_);
   return running_ || was_running;
 }
 
@@ -66,6 +69,7 @@ void Trials::conclude(plan::Progress progress, GpuTime length) {
   // The first trial is native's. A plan is in force for about twice as long as it is measured.
   const double native = plan::throughput_of(done_.front().progress);
   if (native > 0) budget_.add(2 * length * (plan::throughput_of(done_.back().progress) / native - 1));
+  if (done_.size() == 1) risk_ = kLikelyLoss * 2 * length;
   step_ = plan::search(contest_, done_);
   running_ = false;
   interruptions_ = 0;

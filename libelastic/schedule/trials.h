@@ -34,6 +34,7 @@ class Trials {
 
   plan::Contest contest_;
   measure::GpuTime round_;
+  measure::GpuTime risk_{};  ///< What a trial may lose.
   Budget& budget_;
   std::vector<plan::Trial> done_;
   plan::Step step_;

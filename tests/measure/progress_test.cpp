@@ -97,6 +97,19 @@ TEST_F(WindowTest, UnmarkedWorkCountsAtTheNextMark) {
   EXPECT_THAT(window.read().value().progress, ElementsAre(1, 0.5));
 }
 
+TEST_F(WindowTest, ACycleOfUnlikeLaunchesCountsOnlyWhole) {
+  window.set_cycle(1, 3);
+  add(0, {0, 100, 200, 300, 400}, 100);
+  add(1, {0, 100}, 58);
+  add(1, {200}, 1);
+  EXPECT_FALSE(window.read());
+  add(1, {300}, 1);
+  add(1, {400}, 58);
+  const Reading reading = window.read().value();
+  EXPECT_THAT(reading.progress, ElementsAre(1, 0.2));
+  EXPECT_EQ(reading.fewest_marks, 3);
+}
+
 TEST_F(WindowTest, StartsAgainAfterAGapOrALaunchThatDoesNotCount) {
   add(0, {0, 100, 200, 300, 400}, 100);
   add(1, {0, 100}, 99);
@@ -160,6 +173,19 @@ TEST_F(SurveyTest, WaitsForANewKernelToRepeat) {
   take_turns(true);
   survey.add(0, ending(50'000, c));
   EXPECT_FALSE(survey.is_complete());
+}
+
+TEST_F(SurveyTest, FindsACycleWhereverItBegins) {
+  int launch = 0;
+  for (const auto& kernel : {a, a, b, c, a, a, a, a, b, c, a, a}) {
+    EXPECT_FALSE(survey.is_complete());
+    survey.add(0, ending(++launch, kernel));
+    survey.add(1, ending(++launch, a));
+    survey.sample(true);
+  }
+  EXPECT_TRUE(survey.is_complete());
+  EXPECT_EQ(survey.cycle_of(0), 6);
+  EXPECT_EQ(survey.cycle_of(1), 1);
 }
 
 TEST_F(SurveyTest, StartsAgainAfterAnElasticLaunch) {
