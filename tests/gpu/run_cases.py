@@ -29,7 +29,7 @@ SLICES = {"return_before_barrier", "return_before_vote", "clusters"}
 COMPETE = {"two_streams", "per_thread_streams", "graph_replays_compete", "graph_branches"}
 
 
-def expected_mode(case, setting):
+def expected_mode(case: str, setting: str) -> str | None:
     if setting in ("auto", "equal"):
         return "loop" if case in COMPETE and setting == "equal" else None
     if case.startswith("graph_"):
@@ -39,14 +39,14 @@ def expected_mode(case, setting):
     return "loop" if case in LOOPS else None
 
 
-def has_gpu():
+def has_gpu() -> bool:
     try:
-        return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+        return bool(ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
     except OSError:
         return False
 
 
-def run_case(args, case, setting):
+def run_case(args: argparse.Namespace, case: str, setting: str) -> str | None:
     """Returns what went wrong, or nothing."""
     with tempfile.TemporaryDirectory() as folder:
         options = SETTINGS[setting] | {"REPORT": f"{folder}/%p.json"}
@@ -65,7 +65,7 @@ def run_case(args, case, setting):
     return None
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path)
     parser.add_argument("program")

@@ -43,7 +43,7 @@ class GraphsTest(PreloadTest):
 
     def assert_follows_changes(self, run: Run) -> None:
         self.assertEqual(tags_of(run), TAGS_AFTER_CHANGES)
-        blocks = [launch.get("logical_grid", launch["grid"])[0] for launch in run.launches]
+        blocks = [(launch.get("logical_grid") or launch["grid"])[0] for launch in run.launches]
         self.assertEqual(blocks, [777 if tag == 3 else 20000 for tag in TAGS_AFTER_CHANGES])
         self.assertFalse(overlaps(run.launches))
 
