@@ -20,6 +20,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuCtxPushCurrent)               \
   X(cuCtxRecordEvent)               \
   X(cuDeviceGetAttribute)           \
+  X(cuDeviceGetName)                \
   X(cuDevicePrimaryCtxGetState)     \
   X(cuDevicePrimaryCtxRelease)      \
   X(cuDevicePrimaryCtxRetain)       \

@@ -1,5 +1,7 @@
 #include "driver/gpu.h"
 
+#include <array>
+
 #include "driver/api.h"
 
 namespace elastic::driver {
@@ -20,6 +22,9 @@ Result<Gpu> describe_current_gpu() {
   gpu.shared_bytes_per_sm = read(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
   gpu.shared_bytes_per_block = read(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   gpu.reserved_shared_bytes = read(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK);
+  std::array<char, 256> name{};
+  if (status == CUDA_SUCCESS) status = api().cuDeviceGetName(name.data(), name.size() - 1, gpu.device);
+  gpu.name = name.data();
   if (auto checked = check(status, "reading the device's attributes"); !checked) return checked.error();
   return gpu;
 }

@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <cstdint>
+#include <string>
 
 #include "support/result.h"
 
@@ -18,6 +19,7 @@ struct Gpu {
   std::uint32_t shared_bytes_per_sm = 0;
   std::uint32_t shared_bytes_per_block = 0;  ///< With opting in.
   std::uint32_t reserved_shared_bytes = 0;
+  std::string name;
 };
 
 /// What one block of a function takes, whatever the launch.

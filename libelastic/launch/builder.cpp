@@ -12,6 +12,13 @@ namespace {
 // A syntax tree is several times the size of its text, so only the latest are kept.
 constexpr std::size_t kParsedModules = 4;
 
+/// Tiny blocks spend their time between blocks, and huge ones allow only coarse shares.
+bool may_gain_by_resizing(const Build& build) {
+  const std::uint32_t threads = build.request.shape.threads();
+  return build.verdict.resizable_blocks && !build.request.in_clusters &&
+         (2 * threads < registry::kResizedThreads || threads >= 2 * registry::kResizedThreads);
+}
+
 }  // namespace
 
 Builder::Builder(const Options& options, int driver_version)
@@ -43,6 +50,9 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
     // Most kernels have no constants to copy, and then this fails at once.
     static_cast<void>(add_loop(build, {.resized_blocks = resized, .copied_constants = true}, first_compiler));
     compiled = add_loop(build, {.resized_blocks = resized}, first_compiler);
+    if (compiled && options_.policy == Policy::automatic && may_gain_by_resizing(build)) {
+      static_cast<void>(add_loop(build, {.resized_blocks = true}, first_compiler));
+    }
   }
   const bool loops_this_launch =
       may_use(Mode::loop) && !request.in_clusters && build.verdict.loops_with(request.shape.block);
@@ -71,7 +81,8 @@ Result<> Builder::add(Build& build, const rewrite::Variant& variant, std::size_t
 Result<> Builder::add_loop(Build& build, rewrite::Variant variant, std::size_t first_compiler) {
   if (auto added = add(build, variant, first_compiler); !added) return added;
   const registry::Kernel& kernel = *build.request.kernel;
-  const measure::Demand demand{variant.resized_blocks ? options_.block_threads : build.request.shape.threads(),
+  const std::uint32_t resized = options_.policy == Policy::fixed ? options_.block_threads : registry::kResizedThreads;
+  const measure::Demand demand{variant.resized_blocks ? resized : build.request.shape.threads(),
                                build.request.shape.dynamic_shared_bytes};
   variant.register_limit = measure::register_limit_for(kernel.context->gpu, kernel.footprint, demand);
   const std::uint32_t registers = image::most_registers_in(build.forms.back().cubin.bytes);

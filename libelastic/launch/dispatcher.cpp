@@ -19,6 +19,13 @@ CUresult counted(CUresult status, Kernel& kernel, const Call& call, const Outcom
   return status;
 }
 
+std::chrono::microseconds slice_length(const Options& options, const plan::Allotment& allotment) {
+  constexpr int kFactor = 4;
+  const std::chrono::microseconds usual(options.slice_us);
+  if (allotment.slices == plan::Slices::shorter) return usual / kFactor;
+  return allotment.slices == plan::Slices::longer ? usual * kFactor : usual;
+}
+
 }  // namespace
 
 void count_launches(Kernel& kernel, const registry::Shape& shape, const Outcome& outcome,
@@ -91,8 +98,8 @@ plan::Allotment Dispatcher::allotment_of(const Stream& stream, const measure::Pr
   if (options_.policy == Policy::fixed) {
     return {.share = device::whole_gpu(stream.context->gpu.sms), .elastic = true, .exact = true};
   }
-  if (stream.is_outranked()) return {};
   plan::Allotment allotment = stream.allotment.load();
+  if (stream.is_outranked() && !allotment.leaves_room) return {};
   // A launch deep in a queue may meet other company than today's, so it must be able to take the whole GPU.
   if (probe != nullptr && !probe->is_shallow()) allotment.exact = false;
   return allotment;
@@ -102,6 +109,7 @@ CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& k
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
   const plan::Allotment allotment = allotment_of(stream, probe);
+  if (probe != nullptr) probe->announce(call.stream);
 
   Outcome outcome = Outcome::declined(stream.is_outranked() ? Reason::outranked : Reason::measured_best);
   const registry::Forms* forms = kernel.forms();
@@ -133,7 +141,7 @@ Outcome Dispatcher::launch_elastic(Order& order, Stream& stream) {
   if (looped.reason == Reason::no_memory) preparer_.request_new_round(stream.context);
   if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;
   const bool nothing_waits = !registry_.has_waiting_work() && stream.context->unproven_kernels.load(kRelaxed) == 0;
-  return launch_slices(order, stream, {std::chrono::microseconds(options_.slice_us), nothing_waits});
+  return launch_slices(order, stream, {slice_length(options_, order.allotment), nothing_waits});
 }
 
 }  // namespace elastic::launch

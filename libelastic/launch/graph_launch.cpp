@@ -136,7 +136,8 @@ std::optional<Layout> Graphs::choose_layout(Executable& executable, const plan::
                   .block_threads = options_.block_threads};
   }
   if (probe != nullptr && allotment.elastic) return Layout{.lanes = {Lane{allotment, probe->index()}}};
-  if (!executable.tuner) executable.tuner.emplace(executable.context(), options_.policy, preparer_, for_trials_);
+  if (!executable.tuner)
+    executable.tuner.emplace(executable.context(), options_.policy, preparer_, plans_, for_trials_);
   return probe != nullptr ? executable.tuner->best() : executable.tuner->next(*executable.blueprint());
 }
 
@@ -144,7 +145,7 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
   const plan::Allotment allotment = dispatcher_.allotment_of(stream, probe);
-  const bool must_yield = stream.is_outranked() && options_.policy != Policy::fixed;
+  const bool must_yield = stream.is_outranked() && !allotment.elastic;
   const std::optional<Layout> layout = must_yield ? std::nullopt : choose_layout(executable, allotment, probe);
   // The tuner sees only the GPU's time, so what its layouts cost the host is charged here.
   const bool is_charged = layout && layout->by_branch && for_clones_.has_some();
@@ -154,6 +155,7 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
 
   const bool is_timed =
       probe == nullptr && route != Route::put_off && executable.tuner && executable.tuner->begin_lap(handle);
+  if (probe != nullptr) probe->announce(handle);
   const CUresult status = take(route, executable, handle, &stream, native);
   if (status != CUDA_SUCCESS) return status;
   if (is_timed && executable.tuner) executable.tuner->end_lap(handle);

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "driver/graph_api.h"
-#include "measure/occupancy.h"
-#include "plan/equal.h"
+#include "measure/tenant.h"
+#include "plan/formula.h"
 #include "support/log.h"
 
 namespace elastic::launch {
@@ -28,7 +28,8 @@ constexpr double kUnusualChange = 0.15;
 /// Describes each branch by its node with the most threads.
 plan::Contest contest_of(Blueprint& blueprint, const driver::Gpu& gpu) {
   const Branches& branches = blueprint.branches();
-  plan::Contest contest{.tenants = std::vector<plan::Tenant>(branches.count), .sms = gpu.sms};
+  plan::Contest contest = measure::contest_on(gpu);
+  contest.tenants.resize(branches.count);
   std::vector<double> most_threads(branches.count);
   for (std::size_t index = 0; index < branches.of_node.size(); ++index) {
     const std::optional<std::size_t> branch = branches.of_node[index];
@@ -37,21 +38,34 @@ plan::Contest contest_of(Blueprint& blueprint, const driver::Gpu& gpu) {
     const double threads = static_cast<double>(shape.grid.size()) * shape.threads();
     if (!branch || threads <= most_threads[*branch]) continue;
     most_threads[*branch] = threads;
-    const registry::Forms& forms = *node.kernel->forms();
-    const registry::Form* form = forms.find(Mode::loop);
-    const measure::Demand demand{shape.threads(), device::loop_shared_bytes(shape.dynamic_shared_bytes)};
-    const driver::Footprint& footprint = form == nullptr ? node.kernel->footprint : form->footprint;
-    contest.tenants[*branch] = {.occupancy = std::max(1U, measure::occupancy_of(gpu, footprint, demand).blocks_per_sm),
-                                .can_be_elastic = form != nullptr,
-                                .has_second_form = form != forms.find(Mode::loop, true)};
+    contest.tenants[*branch] = measure::tenant_for(*node.kernel, shape, node.kernel->forms()->find(Mode::loop));
   }
   return contest;
 }
 
+plan::Record sketch_of(Blueprint& blueprint, const driver::Gpu& gpu) {
+  const Branches& branches = blueprint.branches();
+  plan::Record record{plan::Record::Kind::branches, gpu.name, gpu.sms, std::vector<plan::TenantSketch>(branches.count)};
+  for (std::size_t index = 0; index < branches.of_node.size(); ++index) {
+    const KernelNode& node = blueprint.nodes()[index];
+    if (const std::optional<std::size_t> branch = branches.of_node[index]) {
+      record.tenants[*branch].kernels.push_back(
+          {node.kernel->name(), node.shape().grid.size(), node.shape().threads()});
+    }
+  }
+  return record;
+}
+
 }  // namespace
 
-Tuner::Tuner(std::shared_ptr<registry::Context> context, Policy policy, Preparer& preparer, Allowance& allowance)
-    : context_(std::move(context)), policy_(policy), preparer_(preparer), allowance_(allowance), stopwatch_(context_) {}
+Tuner::Tuner(std::shared_ptr<registry::Context> context, Policy policy, Preparer& preparer, measure::PlanStore& plans,
+             Allowance& allowance)
+    : context_(std::move(context)),
+      policy_(policy),
+      preparer_(preparer),
+      plans_(plans),
+      allowance_(allowance),
+      stopwatch_(context_) {}
 
 const std::optional<Layout>& Tuner::next(Blueprint& blueprint) {
   ++replays_;
@@ -96,10 +110,14 @@ void Tuner::accept(GpuTime time) {
         {step_.trial, step_.thorough, plan::Progress(count, native_ / time / static_cast<double>(count))});
     step_ = plan::search(contest_, trials_);
     best_ = layout_of(step_.best);
+  } else if (!usual_ && is_remembered_ && trials_.empty() && best_ && time > native_ && !plans_.is_frozen()) {
+    log::debug("a graph's remembered plan no longer gains");
+    begin_search();
   } else if (usual_ && std::abs(time / *usual_ - 1) > kUnusualChange) {
     log::debug("a graph's work has changed");
     best_.reset();
     usual_.reset();
+    question_.reset();
     enter(Stage::timing_native);
   } else {
     usual_ = usual_.value_or(time);
@@ -108,7 +126,15 @@ void Tuner::accept(GpuTime time) {
 }
 
 void Tuner::prepare(Blueprint& blueprint) {
-  if (native_ * replays_ < kWorthCompiling) return;
+  plan::Formula* formula = plan::formula_of(policy_);
+  measure::PlanStore::Answer answer;
+  if (formula == nullptr) {
+    if (!question_) question_.emplace(sketch_of(blueprint, context_->gpu));
+    if (plans_.is_frozen() || (!is_remembered_ && trials_.empty())) answer = plans_.recall(*question_);
+    if (answer.is_pending) return;
+    if (plans_.is_frozen() && !answer.record) return enter(Stage::stopped);
+  }
+  if (!answer.record && native_ * replays_ < kWorthCompiling) return;
   bool are_prepared = true;
   for (std::size_t index = 0; index < blueprint.nodes().size(); ++index) {
     const KernelNode& node = blueprint.nodes()[index];
@@ -119,13 +145,28 @@ void Tuner::prepare(Blueprint& blueprint) {
   if (!are_prepared) return;
   contest_ = contest_of(blueprint, context_->gpu);
   if (std::ranges::none_of(contest_.tenants, &plan::Tenant::can_be_elastic)) return enter(Stage::stopped);
-  if (policy_ == Policy::equal) return settle(plan::equal_plan(contest_));
+  if (formula != nullptr) return settle(plan::plan_by(*formula, contest_));
+  if (answer.record && answer.record->suits(contest_)) {
+    is_remembered_ = true;
+    return settle(answer.record->plan());
+  }
+  if (plans_.is_frozen()) return enter(Stage::stopped);
+  begin_search();
+}
+
+void Tuner::begin_search() {
+  best_.reset();
   trials_.clear();
   step_ = plan::search(contest_, trials_);
   enter(Stage::searching);
 }
 
 void Tuner::search() {
+  if (step_.trial.empty() && question_) {
+    plan::Record record = question_->record;
+    record.set_outcome(contest_, step_.best, plan::latest_of(trials_, step_.best).progress);
+    plans_.remember(std::move(record));
+  }
   if (step_.trial.empty()) return settle(step_.best);
   if (allowance_.has_some()) start_timing(layout_of(step_.trial), step_.thorough ? kThoroughLaps : kLaps);
 }

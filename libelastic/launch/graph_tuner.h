@@ -11,6 +11,7 @@
 #include "launch/graph_blueprint.h"
 #include "launch/graph_stopwatch.h"
 #include "launch/preparer.h"
+#include "measure/plan_store.h"
 #include "plan/search.h"
 #include "support/options.h"
 
@@ -20,7 +21,8 @@ namespace elastic::launch {
 /// thread, a step with each replay.
 class Tuner {
  public:
-  Tuner(std::shared_ptr<registry::Context> context, Policy policy, Preparer& preparer, Allowance& allowance);
+  Tuner(std::shared_ptr<registry::Context> context, Policy policy, Preparer& preparer, measure::PlanStore& plans,
+        Allowance& allowance);
 
   /// Before a replay that has the GPU to itself. Empty for the program's own graph.
   const std::optional<Layout>& next(Blueprint& blueprint);
@@ -31,7 +33,7 @@ class Tuner {
   bool begin_lap(CUstream stream) { return wants_lap() && stopwatch_.begin_lap(stream); }
   void end_lap(CUstream stream) { stopwatch_.end_lap(stream); }
 
-  bool has_tried() const { return !trials_.empty(); }
+  bool has_tried() const { return !trials_.empty() || is_remembered_; }
 
  private:
   enum class Stage : std::uint8_t { waiting, timing_native, preparing, searching, settled, stopped };
@@ -40,6 +42,7 @@ class Tuner {
   void advance(Blueprint& blueprint);
   void accept(measure::GpuTime time);
   void prepare(Blueprint& blueprint);
+  void begin_search();
   void search();
   void settle(const plan::Plan& plan);
   void start_timing(const std::optional<Layout>& layout, std::size_t laps);
@@ -49,6 +52,7 @@ class Tuner {
   std::shared_ptr<registry::Context> context_;
   Policy policy_;
   Preparer& preparer_;
+  measure::PlanStore& plans_;
   Allowance& allowance_;
   Stopwatch stopwatch_;
 
@@ -60,6 +64,8 @@ class Tuner {
 
   measure::GpuTime native_{};
   std::optional<measure::GpuTime> usual_;  ///< Once settled.
+  std::optional<measure::PlanStore::Question> question_;
+  bool is_remembered_ = false;  ///< A stored plan is used once; if the graph then changes, it is searched afresh.
   plan::Contest contest_;
   std::vector<plan::Trial> trials_;
   plan::Step step_;

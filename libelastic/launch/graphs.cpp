@@ -8,8 +8,13 @@
 namespace elastic::launch {
 
 Graphs::Graphs(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
-               Dispatcher& dispatcher)
-    : options_(options), registry_(registry), gate_(gate), preparer_(preparer), dispatcher_(dispatcher) {}
+               measure::PlanStore& plans, Dispatcher& dispatcher)
+    : options_(options),
+      registry_(registry),
+      gate_(gate),
+      preparer_(preparer),
+      plans_(plans),
+      dispatcher_(dispatcher) {}
 
 std::shared_ptr<Executable> Graphs::find(CUgraphExec handle) {
   const std::lock_guard lock(mutex_);

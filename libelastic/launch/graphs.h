@@ -10,6 +10,7 @@
 
 #include "launch/dispatcher.h"
 #include "launch/graph_allowance.h"
+#include "measure/plan_store.h"
 
 namespace elastic::launch {
 
@@ -20,7 +21,8 @@ struct Layout;
 /// its place.
 class Graphs {
  public:
-  Graphs(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer, Dispatcher& dispatcher);
+  Graphs(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
+         measure::PlanStore& plans, Dispatcher& dispatcher);
 
   /// After the driver has accepted the program's call.
   void instantiated(CUgraphExec handle, CUgraph graph, std::uint64_t flags);
@@ -52,6 +54,7 @@ class Graphs {
   registry::Registry& registry_;
   Gate& gate_;
   Preparer& preparer_;
+  measure::PlanStore& plans_;
   Dispatcher& dispatcher_;
   Allowance for_clones_;
   Allowance for_trials_;

@@ -11,7 +11,8 @@ namespace {
 
 LoopFit fit_form(const Order& order, const registry::Form& form) {
   const registry::Shape& logical = order.call.shape;
-  const std::uint32_t resized = form.variant.resized_blocks ? order.block_threads : 0;
+  const std::uint32_t wanted = order.block_threads != 0 ? order.block_threads : registry::kResizedThreads;
+  const std::uint32_t resized = form.variant.resized_blocks ? wanted : 0;
   registry::Shape physical{.block = resized != 0 ? device::Extent{resized} : logical.block,
                            .dynamic_shared_bytes = device::loop_shared_bytes(logical.dynamic_shared_bytes)};
   const measure::Demand demand{physical.threads(), physical.dynamic_shared_bytes, order.conditions.carveout_percent};
@@ -57,7 +58,8 @@ LoopFit fit_loop(const Order& order, bool with_copied_constants) {
   const bool second = order.allotment.second_form && forms.with_copied_constants() == nullptr;
   LoopFit fit{Reason::launch_shape};
   // A form with more registers may not take this block.
-  for (const registry::Form* form : {with_copied_constants ? forms.with_copied_constants() : nullptr,
+  for (const registry::Form* form : {order.allotment.resized ? forms.resized() : nullptr,
+                                     with_copied_constants ? forms.with_copied_constants() : nullptr,
                                      forms.find(Mode::loop, second), forms.find(Mode::loop, !second)}) {
     if (form != nullptr && fit.refusal == Reason::launch_shape) fit = fit_form(order, *form);
   }

@@ -22,7 +22,7 @@ struct Order {
 
   bool fixed = false;               ///< Rewrite it however small it is.
   std::uint32_t workers = 0;        ///< With `fixed`; 0 for the share's.
-  std::uint32_t block_threads = 0;  ///< For a form with resized blocks; 0 for the usual size.
+  std::uint32_t block_threads = 0;  ///< For a form with resized blocks; 0 for registry::kResizedThreads.
 
   const driver::Gpu& gpu() const { return kernel.context->gpu; }
   Workspace& workspace() const { return *kernel.context->workspace; }

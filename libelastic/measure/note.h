@@ -13,13 +13,15 @@ using GpuTime = std::chrono::duration<double, std::micro>;
 
 /// One launch, as its stream saw it.
 struct Note {
-  std::shared_ptr<registry::Kernel> kernel;
+  std::shared_ptr<registry::Kernel> kernel;  ///< Null, inside a probe, for the event before a timed launch.
   registry::Shape shape;
   plan::Allotment allotment;
   bool after_gap = false;  ///< Launches before this one went unnoted.
   bool in_graph = false;   ///< It cannot have an event of its own.
   bool marked = false;     ///< An event follows it.
   GpuTime end{};           ///< If it is marked, and once it has ended.
+  bool timed = false;      ///< An event also precedes it.
+  GpuTime begin{};         ///< If it is timed: when it came to the head of its stream.
 };
 
 }  // namespace elastic::measure

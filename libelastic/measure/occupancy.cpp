@@ -34,6 +34,13 @@ std::string_view name_of_limit(unsigned factors) {
 
 }  // namespace
 
+plan::Resources resources_of_sm(const driver::Gpu& gpu) {
+  const cudaOccDeviceProp properties = properties_of(gpu);
+  int slots = device::kMaxBlocksPerSm;
+  cudaOccMaxBlocksPerMultiprocessor(&slots, &properties);
+  return {gpu.threads_per_sm, gpu.registers_per_sm, gpu.shared_bytes_per_sm, static_cast<std::uint32_t>(slots)};
+}
+
 Occupancy occupancy_of(const driver::Gpu& gpu, const driver::Footprint& footprint, const Demand& demand) {
   const cudaOccDeviceProp properties = properties_of(gpu);
   cudaOccFuncAttributes function;
@@ -50,7 +57,11 @@ Occupancy occupancy_of(const driver::Gpu& gpu, const driver::Footprint& footprin
                                               demand.dynamic_shared_bytes) != CUDA_OCC_SUCCESS) {
     return {};
   }
-  return {static_cast<std::uint32_t>(result.activeBlocksPerMultiprocessor), name_of_limit(result.limitingFactors)};
+  return {static_cast<std::uint32_t>(result.activeBlocksPerMultiprocessor),
+          name_of_limit(result.limitingFactors),
+          {(demand.threads + kWarpSize - 1) / kWarpSize * kWarpSize,
+           static_cast<std::uint32_t>(result.allocatedRegistersPerBlock),
+           static_cast<std::uint32_t>(result.allocatedSharedMemPerBlock), 1}};
 }
 
 std::uint32_t register_limit_for(const driver::Gpu& gpu, driver::Footprint footprint, const Demand& demand) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "driver/gpu.h"
+#include "plan/plan.h"
 #include "registry/tally.h"
 
 namespace elastic::measure {
@@ -20,7 +21,10 @@ struct Demand {
 struct Occupancy {
   std::uint32_t blocks_per_sm = 0;  ///< 0 if a block does not fit.
   std::string_view limited_by;
+  plan::Resources block{};  ///< What the SM sets aside for one.
 };
+
+plan::Resources resources_of_sm(const driver::Gpu& gpu);
 
 Occupancy occupancy_of(const driver::Gpu& gpu, const driver::Footprint& footprint, const Demand& demand);
 

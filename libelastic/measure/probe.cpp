@@ -49,32 +49,53 @@ Result<std::unique_ptr<Probe>> Probe::create(std::uint32_t index) {
   return probe;
 }
 
+void Probe::announce(CUstream stream) {
+  is_announced_ = false;
+  const std::chrono::microseconds between = time_between_waits.load(std::memory_order_relaxed);
+  if (between.count() == 0) return;
+  const auto now = registry::Clock::now();
+  if (now - last_announcement_ < between || room() < 2 || !try_to_mark(stream, true)) return;
+  append({.marked = true});
+  is_announced_ = true;
+  last_announcement_ = now;
+}
+
 void Probe::add(Note note, CUstream stream, bool last) {
-  const std::uint32_t added = added_.load(std::memory_order_relaxed);
   // Only a mark lets notes be collected, so the last place is kept for one.
-  const std::uint32_t room = kNotes - (added - collected_.load(std::memory_order_acquire));
+  const std::uint32_t places = room();
   note.in_graph = !last;
-  note.marked = room > 0 && last && try_to_mark(stream);
-  if (room <= 1 && !note.marked) {
+  note.marked = places > 0 && last && try_to_mark(stream, is_announced_);
+  note.timed = note.marked && is_announced_;
+  if (places <= 1 && !note.marked) {
     gap_ = true;
     return;
   }
   note.after_gap = std::exchange(gap_, false);
+  append(std::move(note));
+}
+
+void Probe::append(Note note) {
+  const std::uint32_t added = added_.load(std::memory_order_relaxed);
   const bool marked = note.marked;
   notes_[added % kNotes] = std::move(note);
   added_.store(added + 1, std::memory_order_release);
   if (marked) marks_added_.fetch_add(1, std::memory_order_release);
 }
 
-bool Probe::try_to_mark(CUstream stream) {
+const Note* Probe::queued(std::uint32_t place) const {
+  const std::uint32_t first = collected_.load();
+  return place < added_.load() - first ? &notes_[(first + place) % kNotes] : nullptr;
+}
+
+bool Probe::try_to_mark(CUstream stream, bool is_due) {
   const std::uint32_t marks = marks_added_.load(std::memory_order_relaxed);
   const std::uint32_t pending = marks - marks_collected_.load(std::memory_order_acquire);
   // Marks thin out in a deep queue, so that the events last to its end.
   const std::uint32_t stride =
       std::max(launches_per_mark.load(std::memory_order_relaxed), pending > kEvents / 2 ? 8U : 1U);
   const auto now = registry::Clock::now();
-  if ((++unmarked_ < stride && eager_marks_ == 0 && now - last_mark_ < kMarkAtLeastEvery) || pending == kEvents)
-    return false;
+  is_due = ++unmarked_ >= stride || is_due || eager_marks_ > 0 || now - last_mark_ >= kMarkAtLeastEvery;
+  if (!is_due || pending == kEvents) return false;
   if (api().cuEventRecord(events_[marks % kEvents], stream) != CUDA_SUCCESS) return false;
   unmarked_ = 0;
   if (eager_marks_ > 0) --eager_marks_;
@@ -95,7 +116,9 @@ Result<> Probe::collect(Timeline& timeline, std::vector<Note>& finished) {
     do {
       finished.push_back(std::move(notes_[next++ % kNotes]));
     } while (!finished.back().marked);
+    finished.back().begin = std::exchange(last_mark_reached_, *end);
     finished.back().end = *end;
+    if (finished.back().kernel == nullptr) finished.pop_back();
     collected_.store(next);
   }
   return {};

@@ -34,6 +34,9 @@ class Probe {
   /// Among its context's probes; also the number of its stream's share table.
   std::uint32_t index() const { return index_; }
 
+  /// Precedes a launch, with the stream's order held. Now and then it records an event, and the launch is then timed.
+  void announce(CUstream stream);
+
   /// Follows a launch, with the stream's order held. One that is not the `last` of its graph gets no event.
   void add(Note note, CUstream stream, bool last = true);
 
@@ -43,6 +46,9 @@ class Probe {
   /// Appends the notes up to the last mark that has been reached. Fails once the context has.
   Result<> collect(Timeline& timeline, std::vector<Note>& finished);
 
+  /// For the planner: the launch that is running as far as it knows, or one behind it. Null past the last.
+  const Note* queued(std::uint32_t place) const;
+
   bool has_pending_marks() const { return marks_added_.load() != marks_collected_.load(); }
 
   /// Drops what is left, once no stream has the probe.
@@ -50,6 +56,7 @@ class Probe {
 
   std::atomic<std::uint32_t> launches_per_mark{1};
   std::atomic<std::uint32_t> shallow_launches{0};
+  std::atomic<std::chrono::microseconds> time_between_waits{};  ///< Zero times no launch.
 
  private:
   // The driver queues about a thousand launches in a stream.
@@ -59,7 +66,9 @@ class Probe {
   static constexpr std::uint32_t kEagerMarks = 32;
 
   explicit Probe(std::uint32_t index) : index_(index) {}
-  bool try_to_mark(CUstream stream);
+  std::uint32_t room() const { return kNotes - (added_.load() - collected_.load()); }
+  bool try_to_mark(CUstream stream, bool is_due);
+  void append(Note note);
 
   std::uint32_t index_;
   std::array<Note, kNotes> notes_;
@@ -71,9 +80,12 @@ class Probe {
   registry::Clock::time_point last_mark_;
   std::uint32_t eager_marks_ = kEagerMarks;
   bool gap_ = false;
+  bool is_announced_ = false;
+  registry::Clock::time_point last_announcement_;
 
   alignas(64) std::atomic<std::uint32_t> collected_{0};
   std::atomic<std::uint32_t> marks_collected_{0};
+  GpuTime last_mark_reached_{};
 };
 
 }  // namespace elastic::measure

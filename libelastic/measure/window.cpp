@@ -11,6 +11,7 @@ void Window::add(std::size_t stream, const Note& note, GpuTime work, bool counts
   curve.work += work;
   ++curve.launches_since_point;
   if (!note.marked) return;
+  if (!counts) disturbed_until_ = std::max(disturbed_until_, note.end);
   ++curve.marks;
   if (!curve.points.empty() && curve.launches_since_point < curve.cycle) return;
   curve.points.push_back({note.end, curve.work, curve.marks});
@@ -28,8 +29,10 @@ std::optional<Reading> Window::read() const {
   GpuTime begin = GpuTime::min();
   GpuTime end = GpuTime::max();
   for (const Curve& curve : streams_) {
-    if (curve.points.size() < 2) return std::nullopt;
-    begin = std::max(begin, curve.points.front().time);
+    // Work is spread evenly between two points, which is wrong for a launch that another plan held up.
+    const auto first = std::ranges::lower_bound(curve.points, disturbed_until_, {}, &Point::time);
+    if (curve.points.end() - first < 2) return std::nullopt;
+    begin = std::max(begin, first->time);
     end = std::min(end, curve.points.back().time);
   }
   if (end <= begin) return std::nullopt;
@@ -39,6 +42,9 @@ std::optional<Reading> Window::read() const {
     const auto first = std::ranges::upper_bound(curve.points, begin, {}, &Point::time);
     const auto last = std::ranges::upper_bound(curve.points, end, {}, &Point::time);
     reading.fewest_marks = std::min(reading.fewest_marks, (last - 1)->marks - (first - 1)->marks);
+  }
+  for (const auto& [arrival, departure] : waits_) {
+    if (arrival >= begin) reading.wait += (departure - arrival - reading.wait) / static_cast<double>(++reading.waits);
   }
   return reading;
 }

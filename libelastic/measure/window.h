@@ -2,10 +2,11 @@
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "measure/note.h"
-#include "plan/search.h"
+#include "plan/progress.h"
 
 namespace elastic::measure {
 
@@ -13,6 +14,8 @@ struct Reading {
   plan::Progress progress;
   GpuTime length{};
   std::size_t fewest_marks = 0;  ///< Of any one stream.
+  std::size_t waits = 0;
+  GpuTime wait{};  ///< Their mean.
 };
 
 /// The streams' progress over the time in which all of them ran under one plan.
@@ -25,6 +28,9 @@ class Window {
 
   /// A launch that does not count, such as one queued under another plan, moves its stream's start to its end.
   void add(std::size_t stream, const Note& note, GpuTime work, bool counts);
+
+  /// A timed launch of a guest.
+  void add_wait(GpuTime begin, GpuTime end) { waits_.emplace_back(begin, end); }
 
   /// Empty until the streams have a stretch of time in common.
   std::optional<Reading> read() const;
@@ -46,6 +52,8 @@ class Window {
   };
 
   std::vector<Curve> streams_;
+  GpuTime disturbed_until_ = GpuTime::min();  ///< By a launch that does not count.
+  std::vector<std::pair<GpuTime, GpuTime>> waits_;
 };
 
 }  // namespace elastic::measure

@@ -2,60 +2,102 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace elastic::plan {
 namespace {
 
-std::vector<device::Share> share_every_sm(const Contest& contest, const std::vector<double>& parts) {
-  const std::size_t count = parts.size();
-  std::vector<std::uint32_t> seats(count);
-  const auto taken = [&](std::size_t i) { return static_cast<double>(seats[i]) / contest.tenants[i].occupancy; };
-  double total = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    // A native tenant takes whatever the others leave.
-    if (!contest.tenants[i].can_be_elastic) continue;
-    seats[i] = std::max<std::uint32_t>(1, std::lround(parts[i] * contest.tenants[i].occupancy));
-    total += taken(i);
-  }
-  // Rounding up may overfill the SM; whoever gained most by it gives a seat back.
-  while (total > 1.001) {
-    std::size_t donor = count;
-    for (std::size_t i = 0; i < count; ++i) {
-      if (seats[i] > 1 && (donor == count || taken(i) - parts[i] > taken(donor) - parts[donor])) donor = i;
-    }
-    if (donor == count) break;
-    --seats[donor];
-    total -= 1.0 / contest.tenants[donor].occupancy;
-  }
-  std::vector<device::Share> shares;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::uint32_t occupancy = contest.tenants[i].occupancy;
-    shares.push_back(
-        {.sms = static_cast<std::uint16_t>(contest.sms),
-         .of_each = static_cast<std::uint16_t>((seats[i] * device::kWholeSm + occupancy - 1) / occupancy)});
-  }
-  return shares;
+using Group = std::vector<std::size_t>;
+
+constexpr double kFullSm = 1.001;
+
+double sum_of(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+
+std::uint32_t occupancy_in(const Contest& contest, const Division& division, std::size_t tenant) {
+  const Tenant& described = contest.tenants[tenant];
+  return division.manners[tenant].resized ? described.resized_occupancy : described.occupancy;
 }
 
-std::vector<device::Share> split_into_sets(const Contest& contest, const std::vector<double>& parts) {
-  std::vector<device::Share> shares;
-  double reached = 0;
-  for (const double part : parts) {
-    const auto first = std::min<std::uint32_t>(std::lround(reached * contest.sms), contest.sms - 1);
-    reached += part;
-    const auto end = std::clamp<std::uint32_t>(std::lround(reached * contest.sms), first + 1, contest.sms);
-    shares.push_back({static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(end - first), device::kWholeSm});
+std::vector<Group> groups_of(const Division& division) {
+  if (division.kind == Division::Kind::mixture) return division.groups;
+  std::vector<Group> groups(division.kind == Division::Kind::shared_sms ? 1 : division.parts.size());
+  for (std::size_t tenant = 0; tenant < division.parts.size(); ++tenant)
+    groups[tenant % groups.size()].push_back(tenant);
+  return groups;
+}
+
+/// Sets what the group's tenants have of each of its SMs, which make up `whole` of the GPU.
+void share_sms(const Contest& contest, const Division& division, const Group& group, double whole, Plan& plan) {
+  struct Seating {
+    std::size_t tenant;
+    double part;
+    std::uint32_t occupancy;
+    std::uint32_t seats;
+
+    double taken() const { return static_cast<double>(seats) / occupancy; }
+  };
+  std::vector<Seating> seatings;
+  double total = 0;
+  for (const std::size_t tenant : group) {
+    // A native tenant takes whatever the others leave.
+    if (!contest.tenants[tenant].can_be_elastic) continue;
+    const double part = division.parts[tenant] / whole;
+    const std::uint32_t occupancy = occupancy_in(contest, division, tenant);
+    seatings.push_back({tenant, part, occupancy, std::max<std::uint32_t>(1, std::lround(part * occupancy))});
+    total += seatings.back().taken();
   }
-  return shares;
+  // Rounding up may overfill the SM; whoever gained most by it gives a seat back.
+  while (total > kFullSm) {
+    Seating& donor = *std::ranges::max_element(
+        seatings, {}, [](const Seating& each) { return each.seats > 1 ? each.taken() - each.part : -HUGE_VAL; });
+    if (donor.seats == 1) break;
+    --donor.seats;
+    total -= 1.0 / donor.occupancy;
+  }
+  for (const Seating& each : seatings) plan[each.tenant].share.of_each = share_for(each.seats, each.occupancy);
 }
 
 }  // namespace
 
 Division even_division(const Contest& contest, Division::Kind kind) {
   const std::size_t count = contest.tenants.size();
-  return {.kind = kind,
-          .parts = std::vector<double>(count, 1.0 / static_cast<double>(count)),
-          .second_form = std::vector<bool>(count)};
+  Division division{.kind = kind, .parts = std::vector<double>(count), .manners = std::vector<Manner>(count)};
+  Group tightest_first(count);
+  std::iota(tightest_first.begin(), tightest_first.end(), 0);
+  std::ranges::stable_sort(tightest_first, {}, [&](std::size_t tenant) {
+    return contest.tenants[tenant].terms.cap / contest.tenants[tenant].terms.weight;
+  });
+  double left = 1;
+  double weights = 0;
+  for (const Tenant& tenant : contest.tenants) weights += tenant.terms.weight;
+  for (const std::size_t tenant : tightest_first) {
+    const Terms& terms = contest.tenants[tenant].terms;
+    division.parts[tenant] = std::min(terms.cap, left * terms.weight / weights);
+    left -= division.parts[tenant];
+    weights -= terms.weight;
+    if (contest.tenants[tenant].is_sliced) division.manners[tenant].slices = Slices::usual;
+  }
+  return scaled(std::move(division), std::vector<double>(count, 1));
+}
+
+Division mixture_of(const Contest& contest, const std::vector<std::size_t>& order, std::size_t groups) {
+  Division division = even_division(contest, Division::Kind::mixture);
+  division.groups.resize(groups);
+  for (std::size_t rank = 0; rank < order.size(); ++rank) {
+    const std::size_t place = rank % groups;
+    division.groups[rank / groups % 2 == 0 ? place : groups - 1 - place].push_back(order[rank]);
+  }
+  return division;
+}
+
+bool fits(const Contest& contest, const Division& division) {
+  return std::ranges::all_of(groups_of(division), [&](const Group& group) {
+    double taken = 0;
+    for (const std::size_t tenant : group) {
+      if (contest.tenants[tenant].can_be_elastic) taken += 1.0 / occupancy_in(contest, division, tenant);
+    }
+    return taken <= kFullSm;
+  });
 }
 
 Division shifted(Division division, std::size_t tenant, double change) {
@@ -68,21 +110,39 @@ Division shifted(Division division, std::size_t tenant, double change) {
   return division;
 }
 
+Division scaled(Division division, const std::vector<double>& factors) {
+  std::ranges::transform(division.parts, factors, division.parts.begin(), std::multiplies());
+  const double total = sum_of(division.parts);
+  for (double& part : division.parts) part /= total;
+  return division;
+}
+
 Plan to_plan(const Contest& contest, const Division& division) {
-  const auto shares = division.kind == Division::Kind::shared_sms ? share_every_sm(contest, division.parts)
-                                                                  : split_into_sets(contest, division.parts);
   Plan plan = native_plan(contest);
-  for (std::size_t i = 0; i < plan.size(); ++i) {
-    if (!contest.tenants[i].can_be_elastic) continue;
-    plan[i] = {.share = shares[i],
-               .elastic = true,
-               .exact = division.exact,
-               .second_form = division.second_form[i],
-               .urgent = division.urgent};
+  double reached = 0;
+  for (const Group& group : groups_of(division)) {
+    double whole = 0;
+    for (const std::size_t tenant : group) whole += division.parts[tenant];
+    if (division.kind == Division::Kind::shared_sms) whole = 1;
+    const auto first = std::min<std::uint32_t>(std::lround(reached * contest.sms), contest.sms - 1);
+    reached += whole;
+    const auto end = std::clamp<std::uint32_t>(std::lround(reached * contest.sms), first + 1, contest.sms);
+    for (const std::size_t tenant : group) {
+      if (!contest.tenants[tenant].can_be_elastic) continue;
+      const Manner& manner = division.manners[tenant];
+      plan[tenant] = {.share = {static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(end - first)},
+                      .elastic = true,
+                      .exact = division.exact,
+                      .second_form = manner.second_form,
+                      .urgent = division.urgent,
+                      .resized = manner.resized,
+                      .slices = manner.slices};
+    }
+    share_sms(contest, division, group, whole, plan);
   }
   std::uint16_t& sms = plan[division.withdrawn_tenant].share.sms;
   sms -= static_cast<std::uint16_t>(std::lround(division.withdrawn_part * sms));
-  return plan;
+  return within_caps(contest, std::move(plan));
 }
 
 }  // namespace elastic::plan

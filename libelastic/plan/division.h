@@ -8,13 +8,22 @@
 
 namespace elastic::plan {
 
-/// A point in the space that policies choose from.
+/// How a tenant's kernels are launched, whatever its share.
+struct Manner {
+  bool second_form = false;
+  bool resized = false;
+  Slices slices = Slices::none;
+};
+
+/// A point in the space that `auto` chooses from.
 struct Division {
-  enum class Kind : std::uint8_t { shared_sms, sm_sets };
+  enum class Kind : std::uint8_t { shared_sms, sm_sets, mixture };
 
   Kind kind = Kind::shared_sms;
   std::vector<double> parts;  ///< Of the GPU, by tenant; they sum to 1.
-  std::vector<bool> second_form;
+  std::vector<Manner> manners;
+  /// In a mixture, each group of tenants shares a set of SMs.
+  std::vector<std::vector<std::size_t>> groups;
   /// With shared SMs, one tenant may keep off a part of them, where the others then run undisturbed.
   std::size_t withdrawn_tenant = 0;
   double withdrawn_part = 0;
@@ -22,10 +31,20 @@ struct Division {
   bool urgent = false;
 };
 
+/// Parts in proportion to the weights. What a cap cuts off goes to the others.
 Division even_division(const Contest& contest, Division::Kind kind);
+
+/// Deals the tenants into groups so that each gets both ends of `order`.
+Division mixture_of(const Contest& contest, const std::vector<std::size_t>& order, std::size_t groups);
+
+/// Whether each tenant can have a seat beside those that it shares SMs with.
+bool fits(const Contest& contest, const Division& division);
 
 /// Gives one tenant `change` more, at the others' cost in proportion. Every tenant keeps something.
 Division shifted(Division division, std::size_t tenant, double change);
+
+/// Multiplies each part by its factor, and scales them to sum to 1 again.
+Division scaled(Division division, const std::vector<double>& factors);
 
 /// Rounds to whole blocks or whole SMs, so nearby divisions may give the same plan.
 Plan to_plan(const Contest& contest, const Division& division);

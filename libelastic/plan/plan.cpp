@@ -5,17 +5,57 @@
 #include "support/text.h"
 
 namespace elastic::plan {
+namespace {
+
+std::uint32_t occupancy_under(const Tenant& tenant, const Allotment& allotment) {
+  return allotment.resized && tenant.resized_occupancy != 0 ? tenant.resized_occupancy : tenant.occupancy;
+}
+
+const char* describe(Slices slices) {
+  if (slices == Slices::shorter) return ", short slices";
+  return slices == Slices::longer ? ", long slices" : "";
+}
+
+}  // namespace
 
 bool Allotment::serves(const Allotment& wanted) const {
   if (!elastic || !wanted.elastic) return elastic == wanted.elastic;
-  return second_form == wanted.second_form && urgent == wanted.urgent &&
-         (!exact || (wanted.exact && share == wanted.share));
+  // Slices read no table: their share is the size that they were queued with.
+  if (slices != Slices::none && share != wanted.share) return false;
+  return second_form == wanted.second_form && urgent == wanted.urgent && resized == wanted.resized &&
+         slices == wanted.slices && (!exact || (wanted.exact && share == wanted.share));
 }
 
 Plan native_plan(const Contest& contest) { return Plan(contest.tenants.size()); }
 
 bool is_native(const Plan& plan) {
   return std::ranges::none_of(plan, [](const Allotment& allotment) { return allotment.elastic; });
+}
+
+std::uint16_t share_for(std::uint32_t seats, std::uint32_t occupancy) {
+  return static_cast<std::uint16_t>((seats * device::kWholeSm + occupancy - 1) / occupancy);
+}
+
+double part_held(const Contest& contest, std::size_t tenant, const Allotment& allotment) {
+  const std::uint32_t occupancy = occupancy_under(contest.tenants[tenant], allotment);
+  return static_cast<double>(allotment.share.sms * device::seats_for(allotment.share.of_each, occupancy)) /
+         (contest.sms * occupancy);
+}
+
+Plan within_caps(const Contest& contest, Plan plan) {
+  for (std::size_t i = 0; i < plan.size(); ++i) {
+    const Tenant& tenant = contest.tenants[i];
+    if (!plan[i].elastic || part_held(contest, i, plan[i]) <= tenant.terms.cap) continue;
+    device::Share& share = plan[i].share;
+    const std::uint32_t occupancy = occupancy_under(tenant, plan[i]);
+    const auto allowed = static_cast<std::uint32_t>(tenant.terms.cap * contest.sms * occupancy);
+    const bool owns_its_sms = share.of_each == device::kWholeSm && share.sms < contest.sms;
+    const std::uint32_t seats = std::clamp(owns_its_sms ? allowed : allowed / share.sms, 1U, occupancy);
+    share.of_each = share_for(seats, occupancy);
+    share.sms = static_cast<std::uint16_t>(std::clamp<std::uint32_t>(allowed / seats, 1, share.sms));
+    if (share.sms < contest.sms) plan[i].exact = false;
+  }
+  return plan;
 }
 
 std::string describe(const Plan& plan) {
@@ -28,7 +68,8 @@ std::string describe(const Plan& plan) {
     }
     text += concat(100 * allotment.share.of_each / device::kWholeSm, "% of ", allotment.share.sms, " SMs",
                    allotment.exact ? ", exact" : "", allotment.second_form ? ", second form" : "",
-                   allotment.urgent ? ", urgent" : "");
+                   allotment.urgent ? ", urgent" : "", allotment.resized ? ", resized" : "", describe(allotment.slices),
+                   allotment.leaves_room ? ", leaving room" : "");
   }
   return text;
 }

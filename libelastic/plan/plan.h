@@ -1,12 +1,17 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "device/share_table.h"
+#include "support/rules.h"
 
 namespace elastic::plan {
+
+/// How long a stream's slices run, beside the `slice_us` option.
+enum class Slices : std::uint8_t { none, usual, shorter, longer };
 
 /// How one stream's launches run. It fits one atomic word.
 struct alignas(8) Allotment {
@@ -15,6 +20,9 @@ struct alignas(8) Allotment {
   bool exact : 1 = false;        ///< Launch only the workers that the share seats, as long as few launches are queued.
   bool second_form : 1 = false;  ///< Use a kernel's other register variant.
   bool urgent : 1 = false;       ///< Launch at high priority, to get past a native kernel's waiting blocks.
+  bool resized : 1 = false;      ///< Use a kernel's form with resized blocks.
+  bool leaves_room : 1 = false;  ///< It was made with the streams of higher priority in mind.
+  Slices slices = Slices::none;
 
   bool operator==(const Allotment&) const = default;
 
@@ -25,21 +33,40 @@ struct alignas(8) Allotment {
 /// An allotment for each tenant.
 using Plan = std::vector<Allotment>;
 
+/// Threads, registers, bytes of shared memory and block slots, all of one SM.
+using Resources = std::array<std::uint32_t, 4>;
+
 /// A stream that competes, as its longest-running kernel describes it.
 struct Tenant {
   std::uint32_t occupancy = 1;  ///< Blocks that fill an SM.
   bool can_be_elastic = false;
   bool has_second_form = false;
   bool is_brief = false;  ///< Its launches are so short that retiring a surplus of workers would show.
+  bool is_sliced = false;
+  std::uint32_t resized_occupancy = 0;  ///< 0 if its blocks cannot be resized.
+  Terms terms;
+  Resources block{};   ///< What one block takes.
+  Resources queued{};  ///< The most that its running launch, or one of its next, would take.
 };
 
 struct Contest {
   std::vector<Tenant> tenants;
   std::uint32_t sms = 0;
+  Resources sm{};
+  bool has_guests = false;  ///< Streams of higher priority are in use. They are no tenants, and need room.
 };
 
 Plan native_plan(const Contest& contest);
 bool is_native(const Plan& plan);
+
+/// The least share of an SM that has this many seats.
+std::uint16_t share_for(std::uint32_t seats, std::uint32_t occupancy);
+
+/// The part of the GPU's seats that an elastic allotment holds.
+double part_held(const Contest& contest, std::size_t tenant, const Allotment& allotment);
+
+/// Cuts every allotment down to its tenant's cap, but leaves it a seat.
+Plan within_caps(const Contest& contest, Plan plan);
 
 /// For the log.
 std::string describe(const Plan& plan);

@@ -3,9 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "prepare/cache_space.h"
 #include "support/file_descriptor.h"
 #include "support/files.h"
@@ -17,27 +14,7 @@ namespace {
 
 void warn(std::string_view cause) { log::warn_once("cache", concat(cause, "; compiling without the cache")); }
 
-/// The cache holds code, so whoever can write to it can run code in this process.
-Result<> check_trust(const struct stat& status, std::string_view path) {
-  if (status.st_uid != ::geteuid()) return Error{concat(path, " belongs to another user")};
-  if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0) return Error{concat("others can write to ", path)};
-  return {};
-}
-
 }  // namespace
-
-std::string digest_of(const std::vector<std::string_view>& parts) {
-  // Hashing each part alone keeps ("ab", "c") apart from ("a", "bc").
-  std::vector<XXH128_hash_t> hashes;
-  hashes.reserve(parts.size());
-  for (const std::string_view part : parts) hashes.push_back(XXH3_128bits(part.data(), part.size()));
-  const XXH128_hash_t hash = XXH3_128bits(hashes.data(), hashes.size() * sizeof(XXH128_hash_t));
-  std::string digest;
-  for (const std::uint64_t half : {hash.high64, hash.low64}) {
-    for (int shift = 60; shift >= 0; shift -= 4) digest += kHexDigits[half >> shift & 15];
-  }
-  return digest;
-}
 
 Cache::Cache(std::string folder, std::uint64_t limit_bytes) : folder_(std::move(folder)), limit_bytes_(limit_bytes) {}
 
@@ -84,21 +61,16 @@ bool Cache::is_usable() {
   const std::lock_guard lock(mutex_);
   if (!usable_) {
     if (folder_.empty()) return false;
-    const auto opened = open_folder();
-    if (!opened) warn(opened.error().message);
+    // The cache holds code, so whoever can write to it can run code in this process.
+    const auto opened = open_private_folder(folder_);
+    if (opened) {
+      folder_ = *opened;
+    } else {
+      warn(opened.error().message);
+    }
     usable_ = static_cast<bool>(opened);
   }
   return *usable_;
-}
-
-Result<> Cache::open_folder() {
-  if (auto made = make_folders(folder_, S_IRWXU); !made) return made;
-  const std::string resolved = real_path(folder_);
-  struct stat status {};
-  if (resolved.empty() || ::stat(resolved.c_str(), &status) != 0) return system_error("open", folder_);
-  if (!S_ISDIR(status.st_mode)) return Error{concat(folder_, " is not a folder")};
-  folder_ = resolved;
-  return check_trust(status, folder_);
 }
 
 std::string Cache::path_of(std::string_view key) const { return concat(folder_, '/', key, kEntryExtension); }

@@ -5,14 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "support/result.h"
+#include "prepare/digest.h"
 
 namespace elastic::prepare {
-
-/// A 128-bit hash of a list of texts, as 32 hexadecimal digits.
-std::string digest_of(const std::vector<std::string_view>& parts);
 
 /// Cubins on disk, by digest. Any number of threads and processes may share a folder: entries appear by renaming, so
 /// there is no lock on it. If the folder is of no use, there is one warning and every look-up misses.
@@ -26,7 +22,6 @@ class Cache {
 
  private:
   bool is_usable();
-  Result<> open_folder();
   std::string path_of(std::string_view key) const;
 
   std::string folder_;

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "prepare/digest.h"
 #include "support/file_descriptor.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -37,7 +38,7 @@ std::uint64_t blocks_after_eviction(std::uint64_t limit_bytes) {
 
 /// An entry, or the temporary file that becomes one.
 bool is_ours(std::string_view name) {
-  if (name.find_first_not_of(kHexDigits) != kDigestLength) return false;
+  if (!starts_with_digest(name)) return false;
   name.remove_prefix(kDigestLength);
   return name == kEntryExtension || (name.starts_with(concat(kEntryExtension, '.')) && name.ends_with(".tmp"));
 }

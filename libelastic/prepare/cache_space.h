@@ -7,8 +7,6 @@
 // Keeps a cache folder within its limit. Files with other names than ours are neither counted nor touched.
 namespace elastic::prepare {
 
-inline constexpr std::string_view kHexDigits = "0123456789abcdef";
-inline constexpr std::size_t kDigestLength = 32;
 inline constexpr std::string_view kEntryExtension = ".elastic";
 
 /// False for an entry so large that it would be evicted at once.

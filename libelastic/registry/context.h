@@ -36,7 +36,7 @@ struct Context {
   std::atomic<std::uint32_t> unproven_kernels{0};
 
   /// Of any stream that has launched; lower numbers go first. A loop kernel's workers would make such a stream wait for
-  /// the whole launch, so streams of lower priority stay native.
+  /// the whole launch, so streams of lower priority stay native unless their plan leaves it room.
   std::atomic<int> highest_priority{std::numeric_limits<int>::max()};
 
   /// While the planner watches this context, launches need not look for company.

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -16,6 +17,9 @@
 #include "rewrite/verdict.h"
 
 namespace elastic::registry {
+
+/// The block that `auto` tries in place of a much smaller or larger one.
+inline constexpr std::uint32_t kResizedThreads = 256;
 
 /// The size of a launch.
 struct Shape {
@@ -54,11 +58,19 @@ struct Forms {
     return !all.empty() && !all.front().constants.empty() ? &all.front() : nullptr;
   }
 
+  /// The form with resized blocks that comes after those without.
+  const Form* resized() const {
+    const auto found = std::ranges::find_if(all, [this](const Form& form) { return is_extra(form); });
+    return found == all.end() ? nullptr : &*found;
+  }
+
+  bool is_extra(const Form& form) const { return form.variant.resized_blocks && !all.front().variant.resized_blocks; }
+
   /// Of the forms that any stream may use: the mode's first, or its second if there is one; null if it has none.
   const Form* find(Mode mode, bool second = false) const {
     const Form* found = nullptr;
     for (const Form& form : all) {
-      if (form.variant.mode != mode || !form.constants.empty()) continue;
+      if (form.variant.mode != mode || !form.constants.empty() || is_extra(form)) continue;
       if (found != nullptr || !second) return &form;
       found = &form;
     }

@@ -21,7 +21,8 @@ std::vector<report::Kernel> Tallies::summary() {
                                                                  .verdict = tally.verdict,
                                                                  .last_reason = tally.last_reason.load(),
                                                                  .occupancy = tally.occupancy,
-                                                                 .share = tally.share});
+                                                                 .share = tally.share,
+                                                                 .streams = tally.streams});
     for (std::size_t mode = 0; mode < kModes.size(); ++mode) kernel.launches[mode] = tally.launches[mode].load();
   }
   return kernels;

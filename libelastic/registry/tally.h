@@ -35,6 +35,7 @@ struct Tally {
   std::string verdict;
   std::optional<report::Occupancy> occupancy;
   std::optional<report::Share> share;
+  std::vector<std::uint64_t> streams;
 };
 
 class Tallies {

@@ -38,7 +38,8 @@ Json describe(const Kernel& kernel) {
           {"reason", reason_of(kernel)},
           {"launches", launches},
           {"occupancy", kernel.occupancy ? describe(*kernel.occupancy) : Json()},
-          {"share", kernel.share ? describe(*kernel.share) : Json()}};
+          {"share", kernel.share ? describe(*kernel.share) : Json()},
+          {"streams", kernel.streams}};
 }
 
 }  // namespace

@@ -40,6 +40,7 @@ struct Kernel {
   std::array<std::uint64_t, kModes.size()> launches{};
   std::optional<Occupancy> occupancy;
   std::optional<Share> share;
+  std::vector<std::uint64_t> streams;  ///< The ids of the first few in which it competed.
 };
 
 struct Report {

@@ -23,9 +23,10 @@ Runtime::Runtime(Options options, int driver_version)
       registry_(!options_.report.empty()),
       quiet_(registry_, gate_, options_.policy == Policy::fixed),
       preparer_(options_, driver_version, registry_, quiet_),
-      planner_(options_.policy, driver_version, registry_, quiet_, preparer_),
+      plans_(options_),
+      planner_(options_, driver_version, registry_, quiet_, preparer_, plans_),
       dispatcher_(options_, registry_, gate_, preparer_, [this](const auto& context) { planner_.watch(context); }),
-      graphs_(options_, registry_, gate_, preparer_, dispatcher_) {}
+      graphs_(options_, registry_, gate_, preparer_, plans_, dispatcher_) {}
 
 Runtime* Runtime::existing() { return instance.load(std::memory_order_acquire); }
 
@@ -61,6 +62,7 @@ void Runtime::stop_threads() {
   const driver::Inside inside;
   runtime->planner_.stop();
   runtime->preparer_.stop();
+  runtime->plans_.stop();
 }
 
 // An atexit handler alone would run after those of nvJitLink and CUPTI, which are loaded later. exit() destroys its

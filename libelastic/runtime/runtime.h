@@ -5,6 +5,7 @@
 #include "launch/graphs.h"
 #include "launch/preparer.h"
 #include "launch/quiet.h"
+#include "measure/plan_store.h"
 #include "registry/registry.h"
 #include "schedule/planner.h"
 #include "support/options.h"
@@ -43,6 +44,7 @@ class Runtime {
   registry::Registry registry_;
   launch::Quiet quiet_;
   launch::Preparer preparer_;
+  measure::PlanStore plans_;
   schedule::Planner planner_;
   launch::Dispatcher dispatcher_;
   launch::Graphs graphs_;

@@ -1,1 +1,3 @@
-elastic_layer(schedule SOURCES planner.cpp profiler.cpp rivalry.cpp survey.cpp tenants.cpp trials.cpp watch.cpp USES elastic_launch)
+elastic_layer(schedule
+  SOURCES planner.cpp profiler.cpp recollection.cpp rivalry.cpp steadiness.cpp survey.cpp tenants.cpp trials.cpp watch.cpp
+  USES elastic_launch)

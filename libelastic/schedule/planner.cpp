@@ -5,12 +5,11 @@
 
 namespace elastic::schedule {
 
-Planner::Planner(Policy policy, int driver_version, registry::Registry& registry, launch::Quiet& quiet,
-                 launch::Preparer& preparer)
-    : policy_(policy),
-      registry_(registry),
-      preparer_(preparer),
+Planner::Planner(const Options& options, int driver_version, registry::Registry& registry, launch::Quiet& quiet,
+                 launch::Preparer& preparer, measure::PlanStore& plans)
+    : registry_(registry),
       profiler_(driver_version, quiet),
+      services_{options, preparer, profiler_, plans},
       thread_("elastic-plan", [this] { return step(); }) {}
 
 void Planner::watch(const std::shared_ptr<registry::Context>& context) {
@@ -33,7 +32,7 @@ void Planner::wake_watches() {
     if (found != entries_.end()) {
       found->awake = true;
     } else {
-      entries_.push_back({std::make_unique<Watch>(context, registry_, policy_, preparer_, profiler_)});
+      entries_.push_back({std::make_unique<Watch>(context, registry_, services_)});
     }
   }
 }

@@ -13,8 +13,8 @@ namespace elastic::schedule {
 /// The planner's thread. It sleeps while every stream is alone.
 class Planner {
  public:
-  Planner(Policy policy, int driver_version, registry::Registry& registry, launch::Quiet& quiet,
-          launch::Preparer& preparer);
+  Planner(const Options& options, int driver_version, registry::Registry& registry, launch::Quiet& quiet,
+          launch::Preparer& preparer, measure::PlanStore& plans);
 
   /// From a launch that found company in this context.
   void watch(const std::shared_ptr<registry::Context>& context);
@@ -29,10 +29,9 @@ class Planner {
   driver::OwnThread::Duration step();
   void wake_watches();
 
-  Policy policy_;
   registry::Registry& registry_;
-  launch::Preparer& preparer_;
   Profiler profiler_;
+  Services services_;
   std::vector<Entry> entries_;
 
   std::mutex mutex_;

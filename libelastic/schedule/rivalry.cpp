@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plan/equal.h"
+#include "measure/tenant.h"
 #include "schedule/tenants.h"
 #include "support/log.h"
 
@@ -13,10 +13,13 @@ namespace {
 using namespace std::chrono_literals;
 using measure::Cost;
 using measure::GpuTime;
+using Kind = plan::Record::Kind;
 
 constexpr GpuTime kCostOfMark{2};
 constexpr GpuTime kWorkPerMarkOnTrial{200};
 constexpr GpuTime kWorkPerMark{600};
+constexpr auto kBetweenWaitsOnTrial = 200us;
+constexpr auto kBetweenWaits = 10ms;
 
 // The most work that is queued at a fixed size, and so the most that runs slowly after a partner has left.
 constexpr GpuTime kShallowQueue = 20ms;
@@ -27,37 +30,24 @@ constexpr auto kLongestProfile = 200ms;
 constexpr GpuTime kBlockedAfter = 20ms;
 constexpr int kBlockedAfterRounds = 8;
 
-constexpr GpuTime kCheckEvery = 100ms;
-constexpr std::size_t kMarksPerCheck = 12;
-constexpr double kUnusualChange = 0.15;
-constexpr int kUnusualWindows = 2;
-
-bool is_prepared(const Cost* cost) {
-  const registry::Kernel& kernel = *cost->kernel;
-  return kernel.forms() != nullptr || (kernel.module && !kernel.module->loaded);
-}
-
-bool has_cupti_profile(const Cost* cost) {
-  registry::Tally& tally = *cost->kernel->tally;
-  const std::lock_guard lock(tally.mutex);
-  return tally.occupancy && tally.occupancy->source == report::Source::cupti;
-}
-
-bool differs(const plan::Progress& usual, const plan::Progress& now) {
-  return !std::ranges::equal(usual, now,
-                             [](double a, double b) { return std::abs(a - b) <= kUnusualChange * std::max(a, b); });
-}
-
 }  // namespace
 
-Rivalry::Rivalry(std::size_t tenants, Services& services) : services_(services), plan_(tenants), window_(tenants) {}
+Rivalry::Rivalry(Cast cast, registry::Context& context, const Services& services, Budget& budget)
+    : cast_(std::move(cast)),
+      context_(context),
+      services_(services),
+      budget_(budget),
+      formula_(plan::formula_of(services.options.policy)),
+      plan_(cast_.streams.size()),
+      recollection_(services.plans, context.gpu, cast_.has_guests ? Kind::room : Kind::streams),
+      window_(plan_.size()) {}
 
 bool Rivalry::is_measuring() const {
   return stage_ == Stage::surveying || recording_ || (stage_ == Stage::searching && trials_->is_running());
 }
 
 Pace Rivalry::pace(std::size_t tenant) const {
-  if (stage_ == Stage::resting) return {};
+  if (stage_ == Stage::resting || stage_ == Stage::recalling) return {};
   if (stage_ == Stage::surveying) return {.launches_per_mark = 1};
   const auto launches_in = [&](GpuTime work, double most) {
     return static_cast<std::uint32_t>(std::min(work / mean_costs_[tenant], most));
@@ -66,81 +56,136 @@ Pace Rivalry::pace(std::size_t tenant) const {
           launches_in(kShallowQueue, 1024)};
 }
 
+std::chrono::microseconds Rivalry::time_between_waits() const {
+  if (stage_ == Stage::searching && trials_->is_running()) return kBetweenWaitsOnTrial;
+  return plan::is_native(plan_) ? 0us : kBetweenWaits;
+}
+
 void Rivalry::add(std::size_t tenant, const measure::Note& note, bool tables_written) {
-  if (stage_ == Stage::resting) return;
+  if (stage_ == Stage::resting || stage_ == Stage::recalling) return;
   if (stage_ == Stage::surveying) {
     survey_->add(tenant, note);
-    services_.budget.add(-kCostOfMark);
+    budget_.add(-kCostOfMark);
     return;
   }
-  const std::optional<GpuTime> cost = costs_[tenant].of(note);
-  const bool counts = tables_written && !has_stale_notes_ && note.allotment.serves(plan_[tenant]);
+  const std::optional<GpuTime> cost = tenants_[tenant].costs.of(note);
+  const bool follows_queues = formula_ != nullptr && note.allotment.elastic;
+  const bool counts = follows_queues || (tables_written && !has_stale_notes_ && note.allotment.serves(plan_[tenant]));
   window_.add(tenant, note, cost.value_or(mean_costs_[tenant]), counts);
   if (!counts) settled_at_ = now_;
   last_finished_[tenant] = now_;
-  ++launches_;
-  if (!cost) ++unknown_launches_;
+  steadiness_.count_launch(cost.has_value());
 }
 
-void Rivalry::advance(registry::Clock::time_point now, bool several_have_work) {
+void Rivalry::add_guests(const measure::Note& note) {
+  if (note.timed && time_between_waits() != 0us) window_.add_wait(note.begin, note.end);
+}
+
+void Rivalry::see_queue(std::size_t tenant, const measure::Probe& probe) {
+  if (formula_ == nullptr || contest_.tenants.empty()) return;
+  if (const std::optional<plan::Resources> asked = resources_queued(probe)) contest_.tenants[tenant].queued = *asked;
+}
+
+void Rivalry::advance(registry::Clock::time_point now, bool is_contended) {
   // While the planner was held up, as behind the gate, it could see no launch end.
   if (now - now_ > kBlockedAfter / 4) last_finished_.assign(plan_.size(), now);
   now_ = now;
   has_stale_notes_ = false;
   switch (stage_) {
     case Stage::resting:
-      if (!several_have_work || !services_.budget.allows()) break;
+      if (!is_contended || !budget_.allows()) break;
       survey_.emplace(plan_.size());
       stage_ = Stage::surveying;
       break;
-    case Stage::surveying: advance_survey(several_have_work); break;
+    case Stage::surveying: advance_survey(is_contended); break;
+    case Stage::recalling: advance_recalling(); break;
     case Stage::preparing: advance_preparing(); break;
     case Stage::searching: advance_search(); break;
     case Stage::settled: advance_settled(); break;
   }
 }
 
-void Rivalry::advance_survey(bool several_have_work) {
-  survey_->sample(several_have_work);
+void Rivalry::advance_survey(bool is_contended) {
+  survey_->sample(is_contended);
   if (survey_->is_hopeless()) return start_over();
-  if (!survey_->is_complete()) return;
-  costs_ = survey_->costs();
-  const bool compete = survey_->found_competition();
-  cycles_.clear();
-  for (std::size_t tenant = 0; tenant < plan_.size(); ++tenant)
-    cycles_.push_back(survey_->cycle_of(tenant).value_or(1));
+  const bool is_complete = survey_->is_complete();
+  if (is_complete || survey_->has_doubled()) take_stock();
+  // Kernels that have met before need no further survey.
+  if (!is_complete && !(recollection_.is_answered() && recollection_.record())) return;
   survey_.reset();
+  stage_ = Stage::recalling;
+  advance_recalling();
+}
+
+void Rivalry::take_stock() {
+  competes_ = survey_->found_competition();
+  tenants_.clear();
+  for (measure::Costs& costs : survey_->costs()) {
+    const std::size_t tenant = tenants_.size();
+    const Terms terms = terms_of(costs, cast_.streams[tenant], services_.options.rules);
+    tenants_.push_back({std::move(costs), survey_->cycle_of(tenant).value_or(1), terms});
+  }
+  recollection_.forget_question();
+  if (competes_ && formula_ == nullptr) recollection_.ask(tenants_);
+}
+
+void Rivalry::advance_recalling() {
+  if (!recollection_.is_answered()) return;
+  recollection_.trust();
+  recollection_.restore(tenants_);
   mean_costs_.clear();
   round_ = {};
-  bool has_long_kernel = false;
-  for (measure::Costs& costs : costs_) {
-    mean_costs_.push_back(costs.mean());
-    round_ += costs.longest();
-    if (!compete) continue;
-    for (const Cost* cost : long_kernels(costs)) {
-      log::debug(cost->kernel->name(), " competes, at ", std::lround(cost->alone.count()), " us a launch");
-      cost->kernel->nanoseconds_per_block =
-          static_cast<float>(1e3 * cost->alone.count() / static_cast<double>(cost->shape.grid.size()));
-      services_.preparer.request({cost->kernel, cost->shape});
-      wants_profile_ = wants_profile_ || !has_cupti_profile(cost);
-      has_long_kernel = true;
-    }
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    mean_costs_.push_back(tenants_[tenant].costs.mean());
+    round_ += tenants_[tenant].costs.longest();
+    if (competes_) record_stream(tenants_[tenant].costs, cast_.streams[tenant]);
   }
-  if (!has_long_kernel) return settle(plan_);
+  if (!competes_ || !request_kernels()) return settle(plan_);
   stage_ = Stage::preparing;
   adopt(plan_);
+  advance_preparing();
+}
+
+/// Returns whether there are any that a plan could use.
+bool Rivalry::request_kernels() {
+  const std::optional<plan::Record>& record = recollection_.record();
+  const bool may_search = formula_ != nullptr || !services_.plans.is_frozen();
+  const bool is_capped = std::ranges::any_of(tenants_, [](const Surveyed& tenant) { return tenant.terms.cap < 1; });
+  if (!may_search && !is_capped && (!record || plan::is_native(record->plan()))) return false;
+
+  std::vector<const Cost*> kernels;
+  for (Surveyed& tenant : tenants_) std::ranges::copy(long_kernels(tenant.costs), std::back_inserter(kernels));
+  if (cast_.has_guests && !is_capped && std::ranges::none_of(kernels, has_long_blocks)) return false;
+  for (const Cost* cost : kernels) {
+    log::debug(cost->kernel->name(), " competes, at ", std::lround(cost->alone.count()), " us a launch");
+    cost->kernel->nanoseconds_per_block =
+        static_cast<float>(1e3 * cost->alone.count() / static_cast<double>(cost->shape.grid.size()));
+    services_.preparer.request({cost->kernel, cost->shape});
+  }
+  // Attaching CUPTI closes the gate once more, which a guest would feel.
+  wants_profile_ = may_search && !record && !cast_.has_guests && !std::ranges::all_of(kernels, has_cupti_profile);
+  return !kernels.empty();
 }
 
 void Rivalry::advance_preparing() {
   if (!advance_profile()) return;
-  plan::Contest contest{.sms = services_.context.gpu.sms};
-  for (measure::Costs& costs : costs_) {
-    if (!std::ranges::all_of(long_kernels(costs), is_prepared)) return adopt(plan_);
-    contest.tenants.push_back(describe_tenant(costs));
+  plan::Contest contest = measure::contest_on(context_.gpu);
+  contest.has_guests = cast_.has_guests;
+  for (Surveyed& tenant : tenants_) {
+    if (!std::ranges::all_of(long_kernels(tenant.costs), is_prepared)) return adopt(plan_);
+    contest.tenants.push_back(describe_tenant(tenant.costs));
+    contest.tenants.back().terms = tenant.terms;
   }
-  if (std::ranges::none_of(contest.tenants, &plan::Tenant::can_be_elastic)) return settle(plan_);
-  if (services_.policy == Policy::equal) return settle(plan::equal_plan(contest));
-  trials_.emplace(std::move(contest), round_, services_.budget);
+  contest_ = std::move(contest);
+  if (std::ranges::none_of(contest_.tenants, &plan::Tenant::can_be_elastic)) return settle(plan_);
+  if (formula_ != nullptr) return settle(plan::plan_by(*formula_, contest_));
+  const bool is_frozen = services_.plans.is_frozen();
+  if (const std::optional<plan::Record>& record = recollection_.record(); record && record->suits(contest_)) {
+    log::debug("the plan is remembered");
+    return settle(record->plan(), is_frozen ? plan::Progress() : record->progress(), record->native_wait);
+  }
+  if (is_frozen) return settle(plan::fallback_plan(contest_));
+  trials_.emplace(contest_, round_, budget_);
   stage_ = Stage::searching;
   advance_search();
 }
@@ -151,7 +196,7 @@ bool Rivalry::advance_profile() {
     const std::optional<measure::Reading> reading = window_.read();
     if ((reading && reading->fewest_marks >= kProfileMarks) || now_ - adopted_at_ > kLongestProfile) end_profile();
   } else if (wants_profile_) {
-    const Profiler::Start start = services_.profiler.start(services_.context);
+    const Profiler::Start start = services_.profiler.start(context_);
     recording_ = start == Profiler::Start::recording;
     wants_profile_ = start == Profiler::Start::later;
     now_ = registry::Clock::now();
@@ -165,12 +210,16 @@ void Rivalry::end_profile() {
   recording_ = false;
   const std::vector<measure::KernelRecord> records = services_.profiler.stop();
   log::debug("CUPTI gave ", records.size(), " records");
-  for (measure::Costs& costs : costs_) apply_records(costs, records);
+  for (Surveyed& tenant : tenants_) apply_records(tenant.costs, records);
 }
 
 void Rivalry::advance_search() {
   const bool changed = trials_->advance(window_.read(), now_ - settled_at_);
-  if (trials_->is_over()) return settle(trials_->plan());
+  if (trials_->is_over()) {
+    const plan::Wait native_wait = trials_->latest_of(plan::fallback_plan(contest_)).wait;
+    recollection_.learn(tenants_, contest_, trials_->latest_of(trials_->plan()), native_wait);
+    return settle(trials_->plan(), {}, native_wait);
+  }
   if (changed || !trials_->is_running()) adopt(trials_->plan());
 }
 
@@ -180,41 +229,47 @@ void Rivalry::advance_settled() {
     log::debug("a stream is blocked");
     return plan::is_native(plan_) ? adopt(plan_) : start_over();
   }
+  if (formula_ != nullptr && !plan::is_native(plan_)) show(plan::plan_by(*formula_, contest_));
   const std::optional<measure::Reading> reading = window_.read();
-  if (!reading || reading->length < kCheckEvery || reading->fewest_marks < kMarksPerCheck) return;
+  if (!reading || !Steadiness::is_long_enough(*reading)) return;
   log::debug("progress:", plan::describe(reading->progress));
-  if (usual_progress_.empty()) usual_progress_ = reading->progress;
-  const bool unusual = differs(usual_progress_, reading->progress) || 4 * unknown_launches_ > launches_;
-  unusual_windows_ = unusual ? unusual_windows_ + 1 : 0;
-  if (unusual_windows_ < kUnusualWindows) return adopt(plan_);
+  if (!steadiness_.has_changed(*reading)) return adopt(plan_);
   log::debug("the streams' work has changed");
+  if (services_.plans.is_frozen() && steadiness_.delays_guests(*reading)) return settle(plan::fallback_plan(contest_));
+  recollection_.distrust();
   start_over();
 }
 
-void Rivalry::adopt(plan::Plan plan) {
-  if (plan != plan_) {
-    for (std::size_t tenant = 0; tenant < costs_.size(); ++tenant) record_share(costs_[tenant], plan[tenant]);
-  }
+/// Puts a plan in force, and goes on measuring.
+void Rivalry::show(plan::Plan plan) {
+  if (plan == plan_) return;
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) record_share(tenants_[tenant].costs, plan[tenant]);
   plan_ = std::move(plan);
-  window_ = measure::Window(plan_.size());
-  for (std::size_t tenant = 0; tenant < cycles_.size(); ++tenant) window_.set_cycle(tenant, cycles_[tenant]);
-  adopted_at_ = settled_at_ = now_;
-  last_finished_.assign(plan_.size(), now_);
-  launches_ = unknown_launches_ = 0;
 }
 
-void Rivalry::settle(plan::Plan plan) {
+void Rivalry::adopt(plan::Plan plan) {
+  show(std::move(plan));
+  window_ = measure::Window(plan_.size());
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) window_.set_cycle(tenant, tenants_[tenant].cycle);
+  adopted_at_ = settled_at_ = now_;
+  last_finished_.assign(plan_.size(), now_);
+  steadiness_.start_window();
+}
+
+void Rivalry::settle(plan::Plan plan, plan::Progress usual, plan::Wait native_wait) {
   log::info("plan for ", plan.size(), " streams: ", plan::describe(plan));
+  const bool must_help_guests = !plan::is_native(plan) && plan != plan::fallback_plan(contest_);
+  steadiness_ = Steadiness(std::move(usual), must_help_guests ? native_wait : plan::Wait::max());
   adopt(std::move(plan));
   trials_.reset();
-  usual_progress_.clear();
-  unusual_windows_ = 0;
   stage_ = Stage::settled;
 }
 
 void Rivalry::start_over() {
   survey_.reset();
-  costs_.clear();
+  tenants_.clear();
+  contest_ = {};
+  recollection_.forget_question();
   adopt(plan::Plan(plan_.size()));
   stage_ = Stage::resting;
 }

@@ -4,23 +4,24 @@
 #include <optional>
 #include <vector>
 
-#include "launch/preparer.h"
-#include "measure/costs.h"
+#include "measure/probe.h"
 #include "measure/window.h"
+#include "plan/formula.h"
 #include "schedule/budget.h"
-#include "schedule/profiler.h"
+#include "schedule/recollection.h"
+#include "schedule/services.h"
+#include "schedule/steadiness.h"
 #include "schedule/survey.h"
 #include "schedule/trials.h"
 
 namespace elastic::schedule {
 
-/// What the rivalries of one context share.
-struct Services {
-  Policy policy;
-  registry::Context& context;
-  launch::Preparer& preparer;
-  Profiler& profiler;
-  Budget budget;
+/// Streams that are busy together.
+struct Cast {
+  std::vector<std::uint64_t> streams;  ///< Their ids, in rising order.
+  bool has_guests = false;             ///< As in plan::Contest. Then one stream is enough.
+
+  auto operator<=>(const Cast&) const = default;
 };
 
 /// How closely a tenant is followed.
@@ -29,48 +30,65 @@ struct Pace {
   std::uint32_t shallow_launches = 0;
 };
 
-/// One set of streams that are busy together: survey them, prepare their kernels, search for a plan, and keep it until
-/// their work changes. It is remembered while they are apart.
+/// Surveys a cast, prepares its kernels, recalls or searches for a plan, and keeps it until the work changes. It is
+/// remembered while the streams are apart.
 class Rivalry {
  public:
-  Rivalry(std::size_t tenants, Services& services);
+  Rivalry(Cast cast, registry::Context& context, const Services& services, Budget& budget);
 
+  const Cast& cast() const { return cast_; }
   const plan::Plan& plan() const { return plan_; }
   Pace pace(std::size_t tenant) const;
+  /// How often a guest's wait is to be timed; zero for never.
+  std::chrono::microseconds time_between_waits() const;
   bool is_measuring() const;
 
   /// `tables_written` says whether the device has this plan's shares.
   void add(std::size_t tenant, const measure::Note& note, bool tables_written);
-  void advance(registry::Clock::time_point now, bool several_have_work);
+  void add_guests(const measure::Note& note);
+  void see_queue(std::size_t tenant, const measure::Probe& probe);
+  void advance(registry::Clock::time_point now, bool is_contended);
 
   void resume(registry::Clock::time_point now);
   void suspend(registry::Clock::time_point now);
 
  private:
-  enum class Stage : std::uint8_t { resting, surveying, preparing, searching, settled };
+  enum class Stage : std::uint8_t { resting, surveying, recalling, preparing, searching, settled };
 
-  void advance_survey(bool several_have_work);
+  void advance_survey(bool is_contended);
+  void take_stock();
+  void advance_recalling();
+  bool request_kernels();
   void advance_preparing();
   bool advance_profile();
   void end_profile();
   void advance_search();
   void advance_settled();
 
+  void show(plan::Plan plan);
   void adopt(plan::Plan plan);
-  void settle(plan::Plan plan);
+  void settle(plan::Plan plan, plan::Progress usual = {}, plan::Wait native_wait = plan::Wait::max());
   void start_over();
 
-  Services& services_;
+  Cast cast_;
+  registry::Context& context_;
+  const Services& services_;
+  Budget& budget_;
+  plan::Formula* formula_;  ///< Null under `auto`.
+
   Stage stage_ = Stage::resting;
   plan::Plan plan_;
   registry::Clock::time_point now_;
-  std::vector<measure::Costs> costs_;
+  std::vector<Surveyed> tenants_;
+  bool competes_ = false;
+  plan::Contest contest_;  ///< Without tenants until they are prepared.
   std::vector<measure::GpuTime> mean_costs_;
-  std::vector<std::size_t> cycles_;
   measure::GpuTime round_{};  ///< In which every tenant gets its longest launch done, taking turns.
 
   std::optional<Survey> survey_;
+  Recollection recollection_;
   std::optional<Trials> trials_;
+  Steadiness steadiness_;
   bool wants_profile_ = false;
   bool recording_ = false;
   bool has_stale_notes_ = false;  ///< The next notes are of launches that the gate drained before recording began.
@@ -79,10 +97,6 @@ class Rivalry {
   registry::Clock::time_point adopted_at_;
   registry::Clock::time_point settled_at_;                  ///< When the last launch under another plan ended.
   std::vector<registry::Clock::time_point> last_finished_;  ///< By tenant.
-  std::size_t launches_ = 0;
-  std::size_t unknown_launches_ = 0;
-  plan::Progress usual_progress_;
-  int unusual_windows_ = 0;
 };
 
 }  // namespace elastic::schedule

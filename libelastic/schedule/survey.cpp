@@ -26,9 +26,9 @@ void Survey::add(std::size_t stream, const measure::Note& note) {
   if (note.marked) ++marks_[stream];
 }
 
-void Survey::sample(bool several_have_work) {
+void Survey::sample(bool is_contended) {
   ++samples_;
-  if (several_have_work) ++contended_samples_;
+  if (is_contended) ++contended_samples_;
   if (all_have_marks(kFewestMarks)) ++samples_with_marks_;
 }
 
@@ -56,6 +56,12 @@ bool Survey::is_complete() const {
   for (std::size_t stream = 0; stream < notes_.size(); ++stream) {
     if (!cycle_of(stream)) return false;
   }
+  return true;
+}
+
+bool Survey::has_doubled() {
+  if (!all_have_marks(marks_to_double_)) return false;
+  marks_to_double_ = 2 * std::ranges::min(marks_);
   return true;
 }
 

@@ -16,9 +16,11 @@ class Survey {
   void add(std::size_t stream, const measure::Note& note);
 
   /// One look at the streams' queues.
-  void sample(bool several_have_work);
+  void sample(bool is_contended);
 
   bool is_complete() const;
+  /// Whether every stream has twice the marks that it had when this last returned true.
+  bool has_doubled();
   /// One stream has launched a great deal while another has not finished a few launches.
   bool is_hopeless() const;
   bool found_competition() const { return 4 * contended_samples_ >= samples_; }
@@ -32,6 +34,7 @@ class Survey {
   std::vector<std::vector<measure::Note>> notes_;
   std::vector<std::size_t> marks_;
   std::size_t samples_with_marks_ = 0;  ///< Since every stream has had a few.
+  std::size_t marks_to_double_ = 2;
   std::size_t samples_ = 0;
   std::size_t contended_samples_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "measure/occupancy.h"
+#include "measure/tenant.h"
 
 namespace elastic::schedule {
 namespace {
@@ -15,6 +16,9 @@ constexpr GpuTime kShortestLaunch{20};
 constexpr GpuTime kBriefLaunch{300};
 constexpr double kLeastPartOfStream = 0.02;
 constexpr std::size_t kMostKernels = 16;
+constexpr GpuTime kLongBlock{100};
+constexpr std::uint32_t kLaunchesAhead = 16;
+constexpr std::size_t kMostReportedStreams = 64;
 
 // A stream that spends less of its time in rewritten kernels cannot be held to a share.
 constexpr double kLeastElasticPart = 0.3;
@@ -30,19 +34,15 @@ const registry::Form* first_form(const Cost& cost) {
   return forms == nullptr || forms->all.empty() ? nullptr : &forms->all.front();
 }
 
-/// The profile's blocks per SM, or fewer if the rewritten form is larger.
-std::uint32_t occupancy_of(const Cost& cost) {
+/// Its occupancy is the profile's, or less if the rewritten form is larger.
+plan::Tenant tenant_for(const Cost& cost, const registry::Form* form) {
   const registry::Kernel& kernel = *cost.kernel;
-  std::uint32_t blocks = device::kMaxBlocksPerSm;
-  if (const std::lock_guard lock(kernel.tally->mutex); kernel.tally->occupancy) {
-    const report::Occupancy& profile = *kernel.tally->occupancy;
-    if (profile.block_threads == cost.shape.threads()) blocks = profile.blocks_per_sm;
+  plan::Tenant tenant = measure::tenant_for(kernel, cost.shape, form);
+  const std::lock_guard lock(kernel.tally->mutex);
+  if (const auto& profile = kernel.tally->occupancy; profile && profile->block_threads == cost.shape.threads()) {
+    tenant.occupancy = std::clamp(profile->blocks_per_sm, 1U, tenant.occupancy);
   }
-  if (const registry::Form* form = first_form(cost)) {
-    const measure::Demand demand{cost.shape.threads(), device::loop_shared_bytes(cost.shape.dynamic_shared_bytes)};
-    blocks = std::min(blocks, measure::occupancy_of(kernel.context->gpu, form->footprint, demand).blocks_per_sm);
-  }
-  return std::max(blocks, 1U);
+  return tenant;
 }
 
 }  // namespace
@@ -56,6 +56,41 @@ std::vector<Cost*> long_kernels(measure::Costs& costs) {
   });
   kernels.resize(std::min(kernels.size(), kMostKernels));
   return kernels;
+}
+
+bool is_prepared(const Cost* cost) {
+  const registry::Kernel& kernel = *cost->kernel;
+  return kernel.forms() != nullptr || (kernel.module && !kernel.module->loaded);
+}
+
+bool has_cupti_profile(const Cost* cost) {
+  registry::Tally& tally = *cost->kernel->tally;
+  const std::lock_guard lock(tally.mutex);
+  return tally.occupancy && tally.occupancy->source == report::Source::cupti;
+}
+
+bool has_long_blocks(const Cost* cost) {
+  const std::uint64_t wave = std::uint64_t{tenant_for(*cost, nullptr).occupancy} * cost->kernel->context->gpu.sms;
+  const std::uint64_t waves = (cost->shape.grid.size() + wave - 1) / wave;
+  return cost->alone / static_cast<double>(waves) >= kLongBlock;
+}
+
+Terms terms_of(measure::Costs& costs, std::uint64_t stream, std::span<const Rule> rules) {
+  if (rules.empty()) return {};
+  std::vector<std::string> names;
+  for (const Cost* cost : costs.ranked()) names.push_back(cost->kernel->name());
+  return terms_for(rules, stream, names);
+}
+
+std::optional<plan::Resources> resources_queued(const measure::Probe& probe) {
+  if (probe.queued(0) == nullptr) return std::nullopt;
+  plan::Resources most{};
+  for (std::uint32_t place = 0; place < kLaunchesAhead; ++place) {
+    const measure::Note* note = probe.queued(place);
+    if (note == nullptr || note->kernel == nullptr) continue;
+    std::ranges::transform(measure::resources_asked(*note->kernel, note->shape), most, most.begin(), std::ranges::max);
+  }
+  return most;
 }
 
 void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records) {
@@ -78,13 +113,21 @@ plan::Tenant describe_tenant(measure::Costs& costs) {
   std::vector<Cost*> elastic = long_kernels(costs);
   std::erase_if(elastic, [](const Cost* cost) { return first_form(*cost) == nullptr; });
   if (all.empty()) return {};
-  if (elastic.empty() || total_of(elastic) < kLeastElasticPart * total_of(all)) return {occupancy_of(*all.front())};
-  const registry::Forms& forms = *elastic.front()->kernel->forms();
-  return {.occupancy = occupancy_of(*elastic.front()),
-          .can_be_elastic = true,
-          .has_second_form =
-              forms.with_copied_constants() != nullptr || forms.find(Mode::loop, true) != forms.find(Mode::loop),
-          .is_brief = elastic.front()->alone < kBriefLaunch};
+  if (elastic.empty() || total_of(elastic) < kLeastElasticPart * total_of(all))
+    return tenant_for(*all.front(), nullptr);
+  const Cost& longest = *elastic.front();
+  plan::Tenant tenant = tenant_for(longest, first_form(longest));
+  tenant.is_brief = longest.alone < kBriefLaunch;
+  tenant.is_sliced = longest.kernel->forms()->find(Mode::slice) != nullptr;
+  return tenant;
+}
+
+void record_stream(measure::Costs& costs, std::uint64_t stream) {
+  for (const Cost* cost : costs.ranked()) {
+    const std::lock_guard lock(cost->kernel->tally->mutex);
+    std::vector<std::uint64_t>& streams = cost->kernel->tally->streams;
+    if (streams.size() < kMostReportedStreams && std::ranges::count(streams, stream) == 0) streams.push_back(stream);
+  }
 }
 
 void record_share(measure::Costs& costs, const plan::Allotment& allotment) {

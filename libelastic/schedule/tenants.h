@@ -1,9 +1,13 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "measure/costs.h"
 #include "measure/cupti.h"
+#include "measure/probe.h"
 #include "plan/plan.h"
 
 // What a stream's costs say about it as a tenant.
@@ -12,6 +16,18 @@ namespace elastic::schedule {
 /// The kernels that run long enough, on enough blocks, to be worth rewriting; the longest first.
 std::vector<measure::Cost*> long_kernels(measure::Costs& costs);
 
+bool is_prepared(const measure::Cost* cost);
+bool has_cupti_profile(const measure::Cost* cost);
+
+/// Whether a launch of higher priority would wait noticeably for one of its blocks to end.
+bool has_long_blocks(const measure::Cost* cost);
+
+/// What the user's rules grant the stream.
+Terms terms_of(measure::Costs& costs, std::uint64_t stream, std::span<const Rule> rules);
+
+/// The most of each resource that one of the stream's running and next launches asks for; empty if it has none.
+std::optional<plan::Resources> resources_queued(const measure::Probe& probe);
+
 /// Replaces estimates with what CUPTI saw.
 void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records);
 
@@ -19,6 +35,7 @@ void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecor
 plan::Tenant describe_tenant(measure::Costs& costs);
 
 /// For the report.
+void record_stream(measure::Costs& costs, std::uint64_t stream);
 void record_share(measure::Costs& costs, const plan::Allotment& allotment);
 
 }  // namespace elastic::schedule

@@ -14,15 +14,16 @@ using measure::GpuTime;
 struct Length {
   std::size_t marks;
   GpuTime time;
+  std::size_t waits;  ///< If there are guests.
 
-  bool is_reached_by(const measure::Reading& reading) const {
-    return reading.fewest_marks >= marks && reading.length >= time;
+  bool is_reached_by(const measure::Reading& reading, const plan::Contest& contest) const {
+    return reading.fewest_marks >= marks && reading.length >= time && (!contest.has_guests || reading.waits >= waits);
   }
 };
 
-constexpr Length kGlance{1, 2ms};
-constexpr Length kShort{3, 5ms};
-constexpr Length kThorough{6, 15ms};
+constexpr Length kGlance{1, 2ms, 2};
+constexpr Length kShort{3, 5ms, 8};
+constexpr Length kThorough{6, 15ms, 24};
 
 // A glance is enough for a plan this far behind the best.
 constexpr double kHopeless = 0.15;
@@ -32,6 +33,8 @@ constexpr double kLikelyLoss = 0.25;
 
 constexpr int kMostInterruptions = 4;
 constexpr int kStarvedAfterRounds = 40;
+constexpr GpuTime kStarvedAfter = 100ms;
+constexpr GpuTime kPatienceWithGuests = 5s;
 
 }  // namespace
 
@@ -42,9 +45,10 @@ bool Trials::advance(const std::optional<measure::Reading>& reading, registry::C
   const bool was_running = running_;
   if (running_) {
     if (reading && is_conclusive(*reading)) {
-      conclude(reading->progress, reading->length);
-    } else if (since_settled > 100ms + kStarvedAfterRounds * round_) {
-      conclude(reading ? reading->progress : plan::Progress(contest_.tenants.size()), since_settled);
+      conclude(reading, reading->length);
+    } else if (since_settled >
+               (reading && contest_.has_guests ? kPatienceWithGuests : kStarvedAfter) + kStarvedAfterRounds * round_) {
+      conclude(reading, since_settled);
     } else {
       return false;
     }
@@ -54,19 +58,26 @@ bool Trials::advance(const std::optional<measure::Reading>& reading, registry::C
 }
 
 bool Trials::is_conclusive(const measure::Reading& reading) const {
-  if (step_.thorough) return kThorough.is_reached_by(reading);
-  if (kShort.is_reached_by(reading)) return true;
-  const double merit = plan::merit_of(reading.progress);
-  return kGlance.is_reached_by(reading) && std::ranges::any_of(done_, [merit](const plan::Trial& trial) {
-           return plan::merit_of(trial.progress) > merit + kHopeless;
-         });
+  if (step_.thorough) return kThorough.is_reached_by(reading, contest_);
+  return kShort.is_reached_by(reading, contest_) || (kGlance.is_reached_by(reading, contest_) && is_hopeless(reading));
 }
 
-void Trials::conclude(plan::Progress progress, GpuTime length) {
-  log::debug("trial of ", plan::describe(step_.trial), ":", plan::describe(progress), " over ",
-             std::lround(length.count()), " us");
-  done_.push_back({step_.trial, step_.thorough, std::move(progress)});
-  // The first trial is native's. A plan is in force for about twice as long as it is measured.
+bool Trials::is_hopeless(const measure::Reading& reading) const {
+  if (contest_.has_guests && !done_.empty() && reading.wait > 2 * done_.front().wait) return true;
+  const double merit = plan::merit_of(contest_, reading.progress);
+  return std::ranges::any_of(
+      done_, [&](const plan::Trial& trial) { return plan::merit_of(contest_, trial.progress) > merit + kHopeless; });
+}
+
+void Trials::conclude(const std::optional<measure::Reading>& reading, GpuTime length) {
+  plan::Trial trial{step_.trial, step_.thorough, reading ? reading->progress : plan::Progress(contest_.tenants.size())};
+  const bool has_waits = reading && reading->waits > 0;
+  if (has_waits) trial.wait = reading->wait;
+  log::debug("trial of ", plan::describe(trial.plan), ":", plan::describe(trial.progress), " over ",
+             std::lround(length.count()), " us",
+             has_waits ? concat("; guests wait ", std::lround(trial.wait.count()), " us") : "");
+  done_.push_back(std::move(trial));
+  // The first trial is the fallback's. A plan is in force for about twice as long as it is measured.
   const double native = plan::throughput_of(done_.front().progress);
   if (native > 0) budget_.add(2 * length * (plan::throughput_of(done_.back().progress) / native - 1));
   if (done_.size() == 1) risk_ = kLikelyLoss * 2 * length;
@@ -81,7 +92,7 @@ void Trials::interrupt(registry::Clock::duration ran_for) {
   if (plan::is_native(step_.trial)) return;
   // Nobody knows what it lost.
   budget_.add(-GpuTime(ran_for) / 4);
-  if (++interruptions_ == kMostInterruptions) conclude(plan::Progress(contest_.tenants.size()), {});
+  if (++interruptions_ == kMostInterruptions) conclude(std::nullopt, {});
 }
 
 }  // namespace elastic::schedule

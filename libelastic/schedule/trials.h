@@ -20,6 +20,7 @@ class Trials {
   const plan::Plan& plan() const { return running_ ? step_.trial : step_.best; }
   bool is_over() const { return step_.trial.empty(); }
   bool is_running() const { return running_; }
+  const plan::Trial& latest_of(const plan::Plan& plan) const { return plan::latest_of(done_, plan); }
 
   /// Returns whether the plan changed, which calls for a new window. `since_settled` counts from the end of the last
   /// launch that was queued under another plan.
@@ -30,7 +31,9 @@ class Trials {
 
  private:
   bool is_conclusive(const measure::Reading& reading) const;
-  void conclude(plan::Progress progress, measure::GpuTime length);
+  bool is_hopeless(const measure::Reading& reading) const;
+  /// Without a reading the plan has starved somebody.
+  void conclude(const std::optional<measure::Reading>& reading, measure::GpuTime length);
 
   plan::Contest contest_;
   measure::GpuTime round_;

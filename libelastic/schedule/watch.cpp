@@ -1,6 +1,7 @@
 #include "schedule/watch.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "driver/api.h"
 #include "launch/workspace.h"
@@ -24,15 +25,12 @@ constexpr std::size_t kMostRivalries = 64;
 
 }  // namespace
 
-Watch::Watch(std::shared_ptr<registry::Context> context, registry::Registry& registry, Policy policy,
-             launch::Preparer& preparer, Profiler& profiler)
-    : context_(std::move(context)),
-      registry_(registry),
-      services_{policy, *context_, preparer, profiler},
-      now_(Clock::now()) {}
+Watch::Watch(std::shared_ptr<registry::Context> context, registry::Registry& registry, const Services& services)
+    : context_(std::move(context)), registry_(registry), services_(services), now_(Clock::now()) {}
 
 Watch::~Watch() {
-  leave_rivalry();
+  enter(rivalry_, {});
+  enter(room_, {});
   for (auto& [id, member] : members_) {
     const std::lock_guard lock(member.stream->order);
     member.stream->allotment = plan::Allotment{};
@@ -49,20 +47,24 @@ std::optional<Clock::duration> Watch::take_turn() {
   }
   const driver::ContextScope scope(context_->handle);
   if (!scope) return kTurn;
-  services_.budget.pass(now_ - before);
+  budget_.pass(now_ - before);
   if (!failed_ && now_ - enrolled_at_ >= kEnrolEvery) enrol();
   if (const auto collected = failed_ ? Result<>() : collect(); !collected) {
     // Most likely one of the program's kernels has faulted, which the program is about to learn for itself.
     log::info("streams run native from here on: ", collected.error().message);
     failed_ = true;
   }
-  choose_rivalry();
-  advance_rivalry();
+  choose_rivalries();
+  bool is_measuring = false;
+  for (Rivalry* rivalry : {rivalry_, room_}) {
+    if (rivalry == nullptr) continue;
+    advance(*rivalry);
+    is_measuring = is_measuring || rivalry->is_measuring();
+  }
   apply();
   release_idle_for(registry::kAloneAfter);
   if (failed_ || members_.size() < 2) release_idle_for({});
-  if (!members_.empty() || !tables_written_)
-    return rivalry_ != nullptr && rivalry_->is_measuring() ? kTurnWhileMeasuring : kTurn;
+  if (!members_.empty() || !tables_written_) return is_measuring ? kTurnWhileMeasuring : kTurn;
   context_->watched = failed_;
   return std::nullopt;
 }
@@ -79,6 +81,7 @@ void Watch::enrol() {
     measure::Probe* probe = take_probe();
     if (probe == nullptr) return;
     probe->launches_per_mark = Pace{}.launches_per_mark;
+    probe->time_between_waits = 0us;
     members_[stream->id] = {stream, probe, stream->launches.load(), stream->last_launch.load()};
     stream->probe = probe;
   }
@@ -99,7 +102,7 @@ measure::Probe* Watch::take_probe() {
 void Watch::release_idle_for(Clock::duration idle) {
   std::erase_if(members_, [&](const auto& entry) {
     const Member& member = entry.second;
-    if (now_ - member.last_busy < idle || std::ranges::binary_search(busy_, entry.first)) return false;
+    if (now_ - member.last_busy < idle || role_of(entry.first).rivalry != nullptr) return false;
     // Its thread may be held up in a launch, and the planner waits for nobody.
     const std::unique_lock lock(member.stream->order, std::try_to_lock);
     if (!lock) return false;
@@ -122,55 +125,93 @@ Result<> Watch::collect() {
   return {};
 }
 
-void Watch::choose_rivalry() {
-  StreamIds busy;
+void Watch::choose_rivalries() {
+  lowest_priority_ = std::numeric_limits<int>::min();
+  for (const auto& [id, member] : members_) lowest_priority_ = std::max(lowest_priority_, member.stream->priority);
+  // Only measuring can tell whether room serves a guest better than its priority does.
+  has_guests_ = services_.options.policy == Policy::automatic &&
+                std::ranges::any_of(
+                    members_, [this](const auto& entry) { return entry.second.stream->priority < lowest_priority_; });
+  Cast equals;
+  Cast hosts{.has_guests = true};
   for (const auto& [id, member] : members_) {
-    if (!failed_ && now_ - member.last_busy < kIdleAfter && !member.stream->is_outranked()) busy.push_back(id);
+    if (failed_ || now_ - member.last_busy >= kIdleAfter) continue;
+    if (!member.stream->is_outranked()) {
+      equals.streams.push_back(id);
+    } else if (has_guests_ && member.stream->priority == lowest_priority_) {
+      hosts.streams.push_back(id);
+    }
   }
-  if (busy.size() < 2) busy.clear();
-  if (busy == busy_) return;
-  leave_rivalry();
-  busy_ = std::move(busy);
-  if (busy_.empty()) return;
-  if (rivalries_.size() == kMostRivalries && !rivalries_.contains(busy_)) rivalries_.erase(rivalries_.begin());
-  rivalry_ = &rivalries_.try_emplace(busy_, busy_.size(), services_).first->second;
-  rivalry_->resume(now_);
+  if (equals.streams.size() < 2) equals = {};
+  enter(rivalry_, std::move(equals));
+  enter(room_, std::move(hosts));
+}
+
+/// A cast without streams has no rivalry.
+void Watch::enter(Rivalry*& current, Cast cast) {
+  if (current != nullptr && current->cast() == cast) return;
+  if (current != nullptr) std::exchange(current, nullptr)->suspend(now_);
+  if (cast.streams.empty()) return;
+  if (rivalries_.size() == kMostRivalries && !rivalries_.contains(cast)) {
+    rivalries_.erase(std::ranges::find_if(
+        rivalries_, [this](const auto& entry) { return &entry.second != rivalry_ && &entry.second != room_; }));
+  }
+  current = &rivalries_.try_emplace(cast, cast, *context_, services_, budget_).first->second;
+  current->resume(now_);
   tables_written_ = false;
 }
 
-void Watch::leave_rivalry() {
-  if (rivalry_ != nullptr) std::exchange(rivalry_, nullptr)->suspend(now_);
+Watch::Role Watch::role_of(std::uint64_t stream) const {
+  for (Rivalry* rivalry : {rivalry_, room_}) {
+    if (rivalry == nullptr) continue;
+    const std::vector<std::uint64_t>& streams = rivalry->cast().streams;
+    if (const auto found = std::ranges::find(streams, stream); found != streams.end()) {
+      return {rivalry, static_cast<std::size_t>(found - streams.begin())};
+    }
+  }
+  return {};
 }
 
-void Watch::advance_rivalry() {
-  if (rivalry_ == nullptr) return;
-  int with_work = 0;
-  for (std::size_t tenant = 0; tenant < busy_.size(); ++tenant) {
-    const Member& member = members_.at(busy_[tenant]);
-    for (const measure::Note& note : member.finished) rivalry_->add(tenant, note, tables_written_);
+void Watch::advance(Rivalry& rivalry) {
+  const Cast& cast = rivalry.cast();
+  int with_work = cast.has_guests ? 1 : 0;
+  for (std::size_t tenant = 0; tenant < cast.streams.size(); ++tenant) {
+    const Member& member = members_.at(cast.streams[tenant]);
+    for (const measure::Note& note : member.finished) rivalry.add(tenant, note, tables_written_);
+    rivalry.see_queue(tenant, *member.probe);
     if (member.probe->has_pending_marks()) ++with_work;
   }
-  rivalry_->advance(now_, with_work >= 2);
+  for (const auto& [id, member] : members_) {
+    if (!cast.has_guests || !is_guest(member)) continue;
+    for (const measure::Note& note : member.finished) rivalry.add_guests(note);
+  }
+  rivalry.advance(now_, with_work >= 2);
+}
+
+plan::Allotment Watch::allotment_between_rivalries(const Member& member) const {
+  plan::Allotment allotment = member.stream->allotment.load();
+  if (member.stream->is_outranked()) return has_guests_ && room_ == nullptr ? allotment : plan::Allotment{};
+  // A stream without rivals stays elastic until it is alone: if they come back, its queued launches can still shrink.
+  allotment.share = device::whole_gpu(context_->gpu.sms);
+  allotment.exact = allotment.urgent = false;
+  return allotment;
 }
 
 void Watch::apply() {
-  const device::Share whole = device::whole_gpu(context_->gpu.sms);
   launch::Workspace* workspace = context_->workspace.get();
   for (auto& [id, member] : members_) {
-    // A stream without rivals stays elastic until it is alone: if they come back, its queued launches can still shrink.
-    plan::Allotment allotment = member.stream->allotment.load();
-    allotment.share = whole;
-    allotment.exact = allotment.urgent = false;
-    Pace pace;
-    if (const auto found = std::ranges::find(busy_, id); found != busy_.end()) {
-      const auto tenant = static_cast<std::size_t>(found - busy_.begin());
-      allotment = rivalry_->plan()[tenant];
-      pace = rivalry_->pace(tenant);
-    }
+    const auto [rivalry, tenant] = role_of(id);
+    const plan::Allotment allotment =
+        rivalry == nullptr ? allotment_between_rivalries(member) : rivalry->plan()[tenant];
+    const Pace pace = rivalry == nullptr ? Pace{} : rivalry->pace(tenant);
     member.probe->launches_per_mark = pace.launches_per_mark;
     member.probe->shallow_launches = pace.shallow_launches;
+    member.probe->time_between_waits = is_guest(member) ? room_->time_between_waits() : 0us;
     member.stream->allotment = allotment;
-    if (workspace != nullptr) workspace->set_share(member.probe->index(), allotment.elastic ? allotment.share : whole);
+    // Loop launches that an outranked stream still has queued must not grow into the guests' room.
+    if (workspace == nullptr || (!allotment.elastic && member.stream->is_outranked())) continue;
+    workspace->set_share(member.probe->index(),
+                         allotment.elastic ? allotment.share : device::whole_gpu(context_->gpu.sms));
   }
   tables_written_ = workspace == nullptr || workspace->flush();
 }

@@ -16,8 +16,7 @@ namespace elastic::schedule {
 /// Everything here needs Registry::lifetimes() held.
 class Watch {
  public:
-  Watch(std::shared_ptr<registry::Context> context, registry::Registry& registry, Policy policy,
-        launch::Preparer& preparer, Profiler& profiler);
+  Watch(std::shared_ptr<registry::Context> context, registry::Registry& registry, const Services& services);
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   ~Watch();
@@ -35,20 +34,29 @@ class Watch {
     registry::Clock::time_point last_busy;
     std::vector<measure::Note> finished;
   };
-  using StreamIds = std::vector<std::uint64_t>;
+
+  /// Where a member takes part.
+  struct Role {
+    Rivalry* rivalry = nullptr;
+    std::size_t tenant = 0;
+  };
 
   void enrol();
   measure::Probe* take_probe();
   void release_idle_for(registry::Clock::duration idle);
   Result<> collect();
-  void choose_rivalry();
-  void leave_rivalry();
-  void advance_rivalry();
+  void choose_rivalries();
+  void enter(Rivalry*& current, Cast cast);
+  Role role_of(std::uint64_t stream) const;
+  bool is_guest(const Member& member) const { return room_ != nullptr && member.stream->priority < lowest_priority_; }
+  void advance(Rivalry& rivalry);
+  plan::Allotment allotment_between_rivalries(const Member& member) const;
   void apply();
 
   std::shared_ptr<registry::Context> context_;
   registry::Registry& registry_;
-  Services services_;
+  const Services& services_;
+  Budget budget_;
   measure::Timeline timeline_;
   registry::Clock::time_point now_;
   registry::Clock::time_point enrolled_at_;
@@ -58,9 +66,11 @@ class Watch {
   std::vector<measure::Probe*> free_probes_;
   std::map<std::uint64_t, Member> members_;
 
-  std::map<StreamIds, Rivalry> rivalries_;
-  StreamIds busy_;
-  Rivalry* rivalry_ = nullptr;
+  std::map<Cast, Rivalry> rivalries_;
+  Rivalry* rivalry_ = nullptr;  ///< Of the streams that nobody outranks.
+  Rivalry* room_ = nullptr;     ///< Of those of the lowest priority, while any of a higher one is in use.
+  int lowest_priority_ = 0;
+  bool has_guests_ = false;
   bool tables_written_ = true;
 };
 

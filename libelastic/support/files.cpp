@@ -156,6 +156,22 @@ Result<> make_folders(const std::string& path, unsigned permissions) {
   return {};
 }
 
+Result<> check_trust(const struct stat& status, std::string_view path) {
+  if (status.st_uid != ::geteuid()) return Error{concat(path, " belongs to another user")};
+  if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0) return Error{concat("others can write to ", path)};
+  return {};
+}
+
+Result<std::string> open_private_folder(const std::string& path) {
+  if (auto made = make_folders(path, S_IRWXU); !made) return made.error();
+  std::string resolved = real_path(path);
+  struct stat status {};
+  if (resolved.empty() || ::stat(resolved.c_str(), &status) != 0) return system_error("open", path);
+  if (!S_ISDIR(status.st_mode)) return Error{concat(path, " is not a folder")};
+  if (auto trusted = check_trust(status, resolved); !trusted) return trusted.error();
+  return resolved;
+}
+
 std::vector<std::string> names_in(const std::string& folder) {
   const auto close_listing = [](DIR* listing) { ::closedir(listing); };
   const std::unique_ptr<DIR, decltype(close_listing)> listing(::opendir(folder.c_str()));

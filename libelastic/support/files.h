@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -17,6 +19,12 @@ Result<> replace_file(const std::string& path, std::string_view contents, unsign
 
 /// Makes a folder and those above it that are missing.
 Result<> make_folders(const std::string& path, unsigned permissions);
+
+/// Fails if anyone but this user could have written the file.
+Result<> check_trust(const struct stat& status, std::string_view path);
+
+/// Makes a folder for this user alone, or checks that it is one. Returns its real path.
+Result<std::string> open_private_folder(const std::string& path);
 
 /// The names in a folder, in no order; none if it cannot be read.
 std::vector<std::string> names_in(const std::string& folder);

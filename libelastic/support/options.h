@@ -3,27 +3,21 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "support/log.h"
 #include "support/mode.h"
+#include "support/policy.h"
+#include "support/rules.h"
 
 namespace elastic {
 
-enum class Policy : std::uint8_t { automatic, off, equal, fixed };
-
-/// The name that users write, such as "auto".
-std::string_view name_of(Policy policy);
-
-/// Gives the kernels whose mangled or demangled name matches a shell pattern one mode.
-struct Rule {
-  std::string pattern;
-  Mode mode = Mode::native;
-};
+/// What `auto` does with the plans of earlier runs.
+enum class Plans : std::uint8_t { learn, frozen, fresh };
 
 struct Options {
   Policy policy = Policy::automatic;
+  Plans plans = Plans::learn;
   std::uint32_t workers = 0;        ///< With `fixed`: physical blocks per launch or slice; 0 fills the GPU.
   std::optional<Mode> mode;         ///< The only elastic mode to use.
   std::uint32_t block_threads = 0;  ///< With `fixed`: physical threads per block; 0 keeps the program's.

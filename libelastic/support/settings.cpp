@@ -11,7 +11,7 @@
 namespace elastic {
 namespace {
 
-constexpr std::array<std::string_view, 4> kPolicyNames = {"auto", "off", "equal", "fixed"};
+constexpr std::array<std::string_view, 3> kPlansNames = {"learn", "frozen", "fresh"};
 constexpr std::array<std::string_view, 6> kLevelNames = {"trace", "debug", "info", "warn", "error", "off"};
 constexpr std::array kRuleModeNames = {name_of(Mode::native), name_of(Mode::loop), name_of(Mode::slice)};
 
@@ -78,10 +78,14 @@ Result<> set_cache_size(Options& options, std::string_view value) {
   return result;
 }
 
-constexpr std::array<Setting, 9> kSettings = {{
+constexpr std::array<Setting, 10> kSettings = {{
     {"policy", "How streams get their shares",
      [](Options& options, std::string_view value) {
        return set_choice(options.policy, value, kPolicyNames, Policy::automatic);
+     }},
+    {"plans", "What `auto` does with the plans of earlier runs",
+     [](Options& options, std::string_view value) {
+       return set_choice(options.plans, value, kPlansNames, Plans::learn);
      }},
     {"workers", "With `fixed`: physical blocks per launch or slice",
      [](Options& options, std::string_view value) { return set_number(options.workers, value, 0, INT32_MAX); }},
@@ -100,16 +104,52 @@ constexpr std::array<Setting, 9> kSettings = {{
     {"cache_mb", "The size limit of the cache, in MiB", set_cache_size},
 }};
 
-}  // namespace
+Result<> set_pattern(Rule& rule, std::string_view value) {
+  rule.pattern = value;
+  return value.empty() ? Result<>(Error{"must be a name or a pattern"}) : Result<>();
+}
 
-std::string_view name_of(Policy policy) { return kPolicyNames[static_cast<std::size_t>(policy)]; }
+Result<> set_stream(Rule& rule, std::string_view value) {
+  rule.stream = whole_number(value);
+  return rule.stream ? Result<>() : Result<>(Error{"must be a stream's id, as the report gives it"});
+}
+
+Result<> set_weight(Rule& rule, std::string_view value) {
+  rule.weight = decimal_number(value);
+  if (rule.weight >= 0.01 && rule.weight <= 100) return {};
+  return Error{"must be a number from 0.01 to 100"};
+}
+
+Result<> set_cap(Rule& rule, std::string_view value) {
+  const bool is_percentage = value.ends_with('%');
+  rule.cap = decimal_number(is_percentage ? trimmed(value.substr(0, value.size() - 1)) : value);
+  if (rule.cap && is_percentage) *rule.cap /= 100;
+  if (rule.cap >= 0.01 && rule.cap <= 1) return {};
+  return Error{R"(must be from 0.01 to 1, or from "1%" to "100%")"};
+}
+
+constexpr std::array<RuleKey, 5> kRuleKeys = {{
+    {"kernel", set_pattern},
+    {"stream", set_stream},
+    {"mode",
+     [](Rule& rule, std::string_view value) { return set_choice(rule.mode, value, kRuleModeNames, Mode::native); }},
+    {"weight", set_weight},
+    {"cap", set_cap},
+}};
+
+}  // namespace
 
 std::string Setting::variable() const { return "ELASTIC_" + upper_case(key); }
 
 std::span<const Setting> settings() { return kSettings; }
 
-Result<> set_rule_mode(Rule& rule, std::string_view value) {
-  return set_choice(rule.mode, value, kRuleModeNames, Mode::native);
+std::span<const RuleKey> rule_keys() { return kRuleKeys; }
+
+Result<> check_rule(const Rule& rule) {
+  if (rule.pattern.empty() && !rule.stream) return Error{"a rule needs a kernel or a stream"};
+  if (!rule.mode && !rule.weight && !rule.cap) return Error{"a rule needs a mode, a weight or a cap"};
+  if (rule.mode && rule.stream) return Error{"a mode holds for a kernel in every stream, so its rule cannot name one"};
+  return {};
 }
 
 }  // namespace elastic

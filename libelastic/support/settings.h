@@ -25,7 +25,15 @@ std::span<const Setting> settings();
 /// The variable that names the settings file, which is the only one with no key in that file.
 inline constexpr const char* kConfigVariable = "ELASTIC_CONFIG";
 
-/// Reads the mode of a rule.
-Result<> set_rule_mode(Rule& rule, std::string_view value);
+/// One key of a rule. `apply` is as for a Setting.
+struct RuleKey {
+  std::string_view key;
+  Result<> (*apply)(Rule& rule, std::string_view value);
+};
+
+std::span<const RuleKey> rule_keys();
+
+/// Whether a rule's keys go together.
+Result<> check_rule(const Rule& rule);
 
 }  // namespace elastic

@@ -10,6 +10,8 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <map>
 #include <numeric>
 
@@ -77,6 +79,10 @@ std::string_view nearest_key(std::string_view unknown, const std::vector<std::st
 std::optional<std::string> text_of(const toml::node& node) {
   if (const auto* text = node.as_string()) return from_private_plane(trimmed(text->get()));
   if (const auto* number = node.as_integer()) return concat(number->get());
+  if (const auto* number = node.as_floating_point()) {
+    std::array<char, 32> digits{};
+    return std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), number->get()).ptr);
+  }
   return std::nullopt;
 }
 
@@ -139,28 +145,25 @@ class SettingsReader {
     const std::size_t problems_before = problems_.size();
     Rule rule;
     for (const auto& [key, value] : table) {
-      if (key.str() == "kernel") {
-        read_value(key, value, [&](std::string_view text) {
-          rule.pattern = text;
-          return text.empty() ? Result<>(Error{"must be a name or a pattern"}) : Result<>();
-        });
-      } else if (key.str() == "mode") {
-        read_value(key, value, [&](std::string_view text) { return set_rule_mode(rule, text); });
+      if (const auto known = std::ranges::find(rule_keys(), key.str(), &RuleKey::key); known != rule_keys().end()) {
+        read_value(key, value, [&](std::string_view text) { return known->apply(rule, text); });
       } else if (std::ranges::count(settings(), key.str(), &Setting::key) != 0) {
         complain(key.source(), concat(key.str(), " must come before the first [[rules]]"));
       } else {
-        refuse_key(key, {"kernel", "mode"});
+        std::vector<std::string_view> keys;
+        for (const RuleKey& each : rule_keys()) keys.push_back(each.key);
+        refuse_key(key, keys);
       }
     }
     if (problems_.size() != problems_before) return;
-    if (table.size() != 2) return complain(table.source(), "a rule needs both kernel and mode");
+    if (const Result<> checked = check_rule(rule); !checked) return complain(table.source(), checked.error().message);
     options_.rules.push_back(std::move(rule));
   }
 
   template <class Apply>
   void read_value(const toml::key& key, const toml::node& value, Apply apply) {
     const auto text = text_of(value);
-    if (!text) return complain(key.source(), concat(key.str(), " must be text in quotes or a whole number"));
+    if (!text) return complain(key.source(), concat(key.str(), " must be text in quotes or a number"));
     if (const Result<> applied = apply(*text); !applied) {
       complain(key.source(), concat(key.str(), ' ', applied.error().message, ", not ", in_quotes(*text)));
     }

@@ -105,6 +105,14 @@ std::optional<std::uint64_t> whole_number(std::string_view text) {
   return value;
 }
 
+std::optional<double> decimal_number(std::string_view text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto [reached, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || reached != end) return std::nullopt;
+  return number;
+}
+
 std::string in_quotes(std::string_view text) {
   return concat('"', printable(text.substr(0, kLongestQuote)), text.size() > kLongestQuote ? "...\"" : "\"");
 }

@@ -21,6 +21,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 /// The value of a text that is all decimal digits.
 std::optional<std::uint64_t> whole_number(std::string_view text);
 
+/// The value of a text such as "2" or "0.25".
+std::optional<double> decimal_number(std::string_view text);
+
 /// In quotes, on one line and cut to a length that suits a message.
 std::string in_quotes(std::string_view text);
 

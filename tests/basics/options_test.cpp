@@ -62,6 +62,7 @@ TEST_F(Settings, CacheFollowsAnAbsoluteXdgCacheHomeOnly) {
 
 TEST_F(Settings, EveryVariableIsReadInAnyCaseAndWithBlanks) {
   variables.set("ELASTIC_POLICY", " FiXed\r");
+  variables.set("ELASTIC_PLANS", "Frozen");
   variables.set("ELASTIC_WORKERS", "61 ");
   variables.set("ELASTIC_MODE", "SLICE");
   variables.set("ELASTIC_BLOCK_THREADS", "1024");
@@ -73,6 +74,7 @@ TEST_F(Settings, EveryVariableIsReadInAnyCaseAndWithBlanks) {
   const auto [options, problems] = load_options();
   EXPECT_THAT(problems, IsEmpty());
   EXPECT_EQ(options.policy, Policy::fixed);
+  EXPECT_EQ(options.plans, Plans::frozen);
   EXPECT_EQ(options.workers, 61U);
   EXPECT_EQ(options.mode, Mode::slice);
   EXPECT_EQ(options.block_threads, 1024U);
@@ -148,12 +150,23 @@ TEST_F(Settings, EachMistakeInAFileGetsOneLine) {
       {"caf\u00e9 = 1", "saw '\u00e9'"},
       {"\u043b\u043e\u0433 = 1", "line 1: not valid TOML"},
       {"'\u3042' = 1", "line 1: unknown key \"\u3042\""},
-      {"workers = 1.5", "line 1: workers must be text in quotes or a whole number"},
+      {"workers = 1.5", "line 1: workers must be a whole number from 0"},
+      {"workers = true", "line 1: workers must be text in quotes or a number"},
+      {"plans = 'keep'", "line 1: plans must be learn, frozen or fresh"},
+      {"policy = 'x'", "line 1: policy must be auto, off, equal, median, mpmax, queuemold or fixed"},
+      {"[[rules]]\nweight = 2", "line 1: a rule needs a kernel or a stream"},
+      {"[[rules]]\nstream = 7\nmode = 'loop'", "line 1: a mode holds for a kernel in every stream"},
+      {"[[rules]]\nstream = -1\ncap = 1", "line 2: stream must be a stream's id"},
+      {"[[rules]]\nstream = 7\nweight = 0", "line 3: weight must be a number from 0.01 to 100"},
+      {"[[rules]]\nstream = 7\nweight = nan", "line 3: weight must be a number from 0.01 to 100"},
+      {"[[rules]]\nstream = 7\ncap = 25", "line 3: cap must be from 0.01 to 1, or from \"1%\" to \"100%\", not \"25\""},
+      {"[[rules]]\nstream = 7\ncap = '0,5'", "line 3: cap must be from 0.01 to 1"},
+      {"[[rules]]\nstream = 7\nwieght = 2", "the nearest valid key is \"weight\""},
       {"workers = -1", "line 1: workers must be a whole number from 0"},
       {R"(report = "a\u0000b")", "line 1: report must be a path"},
       {"[rules]\nkernel = 'k'", "line 1: each rule must start with [[rules]]"},
       {"rules = [1]", "line 1: each rule must start with [[rules]]"},
-      {"[[rules]]\nkernel = 'k'", "line 1: a rule needs both kernel and mode"},
+      {"[[rules]]\nkernel = 'k'", "line 1: a rule needs a mode, a weight or a cap"},
       {"[[rules]]\nkernel = ''\nmode = 'loop'", "line 2: kernel must be a name or a pattern"},
       {"[[rules]]\nkernel = 'k'\nmode = 'fast'", "line 3: mode must be native, loop or slice, not \"fast\""},
       {"[[rules]]\nkernel = 'k'\nmode = 'loop'\nlog = 'off'", "line 4: log must come before the first [[rules]]"},
@@ -183,6 +196,21 @@ TEST_F(Settings, TheFirstMatchingRuleWinsOverTheModeOption) {
   EXPECT_EQ(mode_asked_for(options, "Ac"), Mode::loop);
 }
 
+TEST_F(Settings, EachTermComesFromTheFirstRuleThatHasItAndMatches) {
+  const auto [options, problems] = load_file(
+      "[[rules]]\nkernel = 'render'\nstream = 7\nweight = 8\n"
+      "[[rules]]\nkernel = 'ren*'\nweight = 2.5\n"
+      "[[rules]]\nstream = 7\nweight = 3\ncap = '40 %'\n"
+      "[[rules]]\nkernel = 'scan'\ncap = 0.25\nmode = 'slice'");
+  EXPECT_THAT(problems, IsEmpty());
+  EXPECT_EQ(terms_for(options.rules, 7, {"_Z4scanv", "_Z6renderv"}), (Terms{8, 0.4}));
+  EXPECT_EQ(terms_for(options.rules, 8, {"_Z4scanv", "_Z6renderv"}), (Terms{2.5, 0.25}));
+  EXPECT_EQ(terms_for(options.rules, 7, {"other"}), (Terms{3, 0.4}));
+  EXPECT_EQ(terms_for(options.rules, 8, {"other"}), (Terms{1, 1}));
+  EXPECT_EQ(mode_asked_for(options, "render"), std::nullopt);
+  EXPECT_EQ(mode_asked_for(options, "scan"), Mode::slice);
+}
+
 TEST(Rules, MatchEverySpellingOfANameButNoPartOfOne) {
   const auto matches = [](const char* pattern, const std::string& kernel) {
     return mode_asked_for({.rules = {{pattern, Mode::slice}}}, kernel) == Mode::slice;
@@ -209,7 +237,7 @@ TEST_F(Settings, TheManualListsExactlyTheOptionsAndItsExampleLoads) {
   const std::size_t start = manual.find('\n', manual.find("```toml"));
   const auto [options, problems] = load_file(manual.substr(start, manual.find("```", start) - start));
   EXPECT_THAT(problems, IsEmpty());
-  EXPECT_EQ(options.rules.size(), 2U);
+  EXPECT_EQ(options.rules.size(), 4U);
 }
 
 }  // namespace

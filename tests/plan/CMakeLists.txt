@@ -1,1 +1,9 @@
-elastic_test(plan_test SOURCES division_test.cpp search_test.cpp USES elastic_plan)
+elastic_test(plan_test
+  SOURCES division_test.cpp formula_test.cpp record_test.cpp room_test.cpp search_test.cpp
+  USES elastic_plan)
+target_compile_definitions(plan_test PRIVATE ELASTIC_PLAN_OF_VERSION_1="${CMAKE_CURRENT_SOURCE_DIR}/version_1.json")
+
+add_library(gpu_model STATIC gpu_model.cpp)
+target_include_directories(gpu_model PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(gpu_model PUBLIC elastic_schedule)
+elastic_test(simulation_test SOURCES simulation_test.cpp USES gpu_model)

@@ -26,9 +26,11 @@ struct Found {
   std::size_t trials;
 };
 
+Contest contest_for(std::size_t tenants) { return {std::vector<Tenant>(tenants, {8, true}), kSms}; }
+
 /// Natively the tenants take turns.
-Found run(std::size_t tenants, const Model& model, const Progress& native = {}) {
-  const Contest contest{std::vector<Tenant>(tenants, {8, true}), kSms};
+Found run(const Contest& contest, const Model& model, const Progress& native = {}) {
+  const std::size_t tenants = contest.tenants.size();
   std::vector<Trial> trials;
   Step step = search(contest, trials);
   for (; !step.trial.empty() && trials.size() < 1000; step = search(contest, trials)) {
@@ -36,6 +38,10 @@ Found run(std::size_t tenants, const Model& model, const Progress& native = {}) 
     trials.push_back({step.trial, step.thorough, is_native(step.trial) ? turns : model(step.trial)});
   }
   return {step.best, trials.size()};
+}
+
+Found run(std::size_t tenants, const Model& model, const Progress& native = {}) {
+  return run(contest_for(tenants), model, native);
 }
 
 Progress in_proportion(const Plan& plan) {
@@ -92,6 +98,46 @@ TEST(Search, ALuckyShortTrialDoesNotDecide) {
   EXPECT_TRUE(is_native(run(2, lucky_once).plan));
 }
 
+TEST(Search, WeightsDivideAGpuThatSharingCannotStretch) {
+  Contest contest = contest_for(2);
+  contest.tenants[0].terms.weight = 3;
+  EXPECT_NEAR(part_of(run(contest, in_proportion).plan[0]), 0.75, 0.07);
+}
+
+TEST(Search, ACapHoldsEvenWhereNativeWouldBeFaster) {
+  Contest contest = contest_for(2);
+  contest.tenants[1].terms.cap = 0.25;
+  const auto model = [](const Plan& plan) {
+    EXPECT_LE(part_of(plan[1]), 0.25);
+    return Progress{part_of(plan[0]) / 2, part_of(plan[1]) / 2};
+  };
+  const Plan plan = run(contest, model).plan;
+  EXPECT_EQ(part_of(plan[0]), 0.75);
+  EXPECT_EQ(part_of(plan[1]), 0.25);
+}
+
+TEST(Search, ResizesBlocksWhereOnlyAFinerShareGains) {
+  Contest contest = contest_for(2);
+  contest.tenants[0] = {.occupancy = 2, .can_be_elastic = true, .resized_occupancy = 8};
+  const Found found = run(contest, [](const Plan& plan) {
+    return shares_sms(plan) ? Progress{0.9 * plan[0].share.sms / kSms, part_of(plan[1])} : in_proportion(plan);
+  });
+  EXPECT_TRUE(found.plan[0].resized);
+  EXPECT_EQ(found.plan[0].share.of_each, 32);
+}
+
+TEST(Search, FindsTheBetterLengthOfSlice) {
+  for (const Slices better : {Slices::shorter, Slices::usual, Slices::longer}) {
+    Contest contest = contest_for(2);
+    contest.tenants[1].is_sliced = true;
+    const Plan plan = run(contest, [=](const Plan& tried) {
+                        return Progress{0.7, tried[1].slices == better ? 0.8 : 0.7};
+                      }).plan;
+    EXPECT_EQ(plan[0].slices, Slices::none);
+    EXPECT_EQ(plan[1].slices, better);
+  }
+}
+
 TEST(Search, EndsUnderNoiseForAnyNumberOfTenants) {
   for (const std::size_t tenants : {2, 3, 8, 64}) {
     std::mt19937 random(tenants);
@@ -100,7 +146,7 @@ TEST(Search, EndsUnderNoiseForAnyNumberOfTenants) {
       for (double& each : progress) each = std::uniform_real_distribution(0.0, 1.0)(random);
       return progress;
     });
-    EXPECT_LE(found.trials, 12 * tenants + 3);
+    EXPECT_LE(found.trials, std::min<std::size_t>(12 * tenants, 48) + 3);
   }
 }
 

@@ -101,6 +101,8 @@ class PreloadTest(unittest.TestCase):
             "LD_LIBRARY_PATH": FAKE_CUDA / "lib",
             "CUDA_HOME": FAKE_CUDA,
             "ELASTIC_CACHE_DIR": self.cache,
+            # The tests of a class share the cache, and must not inherit each other's plans.
+            "ELASTIC_PLANS": "fresh",
             "ELASTIC_REPORT": folder / "report",
             "FAKE_CUDA_LOG": folder / "driver",
             # The library and NVIDIA's compiler keep what they have until the process is gone.

@@ -10,6 +10,8 @@ PLAIN_KERNEL(other)
 PLAIN_KERNEL(arithmetic)
 PLAIN_KERNEL(arithmetic_too)
 PLAIN_KERNEL(bandwidth)
+PLAIN_KERNEL(batch)
+PLAIN_KERNEL(request)
 PLAIN_KERNEL(lasts)
 PLAIN_KERNEL(signals)
 

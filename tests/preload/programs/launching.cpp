@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <deque>
 #include <functional>
 #include <optional>
 #include <thread>
 
+#include "tests/preload/programs/busy_stream.h"
 #include "tests/preload/programs/program.h"
 #include "tests/support/fake_driver/control.h"
 
@@ -16,39 +16,6 @@ namespace program {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// A stream that always has a few launches queued, however slow the host is.
-class BusyStream {
- public:
-  BusyStream(const Code& code, const std::string& kernel) : launch_(code, kernel), ends_(kDepth) {
-    for (CUevent& end : ends_) check(cuEventCreate(&end, CU_EVENT_DISABLE_TIMING));
-  }
-
-  void top_up() {
-    while (cuEventQuery(ends_.front()) == CUDA_SUCCESS) {
-      launch_.run(stream_);
-      check(cuEventRecord(ends_.front(), stream_));
-      ends_.push_back(ends_.front());
-      ends_.pop_front();
-    }
-  }
-
-  /// Queues a kernel that ends only after a signal.
-  void block(const Code& code) {
-    Launch waits(code, "waits");
-    waits.grid = {1};
-    waits.run(stream_);
-    // Enough behind it for one to be marked.
-    for (int i = 0; i < 64; ++i) launch_.run(stream_);
-  }
-
- private:
-  static constexpr std::size_t kDepth = 4;
-
-  Launch launch_;
-  CUstream stream_ = create_stream();
-  std::deque<CUevent> ends_;
-};
 
 /// Launches one block of a kernel at once, and later one that signals.
 class Handshake {

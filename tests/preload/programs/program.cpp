@@ -19,7 +19,9 @@ auto& scenarios() { return fake::forever<std::map<std::string, void (*)()>>(); }
 
 }  // namespace
 
-Scenario::Scenario(const char* name, void (*run)()) { scenarios()[name] = run; }
+Scenario::Scenario(const char* name, void (*run)()) {
+  if (!scenarios().emplace(name, run).second) std::abort();
+}
 
 std::string option(const std::string& name, const std::string& otherwise) {
   return options().contains(name) ? options().at(name) : otherwise;

@@ -81,6 +81,11 @@ FAKE_CALL(cuDeviceGetAttribute, 2000, (int* value, CUdevice_attribute attribute,
   *value = attribute_of(attribute);
 }
 
+FAKE_CALL(cuDeviceGetName, 2000, (char* name, int size, CUdevice device), (name, size, device)) {
+  primary_of(device);
+  name[std::string_view("Fake GPU").copy(name, size - 1)] = '\0';
+}
+
 FAKE_CALL(cuDevicePrimaryCtxRetain, 7000, (CUcontext * handle, CUdevice device), (handle, device)) {
   Primary& primary = primary_of(device);
   if (primary.context == nullptr) primary.context = &create_context(device);

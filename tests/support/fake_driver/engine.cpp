@@ -57,9 +57,11 @@ bool Engine::step(Time most) {
   std::ranges::transform(ready, loads.begin(), [](const Work* work) { return &*work->load; });
 
   const std::vector<double> speeds = speeds_of(loads);
-  for (std::size_t i = 0; i < speeds.size(); ++i) most = std::min(most, loads[i]->left / speeds[i]);
   for (std::size_t i = 0; i < speeds.size(); ++i) {
-    if (!ready[i]->start) ready[i]->start = now_;
+    if (speeds[i] > 0) most = std::min(most, loads[i]->left / speeds[i]);
+  }
+  for (std::size_t i = 0; i < speeds.size(); ++i) {
+    if (speeds[i] > 0 && !ready[i]->start) ready[i]->start = now_;
     ready[i]->load->left -= most * speeds[i];
   }
   now_ += most;

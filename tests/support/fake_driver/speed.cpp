@@ -24,13 +24,27 @@ double speed_without_rivals(const Load& load) {
   return std::clamp(speed / kSms, part_held_by(load), kSpeedPerPartOfSm * part_held_by(load));
 }
 
+/// A request slows nobody. It gets past a native launch when a block ends, and past a loop only where seats are free.
+double speed_of_request(const std::vector<const Load*>& others) {
+  constexpr double kBehindNative = 0.05;
+  constexpr double kBehindFullLoop = 0.001;
+  double free = 1;
+  for (const Load* other : others) {
+    if (other->shares == nullptr && part_held_by(*other) > 0) return kBehindNative;
+    free -= part_held_by(*other);
+  }
+  return std::max(free, kBehindFullLoop);
+}
+
 }  // namespace
 
 Load load_of(std::string_view kernel, std::uint64_t logical_blocks) {
   const Time by_blocks = 50ns * static_cast<double>(logical_blocks);
-  const std::array<std::pair<std::string_view, Load>, 5> by_prefix = {{
+  const std::array<std::pair<std::string_view, Load>, 7> by_prefix = {{
       {"arithmetic", {Behaviour::arithmetic, by_blocks}},
       {"bandwidth", {Behaviour::bandwidth, by_blocks}},
+      {"batch", {Behaviour::arithmetic, 10 * by_blocks}},
+      {"request", {Behaviour::request, 20us}},
       {"lasts", {Behaviour::lasts, 10min}},
       {"waits", {Behaviour::waits}},
       {"signals", {Behaviour::signals, 5us}},
@@ -52,15 +66,22 @@ std::vector<double> speeds_of(const std::vector<const Load*>& loads) {
   std::vector<const Load*> running;
   double held = 0;
   for (const Load* load : loads) {
+    if (load->behaviour == Behaviour::request) continue;
     held += part_held_by(*load);
     if (!running.empty() && held > 1.001) break;
     running.push_back(load);
   }
   std::vector<double> speeds;
-  for (const Load* load : running) {
+  for (const Load* load : loads) {
     const bool has_rival =
         load->shares != nullptr && std::ranges::count(running, load->behaviour, &Load::behaviour) > 1;
-    speeds.push_back(has_rival ? kSpeedAmongRivals * part_held_by(*load) : speed_without_rivals(*load));
+    if (load->behaviour == Behaviour::request) {
+      speeds.push_back(speed_of_request(running));
+    } else if (std::ranges::count(running, load) == 0) {
+      speeds.push_back(0);
+    } else {
+      speeds.push_back(has_rival ? kSpeedAmongRivals * part_held_by(*load) : speed_without_rivals(*load));
+    }
   }
   return speeds;
 }

@@ -15,7 +15,7 @@ using Time = std::chrono::duration<double, std::micro>;
 
 inline constexpr std::uint32_t kSms = 32;
 
-enum class Behaviour : std::uint8_t { brief, arithmetic, bandwidth, lasts, waits, signals };
+enum class Behaviour : std::uint8_t { brief, arithmetic, bandwidth, request, lasts, waits, signals };
 
 /// What is left of one launch.
 struct Load {
@@ -32,7 +32,7 @@ Load load_of(std::string_view kernel, std::uint64_t logical_blocks);
 /// The part of the GPU's seats that it holds.
 double part_held_by(const Load& load);
 
-/// Takes launches in the order of their turns. Gives the speeds, 1 for alone, of as many as fit the GPU together.
+/// Takes launches in the order of their turns. Gives their speeds: 1 for alone, and 0 for those that do not fit.
 std::vector<double> speeds_of(const std::vector<const Load*>& loads);
 
 }  // namespace fake

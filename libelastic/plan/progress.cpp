@@ -1,0 +1,41 @@
+#include "plan/progress.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "support/text.h"
+
+namespace elastic::plan {
+namespace {
+
+double weighted_mean(const Contest& contest, const Progress& progress, double (*value_of)(double)) {
+  double sum = 0;
+  double weights = 0;
+  for (std::size_t i = 0; i < progress.size(); ++i) {
+    sum += contest.tenants[i].terms.weight * value_of(progress[i]);
+    weights += contest.tenants[i].terms.weight;
+  }
+  return sum / weights;
+}
+
+}  // namespace
+
+double throughput_of(const Progress& progress) { return std::accumulate(progress.begin(), progress.end(), 0.0); }
+
+double worth_of(const Contest& contest, const Progress& progress) {
+  return weighted_mean(contest, progress, [](double each) { return each; });
+}
+
+double merit_of(const Contest& contest, const Progress& progress) {
+  static constexpr double kStarved = 1e-4;
+  return weighted_mean(contest, progress, [](double each) { return std::log(std::max(each, kStarved)); });
+}
+
+std::string describe(const Progress& progress) {
+  std::string text;
+  for (const double each : progress) text += concat(" ", std::lround(100 * each), "%");
+  return text;
+}
+
+}  // namespace elastic::plan

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "plan/plan.h"
+
+namespace elastic::plan {
+
+/// Each tenant's speed over its speed alone.
+using Progress = std::vector<double>;
+
+/// The mean time that a guest's launch takes from reaching the head of its stream to its end.
+using Wait = std::chrono::duration<double, std::micro>;
+
+/// The sum of the tenants' progress.
+double throughput_of(const Progress& progress);
+
+/// The tenants' mean progress, by weight.
+double worth_of(const Contest& contest, const Progress& progress);
+
+/// What the search maximises: the mean logarithm of progress, by weight.
+double merit_of(const Contest& contest, const Progress& progress);
+
+/// For the log.
+std::string describe(const Progress& progress);
+
+}  // namespace elastic::plan

@@ -1,0 +1,85 @@
+#include "plan/room.h"
+
+#include <cmath>
+
+#include "plan/division.h"
+#include "plan/replay.h"
+
+namespace elastic::plan {
+namespace {
+
+constexpr double kLeastWorth = 0.96;
+constexpr double kWorthLeavingFallback = 0.75;  // Of the guests' wait.
+constexpr double kFreeSms = 0.025;
+constexpr std::size_t kMostTrials = 8;
+
+class RoomSearch {
+ public:
+  RoomSearch(const Contest& contest, std::span<const Trial> trials)
+      : contest_(contest), replay_(trials, kMostTrials), fallback_(fallback_plan(contest)) {}
+
+  Step run() {
+    const Trial* baseline = replay_.measured(fallback_);
+    if (baseline == nullptr) return replay_.step(fallback_);
+    explore(*baseline);
+    const Trial* leader = best_against(*baseline);
+    if (leader == nullptr || replay_.wants_trial()) return replay_.step(leader == nullptr ? fallback_ : leader->plan);
+    const Trial* thorough_baseline = replay_.measured(fallback_, true);
+    const Trial* confirmed = replay_.measured(leader->plan, true);
+    return replay_.step(replay_.wants_trial() || beats(*confirmed, *thorough_baseline) ? leader->plan : fallback_);
+  }
+
+ private:
+  /// The tenants hold this part of each SM between them, and keep off some SMs altogether.
+  Plan holding(double of_each, bool frees_sms) const {
+    Division division = even_division(contest_, Division::Kind::shared_sms);
+    for (double& part : division.parts) part *= of_each;
+    Plan plan = to_plan(contest_, division);
+    const auto free = static_cast<std::uint16_t>(frees_sms ? std::max(1L, std::lround(kFreeSms * contest_.sms)) : 0);
+    for (Allotment& allotment : plan) {
+      if (!allotment.elastic) continue;
+      allotment.leaves_room = true;
+      if (allotment.share.sms == contest_.sms && contest_.sms > free) allotment.share.sms -= free;
+    }
+    return plan;
+  }
+
+  bool is_cheap(const Trial& trial, const Trial& baseline) const {
+    return worth_of(contest_, trial.progress) >= kLeastWorth * worth_of(contest_, baseline.progress);
+  }
+
+  bool beats(const Trial& trial, const Trial& baseline) const {
+    return is_cheap(trial, baseline) && baseline.wait != Wait::max() &&
+           trial.wait < kWorthLeavingFallback * baseline.wait;
+  }
+
+  /// Finds the least that keeps the tenants' speed. Free SMs help a guest whose blocks fit nowhere else.
+  void explore(const Trial& baseline) {
+    const auto suffices = [&](double of_each) {
+      const Trial* trial = replay_.measured(holding(of_each, false));
+      return trial != nullptr && is_cheap(*trial, baseline);
+    };
+    double least = 1;
+    while (least > 0.125 && suffices(least / 2)) least /= 2;
+    if (least == 1 && suffices(0.75)) least = 0.75;
+    replay_.measured(holding(least, true));
+  }
+
+  const Trial* best_against(const Trial& baseline) const {
+    const Trial* best = nullptr;
+    for (const Trial& trial : replay_.trials()) {
+      if (!trial.thorough && beats(trial, baseline) && (best == nullptr || trial.wait < best->wait)) best = &trial;
+    }
+    return best;
+  }
+
+  const Contest& contest_;
+  Replay replay_;
+  Plan fallback_;
+};
+
+}  // namespace
+
+Step search_room(const Contest& contest, std::span<const Trial> trials) { return RoomSearch(contest, trials).run(); }
+
+}  // namespace elastic::plan

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure/costs.h"
+#include "measure/plan_store.h"
+#include "plan/search.h"
+
+namespace elastic::schedule {
+
+/// What a survey has found out about one stream.
+struct Surveyed {
+  measure::Costs costs;
+  std::size_t cycle = 1;
+  Terms terms;
+};
+
+/// One rivalry's dealings with the store of plans.
+class Recollection {
+ public:
+  Recollection(measure::PlanStore& store, const driver::Gpu& gpu, plan::Record::Kind kind)
+      : store_(store), gpu_(gpu), kind_(kind) {}
+
+  /// Replaces the last question.
+  void ask(std::vector<Surveyed>& tenants);
+  /// Returns whether the question has its answer, which may be that there is no record.
+  bool is_answered();
+  const std::optional<plan::Record>& record() const { return record_; }
+
+  /// Replaces the survey's estimates with the record's, by which its progress was measured.
+  void restore(std::vector<Surveyed>& tenants) const;
+
+  void learn(std::vector<Surveyed>& tenants, const plan::Contest& contest, const plan::Trial& winner,
+             plan::Wait native_wait);
+
+  /// The last question's plan no longer does what it did. Until `trust`, that question has no answer.
+  void distrust();
+  void trust() { distrusted_key_.clear(); }
+  void forget_question();
+
+ private:
+  plan::Record sketch(std::vector<Surveyed>& tenants) const;
+
+  measure::PlanStore& store_;
+  const driver::Gpu& gpu_;
+  plan::Record::Kind kind_;
+  std::optional<measure::PlanStore::Question> question_;
+  bool is_pending_ = false;
+  std::optional<plan::Record> record_;
+  std::string distrusted_key_;
+};
+
+}  // namespace elastic::schedule

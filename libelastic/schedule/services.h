@@ -1,0 +1,18 @@
+#pragma once
+
+#include "launch/preparer.h"
+#include "measure/plan_store.h"
+#include "schedule/profiler.h"
+#include "support/options.h"
+
+namespace elastic::schedule {
+
+/// What all rivalries share.
+struct Services {
+  const Options& options;
+  launch::Preparer& preparer;
+  Profiler& profiler;
+  measure::PlanStore& plans;
+};
+
+}  // namespace elastic::schedule

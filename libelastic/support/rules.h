@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/mode.h"
+
+namespace elastic {
+
+/// One `[[rules]]` table of the settings file. It selects by kernel, by stream, or by both.
+struct Rule {
+  std::string pattern;  ///< A shell pattern for a kernel's mangled or demangled name; empty for any.
+  std::optional<Mode> mode;
+  std::optional<std::uint64_t> stream;
+  std::optional<double> weight;
+  std::optional<double> cap;
+};
+
+/// What the user grants a stream that competes.
+struct Terms {
+  double weight = 1;
+  double cap = 1;  ///< The most of the GPU that it may hold.
+
+  bool operator==(const Terms&) const = default;
+};
+
+/// The mode of the first rule that has one and matches.
+std::optional<Mode> mode_for(std::span<const Rule> rules, const std::string& kernel);
+
+/// Each term comes from the first rule that has it and matches the stream and one of its kernels.
+Terms terms_for(std::span<const Rule> rules, std::uint64_t stream, const std::vector<std::string>& kernels);
+
+}  // namespace elastic
