@@ -41,6 +41,12 @@
   BOTH(cuStreamBeginCaptureToGraph, _ptsz, "cuStreamBeginCaptureToGraph", 12030, 12030) \
   BOTH(cuStreamEndCapture, _ptsz, "cuStreamEndCapture", 10000, 10000)
 
+// These may be queued in pieces.
+#define ELASTIC_COPY_CALLS(ONE, BOTH)                                        \
+  BOTH(cuMemcpyAsync, _ptsz, "cuMemcpyAsync", 4000, 7000)                    \
+  BOTH(cuMemcpyHtoDAsync_v2, _ptsz, "cuMemcpyHtoDAsync", 3020, 7000)         \
+  BOTH(cuMemcpyDtoHAsync_v2, _ptsz, "cuMemcpyDtoHAsync", 3020, 7000)
+
 // These queue work that ends by itself. They only pass the gate.
 #define ELASTIC_QUEUEING_CALLS(ONE, BOTH)                                    \
   BOTH(cuStreamWaitEvent, _ptsz, "cuStreamWaitEvent", 3020, 7000)            \
@@ -48,10 +54,7 @@
   BOTH(cuMemcpyHtoD_v2, _ptds, "cuMemcpyHtoD", 3020, 7000)                   \
   BOTH(cuMemcpyDtoH_v2, _ptds, "cuMemcpyDtoH", 3020, 7000)                   \
   BOTH(cuMemcpyDtoD_v2, _ptds, "cuMemcpyDtoD", 3020, 7000)                   \
-  BOTH(cuMemcpyAsync, _ptsz, "cuMemcpyAsync", 4000, 7000)                    \
   BOTH(cuMemcpyPeerAsync, _ptsz, "cuMemcpyPeerAsync", 4000, 7000)            \
-  BOTH(cuMemcpyHtoDAsync_v2, _ptsz, "cuMemcpyHtoDAsync", 3020, 7000)         \
-  BOTH(cuMemcpyDtoHAsync_v2, _ptsz, "cuMemcpyDtoHAsync", 3020, 7000)         \
   BOTH(cuMemcpyDtoDAsync_v2, _ptsz, "cuMemcpyDtoDAsync", 3020, 7000)         \
   BOTH(cuMemcpy2DAsync_v2, _ptsz, "cuMemcpy2DAsync", 3020, 7000)             \
   BOTH(cuMemcpy3DAsync_v2, _ptsz, "cuMemcpy3DAsync", 3020, 7000)             \
@@ -78,5 +81,5 @@
 #define ELASTIC_HOOKS(ONE, BOTH) \
   ELASTIC_SOURCE_CALLS(ONE, BOTH) \
   ELASTIC_INSPECTED_CALLS(ONE, BOTH) ELASTIC_GRAPH_CALLS(ONE, BOTH) \
-  ELASTIC_QUEUEING_CALLS(ONE, BOTH) ELASTIC_WAITING_CALLS(ONE, BOTH)
+  ELASTIC_COPY_CALLS(ONE, BOTH) ELASTIC_QUEUEING_CALLS(ONE, BOTH) ELASTIC_WAITING_CALLS(ONE, BOTH)
 // clang-format on

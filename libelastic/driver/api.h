@@ -48,6 +48,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuModuleGetGlobal)              \
   X(cuModuleLoadData)               \
   X(cuModuleUnload)                 \
+  X(cuPointerGetAttributes)         \
   X(cuStreamCreateWithPriority)     \
   X(cuStreamGetCtx)                 \
   X(cuStreamGetGreenCtx)            \

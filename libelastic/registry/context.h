@@ -16,6 +16,13 @@ class Workspace;
 
 namespace elastic::registry {
 
+/// Who has lately copied in one direction.
+struct CopyEngine {
+  std::atomic<std::uint64_t> last_stream{0};
+  std::atomic<Clock::time_point> last_use{};
+  std::atomic<Clock::time_point> last_use_by_another{};
+};
+
 /// One of the program's contexts. What we create in it ends with it, so nothing here frees a driver object.
 struct Context {
   CUcontext handle = nullptr;
@@ -43,6 +50,9 @@ struct Context {
   std::atomic<bool> watched{false};
   std::atomic<std::uint64_t> last_stream{0};
   std::atomic<Clock::time_point> last_launch{};
+
+  CopyEngine uploads;
+  CopyEngine downloads;
 };
 
 }  // namespace elastic::registry

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "launch/copies.h"
 #include "launch/dispatcher.h"
 #include "launch/gate.h"
 #include "launch/graphs.h"
@@ -34,6 +35,7 @@ class Runtime {
   launch::Dispatcher& dispatcher() { return dispatcher_; }
   const Options& options() const { return options_; }
   launch::Graphs& graphs() { return graphs_; }
+  launch::Copies& copies() { return copies_; }
   bool is_off() const { return options_.policy == Policy::off; }
 
  private:
@@ -48,6 +50,7 @@ class Runtime {
   schedule::Planner planner_;
   launch::Dispatcher dispatcher_;
   launch::Graphs graphs_;
+  launch::Copies copies_;
 };
 
 }  // namespace elastic::runtime

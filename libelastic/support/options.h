@@ -22,6 +22,7 @@ struct Options {
   std::optional<Mode> mode;         ///< The only elastic mode to use.
   std::uint32_t block_threads = 0;  ///< With `fixed`: physical threads per block; 0 keeps the program's.
   std::uint32_t slice_us = 1000;    ///< How long one slice should run.
+  std::uint32_t copy_mb = 0;        ///< The pieces in which large copies go; 0 keeps them whole.
   std::string report;               ///< With `%p` already replaced; empty for none.
   log::Level log = log::Level::warn;
   std::string cache_dir;  ///< Empty if there is nowhere to put one.

@@ -78,7 +78,7 @@ Result<> set_cache_size(Options& options, std::string_view value) {
   return result;
 }
 
-constexpr std::array<Setting, 10> kSettings = {{
+constexpr std::array<Setting, 11> kSettings = {{
     {"policy", "How streams get their shares",
      [](Options& options, std::string_view value) {
        return set_choice(options.policy, value, kPolicyNames, Policy::automatic);
@@ -97,6 +97,8 @@ constexpr std::array<Setting, 10> kSettings = {{
      [](Options& options, std::string_view value) { return set_number(options.block_threads, value, 1, 1024); }},
     {"slice_us", "How long one slice should run, in microseconds",
      [](Options& options, std::string_view value) { return set_number(options.slice_us, value, 1, 10'000'000); }},
+    {"copy_mb", "The pieces in which large copies go while another stream copies too, in MiB",
+     [](Options& options, std::string_view value) { return set_number(options.copy_mb, value, 0, 1024); }},
     {"report", "A JSON file to write at exit", set_report},
     {"log", "The least level of message that goes to stderr", set_log},
     {"cache_dir", "Where compiled kernels are kept",

@@ -13,7 +13,7 @@ build_image(kernels.fatbin -fatbin -arch=sm_90 -Xfatbin=-compress=false)
 
 add_executable(scenarios
   programs/code.cpp programs/launch.cpp programs/launching.cpp programs/lifetimes.cpp programs/misuse.cpp
-  programs/graphs.cpp programs/planning.cpp programs/program.cpp)
+  programs/copies.cpp programs/graphs.cpp programs/planning.cpp programs/program.cpp)
 target_link_libraries(scenarios PRIVATE fake_driver)
 add_executable(opens_driver programs/opens_driver.cpp)
 add_executable(looks_up programs/looks_up.cpp)
@@ -36,7 +36,7 @@ endforeach()
 add_custom_target(preload_inputs ALL DEPENDS ${images})
 add_dependencies(preload_inputs ${programs} elastic fake_cupti fake_old_driver)
 
-foreach(name fake routes modes graphs sharing policies plans failures injection lifetimes host)
+foreach(name fake routes modes graphs sharing policies plans copies failures injection lifetimes host)
   add_test(NAME preload.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(preload.${name} PROPERTIES LABELS cpu TIMEOUT 900

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "tests/support/fake_driver/objects.h"
+#include "tests/support/fake_driver/record.h"
 
 namespace fake {
 namespace {
@@ -14,6 +15,7 @@ void write_in_order(CUstream handle, CUdeviceptr address, std::string bytes) {
   Stream& stream = stream_of(handle);
   char* target = find_memory(*stream.context, address, bytes.size());
   require(target != nullptr);
+  if (Record::is_wanted()) Record("copy").add("bytes", bytes.size()).write();
   submit(stream, {.on_end = [target, copy = std::move(bytes)](Time, Time) { copy.copy(target, copy.size()); }});
 }
 
@@ -45,6 +47,7 @@ FAKE_CALL(cuMemHostAlloc, 2020, (CUdeviceptr * address, std::size_t bytes, unsig
   require(flags < 2 * CU_MEMHOSTALLOC_WRITECOMBINED);
   CUdeviceptr allocated = 0;
   body_cuMemAlloc_v2(&allocated, bytes);
+  current_context().pinned.insert(allocated);
   std::memcpy(address, &allocated, sizeof allocated);
 }
 
@@ -60,7 +63,36 @@ FAKE_CALL(cuMemGetInfo_v2, 3020, (std::size_t * free, std::size_t* total), (free
 
 FAKE_STREAM_CALL(cuMemcpyHtoDAsync_v2, 3020, (CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream),
                  (to, from, bytes, stream)) {
+  require(find_memory(*stream_of(stream).context, to, bytes) != nullptr);
   write_in_order(stream, to, std::string(static_cast<const char*>(from), bytes));
+}
+
+// These two write only to memory that the driver allocated.
+FAKE_STREAM_CALL(cuMemcpyAsync, 4000, (CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream),
+                 (to, from, bytes, stream)) {
+  body_cuMemcpyHtoDAsync_v2(to, from, bytes, stream);
+}
+
+FAKE_STREAM_CALL(cuMemcpyDtoHAsync_v2, 3020, (CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream),
+                 (to, from, bytes, stream)) {
+  body_cuMemcpyHtoDAsync_v2(to, from, bytes, stream);
+}
+
+FAKE_CALL(cuPointerGetAttributes, 7000,
+          (unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr address),
+          (count, attributes, values, address)) {
+  Context& context = current_context();
+  if (find_memory(context, address, 1) == nullptr) return;
+  const auto& [start, block] = *std::prev(context.memory.upper_bound(address));
+  for (unsigned i = 0; i < count; ++i) {
+    if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+      *static_cast<unsigned*>(values[i]) = context.pinned.contains(start) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+    } else if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
+      *static_cast<CUdeviceptr*>(values[i]) = start;
+    } else if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) {
+      *static_cast<std::size_t*>(values[i]) = reinterpret_cast<CUdeviceptr>(block.data()) + block.size() - start;
+    }
+  }
 }
 
 FAKE_STREAM_CALL(cuMemcpyDtoDAsync_v2, 3020, (CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream handle),

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <thread>
 #include <utility>
@@ -31,6 +32,7 @@ struct Context {
   CUdevice device = 0;
   Engine engine;
   std::map<CUdeviceptr, std::vector<char>> memory;
+  std::set<CUdeviceptr> pinned;
   Stream* legacy_stream = nullptr;
   std::map<std::uint64_t, Stream*> stream_of_thread;
   std::vector<Stream*> capturing;

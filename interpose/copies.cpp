@@ -1,0 +1,42 @@
+// Asynchronous copies between host and device, which may go in pieces.
+
+#include <algorithm>
+
+#include "interpose/hook.h"
+
+namespace elastic::interpose {
+namespace {
+
+// Each of the calls takes two addresses, a size and a stream, and host addresses travel as the device's do.
+CUresult copy(Hook hook, CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  const Interception next(hook);
+  runtime::Runtime* runtime = next.existing_runtime();
+  if (runtime == nullptr) return next(to, from, bytes, stream);
+  const launch::Gate::Passage passage(runtime->gate());
+  std::size_t piece = bytes;
+  next.with_runtime([&](runtime::Runtime&) {
+    piece = runtime->copies().piece_of({to, from, bytes, next.named(stream)});
+  });
+  CUresult status = next(to, from, piece, stream);
+  for (std::size_t done = piece; done < bytes && status == CUDA_SUCCESS; done += piece) {
+    status = next(to + done, from + done, std::min(piece, bytes - done), stream);
+  }
+  return status;
+}
+
+}  // namespace
+
+// Symbols are pasted and quoted at once: passed to another macro, they would first be renamed by cuda.h.
+#define ELASTIC_COPY(function, hook, symbol)                                                \
+  __attribute__((visibility("default")))                                                    \
+  CUresult function(CUdeviceptr, CUdeviceptr, std::size_t, CUstream) asm(symbol);           \
+  CUresult function(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) { \
+    return copy(Hook::hook, to, from, bytes, stream);                                       \
+  }
+#define ELASTIC_BOTH(symbol, suffix, ...)            \
+  ELASTIC_COPY(hook_##symbol, for_##symbol, #symbol) \
+  ELASTIC_COPY(hook_##symbol##suffix, for_##symbol##suffix, #symbol #suffix)
+
+ELASTIC_COPY_CALLS(, ELASTIC_BOTH)
+
+}  // namespace elastic::interpose
