@@ -8,3 +8,11 @@ if(ELASTIC_CUPTI_LIBRARY)
 endif()
 elastic_cuda_program(graph_replay FOLDER bin/bench SOURCES graph_replay.cu USES Threads::Threads)
 elastic_cuda_program(soak FOLDER bin/bench SOURCES soak.cu)
+
+elastic_cuda_program(tenants FOLDER bin/bench
+  SOURCES tenants/applications.cu tenants/joined.cu tenants/libraries.cu tenants/main.cu tenants/synthetic.cu
+  USES Threads::Threads)
+if(TARGET CUDA::cublas)
+  target_sources(tenants PRIVATE tenants/blas.cu)
+  target_link_libraries(tenants PRIVATE CUDA::cublas)
+endif()

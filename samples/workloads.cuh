@@ -48,10 +48,11 @@ inline unsigned sm_count() {
   return count;
 }
 
-inline Workload arithmetic(const char* name, unsigned blocks_per_sm) {
+inline Workload arithmetic(const char* name, unsigned blocks_per_sm, int rounds = 512) {
   const unsigned blocks = blocks_per_sm * sm_count();
   const std::span<float> out = device_array(std::size_t{blocks} * kBlockThreads, 1);
-  return {name, out, [=](cudaStream_t stream) { iterate_maps<<<blocks, kBlockThreads, 0, stream>>>(out.data(), 512); }};
+  return {name, out,
+          [=](cudaStream_t stream) { iterate_maps<<<blocks, kBlockThreads, 0, stream>>>(out.data(), rounds); }};
 }
 
 inline Workload bandwidth(const char* name, unsigned blocks_per_sm) {

@@ -31,3 +31,11 @@ build() {
   say "Building ${*:2}"
   cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(job_count)}" --target "${@:2}"
 }
+
+# build_without_tests TARGET...: a build folder that has the tests keeps them.
+build_without_tests() {
+  local options=(-DELASTIC_BUILD_SAMPLES=ON)
+  if [[ ! -f ${build_dir:?}/CMakeCache.txt ]]; then options+=(-DELASTIC_BUILD_TESTS=OFF); fi
+  configure "${source_dir:?}" "$build_dir" "${options[@]}"
+  build "$build_dir" "$@"
+}

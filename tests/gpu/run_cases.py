@@ -2,7 +2,6 @@
 """Runs a program's self-checking cases under the library's settings. Exits 77 where there is no GPU."""
 
 import argparse
-import ctypes
 import json
 import os
 import subprocess
@@ -11,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-SKIPPED = 77
+from against_native import SKIPPED, has_gpu
 
 SETTINGS = {
     "auto": {},
@@ -37,13 +36,6 @@ def expected_mode(case: str, setting: str) -> str | None:
     if case in SLICES or (case in LOOPS and setting == "slice"):
         return "slice"
     return "loop" if case in LOOPS else None
-
-
-def has_gpu() -> bool:
-    try:
-        return bool(ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
-    except OSError:
-        return False
 
 
 def run_case(args: argparse.Namespace, case: str, setting: str) -> str | None:
