@@ -98,6 +98,7 @@ class Search {
     Division shared = evenly_shared();
     Division sets = even_division(contest_, Kind::sm_sets);
     climb(shared, stride());
+    leap(shared);
     if (score(sets) > score(shared) - kWithinReach) climb(sets, stride() / 2);
     if (score(shared) > score(sets) - kWithinReach) {
       climb(shared, stride() / 2);
@@ -164,6 +165,13 @@ class Search {
         part_held(contest_, tenant, there.plan[tenant]) / part_held(contest_, tenant, here.plan[tenant]);
     if (std::abs(growth - 1) < 0.1) return kUnknown;
     return std::clamp(std::log(there.progress[tenant] / here.progress[tenant]) / std::log(growth), 0.2, 1.0);
+  }
+
+  /// An arithmetic-bound kernel is as fast, and as much in the way, with two blocks on an SM as with six. No climb
+  /// crosses that plateau, so the slowest tenant is also tried with all that the others can spare.
+  void leap(Division& division) {
+    if (const Trial* here = measured(division))
+      improve(division, shifted(division, order_by(here->progress).front(), 1));
   }
 
   /// One block of an arithmetic-bound kernel slows everything else on its SM, and a few free SMs make up for that.
