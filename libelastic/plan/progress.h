@@ -14,6 +14,12 @@ using Progress = std::vector<double>;
 /// The mean time that a guest's launch takes from reaching the head of its stream to its end.
 using Wait = std::chrono::duration<double, std::micro>;
 
+/// What a plan had to beat: native, or with caps the fallback.
+struct Baseline {
+  double throughput = 0;  ///< 0 if it is unknown.
+  Wait wait = Wait::max();
+};
+
 /// The sum of the tenants' progress.
 double throughput_of(const Progress& progress);
 

@@ -41,7 +41,7 @@ struct Record {
   std::string gpu;
   std::uint32_t sms = 0;
   std::vector<TenantSketch> tenants;
-  Wait native_wait{};          ///< Of the guests.
+  Baseline baseline;
   std::uint32_t searches = 1;  ///< How many in a row have ended with a plan like this: native, or not.
 
   /// The same for the same contest, in whatever order its tenants and kernels come.

@@ -130,11 +130,14 @@ TenantSketch read_tenant(Fields& fields, const Json& json, const Record& record)
 std::string to_json(const Record& record) {
   Json tenants = Json::array();
   for (const TenantSketch& tenant : record.tenants) tenants.push_back(describe(tenant));
-  const Json document = {
-      {"version", kVersion},         {"kind", kKindNames[static_cast<std::size_t>(record.kind)]},
-      {"gpu", record.gpu},           {"sms", record.sms},
-      {"searches", record.searches}, {"native_wait_us", std::min(record.native_wait.count(), kLongestMicroseconds)},
-      {"tenants", tenants}};
+  const Json document = {{"version", kVersion},
+                         {"kind", kKindNames[static_cast<std::size_t>(record.kind)]},
+                         {"gpu", record.gpu},
+                         {"sms", record.sms},
+                         {"searches", record.searches},
+                         {"native_throughput", record.baseline.throughput},
+                         {"native_wait_us", std::min(record.baseline.wait.count(), kLongestMicroseconds)},
+                         {"tenants", tenants}};
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -147,7 +150,8 @@ Result<std::optional<Record>> record_from_json(std::string_view text) {
   Record record{.kind = fields.choice<Record::Kind>(document, "kind", kKindNames),
                 .gpu = fields.text(document, "gpu"),
                 .sms = fields.number<std::uint16_t>(document, "sms", 1),
-                .native_wait = Wait(fields.number(document, "native_wait_us", 0.0)),
+                .baseline = {fields.number(document, "native_throughput", 0.0),
+                             Wait(fields.number(document, "native_wait_us", 0.0))},
                 .searches = fields.number(document, "searches", 1U)};
   for (const Json& tenant : fields.at(document, "tenants", &Json::is_array)) {
     record.tenants.push_back(read_tenant(fields, tenant, record));

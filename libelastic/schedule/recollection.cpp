@@ -49,10 +49,10 @@ void Recollection::restore(std::vector<Surveyed>& tenants) const {
 }
 
 void Recollection::learn(std::vector<Surveyed>& tenants, const plan::Contest& contest, const plan::Trial& winner,
-                         plan::Wait native_wait) {
+                         const plan::Baseline& baseline) {
   plan::Record record = sketch(tenants);
   record.set_outcome(contest, winner.plan, winner.progress);
-  record.native_wait = native_wait;
+  record.baseline = baseline;
   store_.remember(std::move(record));
 }
 

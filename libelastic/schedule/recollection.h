@@ -33,7 +33,7 @@ class Recollection {
   void restore(std::vector<Surveyed>& tenants) const;
 
   void learn(std::vector<Surveyed>& tenants, const plan::Contest& contest, const plan::Trial& winner,
-             plan::Wait native_wait);
+             const plan::Baseline& baseline);
 
   /// The last question's plan no longer does what it did. Until `trust`, that question has no answer.
   void distrust();

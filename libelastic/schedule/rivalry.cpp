@@ -133,17 +133,23 @@ void Rivalry::advance_recalling() {
   if (!recollection_.is_answered()) return;
   recollection_.trust();
   recollection_.restore(tenants_);
-  mean_costs_.clear();
-  round_ = {};
-  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
-    mean_costs_.push_back(tenants_[tenant].costs.mean());
-    round_ += tenants_[tenant].costs.longest();
-    if (competes_) record_stream(tenants_[tenant].costs, cast_.streams[tenant]);
+  sum_up_costs();
+  for (std::size_t tenant = 0; competes_ && tenant < tenants_.size(); ++tenant) {
+    record_stream(tenants_[tenant].costs, cast_.streams[tenant]);
   }
   if (!competes_ || !request_kernels()) return settle(plan_);
   stage_ = Stage::preparing;
   adopt(plan_);
   advance_preparing();
+}
+
+void Rivalry::sum_up_costs() {
+  mean_costs_.clear();
+  round_ = {};
+  for (const Surveyed& tenant : tenants_) {
+    mean_costs_.push_back(tenant.costs.mean());
+    round_ += tenant.costs.longest();
+  }
 }
 
 /// Returns whether there are any that a plan could use.
@@ -156,15 +162,17 @@ bool Rivalry::request_kernels() {
   std::vector<const Cost*> kernels;
   for (Surveyed& tenant : tenants_) std::ranges::copy(long_kernels(tenant.costs), std::back_inserter(kernels));
   if (cast_.has_guests && !is_capped && std::ranges::none_of(kernels, has_long_blocks)) return false;
-  for (const Cost* cost : kernels) {
-    log::debug(cost->kernel->name(), " competes, at ", std::lround(cost->alone.count()), " us a launch");
-    cost->kernel->nanoseconds_per_block =
-        static_cast<float>(1e3 * cost->alone.count() / static_cast<double>(cost->shape.grid.size()));
-    services_.preparer.request({cost->kernel, cost->shape});
-  }
+  for (const Cost* cost : kernels) request(*cost);
   // Attaching CUPTI closes the gate once more, which a guest would feel.
   wants_profile_ = may_search && !record && !cast_.has_guests && !std::ranges::all_of(kernels, has_cupti_profile);
   return !kernels.empty();
+}
+
+void Rivalry::request(const Cost& cost) {
+  log::debug(cost.kernel->name(), " competes, at ", std::lround(cost.alone.count()), " us a launch");
+  cost.kernel->nanoseconds_per_block =
+      static_cast<float>(1e3 * cost.alone.count() / static_cast<double>(cost.shape.grid.size()));
+  services_.preparer.request({cost.kernel, cost.shape});
 }
 
 void Rivalry::advance_preparing() {
@@ -182,7 +190,7 @@ void Rivalry::advance_preparing() {
   const bool is_frozen = services_.plans.is_frozen();
   if (const std::optional<plan::Record>& record = recollection_.record(); record && record->suits(contest_)) {
     log::debug("the plan is remembered");
-    return settle(record->plan(), is_frozen ? plan::Progress() : record->progress(), record->native_wait);
+    return settle(record->plan(), is_frozen ? plan::Progress() : record->progress(), record->baseline);
   }
   if (is_frozen) return settle(plan::fallback_plan(contest_));
   trials_.emplace(contest_, round_, budget_);
@@ -211,14 +219,20 @@ void Rivalry::end_profile() {
   const std::vector<measure::KernelRecord> records = services_.profiler.stop();
   log::debug("CUPTI gave ", records.size(), " records");
   for (Surveyed& tenant : tenants_) apply_records(tenant.costs, records);
+  // A kernel that ends just after another stream's looks short to the survey, and may only now turn out to be long.
+  sum_up_costs();
+  for (Surveyed& tenant : tenants_) {
+    for (const Cost* cost : long_kernels(tenant.costs)) request(*cost);
+  }
 }
 
 void Rivalry::advance_search() {
   const bool changed = trials_->advance(window_.read(), now_ - settled_at_);
   if (trials_->is_over()) {
-    const plan::Wait native_wait = trials_->latest_of(plan::fallback_plan(contest_)).wait;
-    recollection_.learn(tenants_, contest_, trials_->latest_of(trials_->plan()), native_wait);
-    return settle(trials_->plan(), {}, native_wait);
+    const plan::Trial& fallback = trials_->latest_of(plan::fallback_plan(contest_));
+    const plan::Baseline baseline{plan::throughput_of(fallback.progress), fallback.wait};
+    recollection_.learn(tenants_, contest_, trials_->latest_of(trials_->plan()), baseline);
+    return settle(trials_->plan(), {}, baseline);
   }
   if (changed || !trials_->is_running()) adopt(trials_->plan());
 }
@@ -256,10 +270,10 @@ void Rivalry::adopt(plan::Plan plan) {
   steadiness_.start_window();
 }
 
-void Rivalry::settle(plan::Plan plan, plan::Progress usual, plan::Wait native_wait) {
+void Rivalry::settle(plan::Plan plan, plan::Progress usual, const plan::Baseline& baseline) {
   log::info("plan for ", plan.size(), " streams: ", plan::describe(plan));
-  const bool must_help_guests = !plan::is_native(plan) && plan != plan::fallback_plan(contest_);
-  steadiness_ = Steadiness(std::move(usual), must_help_guests ? native_wait : plan::Wait::max());
+  const bool had_to_win = !plan::is_native(plan) && plan != plan::fallback_plan(contest_);
+  steadiness_ = Steadiness(std::move(usual), had_to_win ? baseline : plan::Baseline());
   adopt(std::move(plan));
   trials_.reset();
   stage_ = Stage::settled;

@@ -58,7 +58,9 @@ class Rivalry {
   void advance_survey(bool is_contended);
   void take_stock();
   void advance_recalling();
+  void sum_up_costs();
   bool request_kernels();
+  void request(const measure::Cost& cost);
   void advance_preparing();
   bool advance_profile();
   void end_profile();
@@ -67,7 +69,7 @@ class Rivalry {
 
   void show(plan::Plan plan);
   void adopt(plan::Plan plan);
-  void settle(plan::Plan plan, plan::Progress usual = {}, plan::Wait native_wait = plan::Wait::max());
+  void settle(plan::Plan plan, plan::Progress usual = {}, const plan::Baseline& baseline = {});
   void start_over();
 
   Cast cast_;

@@ -1,7 +1,6 @@
 #include "schedule/steadiness.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace elastic::schedule {
 namespace {
@@ -11,7 +10,10 @@ constexpr std::size_t kMarksPerCheck = 12;
 constexpr double kUnusualChange = 0.15;
 constexpr int kUnusualWindows = 2;
 
-bool is_alike(double a, double b) { return std::abs(a - b) <= kUnusualChange * std::max(a, b); }
+// Units that are all busy bring a GPU to its power limit within a second, and its clock then falls by about a fifth. A
+// search would let it cool and find the same plan, so one that still clearly gains may slow down by more.
+constexpr double kClearGain = 1.2;
+constexpr double kUnusualFallOfClearGain = 0.3;
 
 }  // namespace
 
@@ -25,11 +27,17 @@ bool Steadiness::is_long_enough(const measure::Reading& reading) {
 }
 
 bool Steadiness::delays_guests(const measure::Reading& reading) const {
-  return reading.waits > 0 && reading.wait > longest_wait_;
+  return reading.waits > 0 && reading.wait > baseline_.wait;
 }
 
 bool Steadiness::has_changed(const measure::Reading& reading) {
   if (usual_.empty()) usual_ = reading.progress;
+  const bool clearly_gains =
+      baseline_.throughput > 0 && plan::throughput_of(reading.progress) > kClearGain * baseline_.throughput;
+  const auto is_alike = [clearly_gains](double usual, double now) {
+    if (now > usual) return now - usual <= kUnusualChange * now;
+    return usual - now <= (clearly_gains ? kUnusualFallOfClearGain : kUnusualChange) * usual;
+  };
   const bool unusual = !std::ranges::equal(usual_, reading.progress, is_alike) || 4 * unknown_launches_ > launches_ ||
                        delays_guests(reading);
   unusual_windows_ = unusual ? unusual_windows_ + 1 : 0;

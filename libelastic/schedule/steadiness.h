@@ -9,9 +9,9 @@ namespace elastic::schedule {
 /// Tells when a settled plan no longer does what it did.
 class Steadiness {
  public:
-  /// Without `usual`, the first reading stands for it. Guests must wait less than `longest_wait`.
-  explicit Steadiness(plan::Progress usual = {}, plan::Wait longest_wait = plan::Wait::max())
-      : usual_(std::move(usual)), longest_wait_(longest_wait) {}
+  /// Without `usual`, the first reading stands for it.
+  explicit Steadiness(plan::Progress usual = {}, const plan::Baseline& baseline = {})
+      : usual_(std::move(usual)), baseline_(baseline) {}
 
   void count_launch(bool is_known);
   void start_window() { launches_ = unknown_launches_ = 0; }
@@ -23,7 +23,7 @@ class Steadiness {
 
  private:
   plan::Progress usual_;
-  plan::Wait longest_wait_;
+  plan::Baseline baseline_;
   std::size_t launches_ = 0;
   std::size_t unknown_launches_ = 0;
   int unusual_windows_ = 0;

@@ -5,6 +5,7 @@
 #include "measure/costs.h"
 #include "measure/cupti.h"
 #include "measure/window.h"
+#include "schedule/steadiness.h"
 #include "schedule/survey.h"
 
 namespace elastic::measure {
@@ -201,6 +202,32 @@ TEST_F(SurveyTest, IsHopelessIfOnlyOneStreamGetsAnywhere) {
   for (int launch = 0; launch < 20'000; ++launch) survey.add(0, ending(launch, a));
   EXPECT_TRUE(survey.is_hopeless());
   EXPECT_FALSE(survey.is_complete());
+}
+
+TEST(Window, ALaunchThatAnotherPlanHeldUpIsLeftOut) {
+  Window window(2);
+  for (const double end : {0, 1100, 1300, 1500}) window.add(0, ending(end), GpuTime(100), true);
+  for (const double end : {1000, 1200, 1400, 1600}) window.add(1, ending(end), GpuTime(100), end > 1000);
+  EXPECT_THAT(window.read().value_or(Reading{}).progress, ElementsAre(0.5, 0.5));
+}
+
+bool changes_with(const Reading& reading, const plan::Baseline& baseline) {
+  schedule::Steadiness steadiness({0.8, 0.8}, baseline);
+  EXPECT_FALSE(steadiness.has_changed(reading));
+  return steadiness.has_changed(reading);
+}
+
+TEST(Steadiness, APlanThatStillClearlyGainsOutlastsAFallOfTheClock) {
+  EXPECT_FALSE(changes_with({{0.62, 0.8}}, {1}));
+  EXPECT_TRUE(changes_with({{0.62, 0.8}}, {1.3}));
+  EXPECT_TRUE(changes_with({{0.62, 0.8}}, {}));
+  EXPECT_TRUE(changes_with({{0.5, 0.8}}, {1}));
+  EXPECT_TRUE(changes_with({{1.0, 0.8}}, {1}));
+}
+
+TEST(Steadiness, GuestsMustNotWaitLongerThanNatively) {
+  EXPECT_FALSE(changes_with({.progress = {0.8, 0.8}, .waits = 3, .wait = GpuTime(800)}, {1, GpuTime(900)}));
+  EXPECT_TRUE(changes_with({.progress = {0.8, 0.8}, .waits = 3, .wait = GpuTime(1000)}, {1, GpuTime(900)}));
 }
 
 }  // namespace

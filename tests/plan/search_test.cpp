@@ -65,6 +65,14 @@ TEST(Search, FindsALopsidedShareOfEverySm) {
   EXPECT_LE(found.trials, 14U);
 }
 
+TEST(Search, CrossesAPlateauToASingleBlock) {
+  const Found found = run(2, [](const Plan& plan) {
+    if (!shares_sms(plan)) return Progress{part_of(plan[0]), std::min(0.95, 3.5 * part_of(plan[1]))};
+    return plan[0].share.of_each > 32 ? Progress{0.95, 0.53} : Progress{0.88, 0.95};
+  });
+  EXPECT_EQ(found.plan[0].share, (device::Share{0, kSms, 32}));
+}
+
 TEST(Search, FindsSmSetsWhenSharingStarvesOne) {
   const Found found = run(2, [](const Plan& plan) {
     return shares_sms(plan) ? Progress{0.95, 0.05} : Progress{part_of(plan[0]), std::min(1.0, 4 * part_of(plan[1]))};

@@ -74,3 +74,7 @@ class PoliciesTest(PreloadTest):
             return any(each["block"] == [256, 1, 1] for each in run.launches)
 
         self.assert_right(self.scenario("rivals", {}, until=has_resized, kernels="arithmetic,bandwidth", block=32))
+
+    def test_a_kernel_that_only_cupti_shows_to_be_long_is_prepared_too(self) -> None:
+        settings = {"ELASTIC_POLICY": "equal", "FAKE_CUPTI_STRETCH": 10}
+        self.assert_right(self.scenario("rivals", settings, until=hold(50, 50), kernels="batch,bandwidth", grid=300))

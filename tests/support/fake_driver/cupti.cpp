@@ -2,6 +2,7 @@
 
 #include <cupti_activity.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <set>
@@ -41,8 +42,10 @@ void observe(const fake::KernelRun& run) {
   activity.staticSharedMemory = static_cast<std::int32_t>(run.static_shared_bytes);
   activity.dynamicSharedMemory = static_cast<std::int32_t>(run.dynamic_shared_bytes);
   activity.deviceId = static_cast<std::uint32_t>(run.device);
-  activity.start = run.start_nanoseconds;
-  activity.end = run.end_nanoseconds;
+  const char* stretch = std::getenv("FAKE_CUPTI_STRETCH");
+  const std::uint64_t factor = stretch == nullptr ? 1 : std::stoull(stretch);
+  activity.start = factor * run.start_nanoseconds;
+  activity.end = factor * run.end_nanoseconds;
 }
 
 CUptiResult observe_with(CUpti_ActivityKind kind, fake::KernelObserver observer) {
