@@ -23,7 +23,7 @@ RIVALS = ("priority", "green")
 SUITES = ("synthetic", "applications", "many", "joined", "services")
 MANY = ("fma+dfma+triad+gather", "nbody+heat+join", "nbody+fractal+kmeans+options+heat+spmv+join+softmax")
 SERVICES = ("service_and_batch", "copies_and_kernels")
-NATIVE_WARM_UP = 0.05
+SEARCH_WARM_UP = 0.05
 SEARCH_SECONDS = 0.1
 
 
@@ -50,8 +50,9 @@ def variants_of(rival: str, group: str, sms: int) -> list[str]:
 
 
 def measure_tenants(args: argparse.Namespace, tenants: Tenants, groups: list[str], sms: int, results: Results) -> None:
-    def natively(runs: list[str], seconds: float = args.seconds) -> dict[str, list[Speed]]:
-        return tenants.run(runs, Setting(), NATIVE_WARM_UP, seconds)
+    # Rivals warm up as long as policies do: a GPU slows down once it reaches its power limit.
+    def natively(runs: list[str]) -> dict[str, list[Speed]]:
+        return tenants.run(runs, Setting(), args.warm_up, args.seconds)
 
     def record(setting: str, runs: dict[str, str], speeds: dict[str, list[Speed]]) -> None:
         for group, run in runs.items():
@@ -61,7 +62,8 @@ def measure_tenants(args: argparse.Namespace, tenants: Tenants, groups: list[str
     alone = natively(names)
     # A rival's best variant is that with the lowest mean slowdown in a short run.
     variants = {rival: {group: variants_of(rival, group, sms) for group in groups} for rival in args.rivals}
-    tried = natively([run for each in variants.values() for runs in each.values() for run in runs], SEARCH_SECONDS)
+    candidates = [run for each in variants.values() for runs in each.values() for run in runs]
+    tried = tenants.run(candidates, Setting(), SEARCH_WARM_UP, SEARCH_SECONDS)
     chosen = {"native": {group: group for group in groups}}
     for rival, by_group in variants.items():
         chosen[rival] = {}
@@ -133,7 +135,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--rivals", nargs="*", default=RIVALS, choices=RIVALS, help="default: both")
     add("--repeats", type=positive(int), default=3, help="default: 3")
     add("--seconds", type=positive(float), default=0.5, help="of a measurement (default: 0.5)")
-    add("--warm-up", type=positive(float), default=1.0, help="seconds before one under a policy (default: 1)")
+    add("--warm-up", type=positive(float), default=1.0, help="seconds before each (default: 1)")
     add("--timeout", type=positive(float), default=3600, help="seconds for one run of a command (default: 3600)")
     add("--build", type=lambda text: Path(text).absolute(), default=ROOT / "build")
     add("--out", type=Path, help="a folder for results.json and the plots (default: bench in the build folder)")

@@ -1,5 +1,4 @@
-// One stream uploads large batches and works on them. Another sends small requests, whose copies wait for the large
-// ones.
+// One stream uploads large batches and works on them. Another sends requests, whose copies need the same engine.
 #include "requests.cuh"
 #include "workloads.cuh"
 
@@ -19,7 +18,7 @@ static Workload upload_and_square(const char* name, std::size_t count) {
 
 int main(int argc, char** argv) {
   const Seconds duration = parse_duration(argc, argv);
-  const Workload request = upload_and_square("request", 1 << 12);
+  const Workload request = upload_and_square("request", 1 << 18);
   const Workload batch = upload_and_square("batch", 1 << 26);
   check(cudaDeviceSynchronize());
 
