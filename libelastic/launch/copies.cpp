@@ -38,13 +38,18 @@ bool is_shared(registry::CopyEngine& engine, std::uint64_t stream) {
 
 std::size_t Copies::piece_of(const Copy& copy) {
   if (piece_bytes_ == 0) return copy.bytes;
-  const registry::Stream* stream = registry_.look_up(copy.stream, nullptr).stream;
-  if (stream == nullptr) return copy.bytes;
+  // Not look_up: a stream that only copies is no rival, and outranks nobody.
+  unsigned long long stream = 0;
+  if (registry_.is_capturing(copy.stream) || driver::api().cuStreamGetId(copy.stream, &stream) != CUDA_SUCCESS) {
+    return copy.bytes;
+  }
+  const std::shared_ptr<registry::Context> context = registry_.current_context();
+  if (!context) return copy.bytes;
   const std::optional<CUmemorytype> to = memory_at(copy.to, copy.bytes);
   const std::optional<CUmemorytype> from = memory_at(copy.from, copy.bytes);
   const bool uploads = to == CU_MEMORYTYPE_DEVICE;
   if (uploads == (from == CU_MEMORYTYPE_DEVICE)) return copy.bytes;
-  const bool has_company = is_shared(uploads ? stream->context->uploads : stream->context->downloads, stream->id);
+  const bool has_company = is_shared(uploads ? context->uploads : context->downloads, stream);
   const bool is_pinned = (uploads ? from : to) == CU_MEMORYTYPE_HOST;
   return has_company && is_pinned && copy.bytes >= 2 * piece_bytes_ ? piece_bytes_ : copy.bytes;
 }

@@ -132,9 +132,10 @@ void Tuner::prepare(Blueprint& blueprint) {
     if (!question_) question_.emplace(sketch_of(blueprint, context_->gpu));
     if (plans_.is_frozen() || (!is_remembered_ && trials_.empty())) answer = plans_.recall(*question_);
     if (answer.is_pending) return;
-    if (plans_.is_frozen() && !answer.record) return enter(Stage::stopped);
   }
-  if (!answer.record && native_ * replays_ < kWorthCompiling) return;
+  const bool is_known_to_gain = answer.record && !plan::is_native(answer.record->plan());
+  if (formula == nullptr && plans_.is_frozen() && !is_known_to_gain) return enter(Stage::stopped);
+  if (!is_known_to_gain && native_ * replays_ < kWorthCompiling) return;
   bool are_prepared = true;
   for (std::size_t index = 0; index < blueprint.nodes().size(); ++index) {
     const KernelNode& node = blueprint.nodes()[index];

@@ -26,6 +26,7 @@ Result<std::optional<plan::Record>> load(const std::string& path) {
   struct stat status {};
   if (!file || ::fstat(file.get(), &status) != 0) return system_error("read", path);
   if (!S_ISREG(status.st_mode)) return Error{"it is not a plain file"};
+  if (auto trusted = check_trust(status, path); !trusted) return trusted.error();
   const auto text = read_all(file, path, kMostBytes);
   if (!text) return text.error();
   // Eviction goes by modification time.
@@ -44,6 +45,13 @@ std::string PlanFolder::file_of(const std::string& key) {
       path_ = *cache + "/plans";
     } else {
       warn(cache.error());
+    }
+    // It is made only when there is a plan to write.
+    if (struct stat status{}; ::stat(path_.c_str(), &status) == 0) {
+      if (const auto trusted = check_trust(status, path_); !trusted) {
+        log::warn_once("plans", concat(trusted.error().message, "; plans are not kept"));
+        path_.clear();
+      }
     }
   }
   return path_.empty() ? "" : concat(path_, '/', key, kExtension);

@@ -35,11 +35,10 @@ class RoomSearch {
     Division division = even_division(contest_, Division::Kind::shared_sms);
     for (double& part : division.parts) part *= of_each;
     Plan plan = to_plan(contest_, division);
-    const auto free = static_cast<std::uint16_t>(frees_sms ? std::max(1L, std::lround(kFreeSms * contest_.sms)) : 0);
     for (Allotment& allotment : plan) {
       if (!allotment.elastic) continue;
       allotment.leaves_room = true;
-      if (allotment.share.sms == contest_.sms && contest_.sms > free) allotment.share.sms -= free;
+      if (frees_sms) allotment.share.sms = std::min(allotment.share.sms, all_but_a_few_sms(contest_.sms).sms);
     }
     return plan;
   }
@@ -79,6 +78,11 @@ class RoomSearch {
 };
 
 }  // namespace
+
+device::Share all_but_a_few_sms(std::uint32_t gpu_sms) {
+  const auto free = static_cast<std::uint32_t>(std::max(1L, std::lround(kFreeSms * gpu_sms)));
+  return device::whole_gpu(gpu_sms > free ? gpu_sms - free : gpu_sms);
+}
 
 Step search_room(const Contest& contest, std::span<const Trial> trials) { return RoomSearch(contest, trials).run(); }
 

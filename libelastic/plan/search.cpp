@@ -283,14 +283,9 @@ const Trial& latest_of(std::span<const Trial> trials, const Plan& plan) {
 
 Plan fallback_plan(const Contest& contest) {
   const auto is_capped = [](const Tenant& tenant) { return tenant.can_be_elastic && tenant.terms.cap < 1; };
-  if (std::ranges::none_of(contest.tenants, is_capped)) return native_plan(contest);
-  Plan plan = to_plan(contest, even_division(contest, Kind::sm_sets));
-  for (std::size_t i = 0; i < plan.size() && contest.has_guests; ++i) {
-    // Only a native launch makes way for guests by itself.
-    if (!is_capped(contest.tenants[i])) plan[i] = {};
-    plan[i].leaves_room = plan[i].elastic;
-  }
-  return plan;
+  // Only a native launch makes way for guests by itself, and they come before a cap.
+  if (contest.has_guests || std::ranges::none_of(contest.tenants, is_capped)) return native_plan(contest);
+  return to_plan(contest, even_division(contest, Kind::sm_sets));
 }
 
 Step search(const Contest& contest, std::span<const Trial> trials) {

@@ -54,6 +54,7 @@ class Registry {
   bool has_waiting_work() const { return has_waiting_work_.load(std::memory_order_relaxed); }
   void note_waiting_work() { has_waiting_work_.store(true, std::memory_order_relaxed); }
 
+  bool is_capturing(CUstream stream) const;
   void begin_capture();
   void end_capture() { captures_.fetch_sub(1); }
 
@@ -70,7 +71,6 @@ class Registry {
   std::vector<CUmodule> take_orphans(const Context& context);
 
  private:
-  bool is_capturing(CUstream stream) const;
   Stream* stream_of(CUstream handle);
   Kernel* kernel_of(CUfunction handle, const std::shared_ptr<Context>& context);
   std::shared_ptr<Stream> find_or_add_stream(CUstream handle, std::uint64_t id);

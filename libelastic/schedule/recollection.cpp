@@ -21,9 +21,9 @@ plan::Record Recollection::sketch(std::vector<Surveyed>& tenants) const {
   return record;
 }
 
-void Recollection::ask(std::vector<Surveyed>& tenants) {
+void Recollection::ask(std::vector<Surveyed>& tenants, bool is_complete) {
   record_.reset();
-  is_pending_ = question_.emplace(sketch(tenants)).key != distrusted_key_;
+  is_pending_ = question_.emplace(sketch(tenants)).key != distrusted_key_ || (is_complete && store_.is_frozen());
 }
 
 bool Recollection::is_answered() {
@@ -57,7 +57,7 @@ void Recollection::learn(std::vector<Surveyed>& tenants, const plan::Contest& co
 }
 
 void Recollection::distrust() {
-  if (question_ && !store_.is_frozen()) distrusted_key_ = question_->key;
+  if (question_) distrusted_key_ = question_->key;
 }
 
 void Recollection::forget_question() {

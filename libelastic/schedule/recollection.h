@@ -24,7 +24,7 @@ class Recollection {
       : store_(store), gpu_(gpu), kind_(kind) {}
 
   /// Replaces the last question.
-  void ask(std::vector<Surveyed>& tenants);
+  void ask(std::vector<Surveyed>& tenants, bool is_complete);
   /// Returns whether the question has its answer, which may be that there is no record.
   bool is_answered();
   const std::optional<plan::Record>& record() const { return record_; }
@@ -35,7 +35,8 @@ class Recollection {
   void learn(std::vector<Surveyed>& tenants, const plan::Contest& contest, const plan::Trial& winner,
              const plan::Baseline& baseline);
 
-  /// The last question's plan no longer does what it did. Until `trust`, that question has no answer.
+  /// The last question's plan no longer does what it did. Until `trust`, that question has no answer,
+  /// unless plans are frozen and a complete survey asks it.
   void distrust();
   void trust() { distrusted_key_.clear(); }
   void forget_question();

@@ -109,7 +109,7 @@ void Rivalry::advance_survey(bool is_contended) {
   survey_->sample(is_contended);
   if (survey_->is_hopeless()) return start_over();
   const bool is_complete = survey_->is_complete();
-  if (is_complete || survey_->has_doubled()) take_stock();
+  if (is_complete || survey_->has_doubled()) take_stock(is_complete);
   // Kernels that have met before need no further survey.
   if (!is_complete && !(recollection_.is_answered() && recollection_.record())) return;
   survey_.reset();
@@ -117,7 +117,7 @@ void Rivalry::advance_survey(bool is_contended) {
   advance_recalling();
 }
 
-void Rivalry::take_stock() {
+void Rivalry::take_stock(bool is_complete) {
   competes_ = survey_->found_competition();
   tenants_.clear();
   for (measure::Costs& costs : survey_->costs()) {
@@ -126,7 +126,7 @@ void Rivalry::take_stock() {
     tenants_.push_back({std::move(costs), survey_->cycle_of(tenant).value_or(1), terms});
   }
   recollection_.forget_question();
-  if (competes_ && formula_ == nullptr) recollection_.ask(tenants_);
+  if (competes_ && formula_ == nullptr) recollection_.ask(tenants_, is_complete);
 }
 
 void Rivalry::advance_recalling() {
@@ -156,12 +156,13 @@ void Rivalry::sum_up_costs() {
 bool Rivalry::request_kernels() {
   const std::optional<plan::Record>& record = recollection_.record();
   const bool may_search = formula_ != nullptr || !services_.plans.is_frozen();
-  const bool is_capped = std::ranges::any_of(tenants_, [](const Surveyed& tenant) { return tenant.terms.cap < 1; });
+  const bool is_capped =
+      !cast_.has_guests && std::ranges::any_of(tenants_, [](const Surveyed& tenant) { return tenant.terms.cap < 1; });
   if (!may_search && !is_capped && (!record || plan::is_native(record->plan()))) return false;
 
   std::vector<const Cost*> kernels;
   for (Surveyed& tenant : tenants_) std::ranges::copy(long_kernels(tenant.costs), std::back_inserter(kernels));
-  if (cast_.has_guests && !is_capped && std::ranges::none_of(kernels, has_long_blocks)) return false;
+  if (cast_.has_guests && std::ranges::none_of(kernels, has_long_blocks)) return false;
   for (const Cost* cost : kernels) request(*cost);
   // Attaching CUPTI closes the gate once more, which a guest would feel.
   wants_profile_ = may_search && !record && !cast_.has_guests && !std::ranges::all_of(kernels, has_cupti_profile);
@@ -249,7 +250,7 @@ void Rivalry::advance_settled() {
   log::debug("progress:", plan::describe(reading->progress));
   if (!steadiness_.has_changed(*reading)) return adopt(plan_);
   log::debug("the streams' work has changed");
-  if (services_.plans.is_frozen() && steadiness_.delays_guests(*reading)) return settle(plan::fallback_plan(contest_));
+  if (services_.plans.is_frozen() && steadiness_.delays_guests()) return settle(plan::fallback_plan(contest_));
   recollection_.distrust();
   start_over();
 }

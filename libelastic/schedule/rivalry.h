@@ -56,7 +56,7 @@ class Rivalry {
   enum class Stage : std::uint8_t { resting, surveying, recalling, preparing, searching, settled };
 
   void advance_survey(bool is_contended);
-  void take_stock();
+  void take_stock(bool is_complete);
   void advance_recalling();
   void sum_up_costs();
   bool request_kernels();

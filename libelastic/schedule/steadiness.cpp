@@ -26,9 +26,7 @@ bool Steadiness::is_long_enough(const measure::Reading& reading) {
   return reading.length >= kCheckEvery && reading.fewest_marks >= kMarksPerCheck;
 }
 
-bool Steadiness::delays_guests(const measure::Reading& reading) const {
-  return reading.waits > 0 && reading.wait > baseline_.wait;
-}
+bool Steadiness::delays_guests() const { return late_windows_ >= kUnusualWindows; }
 
 bool Steadiness::has_changed(const measure::Reading& reading) {
   if (usual_.empty()) usual_ = reading.progress;
@@ -38,10 +36,11 @@ bool Steadiness::has_changed(const measure::Reading& reading) {
     if (now > usual) return now - usual <= kUnusualChange * now;
     return usual - now <= (clearly_gains ? kUnusualFallOfClearGain : kUnusualChange) * usual;
   };
-  const bool unusual = !std::ranges::equal(usual_, reading.progress, is_alike) || 4 * unknown_launches_ > launches_ ||
-                       delays_guests(reading);
+  const bool unusual = !std::ranges::equal(usual_, reading.progress, is_alike) || 4 * unknown_launches_ > launches_;
   unusual_windows_ = unusual ? unusual_windows_ + 1 : 0;
-  return unusual_windows_ >= kUnusualWindows;
+  // A guest may come more seldom than a check.
+  if (reading.waits > 0) late_windows_ = reading.wait > baseline_.wait ? late_windows_ + 1 : 0;
+  return unusual_windows_ >= kUnusualWindows || delays_guests();
 }
 
 }  // namespace elastic::schedule

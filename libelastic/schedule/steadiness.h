@@ -19,7 +19,7 @@ class Steadiness {
   static bool is_long_enough(const measure::Reading& reading);
   /// Takes one reading for each window.
   bool has_changed(const measure::Reading& reading);
-  bool delays_guests(const measure::Reading& reading) const;
+  bool delays_guests() const;
 
  private:
   plan::Progress usual_;
@@ -27,6 +27,7 @@ class Steadiness {
   std::size_t launches_ = 0;
   std::size_t unknown_launches_ = 0;
   int unusual_windows_ = 0;
+  int late_windows_ = 0;
 };
 
 }  // namespace elastic::schedule

@@ -5,6 +5,7 @@
 
 #include "driver/api.h"
 #include "launch/workspace.h"
+#include "plan/room.h"
 #include "support/log.h"
 
 namespace elastic::schedule {
@@ -190,7 +191,8 @@ void Watch::advance(Rivalry& rivalry) {
 
 plan::Allotment Watch::allotment_between_rivalries(const Member& member) const {
   plan::Allotment allotment = member.stream->allotment.load();
-  if (member.stream->is_outranked()) return has_guests_ && room_ == nullptr ? allotment : plan::Allotment{};
+  if (member.stream->is_outranked())
+    return has_guests_ && room_ == nullptr && allotment.leaves_room ? allotment : plan::Allotment{};
   // A stream without rivals stays elastic until it is alone: if they come back, its queued launches can still shrink.
   allotment.share = device::whole_gpu(context_->gpu.sms);
   allotment.exact = allotment.urgent = false;
@@ -208,10 +210,12 @@ void Watch::apply() {
     member.probe->shallow_launches = pace.shallow_launches;
     member.probe->time_between_waits = is_guest(member) ? room_->time_between_waits() : 0us;
     member.stream->allotment = allotment;
-    // Loop launches that an outranked stream still has queued must not grow into the guests' room.
-    if (workspace == nullptr || (!allotment.elastic && member.stream->is_outranked())) continue;
-    workspace->set_share(member.probe->index(),
-                         allotment.elastic ? allotment.share : device::whole_gpu(context_->gpu.sms));
+    // Loop launches that a native stream still has queued take what they can, but must not shut a guest out.
+    const std::uint32_t sms = context_->gpu.sms;
+    const device::Share unplanned =
+        member.stream->is_outranked() ? plan::all_but_a_few_sms(sms) : device::whole_gpu(sms);
+    if (workspace != nullptr)
+      workspace->set_share(member.probe->index(), allotment.elastic ? allotment.share : unplanned);
   }
   tables_written_ = workspace == nullptr || workspace->flush();
 }

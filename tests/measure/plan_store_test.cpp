@@ -59,6 +59,17 @@ TEST_F(Stored, ACacheThatOthersCanWriteToIsNotUsed) {
   EXPECT_THAT(names_in(cache / "plans"), SizeIs(1));
 }
 
+TEST_F(Stored, NorIsSuchAPlanOrFolderOfPlans) {
+  const plan::Record record = record_for("a");
+  const std::string path = cache.write(file_of(record), plan::to_json(record));
+  ASSERT_EQ(::chmod(path.c_str(), 0666), 0);
+  EXPECT_FALSE(read(record));
+  ASSERT_EQ(::chmod(path.c_str(), 0644), 0);
+  EXPECT_TRUE(read(record));
+  ASSERT_EQ(::chmod((cache / "plans").c_str(), 0777), 0);
+  EXPECT_FALSE(PlanFolder(cache.path()).read(PlanFolder::key_of(record)));
+}
+
 TEST_F(Stored, TheLeastRecentlyUsedGoAndOtherFilesStay) {
   const std::string notes = cache.write("plans/notes.json", "mine");
   const auto start = std::filesystem::file_time_type::clock::now() - std::chrono::hours(1);

@@ -225,6 +225,14 @@ TEST(Steadiness, APlanThatStillClearlyGainsOutlastsAFallOfTheClock) {
   EXPECT_TRUE(changes_with({{1.0, 0.8}}, {1}));
 }
 
+TEST(Steadiness, AGuestThatComesMoreSeldomThanACheckIsHeard) {
+  schedule::Steadiness steadiness({1}, {1, GpuTime(900)});
+  const Reading late{.progress = {1}, .waits = 1, .wait = GpuTime(20'000)};
+  EXPECT_FALSE(steadiness.has_changed(late));
+  EXPECT_FALSE(steadiness.has_changed({{1}}));
+  EXPECT_TRUE(steadiness.has_changed(late));
+}
+
 TEST(Steadiness, GuestsMustNotWaitLongerThanNatively) {
   EXPECT_FALSE(changes_with({.progress = {0.8, 0.8}, .waits = 3, .wait = GpuTime(800)}, {1, GpuTime(900)}));
   EXPECT_TRUE(changes_with({.progress = {0.8, 0.8}, .waits = 3, .wait = GpuTime(1000)}, {1, GpuTime(900)}));

@@ -58,6 +58,12 @@ TEST(Room, StaysNativeUnlessTheGuestsClearlyGain) {
   EXPECT_TRUE(is_native(run(contest_of({8}), [](device::Share) { return Effect{0.9, Wait(20)}; })));
 }
 
+TEST(Room, ACapNeverShutsGuestsOut) {
+  Contest contest = contest_of({8, 8});
+  for (Tenant& tenant : contest.tenants) tenant.terms.cap = 0.5;
+  EXPECT_TRUE(is_native(run(contest, [](device::Share) { return Effect{1, Wait(20'000)}; })));
+}
+
 TEST(Room, StaysNativeIfNoGuestCameWhileThatWasMeasured) {
   EXPECT_TRUE(is_native(run(
       contest_of({8}),

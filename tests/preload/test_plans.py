@@ -1,7 +1,6 @@
 """Plans are remembered within a run and between runs."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 
 from harness import PreloadTest, Run
@@ -17,11 +16,8 @@ def trials_in(lines: list[str]) -> int:
     return sum("trial of" in line or "a graph's branches at" in line for line in lines)
 
 
-def settles(times: int) -> Callable[[Run], bool]:
-    def enough_plans(run: Run) -> bool:
-        return len(plans_of(run)) >= times
-
-    return enough_plans
+def has_settled(run: Run) -> bool:
+    return bool(plans_of(run))
 
 
 class PlansTest(PreloadTest):
@@ -34,9 +30,9 @@ class PlansTest(PreloadTest):
     def contents(self) -> list[str]:
         return [path.read_text() for path in self.stored()]
 
-    def run_with(self, plans: str, name: str = "rivals", times: int = 1, **options: object) -> Run:
+    def run_with(self, plans: str, name: str = "rivals", **options: object) -> Run:
         settings = {"ELASTIC_PLANS": plans, "ELASTIC_CACHE_DIR": self.folder, "ELASTIC_LOG": "debug"}
-        run = self.scenario(name, settings, until=settles(times), **{"kernels": PAIR, **options})
+        run = self.scenario(name, settings, **{"until": has_settled, "kernels": PAIR, **options})
         self.assertEqual(run.status, 0)
         self.assertEqual([line for line in run.messages if line.startswith("fake driver")], [])
         return run
@@ -55,8 +51,8 @@ class PlansTest(PreloadTest):
         cases: dict[str, dict[str, str]] = {"service": {"kernels": "batch"}, "graph_compete": {"where": "branches"}}
         for name, options in cases.items():
             with self.subTest(name):
-                first = self.run_with("learn", name, 1, **options)
-                run = self.run_with("frozen", name, 1, **options)
+                first = self.run_with("learn", name, **options)
+                run = self.run_with("frozen", name, **options)
                 self.assertIn("% of", plans_of(first)[0])
                 self.assertEqual((trials_in(run.messages), plans_of(run)[0]), (0, plans_of(first)[0]))
 
@@ -86,9 +82,11 @@ class PlansTest(PreloadTest):
         record = json.loads(path.read_text())
         record["tenants"][0]["allotment"].update(first_sm=0, sms=1)
         path.write_text(json.dumps(record))
-        run = self.run_with("learn", times=2)
-        self.assertIn("of 1 SMs", plans_of(run)[0])
-        self.assertGreater(json.loads(path.read_text())["tenants"][0]["allotment"]["sms"], 1)
+
+        def has_learnt_again(_: Run) -> bool:
+            return bool(json.loads(path.read_text())["tenants"][0]["allotment"]["sms"] > 1)
+
+        self.assertIn("of 1 SMs", plans_of(self.run_with("learn", until=has_learnt_again))[0])
 
     def test_a_phase_that_comes_back_gets_its_plan_back(self) -> None:
         def has_remembered(run: Run) -> bool:

@@ -78,3 +78,16 @@ class PoliciesTest(PreloadTest):
     def test_a_kernel_that_only_cupti_shows_to_be_long_is_prepared_too(self) -> None:
         settings = {"ELASTIC_POLICY": "equal", "FAKE_CUPTI_STRETCH": 10}
         self.assert_right(self.scenario("rivals", settings, until=hold(50, 50), kernels="batch,bandwidth", grid=300))
+
+    def test_loops_that_are_queued_when_a_stream_is_outranked_take_nearly_the_whole_gpu(self) -> None:
+        settings = {"ELASTIC_POLICY": "equal", "ELASTIC_CONFIG": self.rules("[[rules]]\nkernel = 'band*'\nweight = 7")}
+        run = self.scenario("outranked", settings, until=hold(87, 12))
+        self.assert_right(run)
+        last = [each for each in run.launches if each["kernel"] == "arithmetic"][-1]
+        # In the fake's time: 4096 blocks of 50 ns, on 31 of 32 SMs.
+        self.assertEqual(last["mode"], "loop")
+        self.assertAlmostEqual(last["end"] - last["start"], 4096 * 50 * 32 / 31, delta=10)
+
+    def test_a_stream_that_only_copies_outranks_nobody(self) -> None:
+        settings = {"ELASTIC_POLICY": "equal", "ELASTIC_COPY_MB": 4}
+        self.assert_right(self.scenario("outranked", settings, until=hold(50, 50), copies="yes"))

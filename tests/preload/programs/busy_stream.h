@@ -10,7 +10,8 @@ namespace program {
 /// A stream that always has a few launches queued, however slow the host is.
 class BusyStream {
  public:
-  BusyStream(const Code& code, const std::string& kernel) : launch_(code, kernel), ends_(kDepth) {
+  BusyStream(const Code& code, const std::string& kernel, CUstream stream = create_stream())
+      : launch_(code, kernel), stream_(stream), ends_(kDepth) {
     for (CUevent& end : ends_) check(cuEventCreate(&end, CU_EVENT_DISABLE_TIMING));
   }
 
@@ -38,7 +39,7 @@ class BusyStream {
   static constexpr std::size_t kDepth = 4;
 
   Launch launch_;
-  CUstream stream_ = create_stream();
+  CUstream stream_;
   std::deque<CUevent> ends_;
 };
 

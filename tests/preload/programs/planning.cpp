@@ -1,6 +1,8 @@
 // Scenarios about what the planner makes of many streams, of phases and of priorities.
 
+#include <chrono>
 #include <sstream>
+#include <thread>
 #include <vector>
 
 #include "tests/preload/programs/busy_stream.h"
@@ -30,6 +32,38 @@ SCENARIO(rivals) {
       streams.back().switch_to(code, round / phase % 2 == 1 ? option("then") : kernels.substr(kernels.rfind(',') + 1));
     }
     for (BusyStream& stream : streams) stream.top_up();
+    check(fakePassTime(200));
+  }
+  check(cuCtxSynchronize());
+}
+
+/// Two streams compete, and the first then queues a great deal just before a stream of higher priority comes. With
+/// the option `copies`, that stream comes first, and only copies.
+SCENARIO(outranked) {
+  open_device();
+  const Code code;
+  const Launch first(code, "arithmetic");
+  BusyStream second(code, "bandwidth");
+  CUstream own = create_stream();
+  CUstream urgent = nullptr;
+  check(cuStreamCreateWithPriority(&urgent, CU_STREAM_NON_BLOCKING, -1));
+  if (!option("copies").empty()) {
+    CUdeviceptr word = 0;
+    check(cuMemAlloc(&word, sizeof word));
+    check(cuMemcpyHtoDAsync(word, &word, sizeof word, urgent));
+  }
+  for (BusyStream busy(code, "arithmetic", own); !is_told_to_stop();) {
+    busy.top_up();
+    second.top_up();
+    check(fakePassTime(200));
+  }
+  for (int i = 0; i < 400; ++i) first.run(own);
+  Launch(code, "request").run(urgent);
+  CUevent end = nullptr;
+  check(cuEventCreate(&end, CU_EVENT_DISABLE_TIMING));
+  check(cuEventRecord(end, own));
+  while (cuEventQuery(end) != CUDA_SUCCESS) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
     check(fakePassTime(200));
   }
   check(cuCtxSynchronize());
