@@ -242,7 +242,10 @@ void Rivalry::advance_settled() {
   // A tenant that waits for an event or a copy looks busy, but has no use for its share.
   if (now_ - std::ranges::min(last_finished_) > kBlockedAfter + kBlockedAfterRounds * round_) {
     log::debug("a stream is blocked");
-    return plan::is_native(plan_) ? adopt(plan_) : start_over();
+    if (plan::is_native(plan_)) return adopt(plan_);
+    // The plan itself may be what starves it.
+    recollection_.distrust();
+    return start_over();
   }
   if (formula_ != nullptr && !plan::is_native(plan_)) show(plan::plan_by(*formula_, contest_));
   const std::optional<measure::Reading> reading = window_.read();

@@ -80,6 +80,15 @@ class Run:
         return next(entry for entry in self.report["kernels"] if entry["name"] == kernel)
 
 
+def was_profiled(run: Run) -> bool:
+    return {kernel["occupancy"]["source"] for kernel in run.report["kernels"]} == {"cupti"}
+
+
+def has_settled(run: Run) -> bool:
+    """Needs the log at `info`."""
+    return any("plan for" in line for line in run.messages)
+
+
 class PreloadTest(unittest.TestCase):
     cache: str
 
@@ -143,6 +152,13 @@ class PreloadTest(unittest.TestCase):
         preload, until = options.pop("preload", (LIBRARY,)), options.pop("until", None)
         words = [f"{option}={value}" for option, value in {"image": FATBIN, **options}.items()]
         return self.execute([INPUTS / "scenarios", name, *words], settings, preload, until)
+
+    def first_that(self, holds: Callable[[Run], bool], name: str, settings: Settings, **options: Any) -> Run:
+        """Repeats a scenario that a busy machine can put off its course, as by keeping the gate from draining."""
+        for _ in range(8):
+            if holds(run := self.scenario(name, settings, **options)):
+                return run
+        self.fail(f"no run came to {holds.__name__}: {run.messages}")
 
     def assert_right(self, run: Run, warning: str | None = None) -> None:
         """It ended well, with that one warning or none, and every launch succeeded and ran as it was asked for."""

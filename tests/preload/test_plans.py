@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from harness import PreloadTest, Run
+from harness import PreloadTest, Run, has_settled
 
 PAIR = "arithmetic,bandwidth"
 
@@ -14,10 +14,6 @@ def plans_of(run: Run) -> list[str]:
 
 def trials_in(lines: list[str]) -> int:
     return sum("trial of" in line or "a graph's branches at" in line for line in lines)
-
-
-def has_settled(run: Run) -> bool:
-    return bool(plans_of(run))
 
 
 class PlansTest(PreloadTest):

@@ -57,6 +57,7 @@ SCENARIO(outranked) {
     second.top_up();
     check(fakePassTime(200));
   }
+  check(cuCtxSynchronize());
   for (int i = 0; i < 400; ++i) first.run(own);
   Launch(code, "request").run(urgent);
   CUevent end = nullptr;
