@@ -256,7 +256,7 @@ class Search {
   void hold_final() {
     std::vector<const Trial*> finalists = ranking(false);
     if (finalists.empty()) return;
-    finalists.resize(std::min(finalists.size(), kFinalists));
+    while (finalists.size() > kFinalists) finalists.pop_back();
     const Trial* baseline = replay_.measured(fallback_, true);
     for (const Trial* finalist : finalists) replay_.measured(finalist->plan, true);
     if (!replay_.wants_trial()) baseline_ = baseline;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "measure/probe.h"
@@ -21,7 +22,10 @@ struct Cast {
   std::vector<std::uint64_t> streams;  ///< Their ids, in rising order.
   bool has_guests = false;             ///< As in plan::Contest. Then one stream is enough.
 
-  auto operator<=>(const Cast&) const = default;
+  bool operator==(const Cast&) const = default;
+  bool operator<(const Cast& other) const {
+    return std::tie(streams, has_guests) < std::tie(other.streams, other.has_guests);
+  }
 };
 
 /// How closely a tenant is followed.

@@ -7,13 +7,13 @@
 namespace elastic::measure {
 namespace {
 
-constexpr driver::Gpu kH100{.architecture = 90,
-                            .sms = 132,
-                            .threads_per_sm = 2048,
-                            .registers_per_sm = 65536,
-                            .shared_bytes_per_sm = 228 << 10,
-                            .shared_bytes_per_block = 227 << 10,
-                            .reserved_shared_bytes = 1024};
+const driver::Gpu kH100{.architecture = 90,
+                        .sms = 132,
+                        .threads_per_sm = 2048,
+                        .registers_per_sm = 65536,
+                        .shared_bytes_per_sm = 228 << 10,
+                        .shared_bytes_per_block = 227 << 10,
+                        .reserved_shared_bytes = 1024};
 
 using Fit = std::pair<std::uint32_t, std::string_view>;
 
