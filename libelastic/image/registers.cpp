@@ -1,8 +1,8 @@
 #include "image/registers.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "image/bytes.h"
 #include "image/elf_file.h"
 
 namespace elastic::image {
@@ -30,15 +30,12 @@ std::uint32_t most_registers_in(std::string_view cubin) {
   if (!file) return 0;
   std::uint32_t most = 0;
   for (std::string_view list : file->sections(".nv.info")) {
-    for (Attribute attribute{}; list.size() >= sizeof attribute;) {
-      std::memcpy(&attribute, list.data(), sizeof attribute);
+    while (const auto attribute = read_at<Attribute>(list, 0)) {
       const std::string_view value =
-          list.substr(sizeof attribute, attribute.format == kSizedFormat ? attribute.bytes : 0);
-      list.remove_prefix(sizeof attribute + value.size());
-      if (attribute.name != kRegisterCount || value.size() != sizeof(RegisterCount)) continue;
-      RegisterCount count{};
-      std::memcpy(&count, value.data(), sizeof count);
-      most = std::max(most, count.registers);
+          list.substr(sizeof(Attribute), attribute->format == kSizedFormat ? attribute->bytes : 0);
+      list.remove_prefix(sizeof(Attribute) + value.size());
+      if (attribute->name != kRegisterCount || value.size() != sizeof(RegisterCount)) continue;
+      if (const auto count = read_at<RegisterCount>(value, 0)) most = std::max(most, count->registers);
     }
   }
   return most;

@@ -67,7 +67,7 @@ const Branches& Blueprint::branches() {
 }
 
 bool Blueprint::is_intact() const {
-  return std::ranges::all_of(nodes(), [](const KernelNode& node) { return is_loaded(*node.kernel); });
+  return std::ranges::all_of(nodes(), [](const KernelNode& node) { return node.kernel->is_loaded(); });
 }
 
 CUgraphNode Blueprint::counterpart_of(CUgraphNode node) const {
@@ -82,7 +82,7 @@ Blueprint::Change Blueprint::set_launch(CUgraphNode node, const CUDA_KERNEL_NODE
   const auto found = indices_.find(node);
   if (found == indices_.end()) return Change::failed;
   KernelNode& changed = outline_.nodes[found->second];
-  if (!is_loaded(*changed.kernel) || has_cluster_or_cooperates(changed)) return Change::failed;
+  if (!changed.kernel->is_loaded() || has_cluster_or_cooperates(changed)) return Change::failed;
   const KernelNode before = changed;
   if (graph_api().cuGraphKernelNodeSetParams(node, &launch) != CUDA_SUCCESS || !read_launch(changed, scope_)) {
     return Change::failed;

@@ -33,8 +33,6 @@ struct KernelNode {
   bool is_large() const;
 };
 
-inline bool is_loaded(const registry::Kernel& kernel) { return !kernel.module || kernel.module->loaded; }
-
 /// What a graph holds, its child graphs included.
 struct Outline {
   std::vector<KernelNode> nodes;  ///< Each comes after those that it depends on.

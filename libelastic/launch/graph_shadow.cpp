@@ -41,7 +41,7 @@ bool Shadow::has_new_forms() const {
 }
 
 bool Shadow::has_lost_a_kernel() const {
-  return std::ranges::any_of(census_, [](const Launches& launches) { return !is_loaded(*launches.kernel); });
+  return std::ranges::any_of(census_, [](const Launches& launches) { return !launches.kernel->is_loaded(); });
 }
 
 bool Shadow::fit(Blueprint& blueprint, const Layout& layout) {

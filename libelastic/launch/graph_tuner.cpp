@@ -130,7 +130,7 @@ void Tuner::prepare(Blueprint& blueprint) {
   measure::PlanStore::Answer answer;
   if (formula == nullptr) {
     if (!question_) question_.emplace(sketch_of(blueprint, context_->gpu));
-    if (plans_.is_frozen() || (!is_remembered_ && trials_.empty())) answer = plans_.recall(*question_);
+    if (plans_.is_frozen() || !has_tried()) answer = plans_.recall(*question_);
     if (answer.is_pending) return;
   }
   const bool is_known_to_gain = answer.record && !plan::is_native(answer.record->plan());
@@ -163,13 +163,16 @@ void Tuner::begin_search() {
 }
 
 void Tuner::search() {
-  if (step_.trial.empty() && question_) {
+  if (!step_.trial.empty()) {
+    if (allowance_.has_some()) start_timing(layout_of(step_.trial), step_.thorough ? kThoroughLaps : kLaps);
+    return;
+  }
+  if (question_) {
     plan::Record record = question_->record;
     record.set_outcome(contest_, step_.best, plan::latest_of(trials_, step_.best).progress);
     plans_.remember(std::move(record));
   }
-  if (step_.trial.empty()) return settle(step_.best);
-  if (allowance_.has_some()) start_timing(layout_of(step_.trial), step_.thorough ? kThoroughLaps : kLaps);
+  settle(step_.best);
 }
 
 void Tuner::settle(const plan::Plan& plan) {

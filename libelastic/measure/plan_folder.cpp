@@ -73,12 +73,8 @@ void PlanFolder::write(const plan::Record& record) {
   const std::string text = plan::to_json(record);
   if (path.empty() || text.size() > kMostBytes) return;
   if (const auto old = load(path); old && !*old) return;
-  // A link or a pipe in its place must not be written through.
-  if (struct stat status{}; ::lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) ::unlink(path.c_str());
-  Result<> written = make_folders(path_, S_IRWXU);
-  if (written) written = replace_file(path, text, S_IRUSR | S_IWUSR);
-  if (written) return evict();
-  warn(written.error());
+  if (const auto written = replace_private_file(path, text); !written) return warn(written.error());
+  evict();
 }
 
 void PlanFolder::evict() const {

@@ -11,11 +11,10 @@ using Group = std::vector<std::size_t>;
 
 constexpr double kFullSm = 1.001;
 
-double sum_of(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
-
-std::uint32_t occupancy_in(const Contest& contest, const Division& division, std::size_t tenant) {
-  const Tenant& described = contest.tenants[tenant];
-  return division.manners[tenant].resized ? described.resized_occupancy : described.occupancy;
+Division normalised(Division division) {
+  const double total = std::accumulate(division.parts.begin(), division.parts.end(), 0.0);
+  for (double& part : division.parts) part /= total;
+  return division;
 }
 
 std::vector<Group> groups_of(const Division& division) {
@@ -42,7 +41,7 @@ void share_sms(const Contest& contest, const Division& division, const Group& gr
     // A native tenant takes whatever the others leave.
     if (!contest.tenants[tenant].can_be_elastic) continue;
     const double part = division.parts[tenant] / whole;
-    const std::uint32_t occupancy = occupancy_in(contest, division, tenant);
+    const std::uint32_t occupancy = contest.tenants[tenant].occupancy_when(division.manners[tenant].resized);
     seatings.push_back({tenant, part, occupancy, std::max<std::uint32_t>(1, std::lround(part * occupancy))});
     total += seatings.back().taken();
   }
@@ -77,7 +76,7 @@ Division even_division(const Contest& contest, Division::Kind kind) {
     weights -= terms.weight;
     if (contest.tenants[tenant].is_sliced) division.manners[tenant].slices = Slices::usual;
   }
-  return scaled(std::move(division), std::vector<double>(count, 1));
+  return normalised(std::move(division));
 }
 
 Division mixture_of(const Contest& contest, const std::vector<std::size_t>& order, std::size_t groups) {
@@ -94,7 +93,8 @@ bool fits(const Contest& contest, const Division& division) {
   return std::ranges::all_of(groups_of(division), [&](const Group& group) {
     double taken = 0;
     for (const std::size_t tenant : group) {
-      if (contest.tenants[tenant].can_be_elastic) taken += 1.0 / occupancy_in(contest, division, tenant);
+      if (contest.tenants[tenant].can_be_elastic)
+        taken += 1.0 / contest.tenants[tenant].occupancy_when(division.manners[tenant].resized);
     }
     return taken <= kFullSm;
   });
@@ -112,9 +112,7 @@ Division shifted(Division division, std::size_t tenant, double change) {
 
 Division scaled(Division division, const std::vector<double>& factors) {
   std::ranges::transform(division.parts, factors, division.parts.begin(), std::multiplies());
-  const double total = sum_of(division.parts);
-  for (double& part : division.parts) part /= total;
-  return division;
+  return normalised(std::move(division));
 }
 
 Plan to_plan(const Contest& contest, const Division& division) {

@@ -7,10 +7,6 @@
 namespace elastic::plan {
 namespace {
 
-std::uint32_t occupancy_under(const Tenant& tenant, const Allotment& allotment) {
-  return allotment.resized && tenant.resized_occupancy != 0 ? tenant.resized_occupancy : tenant.occupancy;
-}
-
 const char* describe(Slices slices) {
   if (slices == Slices::shorter) return ", short slices";
   return slices == Slices::longer ? ", long slices" : "";
@@ -37,7 +33,7 @@ std::uint16_t share_for(std::uint32_t seats, std::uint32_t occupancy) {
 }
 
 double part_held(const Contest& contest, std::size_t tenant, const Allotment& allotment) {
-  const std::uint32_t occupancy = occupancy_under(contest.tenants[tenant], allotment);
+  const std::uint32_t occupancy = contest.tenants[tenant].occupancy_when(allotment.resized);
   return static_cast<double>(allotment.share.sms * device::seats_for(allotment.share.of_each, occupancy)) /
          (contest.sms * occupancy);
 }
@@ -47,7 +43,7 @@ Plan within_caps(const Contest& contest, Plan plan) {
     const Tenant& tenant = contest.tenants[i];
     if (!plan[i].elastic || part_held(contest, i, plan[i]) <= tenant.terms.cap) continue;
     device::Share& share = plan[i].share;
-    const std::uint32_t occupancy = occupancy_under(tenant, plan[i]);
+    const std::uint32_t occupancy = tenant.occupancy_when(plan[i].resized);
     const auto allowed = static_cast<std::uint32_t>(tenant.terms.cap * contest.sms * occupancy);
     const bool owns_its_sms = share.of_each == device::kWholeSm && share.sms < contest.sms;
     const std::uint32_t seats = std::clamp(owns_its_sms ? allowed : allowed / share.sms, 1U, occupancy);

@@ -47,6 +47,10 @@ struct Tenant {
   Terms terms;
   Resources block{};   ///< What one block takes.
   Resources queued{};  ///< The most that its running launch, or one of its next, would take.
+
+  std::uint32_t occupancy_when(bool resized) const {
+    return resized && resized_occupancy != 0 ? resized_occupancy : occupancy;
+  }
 };
 
 struct Contest {

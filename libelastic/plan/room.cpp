@@ -9,24 +9,24 @@ namespace elastic::plan {
 namespace {
 
 constexpr double kLeastWorth = 0.96;
-constexpr double kWorthLeavingFallback = 0.75;  // Of the guests' wait.
+constexpr double kWorthLeavingNative = 0.75;  // Of the guests' wait.
 constexpr double kFreeSms = 0.025;
 constexpr std::size_t kMostTrials = 8;
 
 class RoomSearch {
  public:
   RoomSearch(const Contest& contest, std::span<const Trial> trials)
-      : contest_(contest), replay_(trials, kMostTrials), fallback_(fallback_plan(contest)) {}
+      : contest_(contest), replay_(trials, kMostTrials), native_(native_plan(contest)) {}
 
   Step run() {
-    const Trial* baseline = replay_.measured(fallback_);
-    if (baseline == nullptr) return replay_.step(fallback_);
+    const Trial* baseline = replay_.measured(native_);
+    if (baseline == nullptr) return replay_.step(native_);
     explore(*baseline);
     const Trial* leader = best_against(*baseline);
-    if (leader == nullptr || replay_.wants_trial()) return replay_.step(leader == nullptr ? fallback_ : leader->plan);
-    const Trial* thorough_baseline = replay_.measured(fallback_, true);
+    if (leader == nullptr || replay_.wants_trial()) return replay_.step(leader == nullptr ? native_ : leader->plan);
+    const Trial* thorough_baseline = replay_.measured(native_, true);
     const Trial* confirmed = replay_.measured(leader->plan, true);
-    return replay_.step(replay_.wants_trial() || beats(*confirmed, *thorough_baseline) ? leader->plan : fallback_);
+    return replay_.step(replay_.wants_trial() || beats(*confirmed, *thorough_baseline) ? leader->plan : native_);
   }
 
  private:
@@ -49,7 +49,7 @@ class RoomSearch {
 
   bool beats(const Trial& trial, const Trial& baseline) const {
     return is_cheap(trial, baseline) && baseline.wait != Wait::max() &&
-           trial.wait < kWorthLeavingFallback * baseline.wait;
+           trial.wait < kWorthLeavingNative * baseline.wait;
   }
 
   /// Finds the least that keeps the tenants' speed. Free SMs help a guest whose blocks fit nowhere else.
@@ -74,7 +74,7 @@ class RoomSearch {
 
   const Contest& contest_;
   Replay replay_;
-  Plan fallback_;
+  Plan native_;
 };
 
 }  // namespace

@@ -198,6 +198,12 @@ class Search {
     }
   }
 
+  bool has_finer_shares(const Division& division, const Division& before, std::size_t tenant) const {
+    const Tenant& described = contest_.tenants[tenant];
+    return division.kind != Kind::sm_sets && described.occupancy_when(division.manners[tenant].resized) >
+                                                 described.occupancy_when(before.manners[tenant].resized);
+  }
+
   /// Changes the manner of each tenant for which `change` returns true: one at a time, or among many all at once.
   template <class Change>
   void try_manner(Division& division, const Change& change) {
@@ -205,14 +211,9 @@ class Search {
     for (std::size_t first = 0; first < count_; first += batch) {
       Division other = division;
       bool changed = false;
-      bool has_finer_shares = false;
-      for (std::size_t i = first; i < first + batch; ++i) {
-        const Tenant& tenant = contest_.tenants[i];
-        changed = change(tenant, other.manners[i]) || changed;
-        has_finer_shares = other.manners[i].resized != division.manners[i].resized &&
-                           tenant.resized_occupancy > tenant.occupancy && division.kind != Kind::sm_sets;
-      }
-      if (has_finer_shares && batch == 1) climb(other, stride() / 2);
+      for (std::size_t i = first; i < first + batch; ++i)
+        changed = change(contest_.tenants[i], other.manners[i]) || changed;
+      if (batch == 1 && has_finer_shares(other, division, first)) climb(other, stride() / 2);
       if (changed) improve(division, other);
     }
   }

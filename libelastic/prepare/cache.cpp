@@ -46,13 +46,7 @@ std::optional<std::string> Cache::find(const std::string& key) {
 void Cache::store(const std::string& key, std::string_view cubin) {
   const std::string entry = concat(cubin, digest_of({key, cubin}));
   if (!is_usable() || !is_worth_keeping(entry.size(), limit_bytes_)) return;
-  const std::string path = path_of(key);
-  // A link or a pipe in the entry's place must not be written through.
-  if (struct stat status{}; ::lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) ::unlink(path.c_str());
-  // The folder may have been deleted since it was checked.
-  Result<> stored = make_folders(folder_, S_IRWXU);
-  if (stored) stored = replace_file(path, entry, S_IRUSR | S_IWUSR);
-  if (!stored) return warn(stored.error().message);
+  if (const auto stored = replace_private_file(path_of(key), entry); !stored) return warn(stored.error().message);
   count_new_entry(folder_, entry.size(), limit_bytes_);
 }
 

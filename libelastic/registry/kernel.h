@@ -95,6 +95,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::atomic<std::uint64_t> owner_of_constants{0};
 
   const std::string& name() const { return tally->name; }
+  /// False once the program has unloaded its module.
+  bool is_loaded() const { return !module || module->loaded; }
 
   /// Null until it is prepared; then it never changes.
   const Forms* forms() const { return ready_.load(std::memory_order_acquire) ? &forms_ : nullptr; }

@@ -266,7 +266,7 @@ void Registry::drop_ended_kernels() {
   std::erase_if(kernels_, [this](const auto& entry) {
     const Kernel& kernel = *entry.second;
     if (!kernel.context->alive) return true;
-    if (!kernel.module || kernel.module->loaded) return false;
+    if (kernel.is_loaded()) return false;
     if (const Forms* forms = kernel.forms()) {
       for (const Form& form : forms->all) orphans_.emplace(kernel.context->id, form.module);
     }

@@ -58,10 +58,7 @@ std::vector<Cost*> long_kernels(measure::Costs& costs) {
   return kernels;
 }
 
-bool is_prepared(const Cost* cost) {
-  const registry::Kernel& kernel = *cost->kernel;
-  return kernel.forms() != nullptr || (kernel.module && !kernel.module->loaded);
-}
+bool is_prepared(const Cost* cost) { return cost->kernel->forms() != nullptr || !cost->kernel->is_loaded(); }
 
 bool has_cupti_profile(const Cost* cost) {
   registry::Tally& tally = *cost->kernel->tally;

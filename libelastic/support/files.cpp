@@ -172,6 +172,12 @@ Result<std::string> open_private_folder(const std::string& path) {
   return resolved;
 }
 
+Result<> replace_private_file(const std::string& path, std::string_view contents) {
+  if (struct stat status{}; ::lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) ::unlink(path.c_str());
+  if (auto made = make_folders(path.substr(0, path.rfind('/')), S_IRWXU); !made) return made;
+  return replace_file(path, contents, S_IRUSR | S_IWUSR);
+}
+
 std::vector<std::string> names_in(const std::string& folder) {
   const auto close_listing = [](DIR* listing) { ::closedir(listing); };
   const std::unique_ptr<DIR, decltype(close_listing)> listing(::opendir(folder.c_str()));

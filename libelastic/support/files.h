@@ -26,6 +26,10 @@ Result<> check_trust(const struct stat& status, std::string_view path);
 /// Makes a folder for this user alone, or checks that it is one. Returns its real path.
 Result<std::string> open_private_folder(const std::string& path);
 
+/// Replaces a file in such a folder, which may have been deleted since it was checked. A link or a pipe in the file's
+/// place is not written through.
+Result<> replace_private_file(const std::string& path, std::string_view contents);
+
 /// The names in a folder, in no order; none if it cannot be read.
 std::vector<std::string> names_in(const std::string& folder);
 
