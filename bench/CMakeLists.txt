@@ -7,6 +7,7 @@ if(ELASTIC_CUPTI_LIBRARY)
   set_target_properties(kernel_times PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/bench)
 endif()
 elastic_cuda_program(graph_replay FOLDER bin/bench SOURCES graph_replay.cu USES Threads::Threads)
+elastic_cuda_program(regrowth FOLDER bin/bench SOURCES regrowth.cu USES Threads::Threads)
 elastic_cuda_program(soak FOLDER bin/bench SOURCES soak.cu)
 
 elastic_cuda_program(tenants FOLDER bin/bench

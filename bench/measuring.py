@@ -62,13 +62,13 @@ class Speed:
 
 @dataclass(frozen=True)
 class Tenants:
-    """The program of bench/tenants."""
+    """The program of bench/tenants, or one that runs groups as it does."""
 
-    program: Path
+    command: Sequence[str]
 
     def suites(self) -> dict[str, list[str]]:
         suites: dict[str, list[str]] = {}
-        for line in output_of([str(self.program)], Setting(), 60).splitlines():
+        for line in output_of(self.command, Setting(), 60).splitlines():
             suite, name = line.split()
             suites.setdefault(suite, []).append(name)
         return suites
@@ -76,7 +76,7 @@ class Tenants:
     def gpu(self) -> tuple[int, str]:
         """Its number of SMs and its name."""
         try:
-            sms, name = output_of([str(self.program), "--gpu"], Setting(), 60).strip().split(" ", 1)
+            sms, name = output_of([*self.command, "--gpu"], Setting(), 60).strip().split(" ", 1)
         except BenchError as error:
             raise BenchError(f"there is no usable GPU: {error}") from error
         return int(sms), name
@@ -84,7 +84,7 @@ class Tenants:
     def run(self, runs: Sequence[str], setting: Setting, warm_up: float, seconds: float) -> dict[str, list[Speed]]:
         if not runs:
             return {}
-        command = [str(self.program), str(warm_up), str(seconds), *runs]
+        command = [*self.command, str(warm_up), str(seconds), *runs]
         rows = map(str.split, output_of(command, setting, 120 + 3 * len(runs) * (warm_up + seconds)).splitlines())
         return {
             run: [Speed(float(rate), checksum) for rate, checksum in zip(rest[::2], rest[1::2], strict=True)]

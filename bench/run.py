@@ -10,6 +10,7 @@ import re
 import shlex
 import sys
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import fmean
 
@@ -20,9 +21,10 @@ from results import Results, Workload, tables
 ROOT = Path(__file__).resolve().parents[1]
 POLICIES = ("auto", *re.findall(r"^ +X\((\w+)\)", (ROOT / "libelastic/support/policy.h").read_text(), re.MULTILINE))
 RIVALS = ("priority", "green")
-SUITES = ("synthetic", "applications", "many", "joined", "services")
+SUITES = ("synthetic", "applications", "many", "joined", "services", "pytorch")
 MANY = ("fma+dfma+triad+gather", "nbody+heat+join", "nbody+fractal+kmeans+options+heat+spmv+join+softmax")
-SERVICES = ("service_and_batch", "copies_and_kernels")
+SERVICES = ("samples/service_and_batch", "samples/copies_and_kernels", "bench/regrowth")
+TORCH_PAIRS = ("mm_bf16+add", "mm_fp32+add")
 SEARCH_WARM_UP = 0.05
 SEARCH_SECONDS = 0.1
 
@@ -49,7 +51,9 @@ def variants_of(rival: str, group: str, sms: int) -> list[str]:
     return [f"{group}@{split}" for split in sorted(splits) if split < sms] if count == 2 else []
 
 
-def measure_tenants(args: argparse.Namespace, tenants: Tenants, groups: list[str], sms: int, results: Results) -> None:
+def measure_tenants(
+    args: argparse.Namespace, tenants: Tenants, groups: list[str], rivals: list[str], sms: int, results: Results
+) -> None:
     # Rivals warm up as long as policies do: a GPU slows down once it reaches its power limit.
     def natively(runs: list[str]) -> dict[str, list[Speed]]:
         return tenants.run(runs, Setting(), args.warm_up, args.seconds)
@@ -61,7 +65,7 @@ def measure_tenants(args: argparse.Namespace, tenants: Tenants, groups: list[str
     names = sorted({name for group in groups for name in group.split("+")})
     alone = natively(names)
     # A rival's best variant is that with the lowest mean slowdown in a short run.
-    variants = {rival: {group: variants_of(rival, group, sms) for group in groups} for rival in args.rivals}
+    variants = {rival: {group: variants_of(rival, group, sms) for group in groups} for rival in rivals}
     candidates = [run for each in variants.values() for runs in each.values() for run in runs]
     tried = tenants.run(candidates, Setting(), SEARCH_WARM_UP, SEARCH_SECONDS)
     chosen = {"native": {group: group for group in groups}}
@@ -92,6 +96,16 @@ def measure_command(args: argparse.Namespace, command: list[str], workload: Work
         workload.add(name, figures, checksums == expected)
 
 
+def measure_pytorch(args: argparse.Namespace, sms: int, results: Results) -> None:
+    if not find_spec("torch"):
+        raise BenchError("the suite pytorch needs PyTorch, which this Python lacks")
+    results.workloads |= {pair: Workload("pytorch") for pair in TORCH_PAIRS}
+    tenants = Tenants([sys.executable, str(ROOT / "bench/torch_tenants.py")])
+    measure_tenants(args, tenants, list(TORCH_PAIRS), [each for each in args.rivals if each == "green"], sms, results)
+    command = [sys.executable, str(ROOT / "bench/torch_models.py"), str(2 * args.seconds)]
+    measure_command(args, command, results.workloads.setdefault("torch_models", Workload("services")))
+
+
 def measure(args: argparse.Namespace, tenants: Tenants, sms: int, results: Results) -> None:
     known = tenants.suites()
     suites = args.suites or ([] if args.groups or args.commands else SUITES)
@@ -102,10 +116,12 @@ def measure(args: argparse.Namespace, tenants: Tenants, sms: int, results: Resul
             raise BenchError(f"there is no tenant {name!r}; there are {', '.join(itertools.chain(*known.values()))}")
     results.workloads |= {group: Workload(suite) for group, suite in groups.items()}
     if groups:
-        measure_tenants(args, tenants, list(groups), sms, results)
-    for sample in SERVICES if "services" in suites else ():
-        command = [str(args.build / "bin/samples" / sample), str(2 * args.seconds)]
-        measure_command(args, command, results.workloads.setdefault(sample, Workload("services")))
+        measure_tenants(args, tenants, list(groups), args.rivals, sms, results)
+    for service in (args.build / "bin" / each for each in SERVICES if "services" in suites):
+        workload = results.workloads.setdefault(service.name, Workload("services"))
+        measure_command(args, [str(service), str(2 * args.seconds)], workload)
+    if "pytorch" in suites and (args.suites or find_spec("torch")):
+        measure_pytorch(args, sms, results)
     for command in args.commands:
         measure_command(args, command, results.workloads.setdefault(shlex.join(command), Workload("commands")))
 
@@ -161,10 +177,11 @@ def publish(results: Results, folder: Path) -> None:
 
 def main() -> int:
     args = parse_arguments()
-    tenants = Tenants(args.build / "bin/bench/tenants")
+    program = args.build / "bin/bench/tenants"
+    tenants = Tenants([str(program)])
     folder = args.out or args.build / "bench"
     try:
-        for path in (args.build / "lib/libelastic.so", tenants.program):
+        for path in (args.build / "lib/libelastic.so", program):
             if not path.is_file():
                 raise BenchError(f"{path} is missing: scripts/bench builds it")
         sms, gpu = tenants.gpu()
