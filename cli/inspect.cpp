@@ -58,7 +58,7 @@ std::string as_json(const std::vector<Row>& rows) {
 // Mangled names can be pages long, so they come last and the reason gets a line of its own.
 std::string as_table(const std::vector<Row>& rows) {
   constexpr std::size_t kArchitectureWidth = 8;
-  constexpr std::size_t kModesWidth = 13;
+  constexpr std::size_t kModesWidth = 24;
   const auto line = [&](std::string architecture, std::string modes, std::string_view last) {
     architecture.resize(std::max(kArchitectureWidth, architecture.size() + 1), ' ');
     modes.resize(kModesWidth, ' ');

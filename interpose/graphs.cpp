@@ -1,7 +1,6 @@
 // The calls that make, change, launch and destroy executable graphs.
 
 #include <cstddef>
-#include <optional>
 
 #include "interpose/hook.h"
 
@@ -24,13 +23,10 @@ CUresult follow(Hook hook, const Tell& tell, Arguments... arguments) {
 
 CUresult launch_graph(Hook hook, CUgraphExec executable, CUstream stream) {
   const Interception next(hook);
-  const auto native = [&] { return next(executable, stream); };
-  if (next.existing_runtime() == nullptr) return native();
-  std::optional<CUresult> status;
-  next.with_runtime([&](Runtime& runtime) {
-    status = runtime.graphs().launch(executable, next.named(stream), launch::Native(native));
-  });
-  return status ? *status : native();
+  const auto route = [&](Runtime& runtime, launch::Native native) {
+    return runtime.graphs().launch(executable, next.named(stream), native);
+  };
+  return next.launch(route, executable, stream);
 }
 
 template <class... Rest>

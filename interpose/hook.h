@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <span>
 
 #include "driver/own_thread.h"
@@ -66,6 +67,17 @@ class Interception {
     } catch (const std::exception& error) {
       warn_of(error);
     }
+  }
+
+  /// Has `route(runtime, native)` make the call, or else makes it as it is. `route` may throw only before it has.
+  template <class Route, class... Arguments>
+  CUresult launch(const Route& route, Arguments... arguments) const {
+    const auto native = [&] { return (*this)(arguments...); };
+    // Whatever can be launched comes from a load, which has made the runtime.
+    if (existing_runtime() == nullptr) return native();
+    std::optional<CUresult> status;
+    with_runtime([&](runtime::Runtime& runtime) { status = route(runtime, launch::Native(native)); });
+    return status ? *status : native();
   }
 
   /// The default stream under a name that means the same in every entry point.

@@ -32,6 +32,7 @@
   ONE(cuCtxDestroy, "cuCtxDestroy", 2000)                                    \
   ONE(cuCtxDestroy_v2, "cuCtxDestroy", 4000)                                 \
   ONE(cuCtxDetach, "cuCtxDetach", 2000)                                      \
+  ONE(cuDevicePrimaryCtxRetain, "cuDevicePrimaryCtxRetain", 7000)            \
   ONE(cuDevicePrimaryCtxReset, "cuDevicePrimaryCtxReset", 7000)              \
   ONE(cuDevicePrimaryCtxReset_v2, "cuDevicePrimaryCtxReset", 11000)          \
   ONE(cuDevicePrimaryCtxRelease, "cuDevicePrimaryCtxRelease", 7000)          \

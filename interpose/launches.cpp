@@ -1,5 +1,3 @@
-#include <optional>
-
 #include "interpose/hook.h"
 
 namespace elastic::interpose {
@@ -8,14 +6,11 @@ namespace {
 template <class... Arguments>
 CUresult dispatch(Hook hook, launch::Call call, Arguments... arguments) {
   const Interception next(hook);
-  const auto native = [&] { return next(arguments...); };
-  // A valid kernel comes from a load, which has made the runtime.
-  if (next.existing_runtime() == nullptr) return native();
   call.stream = next.named(call.stream);
-  std::optional<CUresult> status;
-  next.with_runtime(
-      [&](runtime::Runtime& runtime) { status = runtime.dispatcher().launch(call, launch::Native(native)); });
-  return status ? *status : native();
+  const auto route = [&](runtime::Runtime& runtime, launch::Native native) {
+    return runtime.dispatcher().launch(call, native);
+  };
+  return next.launch(route, arguments...);
 }
 
 CUresult dispatch_configured(Hook hook, const CUlaunchConfig* config, CUfunction function, void** parameters,

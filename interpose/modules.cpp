@@ -56,6 +56,7 @@ CUresult loaded(const Interception& next, CUresult status, Handle* handle, const
   if (status != CUDA_SUCCESS) return status;
   next.with_runtime([&](Runtime& runtime) {
     auto module = std::make_shared<Module>();
+    module->loaded_from = given.bytes;
     if constexpr (std::is_same_v<Handle, CUlibrary>) {
       module->library = *handle;
     } else {

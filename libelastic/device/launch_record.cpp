@@ -14,6 +14,8 @@ constexpr std::uint32_t kTicketCycles = 131072;
 // Shared memory is granted in 128-byte steps, so a program can overrun its own a little and never notice.
 constexpr std::uint32_t kOverrunBytes = 112;
 
+std::uint32_t tail_shift_for(std::uint32_t workers) { return std::min<std::uint32_t>(std::bit_width(workers), 31); }
+
 }  // namespace
 
 LaunchRecord slice_record(const Window& window) {
@@ -39,9 +41,10 @@ LaunchRecord loop_record(const Window& window, const Workers& workers) {
   const std::uint32_t stretch = workers.alone_on_sm ? 4 : 1;
   record.max_ticket = stretch * workers.max_ticket;
   record.ticket_cycles = stretch * kTicketCycles;
-  record.tail_shift = std::min<std::uint32_t>(std::bit_width(std::min(workers.expected, workers.launched)), 31);
+  record.tail_shift = tail_shift_for(std::min(workers.expected, workers.launched));
   record.control_offset = loop_shared_bytes(workers.dynamic_shared_bytes) - kControlBytes;
   record.dynamic_shared_bytes = workers.dynamic_shared_bytes;
+  record.serial = workers.serial;
   if (workers.resized_threads != 0) {
     record.block = workers.block;
     record.block_threads = static_cast<std::uint32_t>(workers.block.size());
@@ -50,6 +53,13 @@ LaunchRecord loop_record(const Window& window, const Workers& workers) {
     record.block_threads_reciprocal = reciprocal_of(record.block_threads);
   }
   return record;
+}
+
+LaunchRecord helpers_record(LaunchRecord launch, std::uint64_t shares, std::uint32_t all_workers) {
+  launch.helps = 1;
+  launch.shares = shares;
+  launch.tail_shift = tail_shift_for(all_workers);
+  return launch;
 }
 
 std::uint32_t loop_shared_bytes(std::uint32_t dynamic_shared_bytes) {

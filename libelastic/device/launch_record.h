@@ -40,6 +40,8 @@ struct LaunchRecord {
   std::uint32_t tail_shift;            ///< A ticket takes at most the units left >> this, so that workers end together.
   std::uint32_t control_offset;        ///< Of the control words in dynamic shared memory; a multiple of 16.
   std::uint32_t dynamic_shared_bytes;  ///< What the program asked for.
+  std::uint32_t serial;                ///< By which helpers know the launch; 0 if it takes none.
+  std::uint32_t helps;                 ///< 1 in a grid of helpers, else 0.
 
   // Loop mode with resized blocks, which are one-dimensional.
   std::uint64_t block_x_reciprocal;
@@ -69,10 +71,13 @@ struct Workers {
   std::uint32_t resized_threads = 0;  ///< The physical block, if it is resized.
   std::uint32_t max_ticket = 32;
   bool alone_on_sm = false;  ///< No other worker of the launch fills the gap while this one claims.
+  std::uint32_t serial = 0;
 };
 
 LaunchRecord slice_record(const Window& window);
 LaunchRecord loop_record(const Window& window, const Workers& workers);
+/// For a grid of any size that joins this launch, if it is running, and otherwise does nothing.
+LaunchRecord helpers_record(LaunchRecord launch, std::uint64_t shares, std::uint32_t all_workers);
 
 /// The dynamic shared memory of a loop launch: the program's, then the control words.
 std::uint32_t loop_shared_bytes(std::uint32_t dynamic_shared_bytes);

@@ -31,4 +31,9 @@ Result<> check(CUresult status, const char* action) {
   return Error{concat(action, ": ", name)};
 }
 
+bool order_after(CUstream stream, CUstream waiting, CUevent event) {
+  return api().cuEventRecord(event, stream) == CUDA_SUCCESS &&
+         api().cuStreamWaitEvent(waiting, event, 0) == CUDA_SUCCESS;
+}
+
 }  // namespace elastic::driver

@@ -11,6 +11,7 @@
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end);
 
 #define ELASTIC_DRIVER_FUNCTIONS(X) \
+  X(cuCtxFromGreenCtx)              \
   X(cuCtxGetCurrent)                \
   X(cuCtxGetDevice)                 \
   X(cuCtxGetId)                     \
@@ -19,7 +20,10 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuCtxPopCurrent)                \
   X(cuCtxPushCurrent)               \
   X(cuCtxRecordEvent)               \
+  X(cuDevResourceGenerateDesc)      \
+  X(cuDevSmResourceSplitByCount)    \
   X(cuDeviceGetAttribute)           \
+  X(cuDeviceGetDevResource)         \
   X(cuDeviceGetName)                \
   X(cuDevicePrimaryCtxGetState)     \
   X(cuDevicePrimaryCtxRelease)      \
@@ -36,6 +40,9 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuFuncLoad)                     \
   X(cuFuncSetAttribute)             \
   X(cuGetErrorName)                 \
+  X(cuGreenCtxCreate)               \
+  X(cuGreenCtxDestroy)              \
+  X(cuGreenCtxStreamCreate)         \
   X(cuKernelGetFunction)            \
   X(cuLaunchKernelEx)               \
   X(cuLibraryGetManaged)            \
@@ -50,11 +57,13 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuModuleUnload)                 \
   X(cuPointerGetAttributes)         \
   X(cuStreamCreateWithPriority)     \
+  X(cuStreamDestroy)                \
   X(cuStreamGetCtx)                 \
   X(cuStreamGetGreenCtx)            \
   X(cuStreamGetId)                  \
   X(cuStreamGetPriority)            \
   X(cuStreamIsCapturing)            \
+  X(cuStreamQuery)                  \
   X(cuStreamSynchronize)            \
   X(cuStreamWaitEvent)              \
   X(cuThreadExchangeStreamCaptureMode)
@@ -83,6 +92,9 @@ inline const Api& api() { return detail::table; }
 /// Turns a failure into "`action`: CUDA_ERROR_...".
 Result<> check(CUresult status, const char* action);
 
+/// Makes `waiting` wait for what `stream` holds now.
+bool order_after(CUstream stream, CUstream waiting, CUevent event);
+
 /// Makes a context current on this thread while it lives.
 class ContextScope {
  public:
@@ -97,6 +109,21 @@ class ContextScope {
   explicit operator bool() const { return entered_; }
 
  private:
+  bool entered_;
+};
+
+/// Keeps this thread's calls from breaking a capture that is in progress elsewhere.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() : entered_(api().cuThreadExchangeStreamCaptureMode(&mode_) == CUDA_SUCCESS) {}
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() {
+    if (entered_) api().cuThreadExchangeStreamCaptureMode(&mode_);
+  }
+
+ private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
   bool entered_;
 };
 

@@ -6,6 +6,7 @@
 
 #define ELASTIC_GRAPH_FUNCTIONS(X) \
   X(cuEventDestroy)                \
+  X(cuGraphAddDependencies_v2)     \
   X(cuGraphChildGraphNodeGetGraph) \
   X(cuGraphClone)                  \
   X(cuGraphDestroy)                \
@@ -21,7 +22,8 @@
   X(cuGraphLaunch)                 \
   X(cuGraphNodeFindInClone)        \
   X(cuGraphNodeGetType)            \
-  X(cuGraphNodeSetEnabled)
+  X(cuGraphNodeSetEnabled)         \
+  X(cuGraphRemoveDependencies_v2)
 
 namespace elastic::driver {
 
@@ -36,20 +38,5 @@ struct GraphApi {
 
 /// The first call takes the loader's lock.
 const GraphApi& graph_api();
-
-/// Keeps this thread's calls from breaking a capture that is in progress elsewhere.
-class RelaxedCapture {
- public:
-  RelaxedCapture() : entered_(api().cuThreadExchangeStreamCaptureMode(&mode_) == CUDA_SUCCESS) {}
-  RelaxedCapture(const RelaxedCapture&) = delete;
-  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
-  ~RelaxedCapture() {
-    if (entered_) api().cuThreadExchangeStreamCaptureMode(&mode_);
-  }
-
- private:
-  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
-  bool entered_;
-};
 
 }  // namespace elastic::driver

@@ -4,10 +4,14 @@
 
 #include "image/registers.h"
 #include "measure/occupancy.h"
+#include "rewrite/families.h"
+#include "support/cuda_libraries.h"
 #include "support/log.h"
 
 namespace elastic::launch {
 namespace {
+
+using rewrite::Confinable;
 
 // A syntax tree is several times the size of its text, so only the latest are kept.
 constexpr std::size_t kParsedModules = 4;
@@ -24,16 +28,31 @@ bool may_gain_by_resizing(const Build& build) {
 Builder::Builder(const Options& options, int driver_version)
     : options_(options), compiler_({options.cache_dir, options.cache_bytes, driver_version}) {}
 
+rewrite::Verdict Builder::vet(registry::Kernel& kernel) {
+  rewrite::Verdict verdict;
+  if (!kernel.module) {
+    verdict = rewrite::refuse(Reason::no_ptx);
+    verdict.confinable = Confinable::never;
+  } else if (!kernel.module->image) {
+    verdict = rewrite::refuse(Reason::unreadable_ptx, kernel.module->image.error().message);
+  } else {
+    verdict = source_of(kernel).judge(kernel.name());
+  }
+  if (verdict.confinable == Confinable::if_listed)
+    verdict = rewrite::with_listing(verdict, kernel.name(), library_at(kernel.module->loaded_from));
+  if (verdict.confinable != Confinable::never && mode_for(options_.rules, kernel.name()) == Mode::partition)
+    verdict.confinable = Confinable::always;
+  const bool may_wait = !verdict.allows(Mode::partition);
+  if (may_wait && !kernel.is_vetted())
+    log::info("no kernel runs in a partition or regrows, because ", kernel.name(), " may wait: ", explain(verdict));
+  const bool is_wanted = mode_asked_for(options_, kernel.name()).value_or(Mode::partition) == Mode::partition;
+  kernel.vet(may_wait, is_wanted ? verdict.confinable : Confinable::never);
+  return verdict;
+}
+
 Build Builder::build(const Request& request, std::size_t first_compiler) {
   const registry::Kernel& kernel = *request.kernel;
-  Build build{request};
-  if (!kernel.module) {
-    build.verdict = rewrite::refuse(Reason::no_ptx);
-  } else if (!kernel.module->image) {
-    build.verdict = rewrite::refuse(Reason::unreadable_ptx, kernel.module->image.error().message);
-  } else {
-    build.verdict = source_of(kernel).judge(kernel.name());
-  }
+  Build build{request, vet(*request.kernel)};
   const std::optional<Mode> asked = mode_asked_for(options_, kernel.name());
   const auto may_use = [&](Mode mode) { return build.verdict.allows(mode) && asked.value_or(mode) == mode; };
   if (!may_use(Mode::loop) && !may_use(Mode::slice)) {
@@ -107,7 +126,7 @@ prepare::Source& Builder::source_of(const registry::Kernel& kernel) {
 void Builder::warn_of_refusal(const registry::Kernel& kernel, const rewrite::Verdict& verdict) const {
   const Reason reason = verdict.against_slice;
   const std::string line = concat(kernel.name(), " runs native: ", rewrite::explain(verdict));
-  if (reason == Reason::no_ptx && options_.policy != Policy::fixed) {
+  if (reason == Reason::no_ptx && options_.policy != Policy::fixed && !verdict.allows(Mode::partition)) {
     const std::uint32_t architecture = kernel.context->gpu.architecture;
     log::warn_once("no PTX", concat(line, ". If it is yours, keep its PTX with nvcc -arch=sm_", architecture,
                                     " or CMAKE_CUDA_ARCHITECTURES=", architecture));

@@ -40,10 +40,14 @@ class Builder {
  public:
   Builder(const Options& options, int driver_version);
 
+  /// Tells the kernel whether it may wait, and whether it may be confined.
+  rewrite::Verdict vet(registry::Kernel& kernel);
+
   Build build(const Request& request, std::size_t first_compiler = 0);
 
   /// From any thread, at exit: no further compile begins.
   void cancel() { cancelled_ = true; }
+  bool is_cancelled() const { return cancelled_; }
 
  private:
   struct Parsed {

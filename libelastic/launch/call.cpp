@@ -79,4 +79,14 @@ Conditions conditions_of(const Call& call, const registry::Kernel& kernel) {
           .carveout_percent = attribute_of(kernel, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, -1)};
 }
 
+CUresult launch_kernel(const Call& call) {
+  const auto& [grid, block, shared_bytes] = call.shape;
+  // The driver does not write to the attributes.
+  auto* attributes = const_cast<CUlaunchAttribute*>(call.attributes.data());
+  const CUlaunchConfig config{
+      grid.x,  grid.y,       grid.z,      block.x,    block.y,
+      block.z, shared_bytes, call.stream, attributes, static_cast<unsigned>(call.attributes.size())};
+  return driver::api().cuLaunchKernelEx(&config, call.function, call.parameters, call.extra);
+}
+
 }  // namespace elastic::launch

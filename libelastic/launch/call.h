@@ -35,4 +35,7 @@ inline constexpr std::size_t kMostAttributes = 16;
 
 Conditions conditions_of(const Call& call, const registry::Kernel& kernel);
 
+/// Makes a call of ours, past every hook.
+CUresult launch_kernel(const Call& call);
+
 }  // namespace elastic::launch

@@ -1,8 +1,10 @@
 #include "launch/dispatcher.h"
 
+#include "launch/confine.h"
 #include "launch/loop.h"
 #include "launch/slice.h"
 #include "launch/submission.h"
+#include "launch/turn.h"
 #include "measure/occupancy.h"
 #include "measure/probe.h"
 
@@ -24,6 +26,12 @@ std::chrono::microseconds slice_length(const Options& options, const plan::Allot
   const std::chrono::microseconds usual(options.slice_us);
   if (allotment.slices == plan::Slices::shorter) return usual / kFactor;
   return allotment.slices == plan::Slices::longer ? usual * kFactor : usual;
+}
+
+device::Share fixed_partition(const Options& options, const driver::Gpu& gpu) {
+  const std::uint32_t sms = options.workers == 0 ? gpu.sms / 2 : std::min(options.workers, gpu.sms);
+  return {0, static_cast<std::uint16_t>(std::max(1U, sms / plan::kPartitionStep) * plan::kPartitionStep),
+          device::kWholeSm};
 }
 
 }  // namespace
@@ -52,6 +60,7 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
   const Gate::Passage passage(gate_);
   const registry::Parties parties = registry_.look_up(call.stream, call.function);
   if (parties.kernel == nullptr) return native();
+  if (parties.stream != nullptr) clear_the_way(registry_, *parties.stream->context, call.stream);
   if (Stream* stream = parties.stream; stream != nullptr && !stream->is_green) {
     note_activity(*stream);
     if (fixed || stream->probe.load(kRelaxed) != nullptr)
@@ -71,12 +80,22 @@ void Dispatcher::prepare_now(const Call& call) {
   {
     const Gate::Passage passage(gate_);
     const auto [stream, kernel, capturing] = registry_.look_up(call.stream, call.function);
-    if (capturing || kernel == nullptr || kernel->forms() != nullptr || stream->is_green) return;
-    const Conditions conditions = conditions_of(call, *kernel);
-    if (conditions.refusal != Reason::none) return;
-    preparer_.request({kernel->shared_from_this(), call.shape, conditions.in_clusters()});
+    if (capturing || kernel == nullptr || stream->is_green) return;
+    if (options_.mode == Mode::partition) {
+      if (!request_fixed_partition(stream->context)) return;
+    } else {
+      if (kernel->forms() != nullptr) return;
+      const Conditions conditions = conditions_of(call, *kernel);
+      if (conditions.refusal != Reason::none) return;
+      preparer_.request({kernel->shared_from_this(), call.shape, conditions.in_clusters()});
+    }
   }
   preparer_.wait();
+}
+
+bool Dispatcher::request_fixed_partition(const std::shared_ptr<registry::Context>& context) {
+  const device::Share share = fixed_partition(options_, context->gpu);
+  return preparer_.request_partitions(context, {&share, 1}) == Preparer::Readiness::pending;
 }
 
 void Dispatcher::note_activity(Stream& stream) {
@@ -96,6 +115,8 @@ void Dispatcher::note_activity(Stream& stream) {
 
 plan::Allotment Dispatcher::allotment_of(const Stream& stream, const measure::Probe* probe) const {
   if (options_.policy == Policy::fixed) {
+    if (options_.mode == Mode::partition)
+      return {.share = fixed_partition(options_, stream.context->gpu), .confined = true};
     return {.share = device::whole_gpu(stream.context->gpu.sms), .elastic = true, .exact = true};
   }
   plan::Allotment allotment = stream.allotment.load();
@@ -105,24 +126,40 @@ plan::Allotment Dispatcher::allotment_of(const Stream& stream, const measure::Pr
   return allotment;
 }
 
+Admission Dispatcher::admit(Stream& stream, const measure::Probe* probe, plan::Allotment& allotment) {
+  Admission admission(registry_, stream, allotment.share);
+  if (admission.refusal() == Reason::no_memory) preparer_.request_new_round(stream.context);
+  if (admission.refusal() == Reason::no_partition) allotment = {};
+  // A confined launch cannot grow unless it loops, so it must not outlast the rivals' queues by much.
+  if (admission && probe != nullptr && !allotment.elastic && !probe->has_company_ahead())
+    return Admission(Reason::outlasts_rivals);
+  return admission;
+}
+
 CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, Native native) {
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
-  const plan::Allotment allotment = allotment_of(stream, probe);
+  plan::Allotment allotment = allotment_of(stream, probe);
+  const Turn turn(registry_, stream, call.stream);
   if (probe != nullptr) probe->announce(call.stream);
 
+  const std::optional<std::uint32_t> index = probe == nullptr ? std::nullopt : std::optional(probe->index());
   Outcome outcome = Outcome::declined(stream.is_outranked() ? Reason::outranked : Reason::measured_best);
   const registry::Forms* forms = kernel.forms();
-  if (forms != nullptr && forms->all.empty()) {
+  if (allotment.confined) {
+    Admission admission = admit(stream, probe, allotment);
+    outcome = admission ? launch_confined(call, kernel, allotment, admission, stream, index)
+                        : Outcome::declined(admission.refusal());
+  } else if (forms != nullptr && forms->all.empty()) {
     outcome.reason = forms->failure;
   } else if (allotment.elastic) {
     const Conditions conditions = kernel.module ? conditions_of(call, kernel) : Conditions{Reason::no_ptx};
-    Order order{call, conditions, kernel, allotment, probe == nullptr ? Workspace::kWholeTable : probe->index()};
+    Order order{call, conditions, kernel, allotment, index.value_or(Workspace::kWholeTable), index};
     outcome = launch_elastic(order, stream);
   }
   const CUresult status = outcome.mode == Mode::native ? native() : outcome.status;
   if (probe != nullptr && status == CUDA_SUCCESS)
-    probe->add({kernel.shared_from_this(), call.shape, allotment}, call.stream);
+    probe->add({kernel.shared_from_this(), call.shape, allotment, turn.is_taken()}, call.stream);
   return counted(status, kernel, call, outcome);
 }
 
@@ -140,8 +177,8 @@ Outcome Dispatcher::launch_elastic(Order& order, Stream& stream) {
   const Outcome looped = launch_loop(order, stream);
   if (looped.reason == Reason::no_memory) preparer_.request_new_round(stream.context);
   if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;
-  const bool nothing_waits = !registry_.has_waiting_work() && stream.context->unproven_kernels.load(kRelaxed) == 0;
-  return launch_slices(order, stream, {slice_length(options_, order.allotment), nothing_waits});
+  return launch_slices(order, stream,
+                       {slice_length(options_, order.allotment), registry_.nothing_waits(*stream.context)});
 }
 
 }  // namespace elastic::launch

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "launch/call.h"
+#include "launch/confine.h"
 #include "launch/gate.h"
 #include "launch/order.h"
 #include "launch/preparer.h"
@@ -49,6 +50,10 @@ class Dispatcher {
   void note_activity(registry::Stream& stream);
   /// What the stream's next launch may take. Needs its order held.
   plan::Allotment allotment_of(const registry::Stream& stream, const measure::Probe* probe) const;
+  /// For a confined allotment, which becomes native if its partition is not there yet. Needs the stream's order held.
+  Admission admit(registry::Stream& stream, const measure::Probe* probe, plan::Allotment& allotment);
+  /// For `fixed` in partition mode. Returns whether there is anything to wait for.
+  bool request_fixed_partition(const std::shared_ptr<registry::Context>& context);
 
  private:
   void prepare_now(const Call& call);

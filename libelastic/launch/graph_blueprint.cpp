@@ -1,10 +1,11 @@
 #include "launch/graph_blueprint.h"
 
 #include <algorithm>
-#include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "driver/graph_api.h"
+#include "launch/confine.h"
 #include "launch/loop.h"
 #include "launch/submission.h"
 
@@ -38,6 +39,12 @@ bool has_cluster_or_cooperates(const KernelNode& node) {
   return !attributes || attributes->size() > 1 || attributes->front().value.cooperative != 0;
 }
 
+/// Its nodes may then loop, or run in different contexts.
+bool make_ordinary(const ProgrammaticEdge& edge) {
+  return graph_api().cuGraphRemoveDependencies_v2(edge.graph, &edge.from, &edge.to, &edge.data, 1) == CUDA_SUCCESS &&
+         graph_api().cuGraphAddDependencies_v2(edge.graph, &edge.from, &edge.to, nullptr, 1) == CUDA_SUCCESS;
+}
+
 bool same_size(const registry::Shape& a, const registry::Shape& b) {
   return a.grid == b.grid && a.block == b.block && a.dynamic_shared_bytes == b.dynamic_shared_bytes;
 }
@@ -51,6 +58,7 @@ std::unique_ptr<Blueprint> Blueprint::clone(CUgraph graph, const GraphScope& sco
   blueprint->graph_ = copy;
   blueprint->outline_ = read_outline(copy, scope);
   if (blueprint->outline_.refusal != Reason::none) return nullptr;
+  if (!std::ranges::all_of(blueprint->outline_.programmatic_edges, make_ordinary)) return nullptr;
   const std::vector<KernelNode>& nodes = blueprint->nodes();
   blueprint->originals_.resize(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) blueprint->indices_[nodes[i].handle] = i;
@@ -108,17 +116,54 @@ std::optional<std::vector<Reason>> Blueprint::lay_out(const Layout& layout, bool
   std::vector<Reason> reasons;
   for (std::size_t index = 0; index < nodes().size(); ++index) {
     const KernelNode& node = nodes()[index];
-    const bool loops = reasons.emplace_back(rewrite(index, layout, next_job)) == Reason::none;
-    CUresult status = CUDA_SUCCESS;
-    if (loops && prioritise) {
+    const std::optional<Reason> reason =
+        layout.partition ? confine(index, *layout.partition) : rewrite(index, layout, next_job);
+    if (!reason) return std::nullopt;
+    const bool is_changed = reasons.emplace_back(*reason) == Reason::none;
+    if (is_changed && prioritise) {
       const CUkernelNodeAttrValue value{.priority = scope_.context->workspace->highest_priority()};
-      status = graph_api().cuGraphKernelNodeSetAttribute(node.handle, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value);
-    } else if (!loops && std::exchange(originals_[index].is_replaced, false)) {
-      status = graph_api().cuGraphKernelNodeSetParams(node.handle, &node.launch);
+      if (graph_api().cuGraphKernelNodeSetAttribute(node.handle, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value) != CUDA_SUCCESS)
+        return std::nullopt;
+    } else if (!is_changed && std::exchange(originals_[index].is_replaced, false) &&
+               !set_original(index, node.launch)) {
+      return std::nullopt;
     }
-    if (status != CUDA_SUCCESS) return std::nullopt;
   }
+  partition_ = layout.partition;
   return reasons;
+}
+
+/// The node goes to the current context. False if that fails, or changes what the node computes.
+bool Blueprint::set_original(std::size_t index, const CUDA_KERNEL_NODE_PARAMS& launch) {
+  KernelNode& node = outline_.nodes[index];
+  const auto before = deciding_attributes(node);
+  CUDA_KERNEL_NODE_PARAMS now{};
+  if (!before || graph_api().cuGraphKernelNodeSetParams(node.handle, &launch) != CUDA_SUCCESS ||
+      graph_api().cuGraphKernelNodeGetParams(node.handle, &now) != CUDA_SUCCESS) {
+    return false;
+  }
+  if (originals_[index].arguments.is_empty())
+    std::tie(node.launch.kernelParams, node.launch.extra) = std::pair(now.kernelParams, now.extra);
+  const auto after = deciding_attributes(node);
+  return after && after->size() == before->size();
+}
+
+std::optional<Reason> Blueprint::confine(std::size_t index, CUcontext partition) {
+  const KernelNode& node = nodes()[index];
+  if (node.refusal != Reason::none) return node.refusal;
+  const auto attributes = deciding_attributes(node);
+  if (!attributes) return Reason::launch_attribute;
+  const Call call{.function = node.kernel->original, .shape = node.shape(), .attributes = *attributes};
+  const Reason refusal = refusal_to_confine(*node.kernel, call.shape, conditions_of(call, *node.kernel));
+  if (refusal != Reason::none) return refusal;
+
+  CUDA_KERNEL_NODE_PARAMS launch = node.launch;
+  launch.func = node.kernel->original;
+  launch.kern = nullptr;
+  launch.ctx = nullptr;
+  originals_[index].is_replaced = true;
+  const driver::ContextScope scope(partition);
+  return scope && set_original(index, launch) ? std::optional(Reason::none) : std::nullopt;
 }
 
 Reason Blueprint::rewrite(std::size_t index, const Layout& layout, const JobSource& next_job) {
@@ -152,32 +197,27 @@ Reason Blueprint::rewrite(std::size_t index, const Layout& layout, const JobSour
 
   device::LaunchRecord record =
       device::loop_record({call.shape.grid, 0, static_cast<std::uint32_t>(call.shape.grid.size())}, fit.workers);
-  std::vector<void*> arguments = originals_[index].arguments;
-  arguments.back() = &record;
   const auto& [grid, block, shared_bytes] = fit.physical;
-  const CUDA_KERNEL_NODE_PARAMS looped{fit.form->function, grid.x,          grid.y, grid.z, block.x, block.y, block.z,
-                                       shared_bytes,       arguments.data()};
+  const CUDA_KERNEL_NODE_PARAMS looped{fit.form->function,
+                                       grid.x,
+                                       grid.y,
+                                       grid.z,
+                                       block.x,
+                                       block.y,
+                                       block.z,
+                                       shared_bytes,
+                                       originals_[index].arguments.with(&record)};
   originals_[index].is_replaced = true;
   return graph_api().cuGraphKernelNodeSetParams(node.handle, &looped) == CUDA_SUCCESS ? Reason::none
                                                                                       : Reason::launch_shape;
 }
 
 bool Blueprint::save_arguments(std::size_t index, const Call& call, const registry::Form& form) {
-  if (!originals_[index].arguments.empty()) return true;
-  Original original{.bytes = std::vector<char>(form.parameter_bytes)};
-  if (!gather_arguments(call, form, original.arguments)) return false;
-  for (std::size_t i = 0; i < form.parameter_offsets.size(); ++i) {
-    std::size_t offset = 0;
-    std::size_t size = 0;
-    if (driver::api().cuFuncGetParamInfo(call.function, i, &offset, &size) != CUDA_SUCCESS ||
-        offset + size > original.bytes.size()) {
-      return false;
-    }
-    original.arguments[i] = std::memcpy(original.bytes.data() + offset, original.arguments[i], size);
-  }
-  originals_[index] = std::move(original);
+  SavedArguments& saved = originals_[index].arguments;
+  if (!saved.is_empty()) return true;
+  if (!saved.save(call, form)) return false;
   CUDA_KERNEL_NODE_PARAMS& launch = outline_.nodes[index].launch;
-  launch.kernelParams = originals_[index].arguments.data();
+  launch.kernelParams = saved.with(nullptr);
   launch.extra = nullptr;
   return true;
 }

@@ -31,6 +31,7 @@ struct Lane {
 struct Layout {
   std::array<Lane, kMostBranches> lanes{};  ///< The first is for all, unless `by_branch`.
   bool by_branch = false;
+  Partition::Pin partition;  ///< If there is one, the original kernels run in it, and the lanes mean nothing.
 
   bool fixed = false;  ///< These three are as in Order.
   std::uint32_t workers = 0;
@@ -65,20 +66,23 @@ class Blueprint {
   Change set_launch(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch);
   void set_enabled(CUgraphNode node, bool enabled);
 
-  /// Gives each node its loop form or else the program's launch, and returns why the latter. Empty after a failure.
-  /// With `prioritise`, loop forms get the highest priority.
+  bool is_confined() const { return partition_ != nullptr; }
+
+  /// Gives each node its loop form or its partition, or else the program's launch, and returns why the last. Empty
+  /// after a failure. A layout's partition must be locked. With `prioritise`, loop forms get the highest priority.
   std::optional<std::vector<Reason>> lay_out(const Layout& layout, bool prioritise, const JobSource& next_job);
 
  private:
   /// What a node loses when it is rewritten.
   struct Original {
-    std::vector<char> bytes;
-    std::vector<void*> arguments;
+    SavedArguments arguments;
     bool is_replaced = false;
   };
 
   explicit Blueprint(const GraphScope& scope) : scope_(scope) {}
   Reason rewrite(std::size_t index, const Layout& layout, const JobSource& next_job);
+  std::optional<Reason> confine(std::size_t index, CUcontext partition);
+  bool set_original(std::size_t index, const CUDA_KERNEL_NODE_PARAMS& launch);
   bool save_arguments(std::size_t index, const Call& call, const registry::Form& form);
 
   GraphScope scope_;
@@ -88,6 +92,7 @@ class Blueprint {
   std::unordered_map<CUgraphNode, std::size_t> indices_;
   std::set<CUgraphNode> disabled_;
   std::optional<Branches> branches_;
+  Partition::Pin partition_;
 };
 
 }  // namespace elastic::launch

@@ -30,11 +30,12 @@ void Executable::follow(CUgraph graph, bool any_size) {
   const Outline outline = read_outline(graph, scope_);
   census_ = take_census(outline.nodes);
   census_is_current_ = true;
+  may_wait = outline.may_wait;
   if (outline.refusal != Reason::none) return abandon(outline.refusal);
   if ((flags_ & ~kHarmlessFlags) != 0) return abandon(Reason::graph_content);
   // Disabled nodes stay so, and only the driver knows which nodes of the new graph those are.
   if (!disabled_.empty()) return abandon(Reason::graph_changed);
-  if (!any_size && std::ranges::none_of(outline.nodes, &KernelNode::is_large)) return abandon(Reason::small_grid);
+  if (!any_size && std::ranges::none_of(outline.nodes, &KernelNode::is_in_the_way)) return abandon(Reason::small_grid);
 
   std::unique_ptr<Blueprint> cloned = Blueprint::clone(graph, scope_);
   if (!cloned) return abandon(Reason::graph_content);

@@ -37,6 +37,7 @@ class Executable {
   std::mutex mutex;  ///< Guards all of it. Taken inside the gate, and before a stream's order.
   Shadow shadow;
   std::optional<Tuner> tuner;  ///< Dropped when the graph's kernels or their sizes change.
+  bool may_wait = true;        ///< As in Outline; also once it may have a kernel that we have not seen.
 
  private:
   /// For the length of a change, so that an exception leaves no blueprint that lacks it.

@@ -7,6 +7,7 @@
 #include "driver/graph_api.h"
 #include "launch/graph_executable.h"
 #include "launch/graphs.h"
+#include "launch/turn.h"
 #include "measure/probe.h"
 #include "support/log.h"
 
@@ -20,7 +21,7 @@ constinit std::atomic<bool> has_unseen_changes{false};
 
 enum class Route : std::uint8_t {
   original,
-  nothing_loops,
+  nothing_changes,
   /// The original's launches have no events. If the last was on another stream, one more runs, and gets one.
   put_off,
   shadow,
@@ -38,7 +39,7 @@ Route open_route(Executable& executable, const Layout& layout, CUstream handle, 
     give_up(executable);
     return Route::original;
   }
-  if (!shadow.has_loops()) return Route::nothing_loops;
+  if (!shadow.exists()) return Route::nothing_changes;
   return shadow.queue_behind_last(true, handle, &stream) == CUDA_SUCCESS ? Route::shadow : Route::put_off;
 }
 
@@ -63,24 +64,26 @@ void count_native(std::span<const Launches> census, Reason reason) {
   }
 }
 
-void count(Route route, Executable& executable, bool has_company) {
+void count(Route route, Executable& executable, Reason why_original) {
   if (executable.blueprint() == nullptr) return count_native(executable.census(), executable.refusal());
   if (route == Route::put_off) return count_native(executable.census(), Reason::not_ready);
   if (route == Route::original) {
-    const bool was_measured = has_company || (executable.tuner && executable.tuner->has_tried());
-    return count_native(executable.census(), was_measured ? Reason::measured_best : Reason::alone);
+    const bool was_tuned = executable.tuner && executable.tuner->has_tried();
+    return count_native(executable.census(),
+                        was_tuned || why_original == Reason::none ? Reason::measured_best : why_original);
   }
+  const Mode mode = executable.shadow.is_confined() ? Mode::partition : Mode::loop;
   for (const Launches& launches : executable.shadow.census()) {
-    const Outcome outcome{launches.reason == Reason::none ? Mode::loop : Mode::native, launches.reason};
+    const Outcome outcome{launches.reason == Reason::none ? mode : Mode::native, launches.reason};
     count_launches(*launches.kernel, launches.shape, outcome, launches.count);
   }
 }
 
-void leave_notes(std::span<const Launches> census, const plan::Allotment& allotment, measure::Probe& probe,
-                 CUstream handle) {
+void leave_notes(std::span<const Launches> census, const plan::Allotment& allotment, const Turn& turn,
+                 measure::Probe& probe, CUstream handle) {
   const std::size_t count = std::min(census.size(), kMostNotes);
   for (std::size_t i = 0; i < count; ++i)
-    probe.add({census[i].kernel, census[i].shape, allotment}, handle, i + 1 == count);
+    probe.add({census[i].kernel, census[i].shape, allotment, turn.is_taken()}, handle, i + 1 == count);
 }
 
 }  // namespace
@@ -91,13 +94,13 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
   const std::shared_ptr<Executable> executable = find(handle);
   if (executable && options_.policy == Policy::fixed) prepare_now(*executable, stream_handle);
   const Gate::Passage passage(gate_);
-  // Its nodes may call the host or wait for a value.
-  if (!registry_.has_waiting_work()) registry_.note_waiting_work();
-  if (!executable) return native();
+  std::unique_lock<std::mutex> lock;
+  if (executable) lock = std::unique_lock(executable->mutex);
+  if (!executable || executable->may_wait || has_unseen_changes) registry_.note_waiting_work();
   const registry::Parties parties = registry_.look_up(stream_handle, nullptr);
-  if (parties.capturing) return native();
+  if (parties.stream != nullptr) clear_the_way(registry_, *parties.stream->context, stream_handle);
+  if (!executable || parties.capturing) return native();
 
-  const std::lock_guard lock(executable->mutex);
   const std::vector<Launches>& census = executable->census();
   registry::Stream* stream = parties.stream;
   if (stream != nullptr && !stream->is_green && stream->context == executable->context() && !census.empty()) {
@@ -117,8 +120,10 @@ void Graphs::prepare_now(Executable& executable, CUstream handle) {
     const registry::Stream* stream = registry_.look_up(handle, nullptr).stream;
     const std::lock_guard lock(executable.mutex);
     if (stream == nullptr || stream->is_green || executable.blueprint() == nullptr) return;
+    const bool confines = options_.mode == Mode::partition;
+    must_wait = confines && dispatcher_.request_fixed_partition(stream->context);
     for (const Launches& launches : executable.census()) {
-      if (!launches.kernel->module || launches.kernel->forms() != nullptr) continue;
+      if (confines || !launches.kernel->module || launches.kernel->forms() != nullptr) continue;
       preparer_.request({launches.kernel, launches.shape});
       must_wait = true;
     }
@@ -127,8 +132,10 @@ void Graphs::prepare_now(Executable& executable, CUstream handle) {
 }
 
 std::optional<Layout> Graphs::choose_layout(Executable& executable, const plan::Allotment& allotment,
-                                            const measure::Probe* probe) {
+                                            const measure::Probe* probe, const Admission& admission) {
   if (executable.blueprint() == nullptr || has_unseen_changes) return std::nullopt;
+  if (admission) return Layout{.partition = admission.context()};
+  if (admission.refusal() != Reason::measured_best) return std::nullopt;
   if (options_.policy == Policy::fixed) {
     return Layout{.lanes = {Lane{allotment}},
                   .fixed = true,
@@ -144,9 +151,13 @@ std::optional<Layout> Graphs::choose_layout(Executable& executable, const plan::
 CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, registry::Stream& stream, Native native) {
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
-  const plan::Allotment allotment = dispatcher_.allotment_of(stream, probe);
+  plan::Allotment allotment = dispatcher_.allotment_of(stream, probe);
+  const Turn turn(registry_, stream, handle);
+  Admission admission =
+      allotment.confined ? dispatcher_.admit(stream, probe, allotment) : Admission(Reason::measured_best);
   const bool must_yield = stream.is_outranked() && !allotment.elastic;
-  const std::optional<Layout> layout = must_yield ? std::nullopt : choose_layout(executable, allotment, probe);
+  const std::optional<Layout> layout =
+      must_yield ? std::nullopt : choose_layout(executable, allotment, probe, admission);
   // The tuner sees only the GPU's time, so what its layouts cost the host is charged here.
   const bool is_charged = layout && layout->by_branch && for_clones_.has_some();
   const registry::Clock::time_point start = is_charged ? registry::Clock::now() : registry::Clock::time_point{};
@@ -158,11 +169,12 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   if (probe != nullptr) probe->announce(handle);
   const CUresult status = take(route, executable, handle, &stream, native);
   if (status != CUDA_SUCCESS) return status;
+  if (admission && route == Route::shadow) admission.ends_in(handle);
   if (is_timed && executable.tuner) executable.tuner->end_lap(handle);
 
   if (probe != nullptr)
-    leave_notes(executable.census(), route == Route::put_off ? plan::Allotment{} : allotment, *probe, handle);
-  count(route, executable, probe != nullptr);
+    leave_notes(executable.census(), route == Route::put_off ? plan::Allotment{} : allotment, turn, *probe, handle);
+  count(route, executable, probe != nullptr ? admission.refusal() : Reason::alone);
   return status;
 }
 

@@ -32,8 +32,10 @@ class Reader {
 
  private:
   bool require(bool condition) {
-    if (!condition) outline_.refusal = Reason::graph_content;
-    return condition;
+    if (condition) return true;
+    outline_.refusal = Reason::graph_content;
+    outline_.may_wait = true;
+    return false;
   }
 
   bool succeeds(CUresult status) { return require(status == CUDA_SUCCESS); }
@@ -58,8 +60,11 @@ class Reader {
     std::unordered_map<CUgraphNode, Vertex*> by_handle;
     for (Vertex& vertex : vertices) by_handle[vertex.handle] = &vertex;
     for (std::size_t i = 0; i < count; ++i) {
-      // Any other edge lets a node start when the last block of another has, which means nothing for workers.
-      if (data[i].type != CU_GRAPH_DEPENDENCY_TYPE_DEFAULT || data[i].from_port != 0 || data[i].to_port != 0) {
+      if (data[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC && data[i].to_port == 0 &&
+          data[i].from_port != CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER) {
+        outline_.programmatic_edges.push_back({graph, from[i], to[i], data[i]});
+      } else if (data[i].type != CU_GRAPH_DEPENDENCY_TYPE_DEFAULT || data[i].from_port != 0 || data[i].to_port != 0) {
+        // It lets a node start when the last block of another has, which means nothing for workers.
         outline_.refusal = Reason::dependent_launch;
       }
       ++by_handle.at(from[i])->successors.emplace_back(by_handle.at(to[i]))->waits_for;
@@ -98,6 +103,9 @@ class Reader {
           require(depth < kDeepestChild) && succeeds(graph_api().cuGraphChildGraphNodeGetGraph(handle, &child));
       return found ? read_graph(child, before, depth + 1) : before;
     }
+    if (type == CU_GRAPH_NODE_TYPE_HOST || type == CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT ||
+        type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP)
+      outline_.may_wait = true;
     require(type < CU_GRAPH_NODE_TYPE_MEM_ALLOC || type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP);
     return before;
   }
@@ -135,6 +143,8 @@ registry::Shape KernelNode::shape() const {
 }
 
 bool KernelNode::is_large() const { return refusal == Reason::none && shape().grid.size() > kernel->context->gpu.sms; }
+
+bool KernelNode::is_in_the_way() const { return refusal == Reason::none && shape().is_wide_for(kernel->context->gpu); }
 
 bool read_launch(KernelNode& node, const GraphScope& scope) {
   CUDA_KERNEL_NODE_PARAMS& launch = node.launch = {};

@@ -31,13 +31,25 @@ struct KernelNode {
   registry::Shape shape() const;
   /// Whether it has more blocks than a share could seat at the least, and code that may be rewritten.
   bool is_large() const;
+  /// Whether it takes so many SMs that a share or a partition could make room.
+  bool is_in_the_way() const;
+};
+
+/// It lets a node start before the last has ended, but promises no overlap.
+struct ProgrammaticEdge {
+  CUgraph graph = nullptr;
+  CUgraphNode from = nullptr;
+  CUgraphNode to = nullptr;
+  CUgraphEdgeData data{};
 };
 
 /// What a graph holds, its child graphs included.
 struct Outline {
   std::vector<KernelNode> nodes;  ///< Each comes after those that it depends on.
   std::vector<CUgraph> graphs;
+  std::vector<ProgrammaticEdge> programmatic_edges;
   Reason refusal = Reason::none;  ///< Why no copy can stand in for it.
+  bool may_wait = false;          ///< Whether a node other than a kernel may wait for the host, or for later work.
 };
 
 /// Where a graph's kernels are looked up.

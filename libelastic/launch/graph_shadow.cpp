@@ -65,9 +65,10 @@ bool Shadow::fit(Blueprint& blueprint, const Layout& layout) {
   const auto reasons = blueprint.lay_out(layout, prioritise, next_job);
   if (!reasons) return false;
   census_ = take_census(blueprint.nodes(), *reasons);
-  has_loops_ = std::ranges::find(census_, Reason::none, &Launches::reason) != census_.end();
-  if (!has_loops_) discard();
-  if (has_loops_ && !update_or_instantiate(blueprint, prioritise ? kNodePriority : programs_flags_)) return false;
+  const bool changes_nodes = std::ranges::find(census_, Reason::none, &Launches::reason) != census_.end();
+  // No update moves a node to another context.
+  if (!changes_nodes || layout.partition != layout_.partition) discard();
+  if (changes_nodes && !update_or_instantiate(blueprint, prioritise ? kNodePriority : programs_flags_)) return false;
   layout_ = layout;
   is_current_ = true;
   return true;
@@ -108,13 +109,14 @@ void Shadow::move_to(Blueprint& blueprint) {
   outdate();
   knows_nodes_ = false;
   if (executable_ == nullptr) return;
-  if (has_lost_a_kernel() || !ran_last() || !fit(blueprint, layout_)) discard();
+  if (has_lost_a_kernel() || !ran_last() || is_confined() || !fit(blueprint, layout_)) discard();
 }
 
 void Shadow::discard() {
   outdate();
   CUgraphExec executable = std::exchange(executable_, nullptr);
   if (executable != nullptr && context_->alive) graph_api().cuGraphExecDestroy(executable);
+  layout_.partition.reset();
 }
 
 CUresult Shadow::queue_behind_last(bool ours, CUstream handle, const registry::Stream* stream) {

@@ -21,9 +21,10 @@ class Shadow {
   Shadow& operator=(const Shadow&) = delete;
   ~Shadow();
 
-  /// Brings it up to date. False if it cannot be had. It may then have no loop, and so no executable.
+  /// Brings it up to date. False if it cannot be had. It may then change no node, and so have no executable.
   bool fit(Blueprint& blueprint, const Layout& layout);
-  bool has_loops() const { return executable_ != nullptr && has_loops_; }
+  bool exists() const { return executable_ != nullptr; }
+  bool is_confined() const { return layout_.partition != nullptr; }
   const std::vector<Launches>& census() const { return census_; }
 
   /// The blueprint's nodes have changed.
@@ -62,7 +63,6 @@ class Shadow {
   std::uint64_t flags_ = 0;
   bool knows_nodes_ = false;  ///< Whether it was instantiated from today's blueprint, whose nodes then name its own.
   bool is_current_ = false;
-  bool has_loops_ = false;
   Layout layout_;
   std::vector<Launches> census_;
   std::vector<CUdeviceptr> jobs_;

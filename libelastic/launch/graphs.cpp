@@ -57,6 +57,7 @@ void Graphs::instantiated(CUgraphExec handle, CUgraph graph, std::uint64_t flags
 void Graphs::updated(CUgraphExec handle, CUgraph graph) {
   const std::shared_ptr<Executable> executable = find(handle);
   mirror(executable.get(), [&](bool is_affordable) {
+    executable->may_wait = true;
     if (!is_affordable) return executable->abandon(Reason::graph_changed);
     executable->follow(graph, options_.policy == Policy::fixed);
   });
@@ -65,8 +66,9 @@ void Graphs::updated(CUgraphExec handle, CUgraph graph) {
 void Graphs::set_launch(CUgraphExec handle, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch) {
   const std::shared_ptr<Executable> executable = find(handle);
   mirror(executable.get(), [&](bool is_affordable) {
-    if (!is_affordable && executable->blueprint() != nullptr) return executable->abandon(Reason::graph_changed);
+    if (!is_affordable && executable->blueprint() != nullptr) executable->abandon(Reason::graph_changed);
     executable->set_launch(node, launch);
+    if (executable->blueprint() == nullptr) executable->may_wait = true;
   });
 }
 
@@ -81,8 +83,26 @@ void Graphs::set_enabled(CUgraphExec handle, CUgraphNode node, bool enabled) {
 void Graphs::changed_otherwise(CUgraphExec handle) {
   const std::shared_ptr<Executable> executable = find(handle);
   mirror(executable.get(), [&](bool) {
+    executable->may_wait = true;
     if (executable->blueprint() != nullptr) executable->abandon(Reason::graph_changed);
   });
+}
+
+void Graphs::leave_partitions(const registry::Context& context) {
+  std::vector<std::shared_ptr<Executable>> affected;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [handle, executable] : executables_) {
+      if (executable->context().get() == &context) affected.push_back(executable);
+    }
+  }
+  const driver::RelaxedCapture relaxed;
+  for (const std::shared_ptr<Executable>& executable : affected) {
+    const std::lock_guard lock(executable->mutex);
+    if (executable->shadow.is_confined() ||
+        (executable->blueprint() != nullptr && executable->blueprint()->is_confined()))
+      executable->abandon(Reason::no_partition);
+  }
 }
 
 void Graphs::forget(CUgraphExec handle) {

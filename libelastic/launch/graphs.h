@@ -34,6 +34,9 @@ class Graphs {
   /// The program has got a function that changes executable graphs without our seeing it.
   static void distrust_all();
 
+  /// Before the context's partitions are closed. The graphs that were in one run native from then on.
+  void leave_partitions(const registry::Context& context);
+
   /// Before the driver destroys it.
   void forget(CUgraphExec handle);
 
@@ -48,7 +51,7 @@ class Graphs {
   void prepare_now(Executable& executable, CUstream handle);
   CUresult launch_in_order(Executable& executable, CUstream handle, registry::Stream& stream, Native native);
   std::optional<Layout> choose_layout(Executable& executable, const plan::Allotment& allotment,
-                                      const measure::Probe* probe);
+                                      const measure::Probe* probe, const Admission& admission);
 
   const Options& options_;
   registry::Registry& registry_;

@@ -62,11 +62,8 @@ Result<> read_parameters(std::size_t count, Form& form) {
   const auto read = [&](std::size_t index) {
     return api().cuFuncGetParamInfo(form.function, index, &offset, &bytes) == CUDA_SUCCESS;
   };
-  while (form.parameter_offsets.size() < count && read(form.parameter_offsets.size())) {
-    form.parameter_offsets.push_back(offset);
-    form.parameter_bytes = offset + bytes;
-  }
-  if (form.parameter_offsets.size() == count && read(count) && bytes == sizeof(device::LaunchRecord)) return {};
+  while (form.parameters.size() < count && read(form.parameters.size())) form.parameters.push_back({offset, bytes});
+  if (form.parameters.size() == count && read(count) && bytes == sizeof(device::LaunchRecord)) return {};
   return Error{"its parameters could not be read"};
 }
 

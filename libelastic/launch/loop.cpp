@@ -48,6 +48,23 @@ bool copy_constants(const registry::Form& form, CUstream stream) {
   });
 }
 
+/// Keeps what helpers need to join it. Empty if it cannot, and nothing was queued.
+std::optional<CUresult> submit_for_helpers(const Order& order, LoopFit fit, Submission& submission) {
+  const device::Extent grid = order.call.shape.grid;
+  if (!order.probe || !order.is_long() || grid.size() > device::kMaxWindow) return std::nullopt;
+  Regrowth& regrowth = order.workspace().regrowth(*order.probe);
+  Regrowth::Entry entry = regrowth.begin(order.call, order.kernel, *fit.form);
+  if (entry.empty()) return std::nullopt;
+  fit.workers.serial = order.workspace().next_serial();
+  Regrowth::Launch& launch = entry.front();
+  launch.physical = fit.physical;
+  launch.record = device::loop_record({grid, 0, static_cast<std::uint32_t>(grid.size())}, fit.workers);
+  const CUresult status = submission.submit(launch.record, fit.physical, order.call.stream);
+  if (status == CUDA_SUCCESS) launch.workers = fit.workers.launched;
+  regrowth.end(std::move(entry), order.call.stream);
+  return status;
+}
+
 }  // namespace
 
 LoopFit fit_loop(const Order& order, bool with_copied_constants) {
@@ -79,6 +96,8 @@ Outcome launch_loop(const Order& order, registry::Stream& stream) {
   if (!submission.has_arguments() || !copy_constants(*fit.form, order.call.stream))
     return Outcome::declined(Reason::launch_shape);
   if (order.allotment.urgent) submission.set_priority(order.workspace().highest_priority());
+  if (const std::optional<CUresult> status = submit_for_helpers(order, fit, submission))
+    return *status == CUDA_SUCCESS ? Outcome{Mode::loop} : Outcome::declined(Reason::launch_shape);
   const device::Extent grid = order.call.shape.grid;
   for (std::uint64_t first = 0; first < grid.size(); first += device::kMaxWindow) {
     const auto count = static_cast<std::uint32_t>(std::min(grid.size() - first, device::kMaxWindow));

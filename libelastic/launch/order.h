@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "launch/call.h"
 #include "launch/workspace.h"
@@ -19,6 +20,7 @@ struct Order {
   registry::Kernel& kernel;
   plan::Allotment allotment;
   std::uint32_t table = Workspace::kWholeTable;
+  std::optional<std::uint32_t> probe;  ///< The index of the stream's, if helpers may join the launch.
 
   bool fixed = false;               ///< Rewrite it however small it is.
   std::uint32_t workers = 0;        ///< With `fixed`; 0 for the share's.
@@ -26,6 +28,7 @@ struct Order {
 
   const driver::Gpu& gpu() const { return kernel.context->gpu; }
   Workspace& workspace() const { return *kernel.context->workspace; }
+  bool is_long() const { return kernel.time_of(call.shape) >= registry::kLongLaunch; }
   std::uint32_t seats(std::uint32_t occupancy) const {
     return allotment.share.sms * device::seats_for(allotment.share.of_each, occupancy);
   }

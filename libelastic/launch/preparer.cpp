@@ -38,15 +38,37 @@ void Preparer::request(Request request) {
   const std::lock_guard lock(mutex_);
   if (request.kernel->requested.exchange(true)) return;
   requests_.push_back(std::move(request));
+  count_request();
+}
+
+void Preparer::count_request() {
   ++requests_made_;
   if (!thread_.wake()) stopped_ = true;
 }
 
 void Preparer::request_new_round(const ContextPointer& context) {
   const std::lock_guard lock(mutex_);
-  if (std::ranges::find(out_of_jobs_, context) != out_of_jobs_.end()) return;
-  out_of_jobs_.push_back(context);
-  thread_.wake();
+  if (chores_.try_emplace(context).second) thread_.wake();
+}
+
+bool Preparer::request_vetting(const ContextPointer& context) {
+  if (context->unvetted_kernels == 0) return true;
+  const std::lock_guard lock(mutex_);
+  if (to_vet_.insert(context).second) count_request();
+  return false;
+}
+
+Preparer::Readiness Preparer::request_partitions(const ContextPointer& context, std::span<const device::Share> shares) {
+  if (!context->is_primary || registry_.may_wait(*context) || context->lacks_partitions) return Readiness::never;
+  const bool is_vetted = request_vetting(context);
+  if (shares.empty() || (context->is_furnished && context->workspace->partitions().has_all(shares)))
+    return is_vetted ? Readiness::ready : Readiness::pending;
+  const std::lock_guard lock(mutex_);
+  if (std::vector<device::Share>& wanted = chores_[context]; !std::ranges::equal(wanted, shares)) {
+    wanted.assign(shares.begin(), shares.end());
+    count_request();
+  }
+  return Readiness::pending;
 }
 
 void Preparer::wait() {
@@ -67,11 +89,23 @@ void Preparer::stop() {
 
 std::optional<Request> Preparer::next_request() {
   const std::lock_guard lock(mutex_);
+  if (requests_.empty()) requests_taken_ = requests_made_;
   if (stopped_ || requests_.empty()) return std::nullopt;
   Request request = std::move(requests_.front());
   requests_.pop_front();
-  ++requests_taken_;
   return request;
+}
+
+void Preparer::vet_requested() {
+  std::unique_lock lock(mutex_);
+  const std::set<ContextPointer> contexts = std::exchange(to_vet_, {});
+  lock.unlock();
+  for (const ContextPointer& context : contexts) {
+    for (const std::shared_ptr<registry::Kernel>& kernel : registry_.unvetted_kernels(*context)) {
+      if (builder_.is_cancelled()) return;
+      builder_.vet(*kernel);
+    }
+  }
 }
 
 Preparer::Duration Preparer::step() {
@@ -92,15 +126,16 @@ Preparer::Duration Preparer::step() {
   {
     const std::lock_guard lock(mutex_);
     if (stopped_) return driver::OwnThread::kUntilWoken;
-    contexts.insert(out_of_jobs_.begin(), out_of_jobs_.end());
+    for (const auto& [context, partitions] : chores_) contexts.insert(context);
   }
   for (const ContextPointer& context : contexts) load_into(context);
+  vet_requested();
   if (!refused_.empty()) return {};
 
   const std::lock_guard lock(mutex_);
   requests_tried_ = std::max(requests_tried_, requests_taken_);
   tried_.notify_all();
-  if (unloaded_.empty() && out_of_jobs_.empty()) return driver::OwnThread::kUntilWoken;
+  if (unloaded_.empty() && chores_.empty()) return driver::OwnThread::kUntilWoken;
   return std::max<Duration>(kRetryAfterCapture, quiet_.resting_until() - Clock::now());
 }
 
@@ -125,26 +160,40 @@ void Preparer::load_into(const ContextPointer& context) {
   };
   const bool drained = quiet_.run(*context, [&] {
     for (CUmodule orphan : registry_.take_orphans(*context)) driver::api().cuModuleUnload(orphan);
-    if (context->workspace) {
-      context->workspace->start_new_round();
-    } else if (auto workspace = Workspace::create(context->gpu)) {
-      context->workspace = *workspace;
-    } else {
-      log::warn_once("load", concat("kernels run native: ", workspace.error().message));
-    }
+    const bool is_furnished = furnish(context);
     for (Build& build : std::exchange(unloaded_, {})) {
       if (build.request.kernel->context != context) {
         unloaded_.push_back(std::move(build));
-      } else if (context->workspace) {
+      } else if (is_furnished) {
         load_one(build);
       } else {
         finish(build, {build.verdict, Reason::no_memory});
       }
     }
   });
-  if (!drained && context->alive) return;
+  if (drained || context->alive) return;
   const std::lock_guard lock(mutex_);
-  std::erase(out_of_jobs_, context);
+  chores_.erase(context);
+}
+
+/// Behind the gate. Returns whether the context has a workspace.
+bool Preparer::furnish(const ContextPointer& context) {
+  std::unique_lock lock(mutex_);
+  const auto chore = chores_.extract(context);
+  lock.unlock();
+  if (context->workspace) {
+    context->workspace->start_new_round();
+  } else if (auto workspace = Workspace::create(context->gpu)) {
+    context->workspace = *workspace;
+    context->is_furnished = true;
+  } else {
+    log::warn_once("load", concat("kernels run native: ", workspace.error().message));
+  }
+  if (chore && !chore.mapped().empty() &&
+      (!context->workspace || !context->workspace->partitions().provide(chore.mapped(), context->gpu.device))) {
+    context->lacks_partitions = true;
+  }
+  return context->is_furnished;
 }
 
 void Preparer::finish(const Build& build, registry::Forms forms) {
@@ -153,7 +202,6 @@ void Preparer::finish(const Build& build, registry::Forms forms) {
     const std::lock_guard lock(kernel.tally->mutex);
     kernel.tally->verdict = rewrite::explain(build.verdict);
   }
-  if (build.verdict.allows(Mode::slice)) --kernel.context->unproven_kernels;
   kernel.publish(std::move(forms));
 }
 

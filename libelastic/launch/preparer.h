@@ -3,9 +3,12 @@
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
+#include <span>
 #include <vector>
 
 #include "driver/own_thread.h"
@@ -26,6 +29,14 @@ class Preparer {
   /// Asks for a context's jobs to be taken back from the streams that no longer need them.
   void request_new_round(const std::shared_ptr<registry::Context>& context);
 
+  /// Asks for all the kernels that the context has launched to be vetted. Returns whether they are.
+  bool request_vetting(const std::shared_ptr<registry::Context>& context);
+
+  enum class Readiness : std::uint8_t { ready, pending, never };
+  /// Asks for what launches in these partitions still lack. It replaces the context's last such request.
+  Readiness request_partitions(const std::shared_ptr<registry::Context>& context,
+                               std::span<const device::Share> shares);
+
   /// Returns once each request so far has been built and has had one chance to load. Not from inside the gate.
   void wait();
 
@@ -35,7 +46,10 @@ class Preparer {
   using Duration = driver::OwnThread::Duration;
 
   Duration step();
+  void count_request();
   std::optional<Request> next_request();
+  void vet_requested();
+  bool furnish(const std::shared_ptr<registry::Context>& context);
   void accept(Build build);
   void load_into(const std::shared_ptr<registry::Context>& context);
   void finish(const Build& build, registry::Forms forms);
@@ -51,7 +65,9 @@ class Preparer {
   std::mutex mutex_;
   std::condition_variable tried_;
   std::deque<Request> requests_;
-  std::vector<std::shared_ptr<registry::Context>> out_of_jobs_;
+  /// The contexts that need a quiet moment without a kernel to load, and the partitions that they want.
+  std::map<std::shared_ptr<registry::Context>, std::vector<device::Share>> chores_;
+  std::set<std::shared_ptr<registry::Context>> to_vet_;
   std::uint64_t requests_made_ = 0;
   std::uint64_t requests_taken_ = 0;
   std::uint64_t requests_tried_ = 0;

@@ -10,6 +10,7 @@ namespace elastic::launch {
 namespace {
 
 using driver::api;
+using driver::order_after;
 using Nanoseconds = std::chrono::duration<double, std::nano>;
 
 // The host needs about 4 us a slice, so shorter ones would leave the GPU waiting.
@@ -23,12 +24,6 @@ std::uint64_t blocks_in_flight(const Order& order, std::uint32_t occupancy, std:
   if (per_block.count() <= 0 || (seats < wave && per_block * wave >= kShortestSlice)) return seats;
   const double waves = length / (per_block * wave) * seats / wave;
   return wave * static_cast<std::uint64_t>(std::clamp(waves, 1.0, 1e6));
-}
-
-/// Makes `waiting` wait for what `stream` holds now.
-bool order_after(CUstream stream, CUstream waiting, CUevent event) {
-  return api().cuEventRecord(event, stream) == CUDA_SUCCESS &&
-         api().cuStreamWaitEvent(waiting, event, 0) == CUDA_SUCCESS;
 }
 
 class Slicer {

@@ -1,6 +1,7 @@
 #include "launch/submission.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "driver/api.h"
 
@@ -21,19 +22,34 @@ char* packed_arguments(void** extra, std::size_t expected_bytes) {
   return bytes != nullptr && *bytes == expected_bytes ? buffer : nullptr;
 }
 
-}  // namespace
-
+/// Lists where each of the call's arguments is, then a null for the record. False if they are not what the kernel
+/// takes.
 bool gather_arguments(const Call& call, const registry::Form& form, std::vector<void*>& pointers) {
-  const std::size_t count = form.parameter_offsets.size();
+  const std::size_t count = form.parameters.size();
   pointers.assign(count + 1, nullptr);
   if (call.parameters != nullptr && call.extra != nullptr) return false;
   if (call.parameters != nullptr) {
     std::copy_n(call.parameters, count, pointers.begin());
     return true;
   }
-  char* packed = call.extra == nullptr ? nullptr : packed_arguments(call.extra, form.parameter_bytes);
+  char* packed = call.extra == nullptr ? nullptr : packed_arguments(call.extra, form.parameter_bytes());
   if (packed == nullptr) return count == 0;
-  for (std::size_t i = 0; i < count; ++i) pointers[i] = packed + form.parameter_offsets[i];
+  for (std::size_t i = 0; i < count; ++i) pointers[i] = packed + form.parameters[i].offset;
+  return true;
+}
+
+}  // namespace
+
+bool SavedArguments::save(const Call& call, const registry::Form& form) {
+  if (!gather_arguments(call, form, pointers_)) {
+    pointers_.clear();
+    return false;
+  }
+  bytes_.resize(form.parameter_bytes());
+  for (std::size_t i = 0; i < form.parameters.size(); ++i) {
+    const auto [offset, bytes] = form.parameters[i];
+    pointers_[i] = std::memcpy(bytes_.data() + offset, pointers_[i], bytes);
+  }
   return true;
 }
 
@@ -65,17 +81,8 @@ void Submission::set_priority(int priority) {
 
 CUresult Submission::submit(const device::LaunchRecord& record, const registry::Shape& physical, CUstream stream) {
   record_ = record;
-  const CUlaunchConfig config{physical.grid.x,
-                              physical.grid.y,
-                              physical.grid.z,
-                              physical.block.x,
-                              physical.block.y,
-                              physical.block.z,
-                              physical.dynamic_shared_bytes,
-                              stream,
-                              attributes_.data(),
-                              attribute_count_};
-  return driver::api().cuLaunchKernelEx(&config, function_, pointers_.data(), nullptr);
+  return launch_kernel(
+      {function_, physical, stream, pointers_.data(), nullptr, {attributes_.data(), attribute_count_}});
 }
 
 void mirror_carveout(registry::Kernel& kernel, int percent) {

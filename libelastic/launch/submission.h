@@ -38,9 +38,23 @@ class Submission {
   unsigned attribute_count_;
 };
 
-/// Lists where each of the call's arguments is, then a null for the record. False if they are not what the kernel
-/// takes.
-bool gather_arguments(const Call& call, const registry::Form& form, std::vector<void*>& pointers);
+/// A call's arguments, kept beyond it.
+class SavedArguments {
+ public:
+  /// False if they are not what the kernel takes.
+  bool save(const Call& call, const registry::Form& form);
+  bool is_empty() const { return pointers_.empty(); }
+
+  /// As a launch takes them. The original kernel reads no record.
+  void** with(device::LaunchRecord* record) {
+    pointers_.back() = record;
+    return pointers_.data();
+  }
+
+ private:
+  std::vector<char> bytes_;
+  std::vector<void*> pointers_;
+};
 
 /// Gives the kernel's forms the shared-memory carve-out that the program last chose for the original.
 void mirror_carveout(registry::Kernel& kernel, int percent);

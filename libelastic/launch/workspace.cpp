@@ -50,6 +50,7 @@ CUdeviceptr Workspace::table(std::uint32_t index) const {
 }
 
 void Workspace::set_share(std::uint32_t index, device::Share share) {
+  regrowths_[index].follow(share);
   if (shares_[index] == share) return;
   shares_[index] = share;
   changed_.set(index);
@@ -68,6 +69,10 @@ bool Workspace::flush() {
   changed_.reset();
   api().cuEventRecord(written_, control_);
   return false;
+}
+
+void Workspace::regrow(std::uint32_t index) {
+  if (!changed_[index]) regrowths_[index].send_helpers(table(index), written_);
 }
 
 std::uint32_t Workspace::constant_table(device::Share share) {

@@ -13,6 +13,8 @@
 
 #include "device/share_table.h"
 #include "launch/graph_jobs.h"
+#include "launch/partitions.h"
+#include "launch/regrowth.h"
 #include "registry/stream.h"
 #include "support/result.h"
 
@@ -24,7 +26,7 @@ struct SideStream {
   CUevent event = nullptr;
 };
 
-/// Our device memory in one context: share tables and jobs.
+/// What we keep in one context: share tables, jobs and partitions.
 class Workspace {
  public:
   static constexpr std::uint32_t kTables = 64;
@@ -41,6 +43,13 @@ class Workspace {
   /// For the planner's thread. The device has the share once `flush` has returned true.
   void set_share(std::uint32_t index, device::Share share);
   bool flush();
+  /// After `flush`: lets the running launch that has this table grow to its share.
+  void regrow(std::uint32_t index);
+  Regrowth& regrowth(std::uint32_t index) { return regrowths_[index]; }
+  /// Never 0, and not the same again while a helper could still be queued.
+  std::uint32_t next_serial() { return serials_.fetch_add(2, std::memory_order_relaxed); }
+
+  Partitions& partitions() { return partitions_; }
 
   /// A table that soon gives this share, for good; or the whole GPU's, if none is left. In the workspace's context.
   std::uint32_t constant_table(device::Share share);
@@ -77,6 +86,10 @@ class Workspace {
   std::atomic<std::uint32_t> round_{1};
   std::atomic<std::uint32_t> leased_{0};
   std::array<SideStream, kSideStreams> side_streams_{};
+
+  std::array<Regrowth, kTables> regrowths_;
+  std::atomic<std::uint32_t> serials_{1};
+  Partitions partitions_;
 
   GraphJobs graph_jobs_;
   std::mutex constants_mutex_;

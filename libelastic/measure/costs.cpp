@@ -36,7 +36,7 @@ std::vector<Stretch> stretches_by_end(const std::vector<std::vector<Note>>& stre
 
 Costs::Key Costs::key_of(const Note& note) { return {note.kernel.get(), std::bit_width(note.shape.grid.size())}; }
 
-std::vector<Costs> Costs::from_turns(const std::vector<std::vector<Note>>& streams) {
+std::vector<Costs> Costs::from_turns(const std::vector<std::vector<Note>>& streams, double quantile) {
   std::vector<Costs> costs(streams.size());
   std::map<Cost*, std::vector<GpuTime>> samples;
   const std::vector<Stretch> stretches = stretches_by_end(streams);
@@ -51,10 +51,9 @@ std::vector<Costs> Costs::from_turns(const std::vector<std::vector<Note>>& strea
       samples[&cost].push_back(turn * (threads_of(note) / threads) * (blocks_of(cost.shape) / blocks_of(note.shape)));
     }
   }
-  // The median leaves out turns that began with an idle GPU.
   for (auto& [cost, times] : samples) {
     std::ranges::sort(times);
-    cost->alone = times[(times.size() - 1) / 2];
+    cost->alone = times[static_cast<std::size_t>(quantile * static_cast<double>(times.size() - 1))];
   }
   return costs;
 }

@@ -25,8 +25,9 @@ struct Cost {
 class Costs {
  public:
   /// Native kernels that fill the GPU take turns, so each has had it since the last one ended, in whichever stream.
-  /// Takes each stream's notes in order, and gives its costs.
-  static std::vector<Costs> from_turns(const std::vector<std::vector<Note>>& streams);
+  /// Takes each stream's notes in order, and gives its costs: this quantile of each kernel's turns, which leaves out
+  /// those that began with an idle GPU.
+  static std::vector<Costs> from_turns(const std::vector<std::vector<Note>>& streams, double quantile = 0.5);
 
   /// Empty for a kernel not seen before.
   std::optional<GpuTime> of(const Note& note) const;

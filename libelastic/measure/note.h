@@ -16,6 +16,7 @@ struct Note {
   std::shared_ptr<registry::Kernel> kernel;  ///< Null, inside a probe, for the event before a timed launch.
   registry::Shape shape;
   plan::Allotment allotment;
+  bool took_turn = false;  ///< It overlapped no other launch that did.
   bool after_gap = false;  ///< Launches before this one went unnoted.
   bool in_graph = false;   ///< It cannot have an event of its own.
   bool marked = false;     ///< An event follows it.

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -41,7 +42,14 @@ class Probe {
   void add(Note note, CUstream stream, bool last = true);
 
   /// Whether so few launches are queued that they may be sized for today's share.
-  bool is_shallow() const { return added_.load() - collected_.load() < shallow_launches.load(); }
+  bool is_shallow() const { return depth() < shallow_launches.load(); }
+  /// Whether the next launch is shallow, counted from where the rival's queue ends.
+  bool has_company_ahead() const {
+    const Probe* other = rival.load();
+    const float covered = other == nullptr ? 0 : static_cast<float>(other->depth()) * launches_per_rivals_launch.load();
+    return static_cast<float>(depth()) <
+           static_cast<float>(std::max(shallow_launches.load(), kAlwaysShallow)) + covered;
+  }
 
   /// Appends the notes up to the last mark that has been reached. Fails once the context has.
   Result<> collect(Timeline& timeline, std::vector<Note>& finished);
@@ -56,6 +64,8 @@ class Probe {
 
   std::atomic<std::uint32_t> launches_per_mark{1};
   std::atomic<std::uint32_t> shallow_launches{0};
+  std::atomic<const Probe*> rival{nullptr};
+  std::atomic<float> launches_per_rivals_launch{0};
   std::atomic<std::chrono::microseconds> time_between_waits{};  ///< Zero times no launch.
 
  private:
@@ -65,8 +75,14 @@ class Probe {
   // A stream's first launches are queued before anyone knows that they will be surveyed.
   static constexpr std::uint32_t kEagerMarks = 32;
 
+  static constexpr std::uint32_t kAlwaysShallow = 4;
+
   explicit Probe(std::uint32_t index) : index_(index) {}
-  std::uint32_t room() const { return kNotes - (added_.load() - collected_.load()); }
+  std::uint32_t depth() const {
+    const std::uint32_t collected = collected_.load();
+    return added_.load() - collected;
+  }
+  std::uint32_t room() const { return kNotes - depth(); }
   bool try_to_mark(CUstream stream, bool is_due);
   void append(Note note);
 

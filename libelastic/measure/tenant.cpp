@@ -26,7 +26,8 @@ plan::Tenant tenant_for(const registry::Kernel& kernel, const registry::Shape& s
   plan::Tenant tenant{.occupancy = std::max(1U, occupancy.blocks_per_sm),
                       .can_be_elastic = form != nullptr,
                       .block = occupancy.block,
-                      .queued = resources_asked(kernel, shape)};
+                      .queued = resources_asked(kernel, shape),
+                      .blocks = shape.grid.size()};
   if (form == nullptr) return tenant;
   const registry::Forms& forms = *kernel.forms();
   tenant.has_second_form = !form->constants.empty() || forms.find(Mode::loop, true) != forms.find(Mode::loop);
@@ -34,6 +35,12 @@ plan::Tenant tenant_for(const registry::Kernel& kernel, const registry::Shape& s
     tenant.resized_occupancy = occupancy_as(*resized, kernel, shape).blocks_per_sm;
   }
   return tenant;
+}
+
+bool can_be_confined(const registry::Kernel& kernel, const registry::Shape& shape) {
+  const rewrite::Confinable confinable = kernel.confinable();
+  if (confinable != rewrite::Confinable::large_grids) return confinable == rewrite::Confinable::always;
+  return shape.grid.size() > std::uint64_t{native_occupancy(kernel, shape).blocks_per_sm} * kernel.context->gpu.sms;
 }
 
 plan::Resources resources_asked(const registry::Kernel& kernel, const registry::Shape& shape) {

@@ -49,4 +49,14 @@ std::optional<Reading> Window::read() const {
   return reading;
 }
 
+Reading Window::estimate(GpuTime length) const {
+  constexpr double kLeastProgress = 0.01;
+  Reading reading{.length = length};
+  for (const Curve& curve : streams_) {
+    const GpuTime work = curve.points.empty() ? GpuTime() : curve.work - curve.points.front().work;
+    reading.progress.push_back(std::clamp(work / length, kLeastProgress, 1.0));
+  }
+  return reading;
+}
+
 }  // namespace elastic::measure

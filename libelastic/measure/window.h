@@ -29,11 +29,18 @@ class Window {
   /// A launch that does not count, such as one queued under another plan, moves its stream's start to its end.
   void add(std::size_t stream, const Note& note, GpuTime work, bool counts);
 
+  /// The GPU has stood still, so no stream is read before its next mark.
+  void skip_to_next_marks() {
+    for (Curve& curve : streams_) curve.points.clear();
+  }
+
   /// A timed launch of a guest.
   void add_wait(GpuTime begin, GpuTime end) { waits_.emplace_back(begin, end); }
 
   /// Empty until the streams have a stretch of time in common.
   std::optional<Reading> read() const;
+  /// For when they never have: what each got done in this long a time, roughly.
+  Reading estimate(GpuTime length) const;
 
  private:
   struct Point {

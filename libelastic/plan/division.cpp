@@ -25,6 +25,10 @@ std::vector<Group> groups_of(const Division& division) {
   return groups;
 }
 
+bool is_elastic(const Contest& contest, const Division& division, std::size_t tenant) {
+  return contest.tenants[tenant].can_be_elastic && !division.manners[tenant].native;
+}
+
 /// Sets what the group's tenants have of each of its SMs, which make up `whole` of the GPU.
 void share_sms(const Contest& contest, const Division& division, const Group& group, double whole, Plan& plan) {
   struct Seating {
@@ -39,7 +43,7 @@ void share_sms(const Contest& contest, const Division& division, const Group& gr
   double total = 0;
   for (const std::size_t tenant : group) {
     // A native tenant takes whatever the others leave.
-    if (!contest.tenants[tenant].can_be_elastic) continue;
+    if (!is_elastic(contest, division, tenant)) continue;
     const double part = division.parts[tenant] / whole;
     const std::uint32_t occupancy = contest.tenants[tenant].occupancy_when(division.manners[tenant].resized);
     seatings.push_back({tenant, part, occupancy, std::max<std::uint32_t>(1, std::lround(part * occupancy))});
@@ -54,6 +58,25 @@ void share_sms(const Contest& contest, const Division& division, const Group& gr
     total -= 1.0 / donor.occupancy;
   }
   for (const Seating& each : seatings) plan[each.tenant].share.of_each = share_for(each.seats, each.occupancy);
+}
+
+Plan partitioned(const Contest& contest, const Division& division) {
+  Plan plan = native_plan(contest);
+  const auto count = static_cast<std::uint32_t>(plan.size());
+  const std::uint32_t steps = contest.sms / kPartitionStep;
+  double reached = 0;
+  for (std::uint32_t tenant = 0, first = 0; tenant < count && count <= steps; ++tenant) {
+    reached += division.parts[tenant];
+    const auto end = std::clamp<std::uint32_t>(std::lround(reached * steps), first + 1, steps - (count - 1 - tenant));
+    if (const Tenant& described = contest.tenants[tenant]; described.can_be_confined) {
+      plan[tenant] = {.share = {static_cast<std::uint16_t>(first * kPartitionStep),
+                                static_cast<std::uint16_t>((end - first) * kPartitionStep), device::kWholeSm},
+                      .elastic = described.is_long && !described.is_sliced,
+                      .confined = true};
+    }
+    first = end;
+  }
+  return plan;
 }
 
 }  // namespace
@@ -77,6 +100,15 @@ Division even_division(const Contest& contest, Division::Kind kind) {
     if (contest.tenants[tenant].is_sliced) division.manners[tenant].slices = Slices::usual;
   }
   return normalised(std::move(division));
+}
+
+Division evenly_shared(const Contest& contest) {
+  const bool all_elastic = std::ranges::all_of(contest.tenants, &Tenant::can_be_elastic);
+  Division shared = even_division(contest, Division::Kind::shared_sms);
+  // A surplus finds its way to the right seats, but it is free only between two long kernels that fill their SMs.
+  shared.exact = !all_elastic || contest.tenants.size() > 2 || std::ranges::any_of(contest.tenants, &Tenant::is_brief);
+  shared.urgent = !all_elastic;
+  return shared;
 }
 
 Division mixture_of(const Contest& contest, const std::vector<std::size_t>& order, std::size_t groups) {
@@ -116,6 +148,7 @@ Division scaled(Division division, const std::vector<double>& factors) {
 }
 
 Plan to_plan(const Contest& contest, const Division& division) {
+  if (division.kind == Division::Kind::partitions) return within_caps(contest, partitioned(contest, division));
   Plan plan = native_plan(contest);
   double reached = 0;
   for (const Group& group : groups_of(division)) {
@@ -126,7 +159,7 @@ Plan to_plan(const Contest& contest, const Division& division) {
     reached += whole;
     const auto end = std::clamp<std::uint32_t>(std::lround(reached * contest.sms), first + 1, contest.sms);
     for (const std::size_t tenant : group) {
-      if (!contest.tenants[tenant].can_be_elastic) continue;
+      if (!is_elastic(contest, division, tenant)) continue;
       const Manner& manner = division.manners[tenant];
       plan[tenant] = {.share = {static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(end - first)},
                       .elastic = true,

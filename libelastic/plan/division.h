@@ -12,12 +12,13 @@ namespace elastic::plan {
 struct Manner {
   bool second_form = false;
   bool resized = false;
+  bool native = false;  ///< It takes what the others leave, and pays nothing for a loop.
   Slices slices = Slices::none;
 };
 
 /// A point in the space that `auto` chooses from.
 struct Division {
-  enum class Kind : std::uint8_t { shared_sms, sm_sets, mixture };
+  enum class Kind : std::uint8_t { shared_sms, sm_sets, mixture, partitions };
 
   Kind kind = Kind::shared_sms;
   std::vector<double> parts;  ///< Of the GPU, by tenant; they sum to 1.
@@ -33,6 +34,9 @@ struct Division {
 
 /// Parts in proportion to the weights. What a cap cuts off goes to the others.
 Division even_division(const Contest& contest, Division::Kind kind);
+
+/// Even parts of every SM, with the launches that are likeliest to suit.
+Division evenly_shared(const Contest& contest);
 
 /// Deals the tenants into groups so that each gets both ends of `order`.
 Division mixture_of(const Contest& contest, const std::vector<std::size_t>& order, std::size_t groups);

@@ -15,6 +15,7 @@ const char* describe(Slices slices) {
 }  // namespace
 
 bool Allotment::serves(const Allotment& wanted) const {
+  if (confined || wanted.confined) return *this == wanted;
   if (!elastic || !wanted.elastic) return elastic == wanted.elastic;
   // Slices read no table: their share is the size that they were queued with.
   if (slices != Slices::none && share != wanted.share) return false;
@@ -24,8 +25,14 @@ bool Allotment::serves(const Allotment& wanted) const {
 
 Plan native_plan(const Contest& contest) { return Plan(contest.tenants.size()); }
 
-bool is_native(const Plan& plan) {
-  return std::ranges::none_of(plan, [](const Allotment& allotment) { return allotment.elastic; });
+bool is_native(const Plan& plan) { return std::ranges::all_of(plan, &Allotment::is_native); }
+
+std::vector<device::Share> partitions_of(const Plan& plan) {
+  std::vector<device::Share> shares;
+  for (const Allotment& allotment : plan) {
+    if (allotment.confined) shares.push_back(allotment.share);
+  }
+  return shares;
 }
 
 std::uint16_t share_for(std::uint32_t seats, std::uint32_t occupancy) {
@@ -41,8 +48,13 @@ double part_held(const Contest& contest, std::size_t tenant, const Allotment& al
 Plan within_caps(const Contest& contest, Plan plan) {
   for (std::size_t i = 0; i < plan.size(); ++i) {
     const Tenant& tenant = contest.tenants[i];
-    if (!plan[i].elastic || part_held(contest, i, plan[i]) <= tenant.terms.cap) continue;
+    if (plan[i].is_native() || part_held(contest, i, plan[i]) <= tenant.terms.cap) continue;
     device::Share& share = plan[i].share;
+    if (plan[i].confined) {
+      const auto steps = static_cast<std::uint32_t>(tenant.terms.cap * contest.sms) / kPartitionStep;
+      share.sms = static_cast<std::uint16_t>(std::max(1U, steps) * kPartitionStep);
+      continue;
+    }
     const std::uint32_t occupancy = tenant.occupancy_when(plan[i].resized);
     const auto allowed = static_cast<std::uint32_t>(tenant.terms.cap * contest.sms * occupancy);
     const bool owns_its_sms = share.of_each == device::kWholeSm && share.sms < contest.sms;
@@ -58,8 +70,8 @@ std::string describe(const Plan& plan) {
   std::string text;
   for (const Allotment& allotment : plan) {
     if (!text.empty()) text += " | ";
-    if (!allotment.elastic) {
-      text += "native";
+    if (allotment.confined || !allotment.elastic) {
+      text += allotment.confined ? concat("a partition of ", allotment.share.sms, " SMs") : "native";
       continue;
     }
     text += concat(100 * allotment.share.of_each / device::kWholeSm, "% of ", allotment.share.sms, " SMs",

@@ -10,6 +10,10 @@
 
 namespace elastic::plan {
 
+/// Partitions begin and end at multiples of this many SMs, and a context has at most so many.
+inline constexpr std::uint32_t kPartitionStep = 2;
+inline constexpr std::size_t kMostPartitions = 12;
+
 /// How long a stream's slices run, beside the `slice_us` option.
 enum class Slices : std::uint8_t { none, usual, shorter, longer };
 
@@ -22,9 +26,11 @@ struct alignas(8) Allotment {
   bool urgent : 1 = false;       ///< Launch at high priority, to get past a native kernel's waiting blocks.
   bool resized : 1 = false;      ///< Use a kernel's form with resized blocks.
   bool leaves_room : 1 = false;  ///< It was made with the streams of higher priority in mind.
+  bool confined : 1 = false;     ///< Run in a partition of the share's SMs. If also elastic, long launches loop there.
   Slices slices = Slices::none;
 
   bool operator==(const Allotment&) const = default;
+  bool is_native() const { return !elastic && !confined; }
 
   /// Whether a launch queued under this allotment runs as `wanted` says, once the share table says so too.
   bool serves(const Allotment& wanted) const;
@@ -45,9 +51,14 @@ struct Tenant {
   bool is_sliced = false;
   std::uint32_t resized_occupancy = 0;  ///< 0 if its blocks cannot be resized.
   Terms terms;
-  Resources block{};   ///< What one block takes.
-  Resources queued{};  ///< The most that its running launch, or one of its next, would take.
+  Resources block{};         ///< What one block takes.
+  Resources queued{};        ///< The most that its running launch, or one of its next, would take.
+  std::uint64_t blocks = 0;  ///< Of its grid; 0 if unknown.
+  bool is_long = false;      ///< Its launches are so long that they must be able to grow.
+  bool can_be_confined = false;
 
+  bool can_make_room() const { return can_be_elastic || can_be_confined; }
+  bool is_capped() const { return can_be_elastic && terms.cap < 1; }
   std::uint32_t occupancy_when(bool resized) const {
     return resized && resized_occupancy != 0 ? resized_occupancy : occupancy;
   }
@@ -62,11 +73,13 @@ struct Contest {
 
 Plan native_plan(const Contest& contest);
 bool is_native(const Plan& plan);
+/// The shares of its confined tenants.
+std::vector<device::Share> partitions_of(const Plan& plan);
 
 /// The least share of an SM that has this many seats.
 std::uint16_t share_for(std::uint32_t seats, std::uint32_t occupancy);
 
-/// The part of the GPU's seats that an elastic allotment holds.
+/// The part of the GPU's seats that an allotment holds, unless it is native.
 double part_held(const Contest& contest, std::size_t tenant, const Allotment& allotment);
 
 /// Cuts every allotment down to its tenant's cap, but leaves it a seat.

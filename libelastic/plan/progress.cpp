@@ -9,6 +9,8 @@
 namespace elastic::plan {
 namespace {
 
+constexpr double kStarved = 1e-4;
+
 double weighted_mean(const Contest& contest, const Progress& progress, double (*value_of)(double)) {
   double sum = 0;
   double weights = 0;
@@ -28,8 +30,11 @@ double worth_of(const Contest& contest, const Progress& progress) {
 }
 
 double merit_of(const Contest& contest, const Progress& progress) {
-  static constexpr double kStarved = 1e-4;
   return weighted_mean(contest, progress, [](double each) { return std::log(std::max(each, kStarved)); });
+}
+
+double slowdown_of(const Contest& contest, const Progress& progress) {
+  return weighted_mean(contest, progress, [](double each) { return 1 / std::max(each, kStarved); });
 }
 
 std::string describe(const Progress& progress) {

@@ -29,6 +29,9 @@ double worth_of(const Contest& contest, const Progress& progress);
 /// What the search maximises: the mean logarithm of progress, by weight.
 double merit_of(const Contest& contest, const Progress& progress);
 
+/// The tenants' mean slowdown, by weight.
+double slowdown_of(const Contest& contest, const Progress& progress);
+
 /// For the log.
 std::string describe(const Progress& progress);
 

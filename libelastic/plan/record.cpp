@@ -57,7 +57,9 @@ Record Record::in_order_of(const Record& other) const {
 }
 
 bool Record::suits(const Contest& contest) const {
-  return std::ranges::equal(tenants, contest.tenants, {}, &TenantSketch::can_be_elastic, &Tenant::can_be_elastic);
+  return std::ranges::equal(tenants, contest.tenants, [](const TenantSketch& then, const Tenant& now) {
+    return then.can_be_elastic == now.can_be_elastic && (!then.allotment.confined || now.can_be_confined);
+  });
 }
 
 void Record::set_outcome(const Contest& contest, const Plan& plan, const Progress& progress) {

@@ -52,7 +52,7 @@ struct Record {
   /// With its tenants in the order of another record of the same identity.
   Record in_order_of(const Record& other) const;
 
-  /// Whether the same tenants can be elastic as when the plan was made.
+  /// Whether the same tenants can be elastic as when the plan was made, and its partitions can be had.
   bool suits(const Contest& contest) const;
   void set_outcome(const Contest& contest, const Plan& plan, const Progress& progress);
 };

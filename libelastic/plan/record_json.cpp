@@ -21,10 +21,12 @@ constexpr std::array<std::string_view, 3> kKindNames = {"streams", "room", "bran
 constexpr std::array<std::string_view, 4> kSliceNames = {"none", "usual", "shorter", "longer"};
 
 Json describe(const Allotment& allotment) {
-  if (!allotment.elastic) return nullptr;
+  if (allotment.is_native()) return nullptr;
   return {{"first_sm", allotment.share.first_sm},
           {"sms", allotment.share.sms},
           {"of_each_sm", allotment.share.of_each},
+          {"rewritten", bool{allotment.elastic}},
+          {"confined", bool{allotment.confined}},
           {"exact", bool{allotment.exact}},
           {"second_form", bool{allotment.second_form}},
           {"urgent", bool{allotment.urgent}},
@@ -71,6 +73,10 @@ class Fields {
 
   bool flag(const Json& object, const char* key) { return at(object, key, &Json::is_boolean) == true; }
 
+  bool flag(const Json& object, const char* key, bool if_missing) {
+    return object.contains(key) ? flag(object, key) : if_missing;
+  }
+
   std::string text(const Json& object, const char* key) {
     const Json& value = at(object, key, &Json::is_string);
     return value.is_string() ? value.get<std::string>() : "";
@@ -99,12 +105,13 @@ Allotment read_allotment(Fields& fields, const Json& json, const Record& record)
   const auto first = fields.number<std::uint16_t>(json, "first_sm", 0, sms - 1);
   return {.share = {first, fields.number<std::uint16_t>(json, "sms", 1, sms - first),
                     fields.number<std::uint16_t>(json, "of_each_sm", 1, device::kWholeSm)},
-          .elastic = true,
+          .elastic = fields.flag(json, "rewritten", true),
           .exact = fields.flag(json, "exact"),
           .second_form = fields.flag(json, "second_form"),
           .urgent = fields.flag(json, "urgent"),
           .resized = fields.flag(json, "resized"),
           .leaves_room = record.kind == Record::Kind::room,
+          .confined = fields.flag(json, "confined", false),
           .slices = fields.choice<Slices>(json, "slices", kSliceNames)};
 }
 

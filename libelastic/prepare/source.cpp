@@ -7,6 +7,7 @@
 #include "ptx/link.h"
 #include "ptx/parse.h"
 #include "ptx/print.h"
+#include "rewrite/families.h"
 #include "rewrite/judge.h"
 #include "support/text.h"
 
@@ -76,8 +77,9 @@ std::vector<std::string> Source::kernels() const {
 
 rewrite::Verdict Source::judge(std::string_view kernel) {
   const ptx::Function* function = state_->find_kernel(kernel);
-  if (function == nullptr) return state_->without_ptx;
-  return state_->judge.verdict_on(state_->analysis->facts_of(*function));
+  return rewrite::with_listing(
+      function == nullptr ? state_->without_ptx : state_->judge.verdict_on(state_->analysis->facts_of(*function)),
+      kernel);
 }
 
 Result<KernelText> Source::rewrite(std::string_view kernel, const rewrite::Variant& variant) {

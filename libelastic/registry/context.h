@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <mutex>
 
 #include "driver/gpu.h"
 #include "registry/clock.h"
@@ -23,6 +24,13 @@ struct CopyEngine {
   std::atomic<Clock::time_point> last_use_by_another{};
 };
 
+/// Launches that run one at a time, whatever their streams.
+struct Turns {
+  std::atomic<int> left{0};
+  std::mutex mutex;
+  CUevent last = nullptr;  ///< Follows the last of them.
+};
+
 /// One of the program's contexts. What we create in it ends with it, so nothing here frees a driver object.
 struct Context {
   CUcontext handle = nullptr;
@@ -38,9 +46,16 @@ struct Context {
 
   /// Set once, behind the gate, before any rewritten kernel is published.
   std::shared_ptr<launch::Workspace> workspace;
+  /// Set after it, for those that have no rewritten kernel to go by.
+  std::atomic<bool> is_furnished{false};
 
-  /// Kernels that have been launched and not shown never to wait.
-  std::atomic<std::uint32_t> unproven_kernels{0};
+  /// Of the kernels that have been launched: those not yet looked at, and those that may wait for another launch.
+  std::atomic<std::uint32_t> unvetted_kernels{0};
+  std::atomic<std::uint32_t> waiting_kernels{0};
+  /// A partition could not be made, and no further attempt follows.
+  std::atomic<bool> lacks_partitions{false};
+  /// Set before the first launch in a partition.
+  std::atomic<bool> has_confined{false};
 
   /// Of any stream that has launched; lower numbers go first. A loop kernel's workers would make such a stream wait for
   /// the whole launch, so streams of lower priority stay native unless their plan leaves it room.
@@ -51,6 +66,7 @@ struct Context {
   std::atomic<std::uint64_t> last_stream{0};
   std::atomic<Clock::time_point> last_launch{};
 
+  Turns turns;
   CopyEngine uploads;
   CopyEngine downloads;
 };

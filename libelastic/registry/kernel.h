@@ -21,6 +21,9 @@ namespace elastic::registry {
 /// The block that `auto` tries in place of a much smaller or larger one.
 inline constexpr std::uint32_t kResizedThreads = 256;
 
+/// From this length on, a launch must be able to grow while it runs.
+inline constexpr std::chrono::milliseconds kLongLaunch{3};
+
 /// The size of a launch.
 struct Shape {
   device::Extent grid;
@@ -28,6 +31,8 @@ struct Shape {
   std::uint32_t dynamic_shared_bytes = 0;
 
   std::uint32_t threads() const { return static_cast<std::uint32_t>(block.size()); }
+  /// Library kernels often have a block for each SM, or a few less.
+  bool is_wide_for(const driver::Gpu& gpu) const { return 2 * grid.size() > gpu.sms; }
 };
 
 /// A `__constant__` variable of which a form has its own.
@@ -37,15 +42,23 @@ struct ConstantCopy {
   std::size_t bytes = 0;
 };
 
+struct Parameter {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+};
+
 /// A rewritten form of a kernel, loaded in a module of ours.
 struct Form {
   rewrite::Variant variant;
   CUmodule module = nullptr;
   CUfunction function = nullptr;
   driver::Footprint footprint;
-  std::vector<std::size_t> parameter_offsets;  ///< Of the original's parameters.
-  std::size_t parameter_bytes = 0;
+  std::vector<Parameter> parameters;  ///< The original's.
   std::vector<ConstantCopy> constants;
+
+  std::size_t parameter_bytes() const {
+    return parameters.empty() ? 0 : parameters.back().offset + parameters.back().bytes;
+  }
 };
 
 /// The outcome of preparing a kernel.
@@ -95,8 +108,25 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::atomic<std::uint64_t> owner_of_constants{0};
 
   const std::string& name() const { return tally->name; }
+  /// With the whole GPU; zero until it is measured.
+  std::chrono::duration<double, std::nano> time_of(const Shape& shape) const {
+    const double per_block = nanoseconds_per_block.load(std::memory_order_relaxed);
+    return std::chrono::duration<double, std::nano>(per_block * static_cast<double>(shape.grid.size()));
+  }
   /// False once the program has unloaded its module.
   bool is_loaded() const { return !module || module->loaded; }
+
+  /// Which launches may run in a partition; none until it is vetted.
+  rewrite::Confinable confinable() const { return confinable_.load(std::memory_order_relaxed); }
+  bool is_vetted() const { return is_vetted_.load(); }
+
+  /// Only the first call counts.
+  void vet(bool may_wait, rewrite::Confinable confinable) {
+    if (is_vetted_.exchange(true)) return;
+    confinable_ = confinable;
+    if (may_wait) ++context->waiting_kernels;
+    --context->unvetted_kernels;
+  }
 
   /// Null until it is prepared; then it never changes.
   const Forms* forms() const { return ready_.load(std::memory_order_acquire) ? &forms_ : nullptr; }
@@ -109,6 +139,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
  private:
   Forms forms_;
   std::atomic<bool> ready_{false};
+  std::atomic<bool> is_vetted_{false};
+  std::atomic<rewrite::Confinable> confinable_{rewrite::Confinable::never};
 };
 
 }  // namespace elastic::registry

@@ -187,7 +187,7 @@ std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const st
   }
   const std::lock_guard lock(mutex_);
   const auto [entry, added] = kernels_.try_emplace(key, std::move(kernel));
-  if (added) ++context->unproven_kernels;
+  if (added) ++context->unvetted_kernels;
   return entry->second;
 }
 
@@ -199,6 +199,23 @@ std::vector<std::shared_ptr<Stream>> Registry::streams_since(const Context& cont
       recent.push_back(stream);
   }
   return recent;
+}
+
+std::vector<std::shared_ptr<Kernel>> Registry::unvetted_kernels(const Context& context) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<Kernel>> unvetted;
+  for (const auto& [key, kernel] : kernels_) {
+    if (kernel->context.get() == &context && !kernel->is_vetted()) unvetted.push_back(kernel);
+  }
+  return unvetted;
+}
+
+std::shared_ptr<Context> Registry::primary_context(CUdevice device) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, context] : contexts_) {
+    if (context->is_primary && context->gpu.device == device) return context;
+  }
+  return nullptr;
 }
 
 bool Registry::is_usable(Context& context) const {
@@ -264,9 +281,11 @@ void Registry::remove_contexts(const std::function<bool(const Context&)>& has_en
 
 void Registry::drop_ended_kernels() {
   std::erase_if(kernels_, [this](const auto& entry) {
-    const Kernel& kernel = *entry.second;
+    Kernel& kernel = *entry.second;
     if (!kernel.context->alive) return true;
     if (kernel.is_loaded()) return false;
+    // Unloading waits for its last launch.
+    kernel.vet(false, rewrite::Confinable::never);
     if (const Forms* forms = kernel.forms()) {
       for (const Form& form : forms->all) orphans_.emplace(kernel.context->id, form.module);
     }

@@ -40,6 +40,10 @@ class Registry {
   std::shared_ptr<Context> current_context();
 
   std::vector<std::shared_ptr<Stream>> streams_since(const Context& context, Clock::time_point since);
+  /// Those of one module come together.
+  std::vector<std::shared_ptr<Kernel>> unvetted_kernels(const Context& context);
+  /// Null unless it is known.
+  std::shared_ptr<Context> primary_context(CUdevice device);
   Tallies& tallies() { return tallies_; }
 
   /// Our threads hold this around their driver calls. Meanwhile no context or module ends, and no capture begins.
@@ -49,10 +53,14 @@ class Registry {
   /// With lifetimes() held: whether our threads may call the driver for this context now.
   bool is_usable(Context& context) const;
 
-  /// Whether queued work may wait for work that comes later. A stream of ours could then be stuck behind it, since
-  /// streams share hardware queues.
-  bool has_waiting_work() const { return has_waiting_work_.load(std::memory_order_relaxed); }
-  void note_waiting_work() { has_waiting_work_.store(true, std::memory_order_relaxed); }
+  /// Whether nothing that is queued can wait for work that comes later. Otherwise a stream of ours could be stuck
+  /// behind it, since streams share hardware queues, and a partition's SMs could all be taken by it.
+  bool nothing_waits(const Context& context) const { return context.unvetted_kernels == 0 && !may_wait(context); }
+  /// Whether it is known that something can. That never changes back.
+  bool may_wait(const Context& context) const { return context.waiting_kernels != 0 || has_waiting_work_; }
+  void note_waiting_work() {
+    if (!has_waiting_work_) has_waiting_work_ = true;
+  }
 
   bool is_capturing(CUstream stream) const;
   void begin_capture();

@@ -6,14 +6,15 @@
 // Accesses to global memory that are written together do not depend on each other, so they make one trip.
 //
 // No update may still be on its way when the last worker resets the job. Those whose result is not used (`red`) are
-// all followed by a claim, which reads the same words and waits for them. So there is no need for a fence.
+// all followed by a claim, which reads the same words and waits for them. So only a launch that takes
+// helpers needs a fence.
 namespace elastic::rewrite::leader {
 namespace {
 
 constexpr std::string_view kRegisters = R"(
   .reg .b32 %_first, %_last, %_size, %_take, %_clock, %_stride, %_crowded, %_seat, %_position;
   .reg .b32 %_units, %_seeded, %_workers, %_occupancy, %_share, %_seats, %_fewest, %_seated, %_retired;
-  .reg .b32 %_a, %_b;
+  .reg .b32 %_a, %_b, %_helps;
   .reg .b64 %_job, %_job_at_seat, %_table_at_seat, %_table_at_occupancy, %_pointer;
   .reg .pred %_p, %_is_crowded;
 )";
@@ -26,11 +27,14 @@ constexpr std::string_view kFindJob = R"(
   add.u64 %_job, %_job, %_pointer;
 )";
 
+// A helper retires whenever its SM is crowded, and does not count among the launch's own workers.
 constexpr std::string_view kReadRecord = R"(
   ld.param.u32 %_units, [${record.units}];
   ld.param.u32 %_seeded, [${record.seeded}];
   ld.param.u32 %_occupancy, [${record.occupancy}];
+  ld.param.u32 %_helps, [${record.helps}];
   mov.u32 %_workers, %nctaid.x;
+  mad.lo.u32 %_workers, %_helps, 0x40000000, %_workers;
   ${find_job}
   cvt.u64.u32 %_pointer, %_seat;
   add.u64 %_job_at_seat, %_job, %_pointer;
@@ -59,12 +63,14 @@ constexpr std::string_view kJudgeCrowding = R"(
 constexpr std::string_view kRetireIfCrowded = R"(
   @!%_is_crowded bra $_${when}_claim;
   atom.global.add.u32 %_seated, [%_job_at_seat+${job.seated}], -1;
-  atom.global.add.u32 %_retired, [%_job+${job.retired}], 1;
+  sub.u32 %_a, 1, %_helps;
+  atom.global.add.u32 %_retired, [%_job+${job.retired}], %_a;
   ${read_share}
   ${judge_crowding}
   @%_is_crowded bra $_${when}_done;
   red.global.add.u32 [%_job_at_seat+${job.seated}], 1;
-  red.global.add.u32 [%_job+${job.retired}], -1;
+  sub.u32 %_a, %_helps, 1;
+  red.global.add.u32 [%_job+${job.retired}], %_a;
 $_${when}_claim:
 )";
 
@@ -84,6 +90,30 @@ constexpr std::string_view kClaim = R"(
   st.shared.v4.u32 [%_control+${control.size}], {%_size, %_clock, %_stride, %_crowded};
 )";
 
+// Worker 0 opens the job to helpers. A helper counts itself in before it looks, and the last worker closes the job
+// before it looks at that count, so one of them sees the other. %_a is the worker's number, and no helper's is seeded.
+constexpr std::string_view kAdmit = R"(
+  ld.param.u32 %_b, [${record.serial}];
+  setp.eq.u32 %_p, %_b, 0;
+  @%_p bra $_admitted;
+  setp.ne.u32 %_p, %_helps, 0;
+  @%_p bra $_knock;
+  setp.ne.u32 %_p, %_a, 0;
+  @%_p bra $_admitted;
+  st.volatile.global.u32 [%_job+${job.open}], %_b;
+  membar.gl;
+  bra $_admitted;
+$_knock:
+  red.global.add.u32 [%_job+${job.helpers}], 1;
+  membar.gl;
+  ld.volatile.global.u32 %_a, [%_job+${job.open}];
+  setp.ne.u32 %_p, %_a, %_b;
+  @%_p bra $_first_done;
+  membar.gl;
+  mov.u32 %_a, %_seeded;
+$_admitted:
+)";
+
 // A seeded worker waits for nothing. If every unit is seeded it will never claim, and so takes no seat.
 constexpr std::string_view kFirstTicket = R"(
   mov.u32 %_seat, %smid;
@@ -94,6 +124,7 @@ constexpr std::string_view kFirstTicket = R"(
   mov.u32 %_size, 1;
   mov.u32 %_clock, %clock;
   mov.u32 %_a, %ctaid.x;
+  ${admit}
   setp.ge.u32 %_p, %_a, %_seeded;
   @%_p bra $_unseeded;
   mov.u32 %_first, %_a;
@@ -163,15 +194,35 @@ constexpr std::string_view kNextTicket = R"(
 $_next_done:
 )";
 
+// The launch's end stands for its helpers' work too, so the last worker waits for those that are inside. They are all
+// resident, and no ticket is left for them to claim.
 static_assert(sizeof(device::Job::seated) % 64 == 0);
 constexpr std::string_view kLeave = R"(
   ${find_job}
+  ld.param.u32 %_a, [${record.helps}];
+  setp.eq.u32 %_p, %_a, 0;
+  @%_p bra $_count_out;
+  membar.sys;
+  red.global.add.u32 [%_job+${job.helpers}], -1;
+  ret;
+$_count_out:
   atom.global.add.u32 %_a, [%_job+${job.left}], 1;
   add.u32 %_a, %_a, 1;
   mov.u32 %_workers, %nctaid.x;
   setp.ne.u32 %_p, %_a, %_workers;
   @%_p ret;
   mov.u32 %_a, 0;
+  ld.param.u32 %_b, [${record.serial}];
+  setp.eq.u32 %_p, %_b, 0;
+  @%_p bra $_closed;
+  st.volatile.global.u32 [%_job+${job.open}], %_a;
+  membar.gl;
+$_closing:
+  ld.volatile.global.u32 %_b, [%_job+${job.helpers}];
+  setp.ne.u32 %_p, %_b, 0;
+  @%_p bra $_closing;
+  membar.gl;
+$_closed:
   st.volatile.global.u32 [%_job+${job.claimed}], %_a;
   st.volatile.global.u32 [%_job+${job.retired}], %_a;
   st.volatile.global.u32 [%_job+${job.left}], %_a;
@@ -194,6 +245,7 @@ std::string ticket(std::string_view snippet, const char* when) {
   const Blank judge_crowding{"judge_crowding", std::string(kJudgeCrowding)};
   return expand(snippet, {read_share,
                           judge_crowding,
+                          {"admit", std::string(kAdmit)},
                           {"read_record", expand(kReadRecord, {{"find_job", std::string(kFindJob)}})},
                           {"retire_if_crowded", expand(kRetireIfCrowded, {read_share, judge_crowding, {"when", when}})},
                           {"claim", expand(kClaim, {read_share, judge_crowding})}});

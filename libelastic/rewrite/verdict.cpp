@@ -76,6 +76,12 @@ Hazard hazard_to_loop_mode(const ptx::KernelFacts& facts) {
   });
 }
 
+Confinable confinable_by(const ptx::KernelFacts& facts) {
+  if (facts.launches_kernels || facts.communicates || facts.cooperative) return Confinable::never;
+  const bool is_known = facts.unknown_instruction.empty() && facts.unknown_callee.empty();
+  return is_known && !facts.may_wait ? Confinable::always : Confinable::if_listed;
+}
+
 std::string describe(Reason reason, const std::string& detail) {
   return detail.empty() ? std::string(message_of(reason)) : concat(message_of(reason), " (", printable(detail), ')');
 }
@@ -83,7 +89,10 @@ std::string describe(Reason reason, const std::string& detail) {
 }  // namespace
 
 Verdict refuse(Reason reason, std::string detail) {
-  return {.against_loop = reason, .against_slice = reason, .detail = std::move(detail)};
+  return {.against_loop = reason,
+          .against_slice = reason,
+          .detail = std::move(detail),
+          .confinable = Confinable::if_listed};
 }
 
 std::string Judge::find_reserved_name(const ptx::KernelFacts& facts) {
@@ -102,7 +111,9 @@ Verdict judge(const ptx::Module& module, const ptx::KernelFacts& facts) { return
 
 Verdict Judge::verdict_on(const ptx::KernelFacts& facts) {
   if (Hazard hazard = hazard_to_both_modes(module_, facts, find_reserved_name(facts)); hazard.present) {
-    return refuse(hazard.reason, hazard.detail);
+    Verdict refused = refuse(hazard.reason, hazard.detail);
+    refused.confinable = confinable_by(facts);
+    return refused;
   }
   const Hazard hazard = hazard_to_loop_mode(facts);
   const bool threads_cooperate =
@@ -112,7 +123,8 @@ Verdict Judge::verdict_on(const ptx::KernelFacts& facts) {
           .resizable_blocks = !hazard.present && !threads_cooperate && !requires_block_size(*facts.functions.front()),
           .assumes_warps_in_rows = facts.assumes_warps_in_rows,
           .assumes_whole_warps = facts.assumes_whole_warps,
-          .slices_clusters = knows_clusters(module_)};
+          .slices_clusters = knows_clusters(module_),
+          .confinable = Confinable::always};
 }
 
 std::string explain(const Verdict& verdict) {

@@ -11,6 +11,14 @@
 
 namespace elastic::rewrite {
 
+/// Which of a kernel's launches end in a partition of any size. Unless that is none, it waits for no other launch.
+enum class Confinable : std::uint8_t {
+  never,
+  if_listed,
+  large_grids,  ///< Those that do not fit the whole GPU at once, and so cannot have a barrier among all their blocks.
+  always,
+};
+
 /// Which modes a kernel can take.
 struct Verdict {
   Reason against_loop = Reason::none;
@@ -20,6 +28,7 @@ struct Verdict {
   bool assumes_warps_in_rows = false;  ///< Loop mode's condition on the launch; see ptx::KernelFacts.
   bool assumes_whole_warps = false;    ///< A stricter one.
   bool slices_clusters = false;        ///< Whether slices may be launched with clusters, which needs PTX for sm_90.
+  Confinable confinable = Confinable::never;
 
   /// Whether loop mode's conditions hold for blocks of this shape.
   bool loops_with(device::Extent block) const {
@@ -29,7 +38,8 @@ struct Verdict {
 
   bool allows(Mode mode) const {
     return (mode == Mode::loop && against_loop == Reason::none) ||
-           (mode == Mode::slice && against_slice == Reason::none);
+           (mode == Mode::slice && against_slice == Reason::none) ||
+           (mode == Mode::partition && confinable >= Confinable::large_grids);
   }
 };
 
@@ -41,7 +51,7 @@ std::string explain(const Verdict& verdict);
 /// Why the verdict does not allow the variant, in one line; empty if it does.
 std::string refusal_of(const Verdict& verdict, const Variant& variant);
 
-/// The verdict on a kernel that can take no mode.
+/// The verdict on a kernel that cannot be rewritten.
 Verdict refuse(Reason reason, std::string detail = {});
 
 }  // namespace elastic::rewrite

@@ -75,6 +75,16 @@ void Runtime::stop_when_this_thread_exits() {
   static thread_local const AtExit at_exit;
 }
 
+void Runtime::close_partitions(CUdevice device, bool even_if_busy) {
+  const std::shared_ptr<registry::Context> context = registry_.primary_context(device);
+  if (!context || !context->is_furnished || context->workspace->partitions().is_empty()) return;
+  const auto close = [&] {
+    graphs_.leave_partitions(*context);
+    context->workspace->partitions().close_all();
+  };
+  if (!quiet_.run(*context, close) && even_if_busy) close();
+}
+
 void Runtime::write_report() {
   if (options_.report.empty()) return;
   const std::string json = report::to_json({name_of(options_.policy), registry_.tallies().summary()});

@@ -27,6 +27,10 @@ class Runtime {
   /// Arranges for our threads to stop if this thread calls exit(), before anything that they use is destroyed.
   static void stop_when_this_thread_exits();
 
+  /// Before the program resets a primary context or may release it for the last time, with Registry::lifetimes() held.
+  /// The driver does neither while the context has partitions.
+  void close_partitions(CUdevice device, bool even_if_busy);
+
   /// For the library's destructor.
   void write_report();
 

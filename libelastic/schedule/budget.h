@@ -17,7 +17,7 @@ class Budget {
   static constexpr double kTolerated = 0.02;
   static constexpr measure::GpuTime kMostCredit = std::chrono::milliseconds(50);
 
-  measure::GpuTime credit_ = std::chrono::milliseconds(10);
+  measure::GpuTime credit_ = std::chrono::milliseconds(25);
 };
 
 }  // namespace elastic::schedule

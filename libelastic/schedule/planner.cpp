@@ -9,7 +9,7 @@ Planner::Planner(const Options& options, int driver_version, registry::Registry&
                  launch::Preparer& preparer, measure::PlanStore& plans)
     : registry_(registry),
       profiler_(driver_version, quiet),
-      services_{options, preparer, profiler_, plans},
+      services_{options, registry, preparer, profiler_, plans},
       thread_("elastic-plan", [this] { return step(); }) {}
 
 void Planner::watch(const std::shared_ptr<registry::Context>& context) {
@@ -32,7 +32,7 @@ void Planner::wake_watches() {
     if (found != entries_.end()) {
       found->awake = true;
     } else {
-      entries_.push_back({std::make_unique<Watch>(context, registry_, services_)});
+      entries_.push_back({std::make_unique<Watch>(context, services_)});
     }
   }
 }

@@ -14,9 +14,11 @@ using namespace std::chrono_literals;
 using measure::Cost;
 using measure::GpuTime;
 using Kind = plan::Record::Kind;
+using Readiness = launch::Preparer::Readiness;
 
 constexpr GpuTime kCostOfMark{2};
-constexpr GpuTime kWorkPerMarkOnTrial{200};
+constexpr GpuTime kCostOfPartitions = 4ms;
+constexpr GpuTime kWorkPerCloseMark{200};
 constexpr GpuTime kWorkPerMark{600};
 constexpr auto kBetweenWaitsOnTrial = 200us;
 constexpr auto kBetweenWaits = 10ms;
@@ -32,28 +34,32 @@ constexpr int kBlockedAfterRounds = 8;
 
 }  // namespace
 
-Rivalry::Rivalry(Cast cast, registry::Context& context, const Services& services, Budget& budget)
+Rivalry::Rivalry(Cast cast, std::shared_ptr<registry::Context> context, const Services& services, Budget& budget)
     : cast_(std::move(cast)),
-      context_(context),
+      context_(std::move(context)),
       services_(services),
       budget_(budget),
       formula_(plan::formula_of(services.options.policy)),
       plan_(cast_.streams.size()),
-      recollection_(services.plans, context.gpu, cast_.has_guests ? Kind::room : Kind::streams),
+      recollection_(services.plans, context_->gpu, cast_.has_guests ? Kind::room : Kind::streams),
       window_(plan_.size()) {}
 
 bool Rivalry::is_measuring() const {
-  return stage_ == Stage::surveying || recording_ || (stage_ == Stage::searching && trials_->is_running());
+  return stage_ == Stage::surveying || recording_ || timing_ || (stage_ == Stage::searching && trials_->is_running());
 }
 
 Pace Rivalry::pace(std::size_t tenant) const {
   if (stage_ == Stage::resting || stage_ == Stage::recalling) return {};
-  if (stage_ == Stage::surveying) return {.launches_per_mark = 1};
+  if (stage_ == Stage::surveying || timing_) return {.launches_per_mark = 1};
   const auto launches_in = [&](GpuTime work, double most) {
     return static_cast<std::uint32_t>(std::min(work / mean_costs_[tenant], most));
   };
-  return {std::max(1U, launches_in(is_measuring() ? kWorkPerMarkOnTrial : kWorkPerMark, 64)),
-          launches_in(kShallowQueue, 1024)};
+  // Beside a long launch, the marks also tell when a stream has stopped.
+  const bool looks_closely = is_measuring() || std::ranges::any_of(contest_.tenants, &plan::Tenant::is_long);
+  const std::size_t rival = (tenant + 1) % plan_.size();
+  return {std::max(1U, launches_in(looks_closely ? kWorkPerCloseMark : kWorkPerMark, 64)),
+          launches_in(kShallowQueue, 1024), cast_.streams[rival],
+          static_cast<float>(mean_costs_[rival] / mean_costs_[tenant])};
 }
 
 std::chrono::microseconds Rivalry::time_between_waits() const {
@@ -68,9 +74,11 @@ void Rivalry::add(std::size_t tenant, const measure::Note& note, bool tables_wri
     budget_.add(-kCostOfMark);
     return;
   }
+  if (timing_) timing_->add(tenant, note);
   const std::optional<GpuTime> cost = tenants_[tenant].costs.of(note);
   const bool follows_queues = formula_ != nullptr && note.allotment.elastic;
-  const bool counts = follows_queues || (tables_written && !has_stale_notes_ && note.allotment.serves(plan_[tenant]));
+  const bool counts = follows_queues || (tables_written && !has_stale_notes_ && (recording_ || !note.took_turn) &&
+                                         note.allotment.serves(plan_[tenant]));
   window_.add(tenant, note, cost.value_or(mean_costs_[tenant]), counts);
   if (!counts) settled_at_ = now_;
   last_finished_[tenant] = now_;
@@ -91,6 +99,10 @@ void Rivalry::advance(registry::Clock::time_point now, bool is_contended) {
   if (now - now_ > kBlockedAfter / 4) last_finished_.assign(plan_.size(), now);
   now_ = now;
   has_stale_notes_ = false;
+  if (!provide_partitions()) {
+    recollection_.distrust();
+    start_over();
+  }
   switch (stage_) {
     case Stage::resting:
       if (!is_contended || !budget_.allows()) break;
@@ -103,6 +115,20 @@ void Rivalry::advance(registry::Clock::time_point now, bool is_contended) {
     case Stage::searching: advance_search(); break;
     case Stage::settled: advance_settled(); break;
   }
+}
+
+/// False if the plan needs partitions that cannot be had.
+bool Rivalry::provide_partitions() {
+  const std::vector<device::Share> partitions = plan::partitions_of(plan_);
+  const Readiness readiness =
+      partitions.empty() ? Readiness::ready : services_.preparer.request_partitions(context_, partitions);
+  const bool awaited = std::exchange(awaits_partitions_, readiness == Readiness::pending);
+  if (awaited) window_.skip_to_next_marks();
+  if (awaits_partitions_ && !awaited) budget_.add(-kCostOfPartitions);
+  // The GPU may never drain.
+  if (awaits_partitions_ && trials_ && now_ - adopted_at_ > kLongestProfile + kBlockedAfterRounds * round_)
+    trials_->abandon();
+  return readiness != Readiness::never;
 }
 
 void Rivalry::advance_survey(bool is_contended) {
@@ -148,7 +174,7 @@ void Rivalry::sum_up_costs() {
   round_ = {};
   for (const Surveyed& tenant : tenants_) {
     mean_costs_.push_back(tenant.costs.mean());
-    round_ += tenant.costs.longest();
+    round_ += std::max(tenant.costs.longest(), tenant.costs.mean() * static_cast<double>(tenant.cycle));
   }
 }
 
@@ -163,10 +189,24 @@ bool Rivalry::request_kernels() {
   std::vector<const Cost*> kernels;
   for (Surveyed& tenant : tenants_) std::ranges::copy(long_kernels(tenant.costs), std::back_inserter(kernels));
   if (cast_.has_guests && std::ranges::none_of(kernels, has_long_blocks)) return false;
+  const bool may_gain =
+      !kernels.empty() ||
+      (may_confine() && std::ranges::any_of(tenants_, [](Surveyed& tenant) { return is_in_the_way(tenant.costs); }));
+  // A remembered plan's partitions come first, so that one closing of the gate serves them and the kernels.
+  if (may_gain && may_confine())
+    services_.preparer.request_partitions(context_,
+                                          record ? plan::partitions_of(record->plan()) : std::vector<device::Share>());
   for (const Cost* cost : kernels) request(*cost);
+  was_timed_ = false;
+  wants_timing_ = may_search && !record && !cast_.has_guests && formula_ == nullptr;
   // Attaching CUPTI closes the gate once more, which a guest would feel.
   wants_profile_ = may_search && !record && !cast_.has_guests && !std::ranges::all_of(kernels, has_cupti_profile);
-  return !kernels.empty();
+  return may_gain;
+}
+
+/// Trials need the partitions of two plans at once.
+bool Rivalry::may_confine() const {
+  return formula_ == nullptr && !cast_.has_guests && 2 * plan_.size() <= plan::kMostPartitions;
 }
 
 void Rivalry::request(const Cost& cost) {
@@ -177,16 +217,20 @@ void Rivalry::request(const Cost& cost) {
 }
 
 void Rivalry::advance_preparing() {
-  if (!advance_profile()) return;
-  plan::Contest contest = measure::contest_on(context_.gpu);
+  const bool is_timed = advance_timing();
+  if (!advance_profile() || !is_timed) return;
+  plan::Contest contest = measure::contest_on(context_->gpu);
   contest.has_guests = cast_.has_guests;
+  const Readiness partitions = may_confine() ? services_.preparer.request_partitions(context_, {}) : Readiness::never;
+  if (partitions == Readiness::pending) return adopt(plan_);
   for (Surveyed& tenant : tenants_) {
     if (!std::ranges::all_of(long_kernels(tenant.costs), is_prepared)) return adopt(plan_);
     contest.tenants.push_back(describe_tenant(tenant.costs));
     contest.tenants.back().terms = tenant.terms;
+    contest.tenants.back().can_be_confined = partitions == Readiness::ready && can_be_confined(tenant.costs);
   }
   contest_ = std::move(contest);
-  if (std::ranges::none_of(contest_.tenants, &plan::Tenant::can_be_elastic)) return settle(plan_);
+  if (std::ranges::none_of(contest_.tenants, &plan::Tenant::can_make_room)) return settle(plan_);
   if (formula_ != nullptr) return settle(plan::plan_by(*formula_, contest_));
   const bool is_frozen = services_.plans.is_frozen();
   if (const std::optional<plan::Record>& record = recollection_.record(); record && record->suits(contest_)) {
@@ -205,7 +249,7 @@ bool Rivalry::advance_profile() {
     const std::optional<measure::Reading> reading = window_.read();
     if ((reading && reading->fewest_marks >= kProfileMarks) || now_ - adopted_at_ > kLongestProfile) end_profile();
   } else if (wants_profile_) {
-    const Profiler::Start start = services_.profiler.start(context_);
+    const Profiler::Start start = services_.profiler.start(*context_);
     recording_ = start == Profiler::Start::recording;
     wants_profile_ = start == Profiler::Start::later;
     now_ = registry::Clock::now();
@@ -219,8 +263,31 @@ void Rivalry::end_profile() {
   recording_ = false;
   const std::vector<measure::KernelRecord> records = services_.profiler.stop();
   log::debug("CUPTI gave ", records.size(), " records");
-  for (Surveyed& tenant : tenants_) apply_records(tenant.costs, records);
-  // A kernel that ends just after another stream's looks short to the survey, and may only now turn out to be long.
+  for (Surveyed& tenant : tenants_) apply_records(tenant.costs, records, !was_timed_);
+  request_long_kernels();
+}
+
+/// Returns whether there is nothing more to wait for.
+bool Rivalry::advance_timing() {
+  if (wants_timing_ && services_.preparer.request_vetting(context_)) {
+    wants_timing_ = false;
+    if (!services_.registry.may_wait(*context_)) timing_.emplace(context_->turns, tenants_);
+    timing_ends_at_ =
+        now_ + kLongestProfile + std::chrono::ceil<registry::Clock::duration>(kBlockedAfterRounds * round_);
+  }
+  if (timing_ && (timing_->is_complete() || now_ > timing_ends_at_)) end_timing();
+  return !wants_timing_ && !timing_;
+}
+
+void Rivalry::end_timing() {
+  timing_->apply(tenants_);
+  was_timed_ = timing_->is_complete();
+  timing_.reset();
+  request_long_kernels();
+}
+
+/// A kernel that ends just after another stream's looks short to the survey, and may only later turn out to be long.
+void Rivalry::request_long_kernels() {
   sum_up_costs();
   for (Surveyed& tenant : tenants_) {
     for (const Cost* cost : long_kernels(tenant.costs)) request(*cost);
@@ -228,7 +295,7 @@ void Rivalry::end_profile() {
 }
 
 void Rivalry::advance_search() {
-  const bool changed = trials_->advance(window_.read(), now_ - settled_at_);
+  const bool changed = trials_->advance(window_, now_ - settled_at_);
   if (trials_->is_over()) {
     const plan::Trial& fallback = trials_->latest_of(plan::fallback_plan(contest_));
     const plan::Baseline baseline{plan::throughput_of(fallback.progress), fallback.wait};
@@ -284,6 +351,8 @@ void Rivalry::settle(plan::Plan plan, plan::Progress usual, const plan::Baseline
 }
 
 void Rivalry::start_over() {
+  trials_.reset();
+  timing_.reset();
   survey_.reset();
   tenants_.clear();
   contest_ = {};
@@ -299,6 +368,7 @@ void Rivalry::resume(registry::Clock::time_point now) {
 
 void Rivalry::suspend(registry::Clock::time_point now) {
   if (recording_) end_profile();
+  if (timing_) end_timing();
   if (stage_ == Stage::surveying) start_over();
   if (stage_ == Stage::searching) trials_->interrupt(now - adopted_at_);
 }

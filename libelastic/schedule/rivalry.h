@@ -13,6 +13,7 @@
 #include "schedule/services.h"
 #include "schedule/steadiness.h"
 #include "schedule/survey.h"
+#include "schedule/timing.h"
 #include "schedule/trials.h"
 
 namespace elastic::schedule {
@@ -32,13 +33,15 @@ struct Cast {
 struct Pace {
   std::uint32_t launches_per_mark = 32;
   std::uint32_t shallow_launches = 0;
+  std::optional<std::uint64_t> rival;  ///< The stream by whose queue its own is judged.
+  float launches_per_rivals_launch = 0;
 };
 
 /// Surveys a cast, prepares its kernels, recalls or searches for a plan, and keeps it until the work changes. It is
 /// remembered while the streams are apart.
 class Rivalry {
  public:
-  Rivalry(Cast cast, registry::Context& context, const Services& services, Budget& budget);
+  Rivalry(Cast cast, std::shared_ptr<registry::Context> context, const Services& services, Budget& budget);
 
   const Cast& cast() const { return cast_; }
   const plan::Plan& plan() const { return plan_; }
@@ -65,9 +68,14 @@ class Rivalry {
   void sum_up_costs();
   bool request_kernels();
   void request(const measure::Cost& cost);
+  bool may_confine() const;
   void advance_preparing();
   bool advance_profile();
   void end_profile();
+  bool advance_timing();
+  void end_timing();
+  void request_long_kernels();
+  bool provide_partitions();
   void advance_search();
   void advance_settled();
 
@@ -77,7 +85,7 @@ class Rivalry {
   void start_over();
 
   Cast cast_;
-  registry::Context& context_;
+  std::shared_ptr<registry::Context> context_;
   const Services& services_;
   Budget& budget_;
   plan::Formula* formula_;  ///< Null under `auto`.
@@ -89,12 +97,17 @@ class Rivalry {
   bool competes_ = false;
   plan::Contest contest_;  ///< Without tenants until they are prepared.
   std::vector<measure::GpuTime> mean_costs_;
-  measure::GpuTime round_{};  ///< In which every tenant gets its longest launch done, taking turns.
+  measure::GpuTime round_{};  ///< In which every tenant gets a cycle of launches done, taking turns.
 
   std::optional<Survey> survey_;
   Recollection recollection_;
+  std::optional<Timing> timing_;
+  registry::Clock::time_point timing_ends_at_;
   std::optional<Trials> trials_;
   Steadiness steadiness_;
+  bool wants_timing_ = false;
+  bool was_timed_ = false;
+  bool awaits_partitions_ = false;
   bool wants_profile_ = false;
   bool recording_ = false;
   bool has_stale_notes_ = false;  ///< The next notes are of launches that the gate drained before recording began.

@@ -10,6 +10,7 @@ namespace elastic::schedule {
 /// What all rivalries share.
 struct Services {
   const Options& options;
+  registry::Registry& registry;
   launch::Preparer& preparer;
   Profiler& profiler;
   measure::PlanStore& plans;

@@ -15,8 +15,9 @@ constexpr std::size_t kMostNotes = 8192;
 }  // namespace
 
 void Survey::add(std::size_t stream, const measure::Note& note) {
-  // Launches queued before the survey may be elastic or unmarked. A deep queue has only those, so in the end they do.
-  if (note.allotment.elastic || (!note.marked && !note.in_graph && samples_ < kPatientSamples)) {
+  // Launches queued before the survey may have a share or be unmarked. A deep queue has only those, so in the end they
+  // do.
+  if (!note.allotment.is_native() || (!note.marked && !note.in_graph && samples_ < kPatientSamples)) {
     for (auto& notes : notes_) notes.clear();
     std::ranges::fill(marks_, 0);
     samples_with_marks_ = 0;

@@ -20,7 +20,7 @@ constexpr GpuTime kLongBlock{100};
 constexpr std::uint32_t kLaunchesAhead = 16;
 constexpr std::size_t kMostReportedStreams = 64;
 
-// A stream that spends less of its time in rewritten kernels cannot be held to a share.
+// A stream that spends less of its time in rewritten or confined kernels cannot be held to a share.
 constexpr double kLeastElasticPart = 0.3;
 
 GpuTime total_of(const std::vector<Cost*>& costs) {
@@ -58,6 +58,19 @@ std::vector<Cost*> long_kernels(measure::Costs& costs) {
   return kernels;
 }
 
+bool is_in_the_way(measure::Costs& costs) {
+  return std::ranges::any_of(costs.ranked(), [](const Cost* cost) {
+    return cost->alone >= kShortestLaunch && cost->shape.is_wide_for(cost->kernel->context->gpu);
+  });
+}
+
+bool can_be_confined(measure::Costs& costs) {
+  const std::vector<Cost*> all = costs.ranked();
+  std::vector<Cost*> confinable = all;
+  std::erase_if(confinable, [](const Cost* cost) { return !measure::can_be_confined(*cost->kernel, cost->shape); });
+  return !confinable.empty() && total_of(confinable) >= kLeastElasticPart * total_of(all);
+}
+
 bool is_prepared(const Cost* cost) { return cost->kernel->forms() != nullptr || !cost->kernel->is_loaded(); }
 
 bool has_cupti_profile(const Cost* cost) {
@@ -90,7 +103,7 @@ std::optional<plan::Resources> resources_queued(const measure::Probe& probe) {
   return most;
 }
 
-void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records) {
+void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records, bool with_times) {
   for (Cost* cost : costs.ranked()) {
     registry::Kernel& kernel = *cost->kernel;
     const std::uint64_t blocks = cost->shape.grid.size();
@@ -100,6 +113,7 @@ void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecor
     if (record == records.end()) continue;
     measure::record_occupancy(*kernel.tally, report::Source::cupti, kernel.context->gpu, record->footprint,
                               record->demand);
+    if (!with_times) continue;
     if (const GpuTime alone = measure::time_alone(records, kernel.name(), blocks); alone > GpuTime(0))
       cost->alone = alone;
   }
@@ -115,6 +129,7 @@ plan::Tenant describe_tenant(measure::Costs& costs) {
   const Cost& longest = *elastic.front();
   plan::Tenant tenant = tenant_for(longest, first_form(longest));
   tenant.is_brief = longest.alone < kBriefLaunch;
+  tenant.is_long = longest.alone >= registry::kLongLaunch;
   tenant.is_sliced = longest.kernel->forms()->find(Mode::slice) != nullptr;
   return tenant;
 }
@@ -128,9 +143,10 @@ void record_stream(measure::Costs& costs, std::uint64_t stream) {
 }
 
 void record_share(measure::Costs& costs, const plan::Allotment& allotment) {
-  if (!allotment.elastic) return;
-  for (const Cost* cost : long_kernels(costs)) {
-    if (first_form(*cost) == nullptr) continue;
+  if (allotment.is_native()) return;
+  for (const Cost* cost : allotment.confined ? costs.ranked() : long_kernels(costs)) {
+    if (allotment.confined ? !measure::can_be_confined(*cost->kernel, cost->shape) : first_form(*cost) == nullptr)
+      continue;
     const double of_each = static_cast<double>(allotment.share.of_each) / device::kWholeSm;
     const std::lock_guard lock(cost->kernel->tally->mutex);
     cost->kernel->tally->share = {allotment.share.sms, of_each,

@@ -16,6 +16,11 @@ namespace elastic::schedule {
 /// The kernels that run long enough, on enough blocks, to be worth rewriting; the longest first.
 std::vector<measure::Cost*> long_kernels(measure::Costs& costs);
 
+/// Whether it has a kernel that takes most SMs for long enough to be worth a partition.
+bool is_in_the_way(measure::Costs& costs);
+/// Once its kernels are vetted.
+bool can_be_confined(measure::Costs& costs);
+
 bool is_prepared(const measure::Cost* cost);
 bool has_cupti_profile(const measure::Cost* cost);
 
@@ -29,7 +34,7 @@ Terms terms_of(measure::Costs& costs, std::uint64_t stream, std::span<const Rule
 std::optional<plan::Resources> resources_queued(const measure::Probe& probe);
 
 /// Replaces estimates with what CUPTI saw.
-void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records);
+void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records, bool with_times);
 
 /// Once its long kernels are prepared.
 plan::Tenant describe_tenant(measure::Costs& costs);

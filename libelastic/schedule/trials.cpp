@@ -11,13 +11,17 @@ namespace {
 using namespace std::chrono_literals;
 using measure::GpuTime;
 
+constexpr int kLongWindow = 3;
+
 struct Length {
   std::size_t marks;
   GpuTime time;
   std::size_t waits;  ///< If there are guests.
 
   bool is_reached_by(const measure::Reading& reading, const plan::Contest& contest) const {
-    return reading.fewest_marks >= marks && reading.length >= time && (!contest.has_guests || reading.waits >= waits);
+    // Long launches differ little from one to the next.
+    const std::size_t enough = reading.length >= kLongWindow * time ? (marks + 2) / 3 : marks;
+    return reading.fewest_marks >= enough && reading.length >= time && (!contest.has_guests || reading.waits >= waits);
   }
 };
 
@@ -33,28 +37,39 @@ constexpr double kLikelyLoss = 0.25;
 
 constexpr int kMostInterruptions = 4;
 constexpr int kStarvedAfterRounds = 40;
+constexpr int kHopelessAfterRounds = 8;
 constexpr GpuTime kStarvedAfter = 100ms;
 constexpr GpuTime kPatienceWithGuests = 5s;
+
+measure::Reading reading_of(const plan::Trial& trial) {
+  return {.progress = trial.progress, .waits = trial.wait == plan::Wait::max() ? 0U : 1U, .wait = trial.wait};
+}
 
 }  // namespace
 
 Trials::Trials(plan::Contest contest, GpuTime round, Budget& budget)
     : contest_(std::move(contest)), round_(round), budget_(budget), step_(plan::search(contest_, done_)) {}
 
-bool Trials::advance(const std::optional<measure::Reading>& reading, registry::Clock::duration since_settled) {
+bool Trials::advance(const measure::Window& window, registry::Clock::duration since_settled) {
   const bool was_running = running_;
   if (running_) {
+    const std::optional<measure::Reading> reading = window.read();
     if (reading && is_conclusive(*reading)) {
       conclude(reading, reading->length);
-    } else if (since_settled >
-               (reading && contest_.has_guests ? kPatienceWithGuests : kStarvedAfter) + kStarvedAfterRounds * round_) {
-      conclude(reading, since_settled);
+    } else if (since_settled > patience(reading.has_value())) {
+      conclude(reading ? *reading : window.estimate(since_settled), since_settled);
     } else {
       return false;
     }
   }
-  running_ = !is_over() && budget_.allows(risk_);
+  running_ = !is_over() && budget_.allows(kLikelyLoss * 2 * first_length_);
   return running_ || was_running;
+}
+
+GpuTime Trials::patience(bool has_reading) const {
+  if (contest_.has_guests || done_.empty() || step_.thorough || has_reading)
+    return (has_reading && contest_.has_guests ? kPatienceWithGuests : kStarvedAfter) + kStarvedAfterRounds * round_;
+  return kHopelessAfterRounds * round_ + 3 * first_length_;
 }
 
 bool Trials::is_conclusive(const measure::Reading& reading) const {
@@ -79,20 +94,26 @@ void Trials::conclude(const std::optional<measure::Reading>& reading, GpuTime le
   done_.push_back(std::move(trial));
   // The first trial is the fallback's. A plan is in force for about twice as long as it is measured.
   const double native = plan::throughput_of(done_.front().progress);
-  if (native > 0) budget_.add(2 * length * (plan::throughput_of(done_.back().progress) / native - 1));
-  if (done_.size() == 1) risk_ = kLikelyLoss * 2 * length;
+  if (reading && native > 0) budget_.add(2 * length * (plan::throughput_of(reading->progress) / native - 1));
+  if (done_.size() == 1) first_length_ = length;
   step_ = plan::search(contest_, done_);
   running_ = false;
   interruptions_ = 0;
 }
 
+void Trials::abandon() {
+  if (running_) conclude(std::nullopt, {});
+}
+
 void Trials::interrupt(registry::Clock::duration ran_for) {
   if (!running_) return;
   running_ = false;
-  if (plan::is_native(step_.trial)) return;
+  if (plan::is_native(step_.trial) && !step_.thorough) return;
   // Nobody knows what it lost.
-  budget_.add(-GpuTime(ran_for) / 4);
-  if (++interruptions_ == kMostInterruptions) conclude(std::nullopt, {});
+  if (!step_.thorough) budget_.add(-GpuTime(ran_for) / 4);
+  if (++interruptions_ < kMostInterruptions) return;
+  // The streams may never stay together for long enough, and then a finalist's short trial must do.
+  conclude(step_.thorough ? std::optional(reading_of(latest_of(step_.trial))) : std::nullopt, {});
 }
 
 }  // namespace elastic::schedule

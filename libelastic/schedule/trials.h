@@ -13,7 +13,7 @@ namespace elastic::schedule {
 /// Runs the search's trials one after another, as far as the budget allows.
 class Trials {
  public:
-  /// `round` is the time in which every tenant gets a launch done natively.
+  /// `round` is the time in which every tenant gets a cycle of launches done natively.
   Trials(plan::Contest contest, measure::GpuTime round, Budget& budget);
 
   /// The plan on trial, or between trials the best so far.
@@ -24,20 +24,25 @@ class Trials {
 
   /// Returns whether the plan changed, which calls for a new window. `since_settled` counts from the end of the last
   /// launch that was queued under another plan.
-  bool advance(const std::optional<measure::Reading>& reading, registry::Clock::duration since_settled);
+  bool advance(const measure::Window& window, registry::Clock::duration since_settled);
 
   /// The tenants have parted. A trial that this happens to again and again has failed.
   void interrupt(registry::Clock::duration ran_for);
 
+  /// The plan on trial cannot be put in force.
+  void abandon();
+
  private:
+  /// How long a trial may take before it counts as having starved somebody.
+  measure::GpuTime patience(bool has_reading) const;
   bool is_conclusive(const measure::Reading& reading) const;
   bool is_hopeless(const measure::Reading& reading) const;
-  /// Without a reading the plan has starved somebody.
+  /// Without a reading the plan has failed.
   void conclude(const std::optional<measure::Reading>& reading, measure::GpuTime length);
 
   plan::Contest contest_;
   measure::GpuTime round_;
-  measure::GpuTime risk_{};  ///< What a trial may lose.
+  measure::GpuTime first_length_{};
   Budget& budget_;
   std::vector<plan::Trial> done_;
   plan::Step step_;

@@ -15,19 +15,18 @@ using namespace std::chrono_literals;
 using registry::Clock;
 
 constexpr auto kTurnWhileMeasuring = 250us;
+constexpr auto kTurnBesideLongLaunch = 400us;
 constexpr auto kTurn = 1ms;
 constexpr auto kEnrolEvery = 2ms;
 
-// A stream with nothing queued for this long has left its rivals.
-constexpr auto kIdleAfter = 4ms;
 constexpr auto kMakesRoomAfter = 50ms;
 
 constexpr std::size_t kMostRivalries = 64;
 
 }  // namespace
 
-Watch::Watch(std::shared_ptr<registry::Context> context, registry::Registry& registry, const Services& services)
-    : context_(std::move(context)), registry_(registry), services_(services), now_(Clock::now()) {}
+Watch::Watch(std::shared_ptr<registry::Context> context, const Services& services)
+    : context_(std::move(context)), services_(services), now_(Clock::now()) {}
 
 Watch::~Watch() {
   enter(rivalry_, {});
@@ -41,7 +40,7 @@ Watch::~Watch() {
 
 std::optional<Clock::duration> Watch::take_turn() {
   const Clock::time_point before = std::exchange(now_, Clock::now());
-  if (!registry_.is_usable(*context_)) {
+  if (!services_.registry.is_usable(*context_)) {
     // During a capture no table can be rewritten, and nobody would see a stream's rivals leave.
     for (auto& [id, member] : members_) member.stream->allotment = plan::Allotment{};
     return kTurn;
@@ -63,9 +62,10 @@ std::optional<Clock::duration> Watch::take_turn() {
     is_measuring = is_measuring || rivalry->is_measuring();
   }
   apply();
+  const Clock::duration next = std::min<Clock::duration>(is_measuring ? kTurnWhileMeasuring : kTurn, regrow());
   release_idle_for(registry::kAloneAfter);
   if (failed_ || members_.size() < 2) release_idle_for({});
-  if (!members_.empty() || !tables_written_) return is_measuring ? kTurnWhileMeasuring : kTurn;
+  if (!members_.empty() || !tables_written_) return next;
   context_->watched = failed_;
   return std::nullopt;
 }
@@ -74,7 +74,7 @@ void Watch::enrol() {
   enrolled_at_ = now_;
   if (free_probes_.empty() && probes_.size() == launch::Workspace::kTables) release_idle_for(kMakesRoomAfter);
   const auto crowded = 2 * members_.size() > launch::Workspace::kTables;
-  const auto recent = registry_.streams_since(
+  const auto recent = services_.registry.streams_since(
       *context_, now_ - (crowded ? Clock::duration(kMakesRoomAfter / 2) : registry::kAloneAfter));
   if (recent.size() < 2 && members_.empty()) return;
   for (const std::shared_ptr<registry::Stream>& stream : recent) {
@@ -83,7 +83,7 @@ void Watch::enrol() {
     if (probe == nullptr) return;
     probe->launches_per_mark = Pace{}.launches_per_mark;
     probe->time_between_waits = 0us;
-    members_[stream->id] = {stream, probe, stream->launches.load(), stream->last_launch.load()};
+    members_[stream->id] = {stream, probe, stream->launches.load(), Presence(stream->last_launch.load())};
     stream->probe = probe;
   }
 }
@@ -103,7 +103,7 @@ measure::Probe* Watch::take_probe() {
 void Watch::release_idle_for(Clock::duration idle) {
   std::erase_if(members_, [&](const auto& entry) {
     const Member& member = entry.second;
-    if (now_ - member.last_busy < idle || role_of(entry.first).rivalry != nullptr) return false;
+    if (member.presence.idle_for() < idle || role_of(entry.first).rivalry != nullptr) return false;
     // Its thread may be held up in a launch, and the planner waits for nobody.
     const std::unique_lock lock(member.stream->order, std::try_to_lock);
     if (!lock) return false;
@@ -118,10 +118,10 @@ void Watch::release_idle_for(Clock::duration idle) {
 Result<> Watch::collect() {
   for (auto& [id, member] : members_) {
     member.finished.clear();
-    const std::uint32_t launches = member.stream->launches.load();
-    if (std::exchange(member.launches, launches) != launches || member.probe->has_pending_marks())
-      member.last_busy = now_;
     if (auto collected = member.probe->collect(timeline_, member.finished); !collected) return collected;
+    const std::uint32_t launches = member.stream->launches.load();
+    member.presence.look(now_,
+                         std::exchange(member.launches, launches) != launches || member.probe->has_pending_marks());
   }
   return {};
 }
@@ -136,7 +136,7 @@ void Watch::choose_rivalries() {
   Cast equals;
   Cast hosts{.has_guests = true};
   for (const auto& [id, member] : members_) {
-    if (failed_ || now_ - member.last_busy >= kIdleAfter) continue;
+    if (failed_ || member.presence.is_gone()) continue;
     if (!member.stream->is_outranked()) {
       equals.streams.push_back(id);
     } else if (has_guests_ && member.stream->priority == lowest_priority_) {
@@ -157,7 +157,7 @@ void Watch::enter(Rivalry*& current, Cast cast) {
     rivalries_.erase(std::ranges::find_if(
         rivalries_, [this](const auto& entry) { return &entry.second != rivalry_ && &entry.second != room_; }));
   }
-  current = &rivalries_.try_emplace(cast, cast, *context_, services_, budget_).first->second;
+  current = &rivalries_.try_emplace(cast, cast, context_, services_, budget_).first->second;
   current->resume(now_);
   tables_written_ = false;
 }
@@ -195,29 +195,71 @@ plan::Allotment Watch::allotment_between_rivalries(const Member& member) const {
     return has_guests_ && room_ == nullptr && allotment.leaves_room ? allotment : plan::Allotment{};
   // A stream without rivals stays elastic until it is alone: if they come back, its queued launches can still shrink.
   allotment.share = device::whole_gpu(context_->gpu.sms);
-  allotment.exact = allotment.urgent = false;
+  allotment.exact = allotment.urgent = allotment.confined = false;
   return allotment;
+}
+
+void Watch::set_pace(const Member& member, Role role) {
+  const Pace pace = role.rivalry == nullptr ? Pace{} : role.rivalry->pace(role.tenant);
+  measure::Probe& probe = *member.probe;
+  probe.launches_per_mark = pace.launches_per_mark;
+  probe.shallow_launches = pace.shallow_launches;
+  probe.rival = pace.rival ? members_.at(*pace.rival).probe : nullptr;
+  probe.launches_per_rivals_launch = pace.launches_per_rivals_launch;
+  probe.time_between_waits = is_guest(member) ? room_->time_between_waits() : 0us;
+}
+
+device::Share Watch::share_of(const Member& member, const plan::Allotment& allotment, bool borrows) const {
+  if (!allotment.is_native() && !borrows) return allotment.share;
+  // Loop launches that a native stream still has queued take what they can, but must not shut a guest out.
+  const std::uint32_t sms = context_->gpu.sms;
+  return member.stream->is_outranked() ? plan::all_but_a_few_sms(sms) : device::whole_gpu(sms);
+}
+
+bool Watch::runs_long_launch(const Member& member) const {
+  return context_->workspace && context_->workspace->regrowth(member.probe->index()).is_running();
+}
+
+/// A long launch takes the GPU as soon as its rivals have stopped, well before they count as gone.
+const Watch::Member* Watch::borrower() const {
+  if (rivalry_ == nullptr) return nullptr;
+  const Member* last = nullptr;
+  for (const std::uint64_t id : rivalry_->cast().streams) {
+    const Member& member = members_.at(id);
+    if (!member.presence.has_stopped() && std::exchange(last, &member) != nullptr) return nullptr;
+  }
+  return last != nullptr && runs_long_launch(*last) ? last : nullptr;
 }
 
 void Watch::apply() {
   launch::Workspace* workspace = context_->workspace.get();
+  const Member* borrows = borrower();
   for (auto& [id, member] : members_) {
-    const auto [rivalry, tenant] = role_of(id);
+    const Role role = role_of(id);
     const plan::Allotment allotment =
-        rivalry == nullptr ? allotment_between_rivalries(member) : rivalry->plan()[tenant];
-    const Pace pace = rivalry == nullptr ? Pace{} : rivalry->pace(tenant);
-    member.probe->launches_per_mark = pace.launches_per_mark;
-    member.probe->shallow_launches = pace.shallow_launches;
-    member.probe->time_between_waits = is_guest(member) ? room_->time_between_waits() : 0us;
+        role.rivalry == nullptr ? allotment_between_rivalries(member) : role.rivalry->plan()[role.tenant];
+    set_pace(member, role);
     member.stream->allotment = allotment;
-    // Loop launches that a native stream still has queued take what they can, but must not shut a guest out.
-    const std::uint32_t sms = context_->gpu.sms;
-    const device::Share unplanned =
-        member.stream->is_outranked() ? plan::all_but_a_few_sms(sms) : device::whole_gpu(sms);
     if (workspace != nullptr)
-      workspace->set_share(member.probe->index(), allotment.elastic ? allotment.share : unplanned);
+      workspace->set_share(member.probe->index(), share_of(member, allotment, &member == borrows));
   }
   tables_written_ = workspace == nullptr || workspace->flush();
+}
+
+/// Returns how soon to look again, for the sake of a launch that would grow if its rivals stopped.
+Clock::duration Watch::regrow() {
+  bool has_rivals = false;
+  for (const auto& [id, member] : members_) {
+    if (failed_ || !runs_long_launch(member)) continue;
+    if (services_.preparer.request_vetting(context_) && services_.registry.nothing_waits(*context_))
+      context_->workspace->regrow(member.probe->index());
+    has_rivals = has_rivals || (rivalry_ != nullptr && role_of(id).rivalry == rivalry_);
+  }
+  if (!has_rivals || services_.registry.may_wait(*context_)) return Clock::duration::max();
+  Clock::duration next = kTurnBesideLongLaunch;
+  for (const std::uint64_t id : rivalry_->cast().streams)
+    next = std::min(next, members_.at(id).presence.until_stopped());
+  return next;
 }
 
 }  // namespace elastic::schedule

@@ -8,6 +8,7 @@
 
 #include "measure/probe.h"
 #include "registry/registry.h"
+#include "schedule/presence.h"
 #include "schedule/rivalry.h"
 
 namespace elastic::schedule {
@@ -16,7 +17,7 @@ namespace elastic::schedule {
 /// Everything here needs Registry::lifetimes() held.
 class Watch {
  public:
-  Watch(std::shared_ptr<registry::Context> context, registry::Registry& registry, const Services& services);
+  Watch(std::shared_ptr<registry::Context> context, const Services& services);
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   ~Watch();
@@ -31,7 +32,7 @@ class Watch {
     std::shared_ptr<registry::Stream> stream;
     measure::Probe* probe = nullptr;
     std::uint32_t launches = 0;
-    registry::Clock::time_point last_busy;
+    Presence presence;
     std::vector<measure::Note> finished;
   };
 
@@ -51,10 +52,14 @@ class Watch {
   bool is_guest(const Member& member) const { return room_ != nullptr && member.stream->priority < lowest_priority_; }
   void advance(Rivalry& rivalry);
   plan::Allotment allotment_between_rivalries(const Member& member) const;
+  void set_pace(const Member& member, Role role);
+  device::Share share_of(const Member& member, const plan::Allotment& allotment, bool borrows) const;
+  bool runs_long_launch(const Member& member) const;
+  const Member* borrower() const;
   void apply();
+  registry::Clock::duration regrow();
 
   std::shared_ptr<registry::Context> context_;
-  registry::Registry& registry_;
   const Services& services_;
   Budget budget_;
   measure::Timeline timeline_;

@@ -181,6 +181,23 @@ std::vector<std::string> loaded_libraries(std::string_view prefix) {
   return paths;
 }
 
+std::string library_at(const void* address) {
+  struct Question {
+    ElfW(Addr) address;
+    const char* path = nullptr;
+  } question{reinterpret_cast<ElfW(Addr)>(address)};
+  const auto visit = [](dl_phdr_info* object, std::size_t, void* erased) {
+    Question& asked = *static_cast<Question*>(erased);
+    for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type == PT_LOAD && asked.address - object->dlpi_addr - segment.p_vaddr < segment.p_memsz)
+        asked.path = object->dlpi_name;
+    }
+    return asked.path == nullptr ? 0 : 1;
+  };
+  ::dl_iterate_phdr(visit, &question);
+  return question.path == nullptr ? "" : std::string(file_name_of(question.path));
+}
+
 bool is_needed_by_a_library(std::string_view prefix) {
   const auto visit = [](dl_phdr_info* object, std::size_t, void* wanted) {
     for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {

@@ -35,6 +35,10 @@ std::string_view message_of(Reason reason) {
     case Reason::launch_shape: return "its grid, block or shared memory does not fit the rewritten form";
     case Reason::launch_attribute: return "was launched with an attribute that only the original honours";
     case Reason::no_memory: return "device memory for its job could not be had";
+    case Reason::beside_waiting: return "other work of the program's may wait, so nothing runs in a partition";
+    case Reason::may_need_whole_gpu: return "its blocks fit the GPU at once, and may count on that";
+    case Reason::no_partition: return "its partition had not been set up";
+    case Reason::outlasts_rivals: return "was queued too far ahead of its rivals for a partition";
     case Reason::rule: return "a setting keeps it native";
     case Reason::graph_content: return "its graph has a node or a flag that a copy of the graph cannot have";
     case Reason::graph_changed: return "its graph was changed too often, or in a way that is not followed";

@@ -44,6 +44,10 @@ enum class Reason : std::uint8_t {
   launch_shape,
   launch_attribute,
   no_memory,
+  beside_waiting,
+  may_need_whole_gpu,
+  no_partition,
+  outlasts_rivals,
   rule,
 
   // Its graph.

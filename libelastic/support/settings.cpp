@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kPlansNames = {"learn", "frozen", "fresh"};
 constexpr std::array<std::string_view, 6> kLevelNames = {"trace", "debug", "info", "warn", "error", "off"};
-constexpr std::array kRuleModeNames = {name_of(Mode::native), name_of(Mode::loop), name_of(Mode::slice)};
+constexpr std::array kRuleModeNames = {name_of(Mode::native), name_of(Mode::loop), name_of(Mode::slice),
+                                       name_of(Mode::partition)};
 
 /// `names` spell the values from `first` on.
 template <class Field, class Enum>

@@ -11,7 +11,7 @@ from typing import Any
 ELASTIC = Path(os.environ["CLI_UNDER_TEST"])
 INPUTS = Path(os.environ["INPUTS"])
 PROGRAM = INPUTS / "program"
-MODES = {"plain": ["loop", "slice"], "returns_early": ["slice"], "spins": []}
+MODES = {"plain": ["loop", "slice", "partition"], "returns_early": ["slice", "partition"], "spins": []}
 
 
 def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
@@ -84,7 +84,7 @@ class InspectTest(CommandTest):
 
     def test_the_table_gives_modes_and_reasons(self) -> None:
         table = self.output_of("inspect", PROGRAM)
-        self.assertRegex(table, r"sm_90 +loop, slice +plain\n")
+        self.assertRegex(table, r"sm_90 +loop, slice, partition +plain\n")
         self.assertRegex(table, r"sm_90 +none +spins\n +may wait")
 
 

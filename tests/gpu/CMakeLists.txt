@@ -19,9 +19,9 @@ function(elastic_gpu_cases name)
   endforeach()
 endfunction()
 
-elastic_gpu_cases(hazards auto equal fixed-1 fixed-61 fixed-1000 slice resized)
-elastic_gpu_cases(host_life auto equal fixed-1000 slice)
-elastic_gpu_cases(graphs auto equal fixed-61 fixed-1000 slice resized)
+elastic_gpu_cases(hazards auto equal fixed-1 fixed-61 fixed-1000 slice resized partition)
+elastic_gpu_cases(host_life auto equal fixed-1000 slice partition)
+elastic_gpu_cases(graphs auto equal fixed-61 fixed-1000 slice resized partition)
 
 foreach(suite flavours frameworks)
   add_test(NAME gpu.${suite}

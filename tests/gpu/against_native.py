@@ -19,6 +19,7 @@ SETTINGS: dict[str, dict[str, str]] = {
     "native": {},
     "auto": {"ELASTIC_POLICY": "auto"},
     "fixed": {"ELASTIC_POLICY": "fixed", "ELASTIC_WORKERS": "200"},
+    "partition": {"ELASTIC_POLICY": "fixed", "ELASTIC_WORKERS": "16", "ELASTIC_MODE": "partition"},
 }
 CACHES = ("ELASTIC_CACHE_DIR", "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "CUPY_CACHE_DIR")
 
@@ -31,6 +32,8 @@ class Case:
     """Parts of the names of kernels that must run as loops under `fixed`."""
     closed: Sequence[str] = ()
     """The same for kernels that must stay native."""
+    confined: Sequence[str] = ()
+    """The same for kernels that must run in a partition, under that setting."""
     environment: Mapping[str, str] = field(default_factory=dict)
     runs: int = 1
     """The first run has cold caches, and the last one is judged."""
@@ -81,10 +84,10 @@ def problem_of(case: Case, setting: str, this: Run, native: Run) -> str:
         return "the results differ from the native ones"
     if setting != "native" and not this.launches():
         return "the report lists no launch"
-    if setting != "fixed":
-        return ""
-    wrong = [name for name in case.loops if not this.launches(name)["loop"]]
-    wrong += [name for name in case.closed if set(this.launches(name)) != {"native"}]
+    wrong = [name for name in case.confined if setting == "partition" and not this.launches(name)["partition"]]
+    if setting == "fixed":
+        wrong += [name for name in case.loops if not this.launches(name)["loop"]]
+        wrong += [name for name in case.closed if set(this.launches(name)) != {"native"}]
     return f"{wrong} ran in the wrong mode" if wrong else ""
 
 

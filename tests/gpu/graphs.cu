@@ -328,6 +328,31 @@ CASE(graph_with_native_parts) {
   REQUIRE(calls == 2);
 }
 
+extern "C" __global__ void triple_after_last(int* out) {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+  out[blockIdx.x * blockDim.x + threadIdx.x] *= 3;
+}
+
+CASE(graph_with_programmatic_edges) {
+  int major = 0;
+  OK(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
+  if (major < 9) skip("no programmatic dependent launch");
+  int* out = zeros(kElements);
+  const auto steps = [=](cudaStream_t stream) {
+    cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{kBlocks, kThreads, 0, stream, &early, 1};
+    add<<<kBlocks, kThreads, 0, stream>>>(out, 0, 1);
+    OK(cudaLaunchKernelEx(&config, triple_after_last, out));
+  };
+  const cudaStream_t stream = new_stream();
+  replay(instantiate(capture(steps)), stream, 2);
+  steps(stream);
+  expect_all(out, 39);
+}
+
 extern "C" __global__ void wait_for_signal(const int* signal, int* out) { *out = await(signal, 1); }
 
 // Making, changing or destroying a shadow must not wait for the kernel that spins.

@@ -39,6 +39,43 @@ extern "C" __global__ void wait_for_signal(const int* signal, int* out) { *out =
 extern "C" __global__ void send_signal(int* signal) { atomicAdd(signal, 1); }
 
 // A load while the first kernel spins would block the launch that frees it.
+__constant__ int amount;
+
+// Each launch reads what other blocks wrote in the last one, which may have been helpers.
+extern "C" __global__ void add_to_mirrored(int* to, const int* __restrict__ from) {
+  delay(40000);
+  const int index = blockIdx.x * blockDim.x + threadIdx.x;
+  to[index] = from[gridDim.x * blockDim.x - 1 - index] + amount;
+}
+
+CASE(long_kernel_beside_a_rival_that_comes_and_goes) {
+  constexpr int kLongBlocks = 12 * kBlocks;
+  int* halves[2] = {zeros(kLongBlocks * 256), zeros(kLongBlocks * 256)};
+  int* wide = zeros(kWideElements);
+  const int three = 3;
+  OK(cudaMemcpyToSymbol(amount, &three, sizeof three));
+  std::atomic<bool> stopping{false};
+  int wide_launches = 0;
+  std::thread rival([&] {
+    const cudaStream_t stream = new_stream();
+    for (int visit = 0; !stopping; ++visit) {
+      for (int i = 0; i < 60; ++i, ++wide_launches) queue_wide(wide, stream);
+      OK(cudaStreamSynchronize(stream));
+      pause_for(visit < 20 ? 0 : visit % 7);
+    }
+  });
+  const cudaStream_t stream = new_stream();
+  constexpr int kLaunches = 240;
+  for (int launch = 0; launch < kLaunches; ++launch) {
+    add_to_mirrored<<<kLongBlocks, 256, 0, stream>>>(halves[1 - launch % 2], halves[launch % 2]);
+    if (launch % 4 == 3) OK(cudaStreamSynchronize(stream));
+  }
+  stopping = true;
+  rival.join();
+  expect(halves[0], kLongBlocks * 256, [](size_t) { return 3 * kLaunches; });
+  expect(wide, kWideElements, [=](size_t) { return wide_launches; });
+}
+
 CASE(kernel_waits_for_later_launch) {
   constexpr int kRounds = 12;
   int *signals = zeros(kRounds), *out = zeros(kRounds);

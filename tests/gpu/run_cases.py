@@ -20,17 +20,22 @@ SETTINGS = {
     "fixed-1000": {"POLICY": "fixed", "WORKERS": "1000"},
     "slice": {"POLICY": "fixed", "WORKERS": "1000", "MODE": "slice"},
     "resized": {"POLICY": "fixed", "WORKERS": "1000", "BLOCK_THREADS": "96"},
+    "partition": {"POLICY": "fixed", "WORKERS": "16", "MODE": "partition"},
 }
 
 # A case that passes because nothing was rewritten proves nothing: these must show launches in the mode.
 LOOPS = {"grid_3d", "shared_reuse", "ids_in_callee", "module_state", "managed_and_constant_state"}
 SLICES = {"return_before_barrier", "return_before_vote", "clusters"}
+CONFINED = LOOPS | {"return_before_barrier", "default_stream_order", "device_reset", "reset_after_competition"}
+WAITING = {"graph_beside_a_waiting_kernel", "graph_with_native_parts"}
 COMPETE = {"two_streams", "per_thread_streams", "graph_replays_compete", "graph_branches"}
 
 
 def expected_mode(case: str, setting: str) -> str | None:
     if setting in ("auto", "equal"):
         return "loop" if case in COMPETE and setting == "equal" else None
+    if setting == "partition":
+        return "partition" if case in CONFINED or (case.startswith("graph_") and case not in WAITING) else None
     if case.startswith("graph_"):
         return None if setting == "slice" else "loop"
     if case in SLICES or (case in LOOPS and setting == "slice"):

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the scripts in frameworks/ natively, under auto and under fixed. Exits 77 if none can run here."""
+"""Runs the scripts in frameworks/ natively, under auto, rewritten and in a partition. Exits 77 if none can run here."""
 
 import shutil
 import sys
@@ -13,6 +13,7 @@ PAIR = ("arithmetic", "bandwidth")
 SCRIPTS = {
     "torch_compiled": (("torch", "triton"), ("triton_",)),
     "torch_eager": (("torch",), ()),
+    "torch_libraries": (("torch",), ()),
     "torch_graphs": (("torch", "triton"), PAIR),
     "torch_loader": (("torch", "triton"), PAIR),
     "torch_profiler": (("torch", "triton"), PAIR),
@@ -23,6 +24,8 @@ SCRIPTS = {
     "numba_kernels": (("numba_cuda",), ("from_ptx",)),
     "mpi_ranks": (("mpi4py", "cupy"), ("add_index",)),
 }
+# Kernels that must run in a partition.
+CONFINED = {"torch_libraries": ("gemm", "fprop", "elementwise_kernel", "cub")}
 ENVIRONMENT = {
     "CUBLAS_WORKSPACE_CONFIG": ":4096:8",
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
@@ -41,7 +44,14 @@ def prepare(name: str, _folder: Path) -> Case | None:
         return None
     command = [*launcher, sys.executable, str(Path(__file__).parent / "frameworks" / f"{name}.py")]
     # On its second run CuPy compiles nothing: it loads cubins from its own cache.
-    return Case(name, command, loops, environment=ENVIRONMENT, runs=2 if name == "cupy_kernels" else 1)
+    return Case(
+        name,
+        command,
+        loops,
+        confined=CONFINED.get(name, ()),
+        environment=ENVIRONMENT,
+        runs=2 if name == "cupy_kernels" else 1,
+    )
 
 
 if __name__ == "__main__":

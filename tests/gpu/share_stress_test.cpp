@@ -1,4 +1,5 @@
 // Four streams run counting kernels in loop mode while another thread keeps rewriting their share tables.
+// Helpers come at any time: too early, while their launch runs, or during a later one.
 
 #include <gtest/gtest.h>
 
@@ -32,6 +33,7 @@ struct Counter {
 
 struct Lane {
   CUstream stream = nullptr;
+  CUstream side = nullptr;
   CUdeviceptr job = 0;
   CUdeviceptr shares = 0;
   CUdeviceptr counts = 0;
@@ -44,8 +46,8 @@ Counter load_counter(CudaDevice& gpu, bool through_shared_memory, const rewrite:
 }
 
 Lane make_lane(CudaDevice& gpu) {
-  const Lane lane{gpu.make_stream(), gpu.allocate(sizeof(device::Job)), gpu.allocate(sizeof(device::ShareTable)),
-                  gpu.allocate(kBatchWords * sizeof(std::uint32_t))};
+  const Lane lane{gpu.make_stream(), gpu.make_stream(), gpu.allocate(sizeof(device::Job)),
+                  gpu.allocate(sizeof(device::ShareTable)), gpu.allocate(kBatchWords * sizeof(std::uint32_t))};
   gpu.clear(lane.stream, lane.job, sizeof(device::Job));
   gpu.clear(lane.stream, lane.shares, sizeof(device::ShareTable));
   gpu.wait(lane.stream, "clearing a job and a table");
@@ -74,16 +76,23 @@ std::string run_batch(CudaDevice& gpu, Random& random, const Lane& lane, const s
     const Room room{lane.job, lane.shares, gpu.sms() * (random.one_in(2) ? 8 : 40), counter.max_threads};
     queued += concat("\n  launch ", i, ": ", describe(counter.variant), ", blocks of ", describe(logical.block),
                      ", shared bytes ", logical.dynamic_shared_bytes, ", delay ", logical.number, ' ');
-    for (const PhysicalLaunch& launch : random_launches(random, logical, counter.variant, room)) {
-      gpu.launch(lane.stream, counter.kernel, launch, lane.counts + i * kMaxBlocks * sizeof(std::uint32_t),
-                 logical.number);
+    const CUdeviceptr counts = lane.counts + i * kMaxBlocks * sizeof(std::uint32_t);
+    for (PhysicalLaunch& launch : random_launches(random, logical, counter.variant, room)) {
+      static std::atomic<std::uint32_t> serials = 0;
+      if (random.one_in(2)) launch.record.serial = ++serials;
+      gpu.launch(lane.stream, counter.kernel, launch, counts, logical.number);
       queued += describe(launch);
+      if (launch.record.serial == 0) continue;
+      if (random.one_in(2)) std::this_thread::sleep_for(std::chrono::microseconds(any_magnitude(random, 200)));
+      gpu.launch(lane.side, counter.kernel, helpers_of(launch, any_magnitude(random, 8 * gpu.sms())), counts,
+                 logical.number);
     }
   }
   gpu.wait(lane.stream, queued);
 
-  std::string problems = find_leftovers(gpu.download<device::Job>(lane.stream, lane.job, 1)[0]);
   const auto counts = gpu.download<std::uint32_t>(lane.stream, lane.counts, kBatchWords);
+  gpu.wait(lane.side, "the helpers of" + queued);
+  std::string problems = find_leftovers(gpu.download<device::Job>(lane.stream, lane.job, 1)[0]);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const auto own = std::span(counts).subspan(i * kMaxBlocks, kMaxBlocks);
     const std::size_t blocks = cases[i].grid.size();

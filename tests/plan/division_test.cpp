@@ -12,31 +12,31 @@ using ::testing::DoubleNear;
 using ::testing::ElementsAre;
 using Kind = Division::Kind;
 
-Plan evenly_shared(const Contest& contest) { return to_plan(contest, even_division(contest, Kind::shared_sms)); }
+Plan shared_plan(const Contest& contest) { return to_plan(contest, even_division(contest, Kind::shared_sms)); }
 
 TEST(Division, GivesEachItsPartOfEverySm) {
   const Contest contest = contest_of({8, 2});
-  const Plan plan = evenly_shared(contest);
+  const Plan plan = shared_plan(contest);
   EXPECT_EQ(plan[0].share, (Share{0, 132, 128}));
   EXPECT_THAT(seats_of(contest, plan), ElementsAre(4, 1));
 }
 
 TEST(Division, RoundingNeverOverfillsAnSmThatCanHoldEveryone) {
   const Contest contest = contest_of({8, 8, 8});
-  EXPECT_THAT(seats_of(contest, evenly_shared(contest)), ::testing::UnorderedElementsAre(2, 3, 3));
+  EXPECT_THAT(seats_of(contest, shared_plan(contest)), ::testing::UnorderedElementsAre(2, 3, 3));
   const Contest thirds = contest_of({3, 8});
-  EXPECT_THAT(seats_of(thirds, evenly_shared(thirds)), ElementsAre(1, 4));
+  EXPECT_THAT(seats_of(thirds, shared_plan(thirds)), ElementsAre(1, 4));
 }
 
 TEST(Division, EveryTenantKeepsASeat) {
   const Contest contest = contest_of({1, 1, 2});
-  EXPECT_THAT(seats_of(contest, evenly_shared(contest)), ElementsAre(1, 1, 1));
+  EXPECT_THAT(seats_of(contest, shared_plan(contest)), ElementsAre(1, 1, 1));
 }
 
 TEST(Division, ANativeTenantTakesNoSeats) {
   Contest contest = contest_of({1, 8});
   contest.tenants[0].can_be_elastic = false;
-  const Plan plan = evenly_shared(contest);
+  const Plan plan = shared_plan(contest);
   EXPECT_FALSE(plan[0].elastic);
   EXPECT_EQ(plan[1].share.of_each, 128);
 }

@@ -34,7 +34,7 @@ void GpuModel::top_up(std::size_t stream) {
 
 device::Share GpuModel::share_of(std::size_t stream) const {
   const plan::Allotment& queued = queues_[stream].launches.front().allotment;
-  if (queued.elastic && queued.exact) return queued.share;
+  if (queued.confined || (queued.elastic && queued.exact)) return queued.share;
   return queued.elastic && plan_[stream].elastic ? plan_[stream].share : device::whole_gpu(kSms);
 }
 

@@ -22,6 +22,7 @@ struct ModelKernel {
   GpuTime alone{1000};
   std::uint32_t occupancy = 8;
   double seats_to_saturate = 2;  ///< The blocks of an SM with which it uses all that the SM can get of its unit.
+  bool is_closed = false;
 };
 
 /// A stream that repeats a sequence of kernels, and always has a few launches queued.

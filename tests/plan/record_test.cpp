@@ -21,7 +21,7 @@ std::string stored_with(std::string_view old, std::string_view replacement) {
 TEST(Record, OfVersion1OpensWhole) {
   const Record record = read(stored());
   ASSERT_EQ(record.tenants.size(), 2U);
-  const Allotment first{{4, 128, 224}, true, false, true, true, false, false, Slices::shorter};
+  const Allotment first{{4, 128, 224}, true, false, true, true, false, false, false, Slices::shorter};
   EXPECT_EQ(record.plan(), (Plan{first, {}}));
   EXPECT_EQ(record.progress(), (Progress{0.875, 0.5}));
   EXPECT_EQ(record.tenants[1].kernels[1].blocks, 5'000'000'000U);

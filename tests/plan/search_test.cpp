@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <random>
 
@@ -28,14 +29,16 @@ struct Found {
 
 Contest contest_for(std::size_t tenants) { return {std::vector<Tenant>(tenants, {8, true}), kSms}; }
 
-/// Natively the tenants take turns.
-Found run(const Contest& contest, const Model& model, const Progress& native = {}) {
+/// Natively the tenants take turns, and unless the model `knows_mixed` plans also if just one is native.
+Found run(const Contest& contest, const Model& model, const Progress& native = {}, bool knows_mixed = false) {
   const std::size_t tenants = contest.tenants.size();
   std::vector<Trial> trials;
   Step step = search(contest, trials);
   for (; !step.trial.empty() && trials.size() < 1000; step = search(contest, trials)) {
     const Progress turns = native.empty() ? Progress(tenants, 1.0 / static_cast<double>(tenants)) : native;
-    trials.push_back({step.trial, step.thorough, is_native(step.trial) ? turns : model(step.trial)});
+    const bool takes_turns =
+        knows_mixed ? is_native(step.trial) : std::ranges::any_of(step.trial, &Allotment::is_native);
+    trials.push_back({step.trial, step.thorough, takes_turns ? turns : model(step.trial)});
   }
   return {step.best, trials.size()};
 }
@@ -90,6 +93,82 @@ TEST(Search, FreesSomeSmsOfTheFasterTenant) {
   EXPECT_EQ(found.plan[1].share.sms, kSms);
 }
 
+TEST(Search, LeavesATenantNativeWhereThatIsBest) {
+  const auto model = [](const Plan& plan) {
+    if (plan[0].elastic) return Progress{0.95, 0.3};
+    return Progress{0.95, plan[1].urgent ? std::min(0.95, 1.3 * part_of(plan[1])) : 0.1};
+  };
+  const Plan plan = run(contest_for(2), model, {}, true).plan;
+  EXPECT_TRUE(plan[0].is_native());
+  EXPECT_EQ(part_of(plan[1]), 0.75);
+}
+
+Contest closed_contest() { return {std::vector<Tenant>(2, {.can_be_confined = true}), kSms}; }
+
+TEST(Search, GivesClosedTenantsPartitionsThatTouchAndDoNotOverlap) {
+  const Found found = run(closed_contest(), [](const Plan& plan) {
+    return Progress{part_of(plan[0]), std::min(1.0, 4 * part_of(plan[1]))};
+  });
+  const std::vector<device::Share> partitions = partitions_of(found.plan);
+  ASSERT_EQ(partitions.size(), 2U);
+  EXPECT_NEAR(partitions[1].sms, 32, 3);
+  EXPECT_EQ(partitions[0], (device::Share{0, partitions[1].first_sm, device::kWholeSm}));
+  EXPECT_EQ(partitions[0].sms + partitions[1].sms, kSms);
+  EXPECT_LE(found.trials, 10U);
+}
+
+TEST(Search, FitsAPartitionToTheWavesOfItsKernel) {
+  Contest contest = closed_contest();
+  contest.tenants[0].blocks = 220;
+  const auto model = [](const Plan& plan) {
+    return Progress{2 / std::ceil(220.0 / plan[0].share.sms), std::min(1.0, 6 * part_of(plan[1]))};
+  };
+  EXPECT_EQ(run(contest, model).plan[0].share.sms, 110);
+}
+
+TEST(Search, OnlyALongLaunchLoopsInItsPartition) {
+  Contest contest = closed_contest();
+  for (Tenant& tenant : contest.tenants) tenant.can_be_elastic = true;
+  contest.tenants[1].is_long = true;
+  const Plan plan = run(contest, [](const Plan& tried) { return Progress(2, tried[0].confined ? 0.8 : 0.5); }).plan;
+  EXPECT_TRUE(plan[0].confined && !plan[0].elastic);
+  EXPECT_TRUE(plan[1].confined && plan[1].elastic);
+}
+
+TEST(Search, FallsBackOnSmSetsWherePartitionsDoNotTakeHold) {
+  Contest contest = closed_contest();
+  for (Tenant& tenant : contest.tenants) tenant = {.occupancy = 8, .can_be_elastic = true, .can_be_confined = true};
+  const Plan plan = run(contest, [](const Plan& tried) {
+                      return Progress(2, tried[0].confined ? 0 : (shares_sms(tried) ? 0.4 : 0.8));
+                    }).plan;
+  EXPECT_TRUE(plan[0].elastic && !plan[0].confined && !shares_sms(plan));
+}
+
+TEST(Search, ATenantThatCanDoNothingStaysNative) {
+  EXPECT_EQ(run(Contest{std::vector<Tenant>(2), kSms}, in_proportion).trials, 1U);
+}
+
+TEST(Search, APlanThatDoesNotRepeatGivesWayToTheNextThatDoes) {
+  std::vector<Plan> seen;
+  const Plan plan = run(2, [&](const Plan& tried) {
+                      if (!shares_sms(tried)) return Progress{1.2 * part_of(tried[0]), 1.2 * part_of(tried[1])};
+                      const bool is_new = std::ranges::count(seen, tried) == 0;
+                      seen.push_back(tried);
+                      if (tried[0].share.of_each != device::kWholeSm / 2) return Progress{0.3, 0.3};
+                      return is_new ? Progress{0.8, 0.8} : Progress{0.45, 0.95};
+                    }).plan;
+  EXPECT_FALSE(is_native(plan) || shares_sms(plan)) << describe(plan);
+}
+
+TEST(Search, TenantsThatWaitForEachOtherGetWhatSpeedsUpTheirStep) {
+  // The first has four times the work, so balance would give the GPU to the wrong one.
+  const auto model = [](const Plan& plan) {
+    const double steps = 1.3 * std::min(part_of(plan[0]) / 0.8, part_of(plan[1]) / 0.2);
+    return Progress{0.8 * steps, 0.2 * steps};
+  };
+  EXPECT_NEAR(part_of(run(2, model, {0.8, 0.2}).plan[0]), 0.8, 0.06);
+}
+
 TEST(Search, StaysNativeWhenNothingGains) { EXPECT_TRUE(is_native(run(2, in_proportion).plan)); }
 
 TEST(Search, BuysFairnessButNotWithThroughput) {
@@ -119,7 +198,7 @@ TEST(Search, ACapHoldsEvenWhereNativeWouldBeFaster) {
     EXPECT_LE(part_of(plan[1]), 0.25);
     return Progress{part_of(plan[0]) / 2, part_of(plan[1]) / 2};
   };
-  const Plan plan = run(contest, model).plan;
+  const Plan plan = run(contest, model, {}, true).plan;
   EXPECT_EQ(part_of(plan[0]), 0.75);
   EXPECT_EQ(part_of(plan[1]), 0.25);
 }
@@ -154,7 +233,7 @@ TEST(Search, EndsUnderNoiseForAnyNumberOfTenants) {
       for (double& each : progress) each = std::uniform_real_distribution(0.0, 1.0)(random);
       return progress;
     });
-    EXPECT_LE(found.trials, std::min<std::size_t>(12 * tenants, 48) + 3);
+    EXPECT_LE(found.trials, std::min<std::size_t>(12 * tenants, 48) + 5);
   }
 }
 

@@ -31,8 +31,10 @@ class Simulation {
       : streams_(streams), gpu_(streams, kNoise, seed), contest_{.sms = GpuModel::kSms}, plan_(streams.size()) {
     terms.resize(streams.size());
     for (const ModelStream& stream : streams) {
-      contest_.tenants.push_back(
-          {.occupancy = stream.front().occupancy, .can_be_elastic = true, .terms = terms[contest_.tenants.size()]});
+      contest_.tenants.push_back({.occupancy = stream.front().occupancy,
+                                  .can_be_elastic = !stream.front().is_closed,
+                                  .terms = terms[contest_.tenants.size()],
+                                  .can_be_confined = stream.front().is_closed});
       round_ += std::ranges::max(stream, {}, &ModelKernel::alone).alone;
     }
     adopt(plan_);
@@ -45,7 +47,7 @@ class Simulation {
     while (!trials.is_over() && gpu_.now() - start < 600s) {
       step();
       const auto settled_for = std::chrono::duration_cast<registry::Clock::duration>(gpu_.now() - settled_at_);
-      if (trials.advance(window_.read(), settled_for) || !trials.is_running()) adopt(trials.plan());
+      if (trials.advance(window_, settled_for) || !trials.is_running()) adopt(trials.plan());
     }
     EXPECT_TRUE(trials.is_over());
     adopt(trials.plan());
@@ -147,6 +149,16 @@ TEST(Simulated, AStreamOfSeveralKernelsGains) {
   Simulation simulation({{kSingle, {.alone = 100us}, kDouble}, {kStreaming, {Unit::memory, 2ms, 4, 3}}});
   simulation.search();
   EXPECT_GT(plan::throughput_of(simulation.read_steadily().progress), 1.8);
+}
+
+TEST(Simulated, ClosedKernelsGainInPartitions) {
+  for (const std::size_t count : {2, 4}) {
+    Simulation simulation(in_turn(count, {{{.is_closed = true}}, {{Unit::memory, 500us, 8, 6, true}}}));
+    simulation.search();
+    // Half of the SMs saturate the memory, and the other half does half of the arithmetic.
+    EXPECT_GT(plan::throughput_of(simulation.read_steadily().progress), 1.4);
+    EXPECT_EQ(plan::partitions_of(simulation.plan()).size(), count);
+  }
 }
 
 TEST(Simulated, LikeStreamsProgressByTheirWeights) {

@@ -36,7 +36,7 @@ endforeach()
 add_custom_target(preload_inputs ALL DEPENDS ${images})
 add_dependencies(preload_inputs ${programs} elastic fake_cupti fake_old_driver)
 
-foreach(name fake routes modes graphs sharing policies plans copies failures injection lifetimes host)
+foreach(name fake routes modes graphs sharing policies partitions regrowth plans copies failures injection lifetimes host)
   add_test(NAME preload.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(preload.${name} PROPERTIES LABELS cpu TIMEOUT 900

@@ -172,7 +172,8 @@ class PreloadTest(unittest.TestCase):
         """Every logical block of a launch that succeeded ran exactly once, and none of one that failed."""
         by_tag = defaultdict(list)
         for launch in run.launches:
-            by_tag[launch["arguments"][0]].append(launch)
+            if not launch.get("helps"):
+                by_tag[launch["arguments"][0]].append(launch)
         succeeded = {asked["tag"]: asked for asked in run.asked if asked["status"] == 0}
         self.assertEqual(by_tag.keys(), succeeded.keys())
         for tag, asked in succeeded.items():
@@ -183,7 +184,7 @@ class PreloadTest(unittest.TestCase):
         for launch in sorted(launches, key=lambda each: each.get("first", 0)):
             self.assertEqual((launch["kernel"], launch["arguments"][1:]), (asked["kernel"], OTHER_ARGUMENTS))
             self.assertEqual(launch.get("logical_block", launch["block"]), asked["block"])
-            if launch["mode"] == "native":
+            if launch["mode"] in ("native", "partition"):
                 self.assertEqual(launch["grid"], asked["grid"])
                 covered += math.prod(launch["grid"])
                 continue

@@ -22,8 +22,8 @@ class InjectionTest(PreloadTest):
             self.assertEqual(run.status, 0)
             self.assert_each_ran_once(run)
 
-    def fail_each_call_in_turn(self, name: str, **options: object) -> None:
-        settings = {**FIXED, "ELASTIC_WORKERS": 1500}
+    def fail_each_call_in_turn(self, name: str, mode: str = "", **options: object) -> None:
+        settings = {**FIXED, "ELASTIC_WORKERS": 1500, "ELASTIC_MODE": mode}
         calls = self.scenario(name, {**settings, "FAKE_CUDA_TRACE": 1}, **options).recorded("call")
         self.assertGreater(len(calls), 50)
         for number, call in enumerate(calls, start=1):
@@ -37,6 +37,9 @@ class InjectionTest(PreloadTest):
 
     def test_slices(self) -> None:
         self.fail_each_call_in_turn("launch", kernel="returns_early", arguments="extra")
+
+    def test_partitions(self) -> None:
+        self.fail_each_call_in_turn("launch", "partition", stream="default")
 
     def test_the_planners_calls(self) -> None:
         planners = ("cuEventCreate:20", "cuEventRecord:200", "cuEventQuery:500", "cuEventElapsedTime:50")

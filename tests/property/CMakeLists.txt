@@ -6,6 +6,6 @@ target_include_directories(elastic_test_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 
 find_program(ELASTIC_PTXAS ptxas HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
 elastic_test(property_test
-  SOURCES generated_test.cpp hazards_test.cpp shares_test.cpp trial.cpp windows_test.cpp
+  SOURCES generated_test.cpp hazards_test.cpp helpers_test.cpp shares_test.cpp trial.cpp windows_test.cpp
   USES elastic_test_kernels elastic_interpreter)
 target_compile_definitions(property_test PRIVATE ELASTIC_PTXAS="${ELASTIC_PTXAS}")

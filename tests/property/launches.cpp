@@ -40,6 +40,13 @@ PhysicalLaunch loop_launch(const device::Window& window, const device::Workers& 
           .record = device::loop_record(window, workers)};
 }
 
+PhysicalLaunch helpers_of(const PhysicalLaunch& launch, std::uint32_t count) {
+  PhysicalLaunch helpers = launch;
+  helpers.grid = {count};
+  helpers.record = device::helpers_record(launch.record, launch.record.shares, launch.grid.x + count);
+  return helpers;
+}
+
 PhysicalLaunch slice_launch(const Case& logical, const device::Window& window) {
   device::Extent grid = logical.cluster.value_or(device::Extent{});
   grid.x *= window.count;
@@ -104,6 +111,8 @@ std::string find_leftovers(const device::Job& job) {
   check("claimed", job.claimed);
   check("retired", job.retired);
   check("left", job.left);
+  check("open", job.open);
+  check("helpers", job.helpers);
   for (std::size_t sm = 0; sm < job.seated.size(); ++sm) check(concat("seated[", sm, ']'), job.seated[sm]);
   return text;
 }

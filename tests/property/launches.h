@@ -32,6 +32,8 @@ struct Room {
 };
 
 PhysicalLaunch loop_launch(const device::Window& window, const device::Workers& workers);
+/// The launch must have a serial.
+PhysicalLaunch helpers_of(const PhysicalLaunch& launch, std::uint32_t count);
 PhysicalLaunch slice_launch(const Case& logical, const device::Window& window);
 
 /// Exact in size or with surplus, with one worker or more than there are blocks.

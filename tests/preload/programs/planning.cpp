@@ -70,6 +70,44 @@ SCENARIO(outranked) {
   check(cuCtxSynchronize());
 }
 
+/// Two streams compete. Then the second stops, and the first goes on in slow motion, or with `burst` queues that many
+/// launches at once. The kernel `before` runs ahead of it all.
+SCENARIO(parting) {
+  open_device();
+  const Code code;
+  if (const std::string before = option("before"); !before.empty()) Launch(code, before).run(create_stream());
+  CUstream own = create_stream();
+  BusyStream first(code, option("first"), own);
+  BusyStream second(code, "bandwidth");
+  while (!is_told_to_stop()) {
+    first.top_up();
+    second.top_up();
+    check(fakePassTime(200));
+  }
+  const Launch again(code, option("first"));
+  for (int left = number_option("burst", 0); left > 0; --left) again.run(own);
+  for (int round = 0; option("burst").empty() && round < 200; ++round) {
+    first.top_up();
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    check(fakePassTime(100));
+  }
+  check(cuCtxSynchronize());
+}
+
+/// One stream queues a few launches, another launches a second kernel, and the first goes on.
+SCENARIO(interrupted) {
+  open_device();
+  const Code code;
+  const Launch first(code, "arithmetic");
+  CUstream stream = create_stream();
+  for (int i = 0; i < 5; ++i) first.run(stream);
+  Launch second(code, "plain");
+  second.grid = {1};
+  second.run(create_stream());
+  first.run(stream);
+  check(cuCtxSynchronize());
+}
+
 /// Requests come one at a time on a stream of high priority, beside busy streams.
 SCENARIO(service) {
   open_device();

@@ -64,8 +64,28 @@ int attribute_of(CUdevice_attribute attribute) {
 
 }  // namespace
 
+CUgreenCtx current_green_context() {
+  const GreenContext* green =
+      depth == 0 ? nullptr : all<GreenContext>().find(reinterpret_cast<CUgreenCtx>(stack[depth - 1]));
+  return green == nullptr ? nullptr : green->handle;
+}
+
+Context& retain_primary(CUdevice device) {
+  Primary& primary = primary_of(device);
+  if (primary.context == nullptr) primary.context = &create_context(device);
+  ++primary.references;
+  return *primary.context;
+}
+
+void release_primary(CUdevice device) {
+  Primary& primary = primary_of(device);
+  require(primary.references > 0, CUDA_ERROR_INVALID_CONTEXT);
+  if (--primary.references == 0) reset(primary);
+}
+
 Context& current_context() {
   require(depth != 0, CUDA_ERROR_INVALID_CONTEXT);
+  if (CUgreenCtx green = current_green_context()) return *all<GreenContext>().at(green).primary;
   Context* context = all<Context>().find(stack[depth - 1]);
   require(context != nullptr, CUDA_ERROR_CONTEXT_IS_DESTROYED);
   return *context;
@@ -87,19 +107,16 @@ FAKE_CALL(cuDeviceGetName, 2000, (char* name, int size, CUdevice device), (name,
 }
 
 FAKE_CALL(cuDevicePrimaryCtxRetain, 7000, (CUcontext * handle, CUdevice device), (handle, device)) {
-  Primary& primary = primary_of(device);
-  if (primary.context == nullptr) primary.context = &create_context(device);
-  ++primary.references;
-  *handle = primary.context->handle;
+  *handle = retain_primary(device).handle;
 }
 
-FAKE_CALL(cuDevicePrimaryCtxRelease_v2, 11000, (CUdevice device), (device)) {
-  Primary& primary = primary_of(device);
-  require(primary.references > 0, CUDA_ERROR_INVALID_CONTEXT);
-  if (--primary.references == 0) reset(primary);
-}
+FAKE_CALL(cuDevicePrimaryCtxRelease_v2, 11000, (CUdevice device), (device)) { release_primary(device); }
 
-FAKE_CALL(cuDevicePrimaryCtxReset_v2, 11000, (CUdevice device), (device)) { reset(primary_of(device)); }
+FAKE_CALL(cuDevicePrimaryCtxReset_v2, 11000, (CUdevice device), (device)) {
+  const auto is_its = [device](const GreenContext& green) { return green.primary->device == device; };
+  require(all<GreenContext>().where(is_its).empty(), CUDA_ERROR_NOT_PERMITTED);
+  reset(primary_of(device));
+}
 
 FAKE_CALL(cuDevicePrimaryCtxGetState, 7000, (CUdevice device, unsigned* flags, int* active), (device, flags, active)) {
   *flags = 0;
@@ -118,8 +135,8 @@ FAKE_CALL(cuCtxDestroy_v2, 4000, (CUcontext handle), (handle)) {
 }
 
 FAKE_CALL(cuCtxPushCurrent_v2, 4000, (CUcontext handle), (handle)) {
-  const Context& context = all<Context>().at(handle);
-  stack.at(depth++) = context.handle;
+  const bool is_green = all<GreenContext>().find(reinterpret_cast<CUgreenCtx>(handle)) != nullptr;
+  stack.at(depth++) = is_green ? handle : all<Context>().at(handle).handle;
 }
 
 FAKE_CALL(cuCtxPopCurrent_v2, 4000, (CUcontext * handle), (handle)) {

@@ -49,7 +49,8 @@ FAKE_CALL(cuGraphExecUpdate_v2, 12000, (CUgraphExec handle, CUgraph graph), (han
   std::vector<Step>& steps = all<Executable>().at(handle).steps;
   const std::vector<Node*>& nodes = all<Graph>().at(graph).nodes;
   const auto matches = [](const Step& step, const Node* node) {
-    return step.after == node->step.after && step.launch.has_value() == node->step.launch.has_value();
+    return step.after == node->step.after && step.launch.has_value() == node->step.launch.has_value() &&
+           (!step.launch || step.launch->green == node->step.launch->green);
   };
   require(std::ranges::equal(steps, nodes, matches), CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
   for (std::size_t i = 0; i < steps.size(); ++i) steps[i].launch = nodes[i]->step.launch;

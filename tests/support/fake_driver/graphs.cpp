@@ -117,6 +117,10 @@ FAKE_CALL(cuGraphNodeGetType, 10000, (CUgraphNode node, CUgraphNodeType* type), 
   *type = all<Node>().at(node).step.launch ? CU_GRAPH_NODE_TYPE_KERNEL : CU_GRAPH_NODE_TYPE_MEMSET;
 }
 
+// No edge is programmatic, so none is replaced.
+FAKE_CALL(cuGraphAddDependencies_v2, 12030, (), ()) { require(false); }
+FAKE_CALL(cuGraphRemoveDependencies_v2, 12030, (), ()) { require(false); }
+
 // No node is of that type.
 FAKE_CALL(cuGraphChildGraphNodeGetGraph, 10000, (), ()) { require(false); }
 
@@ -136,6 +140,7 @@ FAKE_CALL(cuGraphKernelNodeGetParams_v2, 12000, (CUgraphNode node, CUDA_KERNEL_N
 FAKE_CALL(cuGraphKernelNodeSetParams_v2, 12000, (CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* given),
           (node, given)) {
   launch_in(node) = launch_of(given, launch_in(node));
+  launch_in(node).green = current_green_context();
 }
 
 FAKE_CALL(cuGraphKernelNodeGetAttribute, 11000, (CUgraphNode node, CUkernelNodeAttrID id, CUkernelNodeAttrValue* value),

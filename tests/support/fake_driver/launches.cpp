@@ -81,6 +81,7 @@ FAKE_STREAM_CALL(cuLaunchKernelEx, 11060,
   require(config != nullptr && (config->attrs != nullptr || config->numAttrs == 0));
   Stream& stream = stream_of(config->hStream);
   Launch launch = checked_launch(*config, function_in(*stream.context, handle), pointers, extra);
+  launch.green = stream.green;
   if (!stream.capture) return run(launch, stream);
   require(stream.capture->is_valid, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
   stream.capture->launches.push_back(std::move(launch));

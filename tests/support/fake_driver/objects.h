@@ -40,6 +40,14 @@ struct Context {
   std::map<CUdeviceptr, std::pair<MarkerPointer, std::uint64_t>> job_users;
 };
 
+struct GreenContext {
+  using Handle = CUgreenCtx;
+  static constexpr const char* kKind = "green context";
+  Handle handle = nullptr;
+  Context* primary = nullptr;
+  SmRange sms;
+};
+
 struct Function;
 
 /// A launch that has passed the driver's checks.
@@ -51,6 +59,7 @@ struct Launch {
   std::uint32_t dynamic_shared_bytes = 0;
   bool cooperative = false;
   std::string arguments;  ///< Laid out as the kernel's parameters.
+  CUgreenCtx green = nullptr;
 };
 
 struct Capture {
@@ -68,6 +77,7 @@ struct Stream {
   Context* context = nullptr;
   const char* role = "created";
   int priority = 0;
+  CUgreenCtx green = nullptr;
   std::shared_ptr<Queue> queue = std::make_shared<Queue>();
   std::optional<Capture> capture;
 };
@@ -103,7 +113,14 @@ struct Function {
   std::map<CUfunction_attribute, int> attributes;
 };
 
+/// Of a green context, its primary one.
 Context& current_context();
+/// Null unless the current context is green.
+CUgreenCtx current_green_context();
+Context& retain_primary(CUdevice device);
+void release_primary(CUdevice device);
+
+Stream& create_stream(Context& context, const char* role, bool waits_for_legacy);
 
 /// Understands the names of the default streams.
 Stream& stream_of(CUstream handle);

@@ -46,7 +46,8 @@ const ShareTable* check_loop(const LaunchRecord& record, const Launch& launch, c
     record_violation("the control words lie outside shared memory");
   }
   const auto& [last_use, last_stream] = context.job_users[record.job];
-  if (last_use && !last_use->reached && last_stream != stream.id) record_violation("two streams use one job at once");
+  if (record.helps == 0 && last_use && !last_use->reached && last_stream != stream.id)
+    record_violation("two streams use one job at once");
   return reinterpret_cast<const ShareTable*>(shares);
 }
 
@@ -56,7 +57,7 @@ void describe_rewritten(Record& line, const LaunchRecord& record, const Load& lo
       .add("count", record.count);
   if (record.block_threads != 0) line.add("logical_block", list_of(record.block));
   if (load.shares != nullptr) {
-    line.add("job", record.job).add("percent_held", static_cast<std::uint64_t>(100 * part_held_by(load)));
+    line.add("job", record.job).add("serial", record.serial).add("helps", record.helps);
   }
   if (module.variables.contains(kAddressTable)) {
     std::size_t bytes = 0;
@@ -72,9 +73,10 @@ Record describe(const Launch& launch, const Function& function, const Stream& st
     if (bytes <= sizeof(std::uint64_t)) arguments.push_back(words_in(&launch.arguments[offset], bytes).front());
   }
   const char* rewritten_mode = load.shares == nullptr ? "slice" : "loop";
+  const char* original_mode = launch.green == nullptr ? "native" : "partition";
   Record line("launch");
   line.add("kernel", function.name)
-      .add("mode", record ? rewritten_mode : "native")
+      .add("mode", record ? rewritten_mode : original_mode)
       .add("context", stream.context->id)
       .add("stream", stream.id)
       .add("stream_role", stream.role)
@@ -84,6 +86,9 @@ Record describe(const Launch& launch, const Function& function, const Stream& st
       .add("shared_bytes", launch.dynamic_shared_bytes)
       .add("cooperative", launch.cooperative ? 1 : 0)
       .add("arguments", arguments);
+  if (launch.green != nullptr) line.add("first_sm", load.sms.first).add("sms", load.sms.count);
+  if (launch.green != nullptr || load.shares != nullptr)
+    line.add("percent_held", static_cast<std::uint64_t>(100 * part_held_by(load)));
   if (record) describe_rewritten(line, *record, load, *function.module);
   return line;
 }
@@ -95,10 +100,12 @@ void run(const Launch& launch, Stream& stream) {
   const std::optional<LaunchRecord> record = launch_record_of(launch, function.code);
   Load load = load_of(function.name, record ? record->count * launch.cluster.size() : launch.grid.size());
   load.physical_blocks = launch.grid.size();
+  if (launch.green != nullptr) load.sms = all<GreenContext>().at(launch.green).sms;
   if (record && record->job != 0) {
     load.shares = check_loop(*record, launch, stream);
     load.occupancy = record->occupancy;
   }
+  if (record && record->helps != 0) load.left = {};
 
   std::optional<Record> line;
   if (Record::is_wanted()) line = describe(launch, function, stream, record, load);
@@ -117,7 +124,7 @@ void run(const Launch& launch, Stream& stream) {
     if (observer != nullptr) observer(observed);
   };
   const MarkerPointer end = submit(stream, {.load = load, .on_end = on_end});
-  if (load.shares != nullptr) stream.context->job_users[record->job] = {end, stream.id};
+  if (load.shares != nullptr && record->helps == 0) stream.context->job_users[record->job] = {end, stream.id};
 }
 
 FAKE_CALL(fakeObserveKernels, 0, (KernelObserver next), (next)) { observer = next; }

@@ -16,6 +16,9 @@ constexpr double kSpeedPerPartOfSm = 1.8;
 constexpr double kSpeedAmongRivals = 0.8;
 
 double speed_without_rivals(const Load& load) {
+  // Half of the SMs nearly saturate the memory.
+  if (load.sms.count < kSms)
+    return std::min(1.0, part_held_by(load) * (load.behaviour == Behaviour::bandwidth ? kSpeedPerPartOfSm : 1));
   if (load.shares == nullptr) return 1;
   double speed = 0;
   for (std::uint32_t sm = 0; sm < kSms; ++sm) {
@@ -56,6 +59,7 @@ Load load_of(std::string_view kernel, std::uint64_t logical_blocks) {
 }
 
 double part_held_by(const Load& load) {
+  if (load.sms.count < kSms) return static_cast<double>(load.sms.count) / kSms;
   if (load.shares == nullptr) return load.physical_blocks < kSms ? 0 : 1;
   std::uint64_t seats = 0;
   for (std::uint32_t sm = 0; sm < kSms; ++sm) seats += seats_for(load.shares->share[sm], load.occupancy);
@@ -73,8 +77,8 @@ std::vector<double> speeds_of(const std::vector<const Load*>& loads) {
   }
   std::vector<double> speeds;
   for (const Load* load : loads) {
-    const bool has_rival =
-        load->shares != nullptr && std::ranges::count(running, load->behaviour, &Load::behaviour) > 1;
+    const bool has_rival = load->shares != nullptr && load->sms.count == kSms &&
+                           std::ranges::count(running, load->behaviour, &Load::behaviour) > 1;
     if (load->behaviour == Behaviour::request) {
       speeds.push_back(speed_of_request(running));
     } else if (std::ranges::count(running, load) == 0) {

@@ -17,6 +17,11 @@ inline constexpr std::uint32_t kSms = 32;
 
 enum class Behaviour : std::uint8_t { brief, arithmetic, bandwidth, request, lasts, waits, signals };
 
+struct SmRange {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+};
+
 /// What is left of one launch.
 struct Load {
   Behaviour behaviour = Behaviour::brief;
@@ -24,6 +29,7 @@ struct Load {
   std::uint64_t physical_blocks = 0;
   const elastic::device::ShareTable* shares = nullptr;  ///< Of a loop launch.
   std::uint32_t occupancy = 1;
+  SmRange sms{0, kSms};
 };
 
 /// A kernel behaves as the start of its name says.

@@ -5,16 +5,6 @@
 namespace fake {
 namespace {
 
-Stream& create_stream(Context& context, const char* role, bool waits_for_legacy) {
-  static std::uint64_t last_id = 0;
-  Stream& stream = all<Stream>().add();
-  stream.id = ++last_id;
-  stream.context = &context;
-  stream.role = role;
-  stream.queue->waits_for_legacy = waits_for_legacy;
-  return stream;
-}
-
 /// Unlike a thread's id, it is never reused.
 std::uint64_t number_of_this_thread() {
   static std::uint64_t threads = 0;
@@ -38,6 +28,16 @@ std::vector<MarkerPointer> implicit_waits_of(const Stream& stream) {
 }
 
 }  // namespace
+
+Stream& create_stream(Context& context, const char* role, bool waits_for_legacy) {
+  static std::uint64_t last_id = 0;
+  Stream& stream = all<Stream>().add();
+  stream.id = ++last_id;
+  stream.context = &context;
+  stream.role = role;
+  stream.queue->waits_for_legacy = waits_for_legacy;
+  return stream;
+}
 
 Stream& stream_of(CUstream handle) {
   if (handle == nullptr) handle = is_per_thread_call() ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
@@ -87,12 +87,17 @@ FAKE_STREAM_CALL(cuStreamGetCtx, 9020, (CUstream handle, CUcontext* context), (h
 }
 
 FAKE_CALL(cuStreamGetGreenCtx, 12040, (CUstream handle, CUgreenCtx* green), (handle, green)) {
-  stream_of(handle);
-  *green = nullptr;
+  *green = stream_of(handle).green;
 }
 
 FAKE_STREAM_CALL(cuStreamGetPriority, 5050, (CUstream handle, int* priority), (handle, priority)) {
   *priority = stream_of(handle).priority;
+}
+
+FAKE_STREAM_CALL(cuStreamQuery, 2000, (CUstream handle), (handle)) {
+  Stream& stream = stream_of(handle);
+  forbid_unless_relaxed(*stream.context);
+  require(stream.queue->work.empty(), CUDA_ERROR_NOT_READY);
 }
 
 FAKE_STREAM_CALL(cuStreamSynchronize, 2000, (CUstream handle), (handle)) {

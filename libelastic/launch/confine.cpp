@@ -1,0 +1,94 @@
+#include "launch/confine.h"
+
+#include <algorithm>
+
+#include "driver/api.h"
+#include "launch/loop.h"
+#include "measure/tenant.h"
+
+namespace elastic::launch {
+namespace {
+
+using driver::api;
+
+constexpr std::uint64_t kLargestCluster = 2;
+
+/// The call's attributes, for its lane.
+class Attributes {
+ public:
+  Attributes(std::span<const CUlaunchAttribute> given, int priority) {
+    // The hop makes the launch wait for all of the last one, which a programmatic dependency allows.
+    for (const CUlaunchAttribute& attribute : given) {
+      if (attribute.id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) all_[count_++] = attribute;
+    }
+    if (priority == 0 || std::ranges::count(given, CU_LAUNCH_ATTRIBUTE_PRIORITY, &CUlaunchAttribute::id) != 0) return;
+    all_[count_] = {.id = CU_LAUNCH_ATTRIBUTE_PRIORITY};
+    all_[count_++].value.priority = priority;
+  }
+
+  std::span<const CUlaunchAttribute> span() const { return {all_.data(), count_}; }
+
+ private:
+  std::array<CUlaunchAttribute, kMostAttributes + 1> all_;
+  std::size_t count_ = 0;
+};
+
+/// A long launch loops, with a worker for each seat of the partition, so that helpers can join it from outside.
+Outcome launch_in_lane(Order order, registry::Stream& stream) {
+  if (order.allotment.elastic && order.kernel.forms() != nullptr && order.is_long()) {
+    order.allotment.exact = true;
+    if (const Outcome looped = launch_loop(order, stream); looped.mode == Mode::loop) return looped;
+  }
+  return launch_kernel(order.call) == CUDA_SUCCESS ? Outcome{Mode::partition} : Outcome::declined(Reason::launch_shape);
+}
+
+}  // namespace
+
+Admission::Admission(const registry::Registry& registry, registry::Stream& stream, device::Share share) {
+  registry::Context& context = *stream.context;
+  if (registry.may_wait(context)) refusal_ = Reason::beside_waiting;
+  if (!context.is_furnished || (partition_ = context.workspace->partitions().find(share)) == nullptr) return;
+  if (!context.has_confined) context.has_confined = true;
+  lock_ = std::unique_lock(partition_->mutex);
+  if (!partition_->is_for(share)) return;
+  if (!registry.nothing_waits(context)) {
+    refusal_ = Reason::beside_waiting;
+    return;
+  }
+  if (context.workspace->job_of(stream)) lane_ = partition_->lane(stream.lease.slot, context.handle);
+  refusal_ = lane_ == nullptr ? Reason::no_memory : Reason::none;
+}
+
+bool Admission::ends_in(CUstream stream) {
+  lane_->is_busy = true;
+  return api().cuEventRecord(lane_->event, stream) == CUDA_SUCCESS;
+}
+
+Reason refusal_to_confine(const registry::Kernel& kernel, const registry::Shape& shape, const Conditions& conditions) {
+  if (conditions.refusal != Reason::none) return conditions.refusal;
+  if (conditions.cluster.size() > kLargestCluster) return Reason::clusters;
+  if (measure::can_be_confined(kernel, shape)) return Reason::none;
+  return kernel.confinable() == rewrite::Confinable::large_grids ? Reason::may_need_whole_gpu : Reason::rule;
+}
+
+Outcome launch_confined(const Call& call, registry::Kernel& kernel, const plan::Allotment& allotment,
+                        Admission& admission, registry::Stream& stream, std::optional<std::uint32_t> probe) {
+  if (!kernel.module) return Outcome::declined(Reason::no_ptx);
+  if (call.attributes.size() > kMostAttributes) return Outcome::declined(Reason::launch_attribute);
+  const Partition::Lane& lane = admission.lane();
+  const Attributes attributes(call.attributes, stream.priority);
+  const Call moved{kernel.original, call.shape,        lane.stream,     call.parameters,
+                   call.extra,      attributes.span(), call.cooperative};
+  const Conditions conditions = conditions_of(moved, kernel);
+  if (const Reason refusal = refusal_to_confine(kernel, call.shape, conditions); refusal != Reason::none)
+    return Outcome::declined(refusal);
+
+  if (!driver::order_after(call.stream, lane.stream, lane.event)) return Outcome::declined(Reason::no_partition);
+  Outcome outcome = launch_in_lane({moved, conditions, kernel, allotment, Workspace::kWholeTable, probe}, stream);
+  if (outcome.mode == Mode::native) return outcome;
+  if (!admission.ends_in(lane.stream) || api().cuStreamWaitEvent(call.stream, lane.event, 0) != CUDA_SUCCESS)
+    outcome.status = api().cuStreamSynchronize(lane.stream);
+  return outcome;
+}
+
+}  // namespace elastic::launch

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "device/share_table.h"
+#include "plan/plan.h"
+#include "support/result.h"
+
+namespace elastic::launch {
+
+/// A green context of ours, for one range of the GPU's SMs. Hold `mutex` to use it: it serves one thread at a time.
+class Partition {
+ public:
+  /// Where one of the program's streams runs its confined launches.
+  struct Lane {
+    CUstream stream = nullptr;
+    CUevent event = nullptr;  ///< Follows its last launch.
+    bool is_busy = false;
+  };
+
+  /// While a copy is held, the partition is not replaced.
+  using Pin = std::shared_ptr<const CUcontext>;
+
+  bool is_for(device::Share share) const { return range_.load() == range_of(share); }
+  const Pin& context() const { return context_; }
+
+  /// Takes a stream's lease. Null if the lane cannot be had.
+  Lane* lane(std::uint32_t slot, CUcontext primary);
+
+  std::mutex mutex;
+
+ private:
+  friend class Partitions;
+  static constexpr std::uint32_t kLanes = 64;
+
+  static std::uint32_t range_of(device::Share share) { return std::uint32_t{share.first_sm} << 16 | share.sms; }
+  Result<> open(device::Share share, std::span<CUdevResource> groups, CUdevice device);
+  void close();
+
+  std::atomic<std::uint32_t> range_{0};  ///< 0 while it is closed.
+  CUgreenCtx green_ = nullptr;
+  Pin context_;
+  std::array<Lane, kLanes> lanes_{};
+  std::uint64_t last_wanted_ = 0;
+};
+
+/// A primary context's partitions. They come from one split of the GPU, so those of different ranges share no SM.
+class Partitions {
+ public:
+  /// Null if the partition is not there. It may be gone again by the time its mutex is held.
+  Partition* find(device::Share share);
+  bool is_empty() const;
+  bool has_all(std::span<const device::Share> shares);
+
+  /// Behind the gate. It replaces those that have not been wanted for longest. False, with a warning, if it cannot.
+  bool provide(std::span<const device::Share> shares, CUdevice device);
+  /// The driver neither resets nor ends a context that has any. No graph may still refer to them.
+  void close_all();
+
+  /// Makes the stream wait for all confined work, whose SMs a kernel that waits could otherwise take.
+  void finish_before(CUstream stream);
+
+ private:
+  Result<> split(CUdevice device);
+  Result<> add(device::Share share, CUdevice device);
+
+  std::array<Partition, plan::kMostPartitions> partitions_;
+  std::vector<CUdevResource> groups_;
+  std::uint64_t requests_ = 0;
+};
+
+}  // namespace elastic::launch

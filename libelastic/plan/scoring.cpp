@@ -1,0 +1,45 @@
+#include "plan/scoring.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace elastic::plan {
+
+std::vector<std::size_t> order_by(const std::vector<double>& values) {
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t tenant) { return values[tenant]; });
+  return order;
+}
+
+double Scoring::throughput_ratio(const Trial& trial) const {
+  return worth_of(contest_, trial.progress) / worth_of(contest_, baseline_.progress);
+}
+
+/// A plan that loses throughput is marked down, not dropped, so that the climb finds its way out.
+double Scoring::score(const Trial* trial) const {
+  constexpr double kThroughputPenalty = 4;
+  if (trial == nullptr) return -HUGE_VAL;
+  return merit_of(contest_, trial->progress) -
+         kThroughputPenalty * std::max(0.0, kLeastThroughput - throughput_ratio(*trial));
+}
+
+bool Scoring::improve(Division& division, const Division& candidate) {
+  if (score(candidate) <= score(division) + kNoise) return false;
+  division = candidate;
+  return true;
+}
+
+/// Slow tenants ask first, as they are the likeliest to gain.
+void Scoring::climb(Division& division, double stride) {
+  for (bool moved = true; moved;) {
+    const Trial* here = measured(division);
+    if (here == nullptr) return;
+    moved = std::ranges::any_of(order_by(here->progress), [&](std::size_t tenant) {
+      return improve(division, shifted(division, tenant, stride));
+    });
+  }
+}
+
+}  // namespace elastic::plan

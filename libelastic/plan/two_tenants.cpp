@@ -1,0 +1,216 @@
+// Two tenants can be arranged in a few ways, each with one dial: the first one's part. All are tried at even parts,
+// then the one that promises most is turned towards balance, until none promises more than the best has.
+
+#include "plan/two_tenants.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace elastic::plan {
+namespace {
+
+using Kind = Division::Kind;
+
+constexpr int kMostTurns = 3;
+constexpr double kLeastPartOfEachSm = 0.1;
+constexpr double kLeastPartOfSms = 0.2;
+constexpr double kStrideOnEachSm = 0.125;
+constexpr double kStrideOfSmallerSet = 0.125;
+constexpr double kLeastTurn = 0.02;
+constexpr double kInBalance = 0.07;
+constexpr double kPlainThroughput = 1.12;
+constexpr double kWithdrawalStep = 0.05;
+
+// With this much progress for both there is nothing left to look for.
+constexpr double kNearlyAlone = 0.92;
+// Partitions that keep less of native's throughput have not taken hold, as under deep queues.
+constexpr double kSoundPartitions = 0.95;
+constexpr std::uint64_t kFewWaves = 12;
+
+bool shares_sms(const Division& division) { return division.kind == Kind::shared_sms; }
+
+class Dial {
+ public:
+  explicit Dial(const Division& even) : here_(even) {}
+
+  const Division& here() const { return here_; }
+
+  /// The merit that it might reach, at a hopeful guess. A tenant near its full speed may hold far more than it needs:
+  /// an arithmetic-bound kernel is as fast, and as much in the way, with two blocks on an SM as with six.
+  double promise(Scoring& scoring) const {
+    const Trial* trial = scoring.measured(here_);
+    if (trial == nullptr || turns_ == kMostTurns || std::ranges::min(trial->progress) <= 0) return -HUGE_VAL;
+    const auto [slow, fast] = std::ranges::minmax(trial->progress);
+    const double gap = std::min(1.0, fast) - std::min(1.0, slow);
+    const double speed = (slow + fast) / 2 + 0.45 * gap * std::pow(std::min(1.0, fast), 4);
+    const Contest& contest = scoring.contest();
+    const double weights = contest.tenants[0].terms.weight + contest.tenants[1].terms.weight;
+    const auto share = [&](std::size_t tenant) { return 2 * speed * contest.tenants[tenant].terms.weight / weights; };
+    return merit_of(contest, {share(0), share(1)});
+  }
+
+  /// To where progress would follow the weights, if it were in proportion to the parts.
+  void turn(Scoring& scoring) {
+    const Contest& contest = scoring.contest();
+    const Trial& trial = *scoring.measured(here_);
+    Division next = scaled(here_, {contest.tenants[0].terms.weight / trial.progress[0],
+                                   contest.tenants[1].terms.weight / trial.progress[1]});
+    const double least =
+        shares_sms(here_) ? kLeastPartOfEachSm : std::min(kLeastPartOfSms, 0.75 * std::ranges::min(here_.parts));
+    next.parts[0] = std::clamp(next.parts[0], least, 1 - least);
+    next.parts[1] = 1 - next.parts[0];
+    const bool is_worth_a_trial = std::abs(next.parts[0] - here_.parts[0]) > kLeastTurn;
+    turns_ = is_worth_a_trial ? turns_ + 1 : kMostTurns;
+    if (is_worth_a_trial) here_ = std::move(next);
+  }
+
+ private:
+  Division here_;
+  int turns_ = 0;
+};
+
+class TwoTenants {
+ public:
+  explicit TwoTenants(Scoring& scoring) : scoring_(scoring), contest_(scoring.contest()) {}
+
+  Division run() {
+    open_dials();
+    const bool tied = are_tied();
+    if (tied) {
+      follow_work();
+    } else {
+      turn_dials();
+    }
+    if (shares_sms(best_)) {
+      scoring_.climb(best_, kStrideOnEachSm);
+      if (!is_good_enough()) withdraw_fastest();
+    } else {
+      if (best_.kind == Kind::partitions) fit_to_waves();
+      const double step = static_cast<double>(kPartitionStep) / contest_.sms;
+      if (tied || !is_plain_trade())
+        scoring_.climb(best_, std::max(step, kStrideOfSmallerSet * std::ranges::min(best_.parts)));
+    }
+    return best_;
+  }
+
+ private:
+  bool is_good_enough() {
+    const Trial* best = scoring_.measured(best_);
+    return best != nullptr && std::ranges::min(best->progress) >= kNearlyAlone;
+  }
+
+  void turn_dials() {
+    while (!scoring_.wants_trial() && !is_good_enough()) {
+      Dial& dial = *std::ranges::max_element(dials_, {}, [this](const Dial& each) { return each.promise(scoring_); });
+      if (dial.promise(scoring_) <= scoring_.score(best_) + kNoise) break;
+      dial.turn(scoring_);
+      scoring_.improve(best_, dial.here());
+    }
+  }
+
+  void follow_work() {
+    for (const Dial& dial : dials_) {
+      const double by_work = scaled(dial.here(), scoring_.baseline().progress).parts[0];
+      scoring_.improve(best_, shifted(dial.here(), 0, by_work - dial.here().parts[0]));
+    }
+    scoring_.climb(best_, shares_sms(best_) ? 2 * kStrideOnEachSm : kStrideOnEachSm);
+  }
+
+  double imbalance(const Trial& trial) const {
+    return std::log(trial.progress[0] * contest_.tenants[1].terms.weight /
+                    (trial.progress[1] * contest_.tenants[0].terms.weight));
+  }
+
+  /// Tenants that wait for each other keep the ratio of their progress, so balance says nothing about them.
+  bool are_tied() {
+    return std::ranges::all_of(dials_, [this](const Dial& dial) {
+      const Trial* trial = scoring_.measured(dial.here());
+      return trial != nullptr && std::abs(imbalance(*trial) - imbalance(scoring_.baseline())) < kInBalance;
+    });
+  }
+
+  /// What one would gain the other would lose, and they are even.
+  bool is_plain_trade() {
+    const Trial* best = scoring_.measured(best_);
+    return best != nullptr && std::abs(imbalance(*best)) < 2 * kInBalance &&
+           throughput_of(best->progress) < kPlainThroughput;
+  }
+
+  const Trial* open(const Division& even) {
+    if (dials_.empty()) best_ = even;
+    dials_.emplace_back(even);
+    scoring_.improve(best_, even);
+    return scoring_.measured(even);
+  }
+
+  void open_dials() {
+    const bool all_elastic = std::ranges::all_of(contest_.tenants, &Tenant::can_be_elastic);
+    const Trial* apart = nullptr;
+    if (std::ranges::any_of(contest_.tenants, &Tenant::can_be_confined))
+      apart = open(even_division(contest_, Kind::partitions));
+    if (std::ranges::none_of(contest_.tenants, &Tenant::can_be_elastic)) return;
+    if (apart == nullptr || scoring_.throughput_ratio(*apart) < kSoundPartitions)
+      apart = open(even_division(contest_, Kind::sm_sets));
+
+    // An SM favours its oldest warps. So the tenant that needs the SM less, and is the faster on SMs of its own, does
+    // best as workers that stay, beside native blocks that come and go.
+    std::vector<std::size_t> order = {0, 1};
+    if (apart != nullptr && apart->progress[1] > apart->progress[0]) order = {1, 0};
+    const auto open_beside_native = [&](std::size_t tenant) {
+      if (!contest_.tenants[tenant].can_be_elastic || contest_.tenants[1 - tenant].is_capped()) return;
+      Division division = evenly_shared(contest_);
+      division.manners[1 - tenant].native = true;
+      division.exact = !all_elastic || contest_.tenants[tenant].is_brief;
+      division.urgent = true;
+      open(division);
+    };
+    open_beside_native(order[0]);
+    if (all_elastic) open(evenly_shared(contest_));
+    if (!is_good_enough()) open_beside_native(order[1]);
+  }
+
+  /// One block of an arithmetic-bound kernel slows everything else on its SM, and a few free SMs make up for that.
+  void withdraw_fastest() {
+    const Trial* here = scoring_.measured(best_);
+    if (here == nullptr) return;
+    Division further = best_;
+    further.exact = false;
+    further.withdrawn_tenant = order_by(here->progress).back();
+    if (!here->plan[further.withdrawn_tenant].elastic) return;
+    do {
+      further.withdrawn_part += kWithdrawalStep;
+    } while (further.withdrawn_part < 0.5 && scoring_.improve(best_, further));
+  }
+
+  /// A kernel of few waves gains nothing from further SMs until they save it a wave.
+  void fit_to_waves() {
+    const Trial* here = scoring_.measured(best_);
+    for (std::size_t tenant = 0; here != nullptr && tenant < 2; ++tenant) {
+      const Tenant& described = contest_.tenants[tenant];
+      const auto divided_up = [](std::uint64_t amount, std::uint64_t by) { return (amount + by - 1) / by; };
+      const std::uint64_t places = divided_up(described.blocks, described.occupancy);
+      if (!here->plan[tenant].confined || places == 0) continue;
+      const std::uint64_t waves = divided_up(places, here->plan[tenant].share.sms);
+      if (waves > kFewWaves) continue;
+      const Division start = best_;
+      const auto try_waves = [&](std::uint64_t wanted) {
+        const std::uint64_t sms = divided_up(divided_up(places, wanted), kPartitionStep) * kPartitionStep;
+        const double change = static_cast<double>(sms) / contest_.sms - start.parts[tenant];
+        return sms < contest_.sms && scoring_.improve(best_, shifted(start, tenant, change));
+      };
+      const bool is_behind = (tenant == 0 ? -imbalance(*here) : imbalance(*here)) > kInBalance;
+      if (!is_behind || waves == 1 || !try_waves(waves - 1)) try_waves(waves);
+    }
+  }
+
+  Scoring& scoring_;
+  const Contest& contest_;
+  std::vector<Dial> dials_;
+  Division best_;
+};
+
+}  // namespace
+
+Division divide_between_two(Scoring& scoring) { return TwoTenants(scoring).run(); }
+
+}  // namespace elastic::plan

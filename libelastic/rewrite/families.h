@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "rewrite/verdict.h"
+
+namespace elastic::rewrite {
+
+/// Settles Confinable::if_listed for the families of library kernels that are known to end in a partition. This is the
+/// library's one heuristic: it goes by the mangled name, and else by the file name of the library that holds the code.
+Verdict with_listing(Verdict verdict, std::string_view kernel, std::string_view library = {});
+
+}  // namespace elastic::rewrite

@@ -1,0 +1,58 @@
+#include "schedule/timing.h"
+
+#include <algorithm>
+
+namespace elastic::schedule {
+namespace {
+
+constexpr std::size_t kMarks = 3;
+constexpr std::size_t kCycles = 2;
+// A host that queues in bursts must not take turns for long.
+constexpr std::size_t kMostTurnsPerStream = 64;
+constexpr std::size_t kMostTurns = 2048;
+
+}  // namespace
+
+Timing::Timing(registry::Turns& turns, const std::vector<Surveyed>& tenants) : turns_(turns), notes_(tenants.size()) {
+  std::size_t most = 0;
+  for (const Surveyed& tenant : tenants) {
+    streams_.push_back({.wanted_notes = kCycles * tenant.cycle + 1});
+    most += std::max(kMostTurnsPerStream, 4 * streams_.back().wanted_notes);
+  }
+  turns.left = static_cast<int>(std::min(most, kMostTurns));
+}
+
+void Timing::add(std::size_t tenant, const measure::Note& note) {
+  Stream& stream = streams_[tenant];
+  if (note.took_turn) {
+    stream.has_begun = true;
+    if (stream.has_ended) return;
+    notes_[tenant].push_back(note);
+    if (note.marked) ++stream.marks;
+  } else if (stream.has_begun || turns_.left <= 0) {
+    stream.has_ended = true;
+  } else {
+    // It was queued before the turns began, and has overlapped those so far.
+    for (std::vector<measure::Note>& notes : notes_) notes.clear();
+    for (Stream& each : streams_) each.marks = 0;
+  }
+}
+
+bool Timing::is_complete() const {
+  for (std::size_t tenant = 0; tenant < streams_.size(); ++tenant) {
+    const Stream& stream = streams_[tenant];
+    if (!stream.has_ended && (stream.marks < kMarks || notes_[tenant].size() < stream.wanted_notes)) return false;
+  }
+  return true;
+}
+
+void Timing::apply(std::vector<Surveyed>& tenants) const {
+  // Without overlap, a turn can only be too long.
+  const std::vector<measure::Costs> timed = measure::Costs::from_turns(notes_, 0.25);
+  for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
+    for (measure::Cost* cost : tenants[tenant].costs.ranked())
+      cost->alone = timed[tenant].of({cost->kernel, cost->shape}).value_or(cost->alone);
+  }
+}
+
+}  // namespace elastic::schedule

@@ -1,0 +1,117 @@
+"""The original code runs in green contexts, in its stream's order, and only while nothing may wait."""
+
+from itertools import pairwise
+
+from harness import CUBIN, FIXED, Line, PreloadTest, Run, Settings, has_settled
+
+CONFINED = {**FIXED, "ELASTIC_MODE": "partition"}
+STEADY = 600
+
+
+def latest(run: Run) -> list[Line]:
+    launches = run.launches
+    return launches[-STEADY:] if len(launches) >= STEADY else []
+
+
+def is_confined(run: Run) -> bool:
+    return has_settled(run) and {each["mode"] for each in latest(run)} == {"partition"}
+
+
+def is_confined_in_two_contexts(run: Run) -> bool:
+    return len({each["context"] for each in run.launches if each["mode"] == "partition"}) >= 2
+
+
+class PartitionsTest(PreloadTest):
+    def listing(self, pattern: str = "*", **more: object) -> Settings:
+        path = self.new_folder() / "elastic.toml"
+        path.write_text(f"[[rules]]\nkernel = '{pattern}'\nmode = 'partition'")
+        return {"ELASTIC_CONFIG": path, **more}
+
+    def assert_in_order(self, run: Run, kernel: str) -> None:
+        for earlier, later in pairwise(each for each in run.launches if each["kernel"] == kernel):
+            self.assertLessEqual(earlier["arguments"][0], later["arguments"][0])
+            self.assertLessEqual(earlier["end"], later["start"])
+
+    def test_auto_gives_listed_closed_kernels_sms_of_their_own_and_remembers_it(self) -> None:
+        settings = self.listing(ELASTIC_LOG="debug", ELASTIC_PLANS="learn", ELASTIC_CACHE_DIR=self.new_folder())
+        for searches in (True, False):
+            run = self.scenario("compete", settings, until=is_confined, image=CUBIN)
+            self.assertEqual(any("trial of" in line for line in run.messages), searches)
+            self.assertEqual([line for line in run.messages if "warning" in line or "fake driver" in line], [])
+            self.assert_each_ran_once(run)
+            sms = {each["kernel"]: range(each["first_sm"], each["first_sm"] + each["sms"]) for each in latest(run)}
+            self.assertEqual(sorted([*sms["arithmetic"], *sms["bandwidth"]]), list(range(32)))
+            for kernel in sms:
+                self.assert_in_order(run, kernel)
+                self.assertEqual(run.reported(kernel)["share"]["sms"], len(sms[kernel]))
+                self.assertGreater(run.reported(kernel)["launches"]["partition"], 0)
+
+    def test_so_it_does_in_graphs(self) -> None:
+        run = self.scenario("graph_compete", self.listing(ELASTIC_LOG="info"), until=is_confined, image=CUBIN)
+        self.assertEqual((run.status, {each["stream_role"] for each in latest(run)}), (0, {"graph"}))
+        self.assertEqual([line for line in run.messages if "warning" in line or "fake driver" in line], [])
+
+    def test_a_graph_follows_its_changes_in_a_partition(self) -> None:
+        confined, native = (self.scenario("graph_changes", settings) for settings in (CONFINED, {}))
+        self.assertEqual((confined.status, confined.messages), (0, []))
+        self.assertEqual(*([(each["arguments"], each["grid"]) for each in run.launches] for run in (confined, native)))
+        self.assertEqual(confined.modes[:7], ["partition"] * 7)
+
+    def test_every_entry_and_the_default_stream_hop(self) -> None:
+        for options in (
+            {"stream": "default"},
+            {"arguments": "extra"},
+            {"load": "cuLibraryLoadData", "handle": "kernel"},
+        ):
+            with self.subTest(**options):
+                run = self.scenario("launch", {**CONFINED, "ELASTIC_WORKERS": 6}, **options)
+                self.assert_right(run)
+                self.assertEqual([(each["mode"], each["sms"]) for each in run.launches], [("partition", 6)] * 2)
+
+    def test_large_clusters_and_unlisted_closed_kernels_stay_native(self) -> None:
+        for options, reason in (({"kernel": "clustered", "grid": "8,9,1"}, "clusters"), ({"image": CUBIN}, "may wait")):
+            with self.subTest(reason):
+                run = self.scenario("launch", CONFINED, **options)
+                self.assert_right(run)
+                self.assertEqual(set(run.modes), {"native"})
+                self.assertIn(reason, run.report["kernels"][0]["reason"])
+
+    def test_a_kernel_that_may_wait_comes_after_all_confined_work_and_ends_partitions(self) -> None:
+        run = self.scenario("interrupted", self.listing("arithmetic", **CONFINED), image=CUBIN)
+        self.assert_right(run)
+        self.assertEqual(run.modes, ["partition"] * 5 + ["native"] * 2)
+        self.assertGreaterEqual(min(each["start"] for each in run.launches[5:]), run.launches[4]["end"])
+
+    def test_a_harmless_one_waits_for_nothing(self) -> None:
+        run = self.scenario("interrupted", CONFINED)
+        self.assertEqual(set(run.modes), {"partition"})
+        self.assertLess([each["kernel"] for each in run.launches].index("plain"), 4)
+
+    def test_launches_far_beyond_the_rivals_queue_get_the_whole_gpu(self) -> None:
+        options = {"image": CUBIN, "first": "arithmetic", "burst": 400}
+        run = self.scenario("parting", self.listing(ELASTIC_LOG="info"), until=is_confined, **options)
+        self.assert_each_ran_once(run)
+        self.assert_in_order(run, "arithmetic")
+        self.assertEqual(set(run.modes[-200:]), {"native"})
+
+    def test_a_context_still_ends_by_a_reset_or_its_last_release(self) -> None:
+        for end in ("reset", "release"):
+            with self.subTest(end):
+                run = self.scenario("reuse", CONFINED, end=end)
+                self.assert_right(run)
+                self.assertEqual(set(run.modes), {"partition"})
+                self.assertEqual(len({each["context"] for each in run.launches}), len(run.launches) // 2)
+        options = {"image": CUBIN, "meanwhile": "reset"}
+        self.assert_right(self.scenario("compete", self.listing(), until=is_confined_in_two_contexts, **options))
+
+    def test_only_a_primary_context_has_partitions(self) -> None:
+        run = self.scenario("reuse", CONFINED, end="destroy")
+        self.assert_right(run)
+        self.assertEqual(set(run.modes), {"native"})
+
+    def test_a_green_context_that_cannot_be_made_gives_one_warning_and_loops_take_over(self) -> None:
+        def has_warned_and_looped(run: Run) -> bool:
+            return bool(run.messages) and {each["mode"] for each in latest(run)} >= {"loop"}
+
+        run = self.scenario("compete", {"FAKE_CUDA_FAIL": "cuGreenCtxCreate"}, until=has_warned_and_looped)
+        self.assert_right(run, "no kernel runs in a partition")
