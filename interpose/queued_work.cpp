@@ -14,7 +14,7 @@ CUresult pass_gate(Hook hook, bool may_wait, Word a, Word b, Word c, Word d, Wor
   const Interception next(hook);
   runtime::Runtime* runtime = next.existing_runtime();
   if (runtime == nullptr) return next(a, b, c, d, e, f);
-  if (may_wait) runtime->registry().note_waiting_work();
+  if (may_wait) runtime->registry().suspects().note_waiting_call();
   const launch::Gate::Passage passage(runtime->gate());
   return next(a, b, c, d, e, f);
 }

@@ -33,6 +33,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuEventElapsedTime)             \
   X(cuEventQuery)                   \
   X(cuEventRecord)                  \
+  X(cuEventSynchronize)             \
   X(cuFuncGetAttribute)             \
   X(cuFuncGetModule)                \
   X(cuFuncGetName)                  \

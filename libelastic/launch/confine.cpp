@@ -5,6 +5,7 @@
 #include "driver/api.h"
 #include "launch/loop.h"
 #include "measure/tenant.h"
+#include "support/log.h"
 
 namespace elastic::launch {
 namespace {
@@ -44,19 +45,25 @@ Outcome launch_in_lane(Order order, registry::Stream& stream) {
 
 }  // namespace
 
-Admission::Admission(const registry::Registry& registry, registry::Stream& stream, device::Share share) {
+Admission::Admission(registry::Stream& stream, device::Share share) {
   registry::Context& context = *stream.context;
-  if (registry.may_wait(context)) refusal_ = Reason::beside_waiting;
+  if (context.suspects->may_wait()) refusal_ = Reason::beside_waiting;
   if (!context.is_furnished || (partition_ = context.workspace->partitions().find(share)) == nullptr) return;
-  if (!context.has_confined) context.has_confined = true;
+  if (!context.has_held_back) context.has_held_back = true;
   lock_ = std::unique_lock(partition_->mutex);
   if (!partition_->is_for(share)) return;
-  if (!registry.nothing_waits(context)) {
+  if (!context.suspects->nothing_waits()) {
     refusal_ = Reason::beside_waiting;
     return;
   }
-  if (context.workspace->job_of(stream)) lane_ = partition_->lane(stream.lease.slot, context.handle);
-  refusal_ = lane_ == nullptr ? Reason::no_memory : Reason::none;
+  if (!context.workspace->job_of(stream) || stream.lease.slot >= Partition::kLanes) {
+    refusal_ = Reason::no_memory;
+  } else if (context.lacks_partitions || (lane_ = partition_->lane(stream.lease.slot, context.handle)) == nullptr) {
+    if (!context.lacks_partitions.exchange(true))
+      log::warn_once("partition", "no kernel runs in a partition: its stream could not be created");
+  } else {
+    refusal_ = Reason::none;
+  }
 }
 
 bool Admission::ends_in(CUstream stream) {

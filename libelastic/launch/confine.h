@@ -4,7 +4,7 @@
 
 #include "launch/order.h"
 #include "launch/partitions.h"
-#include "registry/registry.h"
+#include "registry/stream.h"
 
 namespace elastic::launch {
 
@@ -12,13 +12,13 @@ namespace elastic::launch {
 class Admission {
  public:
   /// Needs the stream's order held.
-  Admission(const registry::Registry& registry, registry::Stream& stream, device::Share share);
+  Admission(registry::Stream& stream, device::Share share);
   explicit Admission(Reason refusal) : refusal_(refusal) {}
 
   explicit operator bool() const { return refusal_ == Reason::none; }
   Reason refusal() const { return refusal_; }
   /// These need an admission that was not refused.
-  const Partition::Pin& context() const { return partition_->context(); }
+  Partition::Pin context() const { return partition_->context(); }
   const Partition::Lane& lane() const { return *lane_; }
   /// Says that the confined work ends with what this stream now holds. False if that could not be recorded.
   bool ends_in(CUstream stream);
@@ -29,11 +29,6 @@ class Admission {
   Partition::Lane* lane_ = nullptr;
   Reason refusal_ = Reason::no_partition;
 };
-
-/// Precedes every launch. One that may wait comes after all confined work, or it could keep that from ever running.
-inline void clear_the_way(const registry::Registry& registry, registry::Context& context, CUstream stream) {
-  if (context.has_confined && !registry.nothing_waits(context)) context.workspace->partitions().finish_before(stream);
-}
 
 /// Why this launch cannot run in a partition.
 Reason refusal_to_confine(const registry::Kernel& kernel, const registry::Shape& shape, const Conditions& conditions);

@@ -1,5 +1,7 @@
 #include "launch/dispatcher.h"
 
+#include <thread>
+
 #include "launch/confine.h"
 #include "launch/loop.h"
 #include "launch/slice.h"
@@ -60,7 +62,7 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
   const Gate::Passage passage(gate_);
   const registry::Parties parties = registry_.look_up(call.stream, call.function);
   if (parties.kernel == nullptr) return native();
-  if (parties.stream != nullptr) clear_the_way(registry_, *parties.stream->context, call.stream);
+  if (parties.stream != nullptr) clear_the_way(*parties.stream->context, call.stream);
   if (Stream* stream = parties.stream; stream != nullptr && !stream->is_green) {
     note_activity(*stream);
     if (fixed || stream->probe.load(kRelaxed) != nullptr)
@@ -126,13 +128,28 @@ plan::Allotment Dispatcher::allotment_of(const Stream& stream, const measure::Pr
   return allotment;
 }
 
+void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream) {
+  // Most new kernels are harmless, and finding that out is quicker than the queues are.
+  constexpr std::chrono::milliseconds kLongestVetting{2};
+  const registry::Suspects& suspects = registry_.suspects();
+  Partitions* partitions = context.is_furnished ? &context.workspace->partitions() : nullptr;
+  if (!suspects.may_wait()) {
+    if (!Turn::is_any_queued(context) && (partitions == nullptr || !partitions->is_busy())) return;
+    const auto deadline = registry::Clock::now() + kLongestVetting;
+    while (!preparer_.request_vetting() && registry::Clock::now() < deadline)
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+    if (suspects.nothing_waits()) return;
+  }
+  Turn::finish_before(context, stream);
+  if (partitions != nullptr) partitions->finish_before(stream);
+}
+
 Admission Dispatcher::admit(Stream& stream, const measure::Probe* probe, plan::Allotment& allotment) {
-  Admission admission(registry_, stream, allotment.share);
+  Admission admission(stream, allotment.share);
   if (admission.refusal() == Reason::no_memory) preparer_.request_new_round(stream.context);
   if (admission.refusal() == Reason::no_partition) allotment = {};
-  // A confined launch cannot grow unless it loops, so it must not outlast the rivals' queues by much.
-  if (admission && probe != nullptr && !allotment.elastic && !probe->has_company_ahead())
-    return Admission(Reason::outlasts_rivals);
+  // A confined launch may not be able to grow, so it must not outlast the rivals' queues by much.
+  if (admission && probe != nullptr && !probe->has_company_ahead()) return Admission(Reason::outlasts_rivals);
   return admission;
 }
 
@@ -140,7 +157,7 @@ CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& k
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
   plan::Allotment allotment = allotment_of(stream, probe);
-  const Turn turn(registry_, stream, call.stream);
+  const Turn turn(stream, probe, call.stream);
   if (probe != nullptr) probe->announce(call.stream);
 
   const std::optional<std::uint32_t> index = probe == nullptr ? std::nullopt : std::optional(probe->index());
@@ -177,8 +194,7 @@ Outcome Dispatcher::launch_elastic(Order& order, Stream& stream) {
   const Outcome looped = launch_loop(order, stream);
   if (looped.reason == Reason::no_memory) preparer_.request_new_round(stream.context);
   if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;
-  return launch_slices(order, stream,
-                       {slice_length(options_, order.allotment), registry_.nothing_waits(*stream.context)});
+  return launch_slices(order, stream, {slice_length(options_, order.allotment), registry_.suspects().nothing_waits()});
 }
 
 }  // namespace elastic::launch

@@ -48,6 +48,11 @@ class Dispatcher {
 
   /// For each launch of a kernel or a graph.
   void note_activity(registry::Stream& stream);
+  /// Precedes each. One that may wait comes after all the work that we hold back, which it could keep from ever
+  /// running.
+  void clear_the_way(registry::Context& context, CUstream stream) {
+    if (context.has_held_back && !context.suspects->nothing_waits()) wait_for_held_back(context, stream);
+  }
   /// What the stream's next launch may take. Needs its order held.
   plan::Allotment allotment_of(const registry::Stream& stream, const measure::Probe* probe) const;
   /// For a confined allotment, which becomes native if its partition is not there yet. Needs the stream's order held.
@@ -56,6 +61,7 @@ class Dispatcher {
   bool request_fixed_partition(const std::shared_ptr<registry::Context>& context);
 
  private:
+  void wait_for_held_back(registry::Context& context, CUstream stream);
   void prepare_now(const Call& call);
   CUresult launch_in_order(const Call& call, registry::Stream& stream, registry::Kernel& kernel, Native native);
   Outcome launch_elastic(Order& order, registry::Stream& stream);

@@ -96,9 +96,9 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
   const Gate::Passage passage(gate_);
   std::unique_lock<std::mutex> lock;
   if (executable) lock = std::unique_lock(executable->mutex);
-  if (!executable || executable->may_wait || has_unseen_changes) registry_.note_waiting_work();
+  if (!executable || executable->may_wait || has_unseen_changes) registry_.suspects().note_waiting_call();
   const registry::Parties parties = registry_.look_up(stream_handle, nullptr);
-  if (parties.stream != nullptr) clear_the_way(registry_, *parties.stream->context, stream_handle);
+  if (parties.stream != nullptr) dispatcher_.clear_the_way(*parties.stream->context, stream_handle);
   if (!executable || parties.capturing) return native();
 
   const std::vector<Launches>& census = executable->census();
@@ -152,7 +152,7 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
   plan::Allotment allotment = dispatcher_.allotment_of(stream, probe);
-  const Turn turn(registry_, stream, handle);
+  const Turn turn(stream, probe, handle);
   Admission admission =
       allotment.confined ? dispatcher_.admit(stream, probe, allotment) : Admission(Reason::measured_best);
   const bool must_yield = stream.is_outranked() && !allotment.elastic;

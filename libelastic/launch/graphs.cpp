@@ -96,7 +96,6 @@ void Graphs::leave_partitions(const registry::Context& context) {
       if (executable->context().get() == &context) affected.push_back(executable);
     }
   }
-  const driver::RelaxedCapture relaxed;
   for (const std::shared_ptr<Executable>& executable : affected) {
     const std::lock_guard lock(executable->mutex);
     if (executable->shadow.is_confined() ||

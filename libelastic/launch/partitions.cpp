@@ -12,8 +12,8 @@ using driver::api;
 using driver::check;
 
 Partition::Lane* Partition::lane(std::uint32_t slot, CUcontext primary) {
-  if (slot >= kLanes) return nullptr;
   Lane& lane = lanes_[slot];
+  may_be_busy_ = true;
   if (lane.stream != nullptr) return &lane;
   const driver::ContextScope scope(primary);
   if (!scope || (lane.event == nullptr && api().cuEventCreate(&lane.event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS))
@@ -33,7 +33,7 @@ Result<> Partition::open(device::Share share, std::span<CUdevResource> groups, C
     close();
     return check(status, "creating a green context");
   }
-  context_ = std::make_shared<const CUcontext>(context);
+  *context_ = context;
   range_ = range_of(share);
   return {};
 }
@@ -41,12 +41,19 @@ Result<> Partition::open(device::Share share, std::span<CUdevResource> groups, C
 void Partition::close() {
   range_ = 0;
   last_wanted_ = 0;
-  context_.reset();
   for (Lane& lane : lanes_) {
+    if (lane.is_busy) api().cuEventSynchronize(lane.event);
     if (lane.stream != nullptr) api().cuStreamDestroy(lane.stream);
     lane = {.event = lane.event};
   }
   if (green_ != nullptr) api().cuGreenCtxDestroy(std::exchange(green_, nullptr));
+}
+
+bool Partition::is_busy() {
+  if (!may_be_busy_) return false;
+  const driver::RelaxedCapture relaxed;
+  for (Lane& lane : lanes_) lane.is_busy = lane.is_busy && api().cuEventQuery(lane.event) == CUDA_ERROR_NOT_READY;
+  return may_be_busy_ = std::ranges::any_of(lanes_, &Lane::is_busy);
 }
 
 Partition* Partitions::find(device::Share share) {
@@ -54,8 +61,11 @@ Partition* Partitions::find(device::Share share) {
   return found == partitions_.end() ? nullptr : found;
 }
 
-bool Partitions::is_empty() const {
-  return std::ranges::all_of(partitions_, [](const Partition& each) { return each.range_ == 0; });
+bool Partitions::has_room_for(std::span<const device::Share> shares) const {
+  const auto is_of_use = [shares](const Partition& each) {
+    return !each.is_pinned() || std::ranges::any_of(shares, [&](device::Share share) { return each.is_for(share); });
+  };
+  return std::ranges::count_if(partitions_, is_of_use) >= std::ssize(shares);
 }
 
 bool Partitions::has_all(std::span<const device::Share> shares) {
@@ -106,32 +116,43 @@ Result<> Partitions::add(device::Share share, CUdevice device) {
 
   Partition* oldest = nullptr;
   for (Partition& partition : partitions_) {
-    const std::lock_guard lock(partition.mutex);
-    if (partition.last_wanted_ == requests_ || partition.context_.use_count() > 1) continue;
+    if (partition.last_wanted_ == requests_ || partition.is_pinned()) continue;
     if (oldest == nullptr || partition.last_wanted_ < oldest->last_wanted_) oldest = &partition;
   }
-  if (oldest == nullptr) return Error{concat("all ", partitions_.size(), " are in use")};
+  if (oldest == nullptr) return {};
   const std::lock_guard lock(oldest->mutex);
   oldest->close();
   oldest->last_wanted_ = requests_;
   return oldest->open(share, groups, device);
 }
 
-void Partitions::close_all() {
+void Partitions::close_all(const std::function<void()>& unpin) {
+  bool has_any = false;
+  for (Partition& partition : partitions_) {
+    const std::lock_guard lock(partition.mutex);
+    has_any = partition.range_.exchange(0) != 0 || has_any;
+  }
+  if (!has_any) return;
+  const driver::RelaxedCapture relaxed;
+  unpin();
   for (Partition& partition : partitions_) {
     const std::lock_guard lock(partition.mutex);
     partition.close();
   }
 }
 
+bool Partitions::is_busy() {
+  return std::ranges::any_of(partitions_, [](Partition& partition) {
+    const std::lock_guard lock(partition.mutex);
+    return partition.is_busy();
+  });
+}
+
 void Partitions::finish_before(CUstream stream) {
   for (Partition& partition : partitions_) {
-    if (partition.range_ == 0) continue;
     const std::lock_guard lock(partition.mutex);
-    for (Partition::Lane& lane : partition.lanes_) {
-      if (!lane.is_busy) continue;
-      const driver::RelaxedCapture relaxed;
-      lane.is_busy = api().cuEventQuery(lane.event) == CUDA_ERROR_NOT_READY;
+    if (!partition.is_busy()) continue;
+    for (const Partition::Lane& lane : partition.lanes_) {
       if (lane.is_busy) api().cuStreamWaitEvent(stream, lane.event, 0);
     }
   }

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -26,29 +27,33 @@ class Partition {
     bool is_busy = false;
   };
 
+  static constexpr std::uint32_t kLanes = 64;
+
   /// While a copy is held, the partition is not replaced.
   using Pin = std::shared_ptr<const CUcontext>;
 
   bool is_for(device::Share share) const { return range_.load() == range_of(share); }
-  const Pin& context() const { return context_; }
+  Pin context() const { return context_; }
 
-  /// Takes a stream's lease. Null if the lane cannot be had.
+  /// Takes a stream's lease, below kLanes. Null if the lane cannot be had.
   Lane* lane(std::uint32_t slot, CUcontext primary);
 
   std::mutex mutex;
 
  private:
   friend class Partitions;
-  static constexpr std::uint32_t kLanes = 64;
-
   static std::uint32_t range_of(device::Share share) { return std::uint32_t{share.first_sm} << 16 | share.sms; }
   Result<> open(device::Share share, std::span<CUdevResource> groups, CUdevice device);
   void close();
+  bool is_pinned() const { return context_.use_count() > 1; }
+  /// Finds out which lanes still have work.
+  bool is_busy();
 
   std::atomic<std::uint32_t> range_{0};  ///< 0 while it is closed.
   CUgreenCtx green_ = nullptr;
-  Pin context_;
+  const std::shared_ptr<CUcontext> context_ = std::make_shared<CUcontext>();
   std::array<Lane, kLanes> lanes_{};
+  bool may_be_busy_ = false;
   std::uint64_t last_wanted_ = 0;
 };
 
@@ -57,14 +62,17 @@ class Partitions {
  public:
   /// Null if the partition is not there. It may be gone again by the time its mutex is held.
   Partition* find(device::Share share);
-  bool is_empty() const;
   bool has_all(std::span<const device::Share> shares);
+  /// Whether graphs have left enough unpinned for those that are missing.
+  bool has_room_for(std::span<const device::Share> shares) const;
 
   /// Behind the gate. It replaces those that have not been wanted for longest. False, with a warning, if it cannot.
   bool provide(std::span<const device::Share> shares, CUdevice device);
-  /// The driver neither resets nor ends a context that has any. No graph may still refer to them.
-  void close_all();
+  /// The driver neither resets nor ends a context that has any. `unpin` must make all graphs let go of them. It waits
+  /// for their work, which ends by itself.
+  void close_all(const std::function<void()>& unpin);
 
+  bool is_busy();
   /// Makes the stream wait for all confined work, whose SMs a kernel that waits could otherwise take.
   void finish_before(CUstream stream);
 

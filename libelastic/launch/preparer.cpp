@@ -51,24 +51,32 @@ void Preparer::request_new_round(const ContextPointer& context) {
   if (chores_.try_emplace(context).second) thread_.wake();
 }
 
-bool Preparer::request_vetting(const ContextPointer& context) {
-  if (context->unvetted_kernels == 0) return true;
+bool Preparer::request_vetting() {
+  if (registry_.suspects().unvetted_kernels == 0) return true;
   const std::lock_guard lock(mutex_);
-  if (to_vet_.insert(context).second) count_request();
+  if (!std::exchange(wants_vetting_, true)) count_request();
   return false;
 }
 
-Preparer::Readiness Preparer::request_partitions(const ContextPointer& context, std::span<const device::Share> shares) {
-  if (!context->is_primary || registry_.may_wait(*context) || context->lacks_partitions) return Readiness::never;
-  const bool is_vetted = request_vetting(context);
-  if (shares.empty() || (context->is_furnished && context->workspace->partitions().has_all(shares)))
+Preparer::Readiness Preparer::request_partitions(const ContextPointer& context, std::span<const device::Share> shares,
+                                                 bool may_close) {
+  if (!context->is_primary || registry_.suspects().may_wait() || context->lacks_partitions) return Readiness::never;
+  const bool is_vetted = request_vetting();
+  Partitions* partitions = context->is_furnished ? &context->workspace->partitions() : nullptr;
+  if (shares.empty() || (partitions != nullptr && partitions->has_all(shares)))
     return is_vetted ? Readiness::ready : Readiness::pending;
+  if (!may_close || (partitions != nullptr && !partitions->has_room_for(shares))) return Readiness::pending;
   const std::lock_guard lock(mutex_);
   if (std::vector<device::Share>& wanted = chores_[context]; !std::ranges::equal(wanted, shares)) {
     wanted.assign(shares.begin(), shares.end());
     count_request();
   }
   return Readiness::pending;
+}
+
+void Preparer::withdraw_partitions(const ContextPointer& context) {
+  const std::lock_guard lock(mutex_);
+  if (const auto chore = chores_.find(context); chore != chores_.end() && !chore->second.empty()) chores_.erase(chore);
 }
 
 void Preparer::wait() {
@@ -98,13 +106,11 @@ std::optional<Request> Preparer::next_request() {
 
 void Preparer::vet_requested() {
   std::unique_lock lock(mutex_);
-  const std::set<ContextPointer> contexts = std::exchange(to_vet_, {});
+  if (!std::exchange(wants_vetting_, false)) return;
   lock.unlock();
-  for (const ContextPointer& context : contexts) {
-    for (const std::shared_ptr<registry::Kernel>& kernel : registry_.unvetted_kernels(*context)) {
-      if (builder_.is_cancelled()) return;
-      builder_.vet(*kernel);
-    }
+  for (const std::shared_ptr<registry::Kernel>& kernel : registry_.unvetted_kernels()) {
+    if (builder_.is_cancelled()) return;
+    builder_.vet(*kernel);
   }
 }
 
@@ -128,8 +134,8 @@ Preparer::Duration Preparer::step() {
     if (stopped_) return driver::OwnThread::kUntilWoken;
     for (const auto& [context, partitions] : chores_) contexts.insert(context);
   }
-  for (const ContextPointer& context : contexts) load_into(context);
   vet_requested();
+  for (const ContextPointer& context : contexts) load_into(context);
   if (!refused_.empty()) return {};
 
   const std::lock_guard lock(mutex_);

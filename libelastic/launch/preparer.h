@@ -7,7 +7,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -29,13 +28,15 @@ class Preparer {
   /// Asks for a context's jobs to be taken back from the streams that no longer need them.
   void request_new_round(const std::shared_ptr<registry::Context>& context);
 
-  /// Asks for all the kernels that the context has launched to be vetted. Returns whether they are.
-  bool request_vetting(const std::shared_ptr<registry::Context>& context);
+  /// Asks for all the kernels that have been launched to be vetted. Returns whether they are.
+  bool request_vetting();
 
   enum class Readiness : std::uint8_t { ready, pending, never };
-  /// Asks for what launches in these partitions still lack. It replaces the context's last such request.
-  Readiness request_partitions(const std::shared_ptr<registry::Context>& context,
-                               std::span<const device::Share> shares);
+  /// Asks for what launches in these partitions still lack. It replaces the context's last such request. Missing
+  /// partitions close the gate, and stay pending unless it `may_close`.
+  Readiness request_partitions(const std::shared_ptr<registry::Context>& context, std::span<const device::Share> shares,
+                               bool may_close = true);
+  void withdraw_partitions(const std::shared_ptr<registry::Context>& context);
 
   /// Returns once each request so far has been built and has had one chance to load. Not from inside the gate.
   void wait();
@@ -67,7 +68,7 @@ class Preparer {
   std::deque<Request> requests_;
   /// The contexts that need a quiet moment without a kernel to load, and the partitions that they want.
   std::map<std::shared_ptr<registry::Context>, std::vector<device::Share>> chores_;
-  std::set<std::shared_ptr<registry::Context>> to_vet_;
+  bool wants_vetting_ = false;
   std::uint64_t requests_made_ = 0;
   std::uint64_t requests_taken_ = 0;
   std::uint64_t requests_tried_ = 0;

@@ -37,6 +37,7 @@ class Regrowth {
   /// The rest is for the planner, with Registry::lifetimes() held. It tells of every share that the stream's table has.
   void follow(device::Share share);
   bool is_running() const { return is_running_; }
+  bool has_launches() const { return oldest_ != nullptr; }
 
   /// `written` follows the last write to the stream's table.
   void send_helpers(CUdeviceptr table, CUevent written);

@@ -87,6 +87,7 @@ int major_version_of(const std::string& path) {
 }  // namespace
 
 struct Cupti::Functions {
+  void* library = nullptr;
   decltype(&cuptiActivityRegisterCallbacks) register_callbacks = nullptr;
   decltype(&cuptiActivityEnable) enable = nullptr;
   decltype(&cuptiActivityDisable) disable = nullptr;
@@ -123,12 +124,15 @@ Result<std::unique_ptr<Cupti>> Cupti::open(int driver_version) {
         find(functions->enable, "cuptiActivityEnable") && find(functions->disable, "cuptiActivityDisable") &&
         find(functions->flush, "cuptiActivityFlushAll") && find(inbox().next_record, "cuptiActivityGetNextRecord")) {
       opened = true;
+      functions->library = library;
       return std::unique_ptr<Cupti>(new Cupti(std::move(functions)));
     }
     dlclose(library);
   }
   return Error{"no usable libcupti.so was found"};
 }
+
+void* Cupti::find(const char* name) const { return driver::real_dlsym()(functions_->library, name); }
 
 Result<> Cupti::start() {
   CUptiResult status = functions_->register_callbacks(lend_buffer, take_buffer);

@@ -42,6 +42,9 @@ class Cupti {
   Result<> start();
   std::vector<KernelRecord> stop();
 
+  /// One of the library's other functions; null if it has none of that name.
+  void* find(const char* name) const;
+
  private:
   struct Functions;
   explicit Cupti(std::unique_ptr<Functions> functions);

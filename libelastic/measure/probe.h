@@ -43,11 +43,12 @@ class Probe {
 
   /// Whether so few launches are queued that they may be sized for today's share.
   bool is_shallow() const { return depth() < shallow_launches.load(); }
+  bool is_deep() const { return depth() > std::max(shallow_launches.load(), kAlwaysShallow); }
   /// Whether the next launch is shallow, counted from where the rival's queue ends.
   bool has_company_ahead() const {
     const Probe* other = rival.load();
     const float covered = other == nullptr ? 0 : static_cast<float>(other->depth()) * launches_per_rivals_launch.load();
-    return static_cast<float>(depth()) <
+    return static_cast<float>(depth()) <=
            static_cast<float>(std::max(shallow_launches.load(), kAlwaysShallow)) + covered;
   }
 

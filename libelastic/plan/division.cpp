@@ -148,7 +148,7 @@ Division scaled(Division division, const std::vector<double>& factors) {
 }
 
 Plan to_plan(const Contest& contest, const Division& division) {
-  if (division.kind == Division::Kind::partitions) return within_caps(contest, partitioned(contest, division));
+  if (division.kind == Division::Kind::partitions) return partitioned(contest, division);
   Plan plan = native_plan(contest);
   double reached = 0;
   for (const Group& group : groups_of(division)) {

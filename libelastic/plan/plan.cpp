@@ -48,13 +48,8 @@ double part_held(const Contest& contest, std::size_t tenant, const Allotment& al
 Plan within_caps(const Contest& contest, Plan plan) {
   for (std::size_t i = 0; i < plan.size(); ++i) {
     const Tenant& tenant = contest.tenants[i];
-    if (plan[i].is_native() || part_held(contest, i, plan[i]) <= tenant.terms.cap) continue;
+    if (!plan[i].elastic || part_held(contest, i, plan[i]) <= tenant.terms.cap) continue;
     device::Share& share = plan[i].share;
-    if (plan[i].confined) {
-      const auto steps = static_cast<std::uint32_t>(tenant.terms.cap * contest.sms) / kPartitionStep;
-      share.sms = static_cast<std::uint16_t>(std::max(1U, steps) * kPartitionStep);
-      continue;
-    }
     const std::uint32_t occupancy = tenant.occupancy_when(plan[i].resized);
     const auto allowed = static_cast<std::uint32_t>(tenant.terms.cap * contest.sms * occupancy);
     const bool owns_its_sms = share.of_each == device::kWholeSm && share.sms < contest.sms;

@@ -42,6 +42,9 @@ using Plan = std::vector<Allotment>;
 /// Threads, registers, bytes of shared memory and block slots, all of one SM.
 using Resources = std::array<std::uint32_t, 4>;
 
+/// What the GPU's counters show a kernel to saturate: the slots in which an SM issues instructions, or the memory.
+enum class Bottleneck : std::uint8_t { unknown, issue, memory };
+
 /// A stream that competes, as its longest-running kernel describes it.
 struct Tenant {
   std::uint32_t occupancy = 1;  ///< Blocks that fill an SM.
@@ -56,6 +59,7 @@ struct Tenant {
   std::uint64_t blocks = 0;  ///< Of its grid; 0 if unknown.
   bool is_long = false;      ///< Its launches are so long that they must be able to grow.
   bool can_be_confined = false;
+  Bottleneck bottleneck = Bottleneck::unknown;
 
   bool can_make_room() const { return can_be_elastic || can_be_confined; }
   bool is_capped() const { return can_be_elastic && terms.cap < 1; }

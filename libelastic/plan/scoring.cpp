@@ -20,8 +20,11 @@ double Scoring::throughput_ratio(const Trial& trial) const {
 /// A plan that loses throughput is marked down, not dropped, so that the climb finds its way out.
 double Scoring::score(const Trial* trial) const {
   constexpr double kThroughputPenalty = 4;
+  // Workers of an exact launch stay where they landed, which a few launches on trial say little about.
+  constexpr double kRiskOfExactSize = 0.01;
   if (trial == nullptr) return -HUGE_VAL;
-  return merit_of(contest_, trial->progress) -
+  const bool has_exact = std::ranges::any_of(trial->plan, [](const Allotment& each) { return each.exact; });
+  return merit_of(contest_, trial->progress) - (has_exact ? kRiskOfExactSize : 0) -
          kThroughputPenalty * std::max(0.0, kLeastThroughput - throughput_ratio(*trial));
 }
 

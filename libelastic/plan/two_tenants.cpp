@@ -1,5 +1,5 @@
-// Two tenants can be arranged in a few ways, each with one dial: the first one's part. All are tried at even parts,
-// then the one that promises most is turned towards balance, until none promises more than the best has.
+// Two tenants can be arranged in a few ways, each with one dial: the first one's part. All are tried once, then the one
+// that promises most is turned towards balance, until none promises more than the best has.
 
 #include "plan/two_tenants.h"
 
@@ -14,6 +14,7 @@ using Kind = Division::Kind;
 constexpr int kMostTurns = 3;
 constexpr double kLeastPartOfEachSm = 0.1;
 constexpr double kLeastPartOfSms = 0.2;
+constexpr double kSmsToSaturateMemory = 0.27;
 constexpr double kStrideOnEachSm = 0.125;
 constexpr double kStrideOfSmallerSet = 0.125;
 constexpr double kLeastTurn = 0.02;
@@ -31,7 +32,7 @@ bool shares_sms(const Division& division) { return division.kind == Kind::shared
 
 class Dial {
  public:
-  explicit Dial(const Division& even) : here_(even) {}
+  explicit Dial(const Division& start) : here_(start) {}
 
   const Division& here() const { return here_; }
 
@@ -136,11 +137,22 @@ class TwoTenants {
            throughput_of(best->progress) < kPlainThroughput;
   }
 
+  /// A kernel that saturates the memory does so from few SMs, and one that saturates an SM with few blocks.
+  Division guided(const Division& even) const {
+    const Bottleneck modest = shares_sms(even) ? Bottleneck::issue : Bottleneck::memory;
+    const auto is_modest = [&](std::size_t tenant) { return contest_.tenants[tenant].bottleneck == modest; };
+    if (is_modest(0) == is_modest(1) || contest_.tenants[0].terms != contest_.tenants[1].terms) return even;
+    const std::size_t tenant = is_modest(0) ? 0 : 1;
+    if (even.manners[tenant].native) return even;
+    return shifted(even, tenant, (shares_sms(even) ? kLeastPartOfEachSm : kSmsToSaturateMemory) - even.parts[tenant]);
+  }
+
   const Trial* open(const Division& even) {
-    if (dials_.empty()) best_ = even;
-    dials_.emplace_back(even);
-    scoring_.improve(best_, even);
-    return scoring_.measured(even);
+    const Division start = guided(even);
+    if (dials_.empty()) best_ = start;
+    dials_.emplace_back(start);
+    scoring_.improve(best_, start);
+    return scoring_.measured(start);
   }
 
   void open_dials() {
@@ -151,6 +163,8 @@ class TwoTenants {
     if (std::ranges::none_of(contest_.tenants, &Tenant::can_be_elastic)) return;
     if (apart == nullptr || scoring_.throughput_ratio(*apart) < kSoundPartitions)
       apart = open(even_division(contest_, Kind::sm_sets));
+    const Bottleneck first = contest_.tenants[0].bottleneck;
+    if (first != Bottleneck::unknown && first == contest_.tenants[1].bottleneck) return;
 
     // An SM favours its oldest warps. So the tenant that needs the SM less, and is the faster on SMs of its own, does
     // best as workers that stay, beside native blocks that come and go.

@@ -10,6 +10,7 @@
 
 #include "driver/gpu.h"
 #include "registry/clock.h"
+#include "registry/suspects.h"
 
 namespace elastic::launch {
 class Workspace;
@@ -29,6 +30,7 @@ struct Turns {
   std::atomic<int> left{0};
   std::mutex mutex;
   CUevent last = nullptr;  ///< Follows the last of them.
+  bool is_queued = false;
 };
 
 /// One of the program's contexts. What we create in it ends with it, so nothing here frees a driver object.
@@ -49,13 +51,12 @@ struct Context {
   /// Set after it, for those that have no rewritten kernel to go by.
   std::atomic<bool> is_furnished{false};
 
-  /// Of the kernels that have been launched: those not yet looked at, and those that may wait for another launch.
-  std::atomic<std::uint32_t> unvetted_kernels{0};
-  std::atomic<std::uint32_t> waiting_kernels{0};
+  /// The process's.
+  Suspects* suspects = nullptr;
   /// A partition could not be made, and no further attempt follows.
   std::atomic<bool> lacks_partitions{false};
-  /// Set before the first launch in a partition.
-  std::atomic<bool> has_confined{false};
+  /// Set before the first launch that is confined or takes a turn.
+  std::atomic<bool> has_held_back{false};
 
   /// Of any stream that has launched; lower numbers go first. A loop kernel's workers would make such a stream wait for
   /// the whole launch, so streams of lower priority stay native unless their plan leaves it room.

@@ -124,8 +124,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   void vet(bool may_wait, rewrite::Confinable confinable) {
     if (is_vetted_.exchange(true)) return;
     confinable_ = confinable;
-    if (may_wait) ++context->waiting_kernels;
-    --context->unvetted_kernels;
+    if (may_wait) ++context->suspects->waiting_kernels;
+    --context->suspects->unvetted_kernels;
   }
 
   /// Null until it is prepared; then it never changes.

@@ -136,6 +136,7 @@ std::shared_ptr<Context> Registry::find_or_add_context(CUcontext handle) {
   auto context = std::make_shared<Context>();
   context->handle = handle;
   context->id = id;
+  context->suspects = &suspects_;
   context->gpu = *gpu;
   context->is_primary = is_primary(handle, gpu->device);
   const std::lock_guard lock(mutex_);
@@ -187,7 +188,7 @@ std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const st
   }
   const std::lock_guard lock(mutex_);
   const auto [entry, added] = kernels_.try_emplace(key, std::move(kernel));
-  if (added) ++context->unvetted_kernels;
+  if (added) ++suspects_.unvetted_kernels;
   return entry->second;
 }
 
@@ -201,11 +202,11 @@ std::vector<std::shared_ptr<Stream>> Registry::streams_since(const Context& cont
   return recent;
 }
 
-std::vector<std::shared_ptr<Kernel>> Registry::unvetted_kernels(const Context& context) {
+std::vector<std::shared_ptr<Kernel>> Registry::unvetted_kernels() {
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<Kernel>> unvetted;
   for (const auto& [key, kernel] : kernels_) {
-    if (kernel->context.get() == &context && !kernel->is_vetted()) unvetted.push_back(kernel);
+    if (!kernel->is_vetted()) unvetted.push_back(kernel);
   }
   return unvetted;
 }
@@ -282,11 +283,10 @@ void Registry::remove_contexts(const std::function<bool(const Context&)>& has_en
 void Registry::drop_ended_kernels() {
   std::erase_if(kernels_, [this](const auto& entry) {
     Kernel& kernel = *entry.second;
-    if (!kernel.context->alive) return true;
-    if (kernel.is_loaded()) return false;
-    // Unloading waits for its last launch.
+    if (kernel.context->alive && kernel.is_loaded()) return false;
+    // Either end waits for its last launch.
     kernel.vet(false, rewrite::Confinable::never);
-    if (const Forms* forms = kernel.forms()) {
+    if (const Forms* forms = kernel.forms(); forms != nullptr && kernel.context->alive) {
       for (const Form& form : forms->all) orphans_.emplace(kernel.context->id, form.module);
     }
     return true;

@@ -41,7 +41,7 @@ class Registry {
 
   std::vector<std::shared_ptr<Stream>> streams_since(const Context& context, Clock::time_point since);
   /// Those of one module come together.
-  std::vector<std::shared_ptr<Kernel>> unvetted_kernels(const Context& context);
+  std::vector<std::shared_ptr<Kernel>> unvetted_kernels();
   /// Null unless it is known.
   std::shared_ptr<Context> primary_context(CUdevice device);
   Tallies& tallies() { return tallies_; }
@@ -53,14 +53,7 @@ class Registry {
   /// With lifetimes() held: whether our threads may call the driver for this context now.
   bool is_usable(Context& context) const;
 
-  /// Whether nothing that is queued can wait for work that comes later. Otherwise a stream of ours could be stuck
-  /// behind it, since streams share hardware queues, and a partition's SMs could all be taken by it.
-  bool nothing_waits(const Context& context) const { return context.unvetted_kernels == 0 && !may_wait(context); }
-  /// Whether it is known that something can. That never changes back.
-  bool may_wait(const Context& context) const { return context.waiting_kernels != 0 || has_waiting_work_; }
-  void note_waiting_work() {
-    if (!has_waiting_work_) has_waiting_work_ = true;
-  }
+  Suspects& suspects() { return suspects_; }
 
   bool is_capturing(CUstream stream) const;
   void begin_capture();
@@ -90,7 +83,7 @@ class Registry {
 
   std::timed_mutex lifetimes_;
   std::atomic<int> captures_{0};
-  std::atomic<bool> has_waiting_work_{false};
+  Suspects suspects_;
   std::atomic<std::uint64_t> generation_{0};  ///< Changes when a thread's cache may be stale.
   Tallies tallies_;
 

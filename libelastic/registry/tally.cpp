@@ -22,7 +22,8 @@ std::vector<report::Kernel> Tallies::summary() {
                                                                  .last_reason = tally.last_reason.load(),
                                                                  .occupancy = tally.occupancy,
                                                                  .share = tally.share,
-                                                                 .streams = tally.streams});
+                                                                 .streams = tally.streams,
+                                                                 .load = tally.load});
     for (std::size_t mode = 0; mode < kModes.size(); ++mode) kernel.launches[mode] = tally.launches[mode].load();
   }
   return kernels;

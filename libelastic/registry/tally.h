@@ -34,6 +34,7 @@ struct Tally {
   std::mutex mutex;
   std::string verdict;
   std::optional<report::Occupancy> occupancy;
+  std::optional<report::Load> load;
   std::optional<report::Share> share;
   std::vector<std::uint64_t> streams;
 };

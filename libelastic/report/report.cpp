@@ -27,6 +27,8 @@ Json describe(const Occupancy& occupancy) {
           {"block_threads", occupancy.block_threads}};
 }
 
+Json describe(const Load& load) { return {{"warps", load.warps}, {"issue", load.issue}, {"memory", load.memory}}; }
+
 Json describe(const Share& share) {
   return {{"sms", share.sms}, {"of_each_sm", share.of_each_sm}, {"of_gpu", share.of_gpu}};
 }
@@ -38,6 +40,7 @@ Json describe(const Kernel& kernel) {
           {"reason", reason_of(kernel)},
           {"launches", launches},
           {"occupancy", kernel.occupancy ? describe(*kernel.occupancy) : Json()},
+          {"load", kernel.load ? describe(*kernel.load) : Json()},
           {"share", kernel.share ? describe(*kernel.share) : Json()},
           {"streams", kernel.streams}};
 }

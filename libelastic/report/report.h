@@ -26,6 +26,13 @@ struct Occupancy {
   std::uint32_t block_threads = 0;
 };
 
+/// What a kernel used of the GPU's peaks while it ran alone, each from 0 to 1.
+struct Load {
+  double warps = 0;
+  double issue = 0;
+  double memory = 0;
+};
+
 /// What a kernel's stream had under the last plan that divided the GPU.
 struct Share {
   std::uint32_t sms = 0;
@@ -41,6 +48,7 @@ struct Kernel {
   std::optional<Occupancy> occupancy;
   std::optional<Share> share;
   std::vector<std::uint64_t> streams;  ///< The ids of the first few in which it competed.
+  std::optional<Load> load;
 };
 
 struct Report {

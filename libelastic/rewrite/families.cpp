@@ -42,8 +42,11 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"sm", "segment_k_off", always},
     {"sm", "_xmma_", large_grids},
     {"cudnn_generated_", "flash_fprop", always},
-    {"", "cudnn", large_grids},
-    {"", "cublas", large_grids},
+    {"cudnn_generated_", "", large_grids},
+    {"_ZN5cudnn", "", large_grids},
+    {"_ZN", "__5x_cudnn", large_grids},
+    {"_ZN8cublasLt", "", large_grids},
+    {"_Z", "cublasGemv", large_grids},
     {"_ZN7cutlass", "cutlass_7", large_grids},
     {"_ZN7cutlass", "cutlass_8", large_grids},
     {"cutlass3x_", "", large_grids},
@@ -58,12 +61,12 @@ constexpr auto kLibraries = std::to_array<std::string_view>({"libcublas.so", "li
 
 Verdict with_listing(Verdict verdict, std::string_view kernel, std::string_view library) {
   if (verdict.confinable != if_listed) return verdict;
-  const bool is_known_to_wait = verdict.against_slice == Reason::may_wait;
   const auto* family = std::ranges::find_if(kFamilies, [kernel](const Family& each) { return each.has(kernel); });
   if (family != kFamilies.end()) {
-    if (family->with_ptx || !is_known_to_wait) verdict.confinable = family->confinable;
-  } else if (std::ranges::any_of(kLibraries,
-                                 [library](std::string_view start) { return library.starts_with(start); })) {
+    if (family->with_ptx || !verdict.is_seen_to_wait) verdict.confinable = family->confinable;
+  } else if (!verdict.is_seen_to_wait && std::ranges::any_of(kLibraries, [library](std::string_view start) {
+               return library.starts_with(start);
+             })) {
     verdict.confinable = large_grids;
   }
   return verdict;

@@ -113,6 +113,7 @@ Verdict Judge::verdict_on(const ptx::KernelFacts& facts) {
   if (Hazard hazard = hazard_to_both_modes(module_, facts, find_reserved_name(facts)); hazard.present) {
     Verdict refused = refuse(hazard.reason, hazard.detail);
     refused.confinable = confinable_by(facts);
+    refused.is_seen_to_wait = facts.may_wait;
     return refused;
   }
   const Hazard hazard = hazard_to_loop_mode(facts);

@@ -29,6 +29,7 @@ struct Verdict {
   bool assumes_whole_warps = false;    ///< A stricter one.
   bool slices_clusters = false;        ///< Whether slices may be launched with clusters, which needs PTX for sm_90.
   Confinable confinable = Confinable::never;
+  bool is_seen_to_wait = false;  ///< Whatever else is against it.
 
   /// Whether loop mode's conditions hold for blocks of this shape.
   bool loops_with(device::Extent block) const {

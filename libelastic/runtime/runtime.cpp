@@ -75,14 +75,10 @@ void Runtime::stop_when_this_thread_exits() {
   static thread_local const AtExit at_exit;
 }
 
-void Runtime::close_partitions(CUdevice device, bool even_if_busy) {
+void Runtime::close_partitions(CUdevice device) {
   const std::shared_ptr<registry::Context> context = registry_.primary_context(device);
-  if (!context || !context->is_furnished || context->workspace->partitions().is_empty()) return;
-  const auto close = [&] {
-    graphs_.leave_partitions(*context);
-    context->workspace->partitions().close_all();
-  };
-  if (!quiet_.run(*context, close) && even_if_busy) close();
+  if (context && context->is_furnished)
+    context->workspace->partitions().close_all([&] { graphs_.leave_partitions(*context); });
 }
 
 void Runtime::write_report() {

@@ -29,7 +29,7 @@ class Runtime {
 
   /// Before the program resets a primary context or may release it for the last time, with Registry::lifetimes() held.
   /// The driver does neither while the context has partitions.
-  void close_partitions(CUdevice device, bool even_if_busy);
+  void close_partitions(CUdevice device);
 
   /// For the library's destructor.
   void write_report();

@@ -21,7 +21,7 @@ void Planner::watch(const std::shared_ptr<registry::Context>& context) {
 }
 
 void Planner::stop() {
-  if (thread_.stop()) profiler_.stop();
+  if (thread_.stop()) profiler_.shut_down();
 }
 
 void Planner::wake_watches() {

@@ -20,10 +20,10 @@ void Profiler::open_if_wanted() {
   state_ = State::idle;
 }
 
-Profiler::Start Profiler::start(registry::Context& context) {
+Profiler::Start Profiler::start(registry::Context& context, bool with_samples) {
   if (state_ == State::off) return Start::never;
   if (state_ == State::unwanted) state_ = State::wanted;
-  if (state_ != State::idle) return Start::later;
+  if (state_ != State::idle || (with_samples && !sampler_.start(*cupti_, context.gpu.device))) return Start::later;
   // Another client may come at any time, so each window begins with a new look for one.
   state_ = State::unwanted;
   if (registry::Clock::now() < quiet_.resting_until()) return Start::never;
@@ -41,6 +41,11 @@ std::vector<measure::KernelRecord> Profiler::stop() {
   if (state_ != State::recording) return {};
   state_ = State::unwanted;
   return cupti_->stop();
+}
+
+void Profiler::shut_down() {
+  stop();
+  sampler_.stop();
 }
 
 void Profiler::give_up(const Error& error) {

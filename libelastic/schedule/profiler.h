@@ -6,6 +6,7 @@
 
 #include "launch/quiet.h"
 #include "measure/cupti.h"
+#include "schedule/sampler.h"
 
 namespace elastic::schedule {
 
@@ -20,8 +21,13 @@ class Profiler {
   void open_if_wanted();
 
   /// With Registry::lifetimes() held.
-  Start start(registry::Context& context);
+  Start start(registry::Context& context, bool with_samples);
   std::vector<measure::KernelRecord> stop();
+  /// After a window with samples. Empty until they have been read.
+  std::optional<std::vector<measure::Sample>> samples() { return sampler_.finish(); }
+
+  /// At exit, once the planner has stopped.
+  void shut_down();
 
  private:
   enum class State : std::uint8_t { unwanted, wanted, idle, recording, off };
@@ -32,6 +38,7 @@ class Profiler {
   launch::Quiet& quiet_;
   State state_ = State::unwanted;
   std::unique_ptr<measure::Cupti> cupti_;
+  Sampler sampler_;
 };
 
 }  // namespace elastic::schedule

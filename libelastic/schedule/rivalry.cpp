@@ -28,6 +28,8 @@ constexpr GpuTime kShallowQueue = 20ms;
 
 constexpr std::size_t kProfileMarks = 2;
 constexpr auto kLongestProfile = 200ms;
+// PM sampling takes 0.3 s to begin, which the trials that it saves make up for only if each takes 0.1 s.
+constexpr GpuTime kRoundWorthSampling = 15ms;
 
 constexpr GpuTime kBlockedAfter = 20ms;
 constexpr int kBlockedAfterRounds = 8;
@@ -50,14 +52,14 @@ bool Rivalry::is_measuring() const {
 
 Pace Rivalry::pace(std::size_t tenant) const {
   if (stage_ == Stage::resting || stage_ == Stage::recalling) return {};
-  if (stage_ == Stage::surveying || timing_) return {.launches_per_mark = 1};
+  if (stage_ == Stage::surveying) return {.launches_per_mark = 1};
   const auto launches_in = [&](GpuTime work, double most) {
     return static_cast<std::uint32_t>(std::min(work / mean_costs_[tenant], most));
   };
   // Beside a long launch, the marks also tell when a stream has stopped.
   const bool looks_closely = is_measuring() || std::ranges::any_of(contest_.tenants, &plan::Tenant::is_long);
   const std::size_t rival = (tenant + 1) % plan_.size();
-  return {std::max(1U, launches_in(looks_closely ? kWorkPerCloseMark : kWorkPerMark, 64)),
+  return {timing_ ? 1 : std::max(1U, launches_in(looks_closely ? kWorkPerCloseMark : kWorkPerMark, 64)),
           launches_in(kShallowQueue, 1024), cast_.streams[rival],
           static_cast<float>(mean_costs_[rival] / mean_costs_[tenant])};
 }
@@ -96,7 +98,10 @@ void Rivalry::see_queue(std::size_t tenant, const measure::Probe& probe) {
 
 void Rivalry::advance(registry::Clock::time_point now, bool is_contended) {
   // While the planner was held up, as behind the gate, it could see no launch end.
-  if (now - now_ > kBlockedAfter / 4) last_finished_.assign(plan_.size(), now);
+  if (now - now_ > kBlockedAfter / 4) {
+    last_finished_.assign(plan_.size(), now);
+    settled_at_ += now - now_;
+  }
   now_ = now;
   has_stale_notes_ = false;
   if (!provide_partitions()) {
@@ -120,15 +125,28 @@ void Rivalry::advance(registry::Clock::time_point now, bool is_contended) {
 /// False if the plan needs partitions that cannot be had.
 bool Rivalry::provide_partitions() {
   const std::vector<device::Share> partitions = plan::partitions_of(plan_);
-  const Readiness readiness =
-      partitions.empty() ? Readiness::ready : services_.preparer.request_partitions(context_, partitions);
-  const bool awaited = std::exchange(awaits_partitions_, readiness == Readiness::pending);
-  if (awaited) window_.skip_to_next_marks();
-  if (awaits_partitions_ && !awaited) budget_.add(-kCostOfPartitions);
+  if (partitions.empty()) {
+    stop_awaiting_partitions();
+    return true;
+  }
+  // Rivalries that come and go may keep replacing each other's.
+  const bool may_close = has_paid_for_partitions_ || budget_.allows();
+  const Readiness readiness = services_.preparer.request_partitions(context_, partitions, may_close);
+  if (std::exchange(awaits_partitions_, readiness == Readiness::pending)) {
+    window_.skip_to_next_marks();
+    settled_at_ = now_;
+  }
+  const bool pays = awaits_partitions_ && may_close;
+  if (!std::exchange(has_paid_for_partitions_, pays) && pays) budget_.add(-kCostOfPartitions);
   // The GPU may never drain.
   if (awaits_partitions_ && trials_ && now_ - adopted_at_ > kLongestProfile + kBlockedAfterRounds * round_)
     trials_->abandon();
   return readiness != Readiness::never;
+}
+
+void Rivalry::stop_awaiting_partitions() {
+  if (std::exchange(awaits_partitions_, false)) services_.preparer.withdraw_partitions(context_);
+  has_paid_for_partitions_ = false;
 }
 
 void Rivalry::advance_survey(bool is_contended) {
@@ -182,9 +200,7 @@ void Rivalry::sum_up_costs() {
 bool Rivalry::request_kernels() {
   const std::optional<plan::Record>& record = recollection_.record();
   const bool may_search = formula_ != nullptr || !services_.plans.is_frozen();
-  const bool is_capped =
-      !cast_.has_guests && std::ranges::any_of(tenants_, [](const Surveyed& tenant) { return tenant.terms.cap < 1; });
-  if (!may_search && !is_capped && (!record || plan::is_native(record->plan()))) return false;
+  if (!may_search && (cast_.has_guests || !is_capped()) && (!record || plan::is_native(record->plan()))) return false;
 
   std::vector<const Cost*> kernels;
   for (Surveyed& tenant : tenants_) std::ranges::copy(long_kernels(tenant.costs), std::back_inserter(kernels));
@@ -204,9 +220,13 @@ bool Rivalry::request_kernels() {
   return may_gain;
 }
 
-/// Trials need the partitions of two plans at once.
+bool Rivalry::is_capped() const {
+  return std::ranges::any_of(tenants_, [](const Surveyed& tenant) { return tenant.terms.cap < 1; });
+}
+
+/// A confined stream's launches may still run native, past a cap. Trials need the partitions of two plans at once.
 bool Rivalry::may_confine() const {
-  return formula_ == nullptr && !cast_.has_guests && 2 * plan_.size() <= plan::kMostPartitions;
+  return formula_ == nullptr && !cast_.has_guests && !is_capped() && 2 * plan_.size() <= plan::kMostPartitions;
 }
 
 void Rivalry::request(const Cost& cost) {
@@ -249,14 +269,27 @@ bool Rivalry::advance_profile() {
     const std::optional<measure::Reading> reading = window_.read();
     if ((reading && reading->fewest_marks >= kProfileMarks) || now_ - adopted_at_ > kLongestProfile) end_profile();
   } else if (wants_profile_) {
-    const Profiler::Start start = services_.profiler.start(*context_);
+    const Profiler::Start start = services_.profiler.start(*context_, wants_samples());
+    is_sampled_ = wants_samples();
     recording_ = start == Profiler::Start::recording;
     wants_profile_ = start == Profiler::Start::later;
     now_ = registry::Clock::now();
     adopt(plan_);
     has_stale_notes_ = true;
+  } else if (!unsampled_.empty()) {
+    if (const std::optional<std::vector<measure::Sample>> samples = services_.profiler.samples()) {
+      log::debug("PM sampling gave ", samples->size(), " samples");
+      for (Surveyed& tenant : tenants_) apply_samples(tenant.costs, unsampled_, *samples);
+      unsampled_.clear();
+    }
   }
-  return !recording_ && !wants_profile_;
+  return !recording_ && !wants_profile_ && unsampled_.empty();
+}
+
+bool Rivalry::wants_samples() const {
+  const PmSampling asked = services_.options.pm_sampling;
+  return asked == PmSampling::always ||
+         (asked == PmSampling::automatic && formula_ == nullptr && plan_.size() == 2 && round_ >= kRoundWorthSampling);
 }
 
 void Rivalry::end_profile() {
@@ -264,14 +297,15 @@ void Rivalry::end_profile() {
   const std::vector<measure::KernelRecord> records = services_.profiler.stop();
   log::debug("CUPTI gave ", records.size(), " records");
   for (Surveyed& tenant : tenants_) apply_records(tenant.costs, records, !was_timed_);
+  if (is_sampled_) unsampled_ = records;
   request_long_kernels();
 }
 
 /// Returns whether there is nothing more to wait for.
 bool Rivalry::advance_timing() {
-  if (wants_timing_ && services_.preparer.request_vetting(context_)) {
+  if (wants_timing_ && services_.preparer.request_vetting()) {
     wants_timing_ = false;
-    if (!services_.registry.may_wait(*context_)) timing_.emplace(context_->turns, tenants_);
+    if (!context_->suspects->may_wait()) timing_.emplace(context_->turns, tenants_);
     timing_ends_at_ =
         now_ + kLongestProfile + std::chrono::ceil<registry::Clock::duration>(kBlockedAfterRounds * round_);
   }
@@ -281,7 +315,7 @@ bool Rivalry::advance_timing() {
 
 void Rivalry::end_timing() {
   timing_->apply(tenants_);
-  was_timed_ = timing_->is_complete();
+  was_timed_ = timing_->has_seen_all();
   timing_.reset();
   request_long_kernels();
 }
@@ -299,8 +333,9 @@ void Rivalry::advance_search() {
   if (trials_->is_over()) {
     const plan::Trial& fallback = trials_->latest_of(plan::fallback_plan(contest_));
     const plan::Baseline baseline{plan::throughput_of(fallback.progress), fallback.wait};
-    recollection_.learn(tenants_, contest_, trials_->latest_of(trials_->plan()), baseline);
-    return settle(trials_->plan(), {}, baseline);
+    const plan::Trial winner = trials_->latest_of(trials_->plan());
+    recollection_.learn(tenants_, contest_, winner, baseline);
+    return settle(winner.plan, plan::is_native(winner.plan) ? plan::Progress() : winner.progress, baseline);
   }
   if (changed || !trials_->is_running()) adopt(trials_->plan());
 }
@@ -369,6 +404,7 @@ void Rivalry::resume(registry::Clock::time_point now) {
 void Rivalry::suspend(registry::Clock::time_point now) {
   if (recording_) end_profile();
   if (timing_) end_timing();
+  stop_awaiting_partitions();
   if (stage_ == Stage::surveying) start_over();
   if (stage_ == Stage::searching) trials_->interrupt(now - adopted_at_);
 }

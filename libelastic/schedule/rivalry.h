@@ -68,14 +68,17 @@ class Rivalry {
   void sum_up_costs();
   bool request_kernels();
   void request(const measure::Cost& cost);
+  bool is_capped() const;
   bool may_confine() const;
   void advance_preparing();
   bool advance_profile();
+  bool wants_samples() const;
   void end_profile();
   bool advance_timing();
   void end_timing();
   void request_long_kernels();
   bool provide_partitions();
+  void stop_awaiting_partitions();
   void advance_search();
   void advance_settled();
 
@@ -108,8 +111,11 @@ class Rivalry {
   bool wants_timing_ = false;
   bool was_timed_ = false;
   bool awaits_partitions_ = false;
+  bool has_paid_for_partitions_ = false;
   bool wants_profile_ = false;
   bool recording_ = false;
+  bool is_sampled_ = false;
+  std::vector<measure::KernelRecord> unsampled_;  ///< The window's records, until its samples have been read.
   bool has_stale_notes_ = false;  ///< The next notes are of launches that the gate drained before recording began.
 
   measure::Window window_;

@@ -42,6 +42,7 @@ plan::Tenant tenant_for(const Cost& cost, const registry::Form* form) {
   if (const auto& profile = kernel.tally->occupancy; profile && profile->block_threads == cost.shape.threads()) {
     tenant.occupancy = std::clamp(profile->blocks_per_sm, 1U, tenant.occupancy);
   }
+  if (kernel.tally->load) tenant.bottleneck = measure::bottleneck_of(*kernel.tally->load);
   return tenant;
 }
 
@@ -116,6 +117,15 @@ void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecor
     if (!with_times) continue;
     if (const GpuTime alone = measure::time_alone(records, kernel.name(), blocks); alone > GpuTime(0))
       cost->alone = alone;
+  }
+}
+
+void apply_samples(measure::Costs& costs, const std::vector<measure::KernelRecord>& records,
+                   const std::vector<measure::Sample>& samples) {
+  for (const Cost* cost : long_kernels(costs)) {
+    const std::optional<report::Load> load = measure::load_of(cost->kernel->name(), records, samples);
+    const std::lock_guard lock(cost->kernel->tally->mutex);
+    if (load) cost->kernel->tally->load = load;
   }
 }
 

@@ -8,6 +8,7 @@
 #include "measure/costs.h"
 #include "measure/cupti.h"
 #include "measure/probe.h"
+#include "measure/sample.h"
 #include "plan/plan.h"
 
 // What a stream's costs say about it as a tenant.
@@ -35,6 +36,9 @@ std::optional<plan::Resources> resources_queued(const measure::Probe& probe);
 
 /// Replaces estimates with what CUPTI saw.
 void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records, bool with_times);
+
+void apply_samples(measure::Costs& costs, const std::vector<measure::KernelRecord>& records,
+                   const std::vector<measure::Sample>& samples);
 
 /// Once its long kernels are prepared.
 plan::Tenant describe_tenant(measure::Costs& costs);

@@ -46,7 +46,12 @@ bool Timing::is_complete() const {
   return true;
 }
 
+bool Timing::has_seen_all() const {
+  return std::ranges::all_of(streams_, [](const Stream& stream) { return stream.marks >= kMarks; });
+}
+
 void Timing::apply(std::vector<Surveyed>& tenants) const {
+  if (!has_seen_all()) return;
   // Without overlap, a turn can only be too long.
   const std::vector<measure::Costs> timed = measure::Costs::from_turns(notes_, 0.25);
   for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {

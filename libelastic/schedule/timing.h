@@ -19,7 +19,8 @@ class Timing {
 
   void add(std::size_t tenant, const measure::Note& note);
   bool is_complete() const;
-  /// Replaces the estimates of the kernels that it has seen.
+  bool has_seen_all() const;
+  /// Replaces the estimates, if every stream has had its turns.
   void apply(std::vector<Surveyed>& tenants) const;
 
  private:

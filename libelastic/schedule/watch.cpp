@@ -104,6 +104,11 @@ void Watch::release_idle_for(Clock::duration idle) {
   std::erase_if(members_, [&](const auto& entry) {
     const Member& member = entry.second;
     if (member.presence.idle_for() < idle || role_of(entry.first).rivalry != nullptr) return false;
+    // Launches that were queued for a share still need their helpers.
+    if (!failed_ && context_->workspace && context_->workspace->regrowth(member.probe->index()).has_launches()) {
+      member.stream->allotment = plan::Allotment{};
+      return false;
+    }
     // Its thread may be held up in a launch, and the planner waits for nobody.
     const std::unique_lock lock(member.stream->order, std::try_to_lock);
     if (!lock) return false;
@@ -251,11 +256,11 @@ Clock::duration Watch::regrow() {
   bool has_rivals = false;
   for (const auto& [id, member] : members_) {
     if (failed_ || !runs_long_launch(member)) continue;
-    if (services_.preparer.request_vetting(context_) && services_.registry.nothing_waits(*context_))
+    if (services_.preparer.request_vetting() && context_->suspects->nothing_waits())
       context_->workspace->regrow(member.probe->index());
     has_rivals = has_rivals || (rivalry_ != nullptr && role_of(id).rivalry == rivalry_);
   }
-  if (!has_rivals || services_.registry.may_wait(*context_)) return Clock::duration::max();
+  if (!has_rivals || context_->suspects->may_wait()) return Clock::duration::max();
   Clock::duration next = kTurnBesideLongLaunch;
   for (const std::uint64_t id : rivalry_->cast().streams)
     next = std::min(next, members_.at(id).presence.until_stopped());

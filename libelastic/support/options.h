@@ -15,9 +15,12 @@ namespace elastic {
 /// What `auto` does with the plans of earlier runs.
 enum class Plans : std::uint8_t { learn, frozen, fresh };
 
+enum class PmSampling : std::uint8_t { automatic, always, off };
+
 struct Options {
   Policy policy = Policy::automatic;
   Plans plans = Plans::learn;
+  PmSampling pm_sampling = PmSampling::automatic;
   std::uint32_t workers = 0;        ///< With `fixed`: physical blocks per launch or slice; 0 fills the GPU.
   std::optional<Mode> mode;         ///< The only elastic mode to use.
   std::uint32_t block_threads = 0;  ///< With `fixed`: physical threads per block; 0 keeps the program's.

@@ -12,6 +12,7 @@ namespace elastic {
 namespace {
 
 constexpr std::array<std::string_view, 3> kPlansNames = {"learn", "frozen", "fresh"};
+constexpr std::array<std::string_view, 3> kPmSamplingNames = {"auto", "always", "off"};
 constexpr std::array<std::string_view, 6> kLevelNames = {"trace", "debug", "info", "warn", "error", "off"};
 constexpr std::array kRuleModeNames = {name_of(Mode::native), name_of(Mode::loop), name_of(Mode::slice),
                                        name_of(Mode::partition)};
@@ -79,7 +80,7 @@ Result<> set_cache_size(Options& options, std::string_view value) {
   return result;
 }
 
-constexpr std::array<Setting, 11> kSettings = {{
+constexpr std::array<Setting, 12> kSettings = {{
     {"policy", "How streams get their shares",
      [](Options& options, std::string_view value) {
        return set_choice(options.policy, value, kPolicyNames, Policy::automatic);
@@ -87,6 +88,10 @@ constexpr std::array<Setting, 11> kSettings = {{
     {"plans", "What `auto` does with the plans of earlier runs",
      [](Options& options, std::string_view value) {
        return set_choice(options.plans, value, kPlansNames, Plans::learn);
+     }},
+    {"pm_sampling", "When the GPU's performance counters are read",
+     [](Options& options, std::string_view value) {
+       return set_choice(options.pm_sampling, value, kPmSamplingNames, PmSampling::automatic);
      }},
     {"workers", "With `fixed`: physical blocks per launch or slice",
      [](Options& options, std::string_view value) { return set_number(options.workers, value, 0, INT32_MAX); }},

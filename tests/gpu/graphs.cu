@@ -341,7 +341,8 @@ CASE(graph_with_programmatic_edges) {
   if (major < 9) skip("no programmatic dependent launch");
   int* out = zeros(kElements);
   const auto steps = [=](cudaStream_t stream) {
-    cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
     const cudaLaunchConfig_t config{kBlocks, kThreads, 0, stream, &early, 1};
     add<<<kBlocks, kThreads, 0, stream>>>(out, 0, 1);

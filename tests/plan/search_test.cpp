@@ -169,6 +169,25 @@ TEST(Search, TenantsThatWaitForEachOtherGetWhatSpeedsUpTheirStep) {
   EXPECT_NEAR(part_of(run(2, model, {0.8, 0.2}).plan[0]), 0.8, 0.06);
 }
 
+TEST(Search, KnownBottlenecksSaveTrials) {
+  const auto unlike = [](const Plan& plan) {
+    if (!shares_sms(plan)) return Progress{part_of(plan[0]), std::min(0.95, 3.5 * part_of(plan[1]))};
+    return plan[0].share.of_each > 32 ? Progress{0.95, 0.53} : Progress{0.88, 0.95};
+  };
+  Contest known = contest_for(2);
+  known.tenants[0].bottleneck = Bottleneck::issue;
+  known.tenants[1].bottleneck = Bottleneck::memory;
+  EXPECT_EQ(run(known, unlike).plan, run(2, unlike).plan);
+  EXPECT_LT(run(known, unlike).trials, run(2, unlike).trials);
+
+  known.tenants[1].bottleneck = Bottleneck::issue;
+  const auto apart_only = [](const Plan& plan) {
+    EXPECT_FALSE(shares_sms(plan));
+    return in_proportion(plan);
+  };
+  EXPECT_EQ(run(known, apart_only, {0.97, 0.03}).trials, 4U);
+}
+
 TEST(Search, StaysNativeWhenNothingGains) { EXPECT_TRUE(is_native(run(2, in_proportion).plan)); }
 
 TEST(Search, BuysFairnessButNotWithThroughput) {

@@ -44,7 +44,7 @@ TEST(Timing, TurnsThatNothingOverlappedReplaceTheSurveysEstimates) {
   EXPECT_EQ(turns.left, 0);
 }
 
-TEST(Timing, AStreamThatGotNoTurnKeepsItsEstimate) {
+TEST(Timing, TheEstimatesStayUnlessEveryStreamHadItsTurns) {
   registry::Turns turns;
   std::vector<Surveyed> tenants = surveyed();
   Timing timing(turns, tenants);
@@ -54,7 +54,7 @@ TEST(Timing, AStreamThatGotNoTurnKeepsItsEstimate) {
   ASSERT_TRUE(timing.is_complete());
   timing.apply(tenants);
   EXPECT_EQ(tenants[0].costs.mean(), GpuTime(999));
-  EXPECT_EQ(tenants[1].costs.mean(), GpuTime(10));
+  EXPECT_EQ(tenants[1].costs.mean(), GpuTime(1));
 }
 
 }  // namespace

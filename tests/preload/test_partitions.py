@@ -104,6 +104,30 @@ class PartitionsTest(PreloadTest):
         options = {"image": CUBIN, "meanwhile": "reset"}
         self.assert_right(self.scenario("compete", self.listing(), until=is_confined_in_two_contexts, **options))
 
+    def test_also_while_confined_work_is_running(self) -> None:
+        run = self.scenario("released_while_busy", CONFINED)
+        self.assert_right(run)
+        self.assertEqual((run.modes, run.facts["active"]), (["partition"], 0))
+
+    def test_a_kernel_that_waits_on_another_device_ends_partitions_too(self) -> None:
+        run = self.scenario("signal_from_another_device", CONFINED)
+        self.assertEqual(run.status, 0)
+        self.assertEqual(
+            [(each["kernel"], each["mode"]) for each in run.launches], [("plain", "partition"), ("signals", "native")]
+        )
+
+    def test_a_stream_that_cannot_be_made_gives_one_warning(self) -> None:
+        settings = {**CONFINED, "FAKE_CUDA_FAIL": "cuGreenCtxStreamCreate"}
+        run = self.scenario("launch", settings, times=20)
+        self.assert_right(run, "no kernel runs in a partition")
+        self.assertEqual((set(run.modes), len(run.recorded("injected"))), ({"native"}, 1))
+
+    def test_a_capped_stream_rules_them_out(self) -> None:
+        path = self.new_folder() / "elastic.toml"
+        path.write_text("[[rules]]\nkernel = 'bandwidth'\ncap = 0.25")
+        run = self.scenario("compete", {"ELASTIC_CONFIG": path, "ELASTIC_LOG": "info"}, until=has_settled)
+        self.assertEqual(set(run.modes), {"native", "loop"})
+
     def test_only_a_primary_context_has_partitions(self) -> None:
         run = self.scenario("reuse", CONFINED, end="destroy")
         self.assert_right(run)

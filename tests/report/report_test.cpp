@@ -18,12 +18,14 @@ TEST(Report, GivesEveryFieldOfAKernel) {
                               .launches = {1, 5'000'000'000, 3, 4},
                               .occupancy = Occupancy{Source::cupti, 6, 0.75, "registers", 40, 1024, 256},
                               .share = Share{66, 0.5, 0.25},
-                              .streams = {13, 14}});
+                              .streams = {13, 14},
+                              .load = Load{0.5, 0.25, 0.75}});
   std::erase_if(json, [](char c) { return c == ' ' || c == '\n'; });
   EXPECT_THAT(json, HasSubstr(R"({"name":"_Z5triadPf","reason":"",)"
                               R"("launches":{"native":1,"loop":5000000000,"slice":3,"partition":4},)"
                               R"("occupancy":{"source":"cupti","blocks_per_sm":6,"fraction":0.75,)"
                               R"("limited_by":"registers","registers":40,"shared_bytes":1024,"block_threads":256},)"
+                              R"("load":{"warps":0.5,"issue":0.25,"memory":0.75},)"
                               R"("share":{"sms":66,"of_each_sm":0.5,"of_gpu":0.25},"streams":[13,14])"));
 }
 

@@ -11,7 +11,11 @@ Confinable closed(std::string_view kernel, std::string_view library = {}) {
   return with_listing(refuse(Reason::no_ptx), kernel, library).confinable;
 }
 
-Confinable waiting(std::string_view kernel) { return with_listing(refuse(Reason::may_wait), kernel).confinable; }
+Confinable waiting(std::string_view kernel) {
+  Verdict verdict = refuse(Reason::dependent_launch);
+  verdict.is_seen_to_wait = true;
+  return with_listing(verdict, kernel, "libcudnn.so.9").confinable;
+}
 
 TEST(Families, KernelsThatNeverWaitForALaterBlockMayAlwaysBeConfined) {
   EXPECT_EQ(closed("nvjet_sm90_tst_320x128_64x3_1x2_h_bz_coopB_NNT"), always);
@@ -30,7 +34,7 @@ TEST(Families, OtherLibraryKernelsOnlyWithGridsThatCannotHaveABarrier) {
 TEST(Families, TheRestStayUnlisted) {
   EXPECT_EQ(closed("_Z6my_ownPf", "libmine.so"), if_listed);
   EXPECT_EQ(waiting("_ZN2at6native8my_spinsEv"), if_listed);
-  EXPECT_EQ(waiting("my_cudnn_consumer"), if_listed);
+  EXPECT_EQ(closed("my_cudnn_consumer"), if_listed);
   EXPECT_EQ(waiting("_ZN3cub6detail8for_each13static_kernelI4SpinEEvv"), if_listed);
   EXPECT_EQ(closed("_Z32ncclDevKernel_AllReduce_Sum_f32v", "libcudnn.so.9"), never);
 }

@@ -108,6 +108,41 @@ SCENARIO(interrupted) {
   check(cuCtxSynchronize());
 }
 
+/// A kernel waits on one device, a stream of another waits for it, and a second stream there sends the signal.
+SCENARIO(signal_from_another_device) {
+  CUcontext first = open_device(0);
+  const Code code;
+  const Launch plain(code, "plain");
+  Launch signal(code, "signals");
+  CUstream blocked = create_stream();
+  CUstream free = create_stream();
+  plain.run(blocked);
+
+  open_device(1);
+  Launch waits(Code(), "waits");
+  waits.grid = signal.grid = {1};
+  CUevent ended = nullptr;
+  check(cuEventCreate(&ended, CU_EVENT_DISABLE_TIMING));
+  waits.run(nullptr);
+  check(cuEventRecord(ended, nullptr));
+
+  check(cuCtxSetCurrent(first));
+  check(cuStreamWaitEvent(blocked, ended, 0));
+  plain.run(blocked);
+  signal.run(free);
+  check(cuStreamSynchronize(free));
+}
+
+SCENARIO(released_while_busy) {
+  open_device();
+  Launch(Code(), "lasts").run(create_stream());
+  check(cuDevicePrimaryCtxRelease(0));
+  unsigned flags = 0;
+  int active = 0;
+  check(cuDevicePrimaryCtxGetState(0, &flags, &active));
+  print_fact("active", active);
+}
+
 /// Requests come one at a time on a stream of high priority, beside busy streams.
 SCENARIO(service) {
   open_device();

@@ -23,7 +23,7 @@ target_link_libraries(fake_old_driver PRIVATE fake_driver_code)
 target_link_options(fake_old_driver PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/old_driver.map)
 name_like_nvidias(fake_old_driver cuda 1 old)
 
-add_library(fake_cupti SHARED cupti.cpp record.cpp)
+add_library(fake_cupti SHARED cupti.cpp pm_sampling.cpp record.cpp)
 target_link_libraries(fake_cupti PRIVATE fake_driver)
 set_target_properties(fake_cupti PROPERTIES CXX_VISIBILITY_PRESET default)
 name_like_nvidias(fake_cupti cupti ${CUDAToolkit_VERSION_MAJOR} lib)

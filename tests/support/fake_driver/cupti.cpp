@@ -1,6 +1,6 @@
 // A fake libcupti: concurrent-kernel records of what ends in the fake driver.
 
-#include <cupti_activity.h>
+#include "tests/support/fake_driver/cupti.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -15,7 +15,7 @@
 
 namespace {
 
-using Activity = CUpti_ActivityKernel9;
+using fake::Activity;
 
 struct State {
   CUpti_BuffersCallbackRequestFunc request = nullptr;
@@ -55,6 +55,8 @@ CUptiResult observe_with(CUpti_ActivityKind kind, fake::KernelObserver observer)
 
 }  // namespace
 
+std::vector<Activity>& fake::flushed_activities() { return forever<std::vector<Activity>>(); }
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
@@ -76,7 +78,7 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t /*flags*/) {
   std::size_t most_records = 0;
   state().request(&buffer, &size, &most_records);
   std::unique_lock lock(state().mutex);
-  const std::vector<Activity> activities = std::exchange(state().activities, {});
+  const std::vector<Activity>& activities = fake::flushed_activities() = std::exchange(state().activities, {});
   lock.unlock();
   const std::size_t filled = std::min(activities.size(), size / sizeof(Activity)) * sizeof(Activity);
   if (filled != 0) std::memcpy(buffer, activities.data(), filled);

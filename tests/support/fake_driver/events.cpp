@@ -60,6 +60,12 @@ FAKE_CALL(cuEventQuery, 2000, (CUevent handle), (handle)) {
   throw Failure{CUDA_ERROR_NOT_READY};
 }
 
+FAKE_CALL(cuEventSynchronize, 2000, (CUevent handle), (handle)) {
+  const Event& event = all<Event>().at(handle);
+  forbid_unless_relaxed(*event.context);
+  if (const MarkerPointer marker = event.marker) event.context->engine.run_until(*marker);
+}
+
 FAKE_CALL(cuEventElapsedTime, 2000, (float* milliseconds, CUevent start, CUevent end), (milliseconds, start, end)) {
   *milliseconds = static_cast<float>((time_of(end) - time_of(start)) / 1ms);
 }

@@ -14,6 +14,7 @@ using elastic::device::LaunchRecord;
 using elastic::device::ShareTable;
 
 constexpr const char* kAddressTable = "__elastic_addresses";
+constexpr std::uint64_t kGreenStream = ~std::uint64_t{0};
 
 constinit KernelObserver observer = nullptr;
 
@@ -46,7 +47,9 @@ const ShareTable* check_loop(const LaunchRecord& record, const Launch& launch, c
     record_violation("the control words lie outside shared memory");
   }
   const auto& [last_use, last_stream] = context.job_users[record.job];
-  if (record.helps == 0 && last_use && !last_use->reached && last_stream != stream.id)
+  // A hop into a green context, or back, orders the two by events.
+  const bool hops = stream.green != nullptr || last_stream == kGreenStream;
+  if (record.helps == 0 && !hops && last_use && !last_use->reached && last_stream != stream.id)
     record_violation("two streams use one job at once");
   return reinterpret_cast<const ShareTable*>(shares);
 }
@@ -124,7 +127,8 @@ void run(const Launch& launch, Stream& stream) {
     if (observer != nullptr) observer(observed);
   };
   const MarkerPointer end = submit(stream, {.load = load, .on_end = on_end});
-  if (load.shares != nullptr && record->helps == 0) stream.context->job_users[record->job] = {end, stream.id};
+  if (load.shares != nullptr && record->helps == 0)
+    stream.context->job_users[record->job] = {end, stream.green == nullptr ? stream.id : kGreenStream};
 }
 
 FAKE_CALL(fakeObserveKernels, 0, (KernelObserver next), (next)) { observer = next; }
