@@ -13,13 +13,14 @@ CUresult copy(Hook hook, CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CU
   runtime::Runtime* runtime = next.existing_runtime();
   if (runtime == nullptr) return next(to, from, bytes, stream);
   const launch::Gate::Passage passage(runtime->gate());
-  std::size_t piece = bytes;
+  launch::Pieces pieces{bytes};
   next.with_runtime([&](runtime::Runtime&) {
-    piece = runtime->copies().piece_of({to, from, bytes, next.named(stream)});
+    pieces = runtime->copies().pieces_of({to, from, bytes, next.named(stream)});
   });
-  CUresult status = next(to, from, piece, stream);
-  for (std::size_t done = piece; done < bytes && status == CUDA_SUCCESS; done += piece) {
-    status = next(to + done, from + done, std::min(piece, bytes - done), stream);
+  CUresult status = next(to, from, pieces.bytes, stream);
+  for (std::size_t done = pieces.bytes; done < bytes && status == CUDA_SUCCESS; done += pieces.bytes) {
+    pieces.make_way(next.named(stream));
+    status = next(to + done, from + done, std::min(pieces.bytes, bytes - done), stream);
   }
   return status;
 }

@@ -67,6 +67,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuStreamQuery)                  \
   X(cuStreamSynchronize)            \
   X(cuStreamWaitEvent)              \
+  X(cuStreamWriteValue32)           \
   X(cuThreadExchangeStreamCaptureMode)
 
 namespace elastic::driver {

@@ -1,6 +1,7 @@
 #include "driver/own_thread.h"
 
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include <csignal>
 #include <thread>
@@ -14,6 +15,7 @@ namespace {
 
 // Long enough for the compiler, whose destructors must not run under it.
 constexpr std::chrono::seconds kLongestStep{30};
+constexpr std::chrono::microseconds kTimerSlack{5};
 
 class SignalsBlocked {
  public:
@@ -61,6 +63,8 @@ bool OwnThread::stop() {
 void OwnThread::run() {
   const Inside inside;
   pthread_setname_np(pthread_self(), name_);
+  // The usual 50 us would be a tenth of the time that a launch takes to regrow.
+  prctl(PR_SET_TIMERSLACK, std::chrono::nanoseconds(kTimerSlack).count());
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
   api().cuThreadExchangeStreamCaptureMode(&mode);
   std::unique_lock lock(mutex_);

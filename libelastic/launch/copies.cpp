@@ -8,6 +8,9 @@
 namespace elastic::launch {
 namespace {
 
+// The driver sends these with the stream's commands, past the engine.
+constexpr std::size_t kLargestInlineUpload = std::size_t{24} << 10;
+
 /// Empty unless the whole range lies in one allocation of device or pinned memory. Any other copy stays whole: it may
 /// be invalid, and must then fail before a byte has moved.
 std::optional<CUmemorytype> memory_at(CUdeviceptr address, std::size_t bytes) {
@@ -26,32 +29,48 @@ std::optional<CUmemorytype> memory_at(CUdeviceptr address, std::size_t bytes) {
   return static_cast<CUmemorytype>(type);
 }
 
-/// Returns whether another stream has lately used the engine. Threads that race here lose only a sighting.
-bool is_shared(registry::CopyEngine& engine, std::uint64_t stream) {
-  const registry::Clock::time_point now = registry::coarse_now();
-  if (engine.last_stream.exchange(stream) != stream) engine.last_use_by_another = engine.last_use.load();
-  engine.last_use = now;
-  return now - engine.last_use_by_another.load() < registry::kAloneAfter;
+/// 0 if it cannot be had. The context is current.
+CUdeviceptr word_in(registry::Context& context) {
+  CUdeviceptr word = context.word_between_pieces;
+  if (word != 0) return word;
+  const driver::RelaxedCapture relaxed;
+  return driver::api().cuMemAlloc(&word, sizeof(std::uint32_t)) == CUDA_SUCCESS ? context.word_between_pieces = word
+                                                                                : 0;
 }
 
 }  // namespace
 
-std::size_t Copies::piece_of(const Copy& copy) {
-  if (piece_bytes_ == 0) return copy.bytes;
+void Pieces::make_way(CUstream stream) const { driver::api().cuStreamWriteValue32(stream, word, 0, 0); }
+
+Pieces Copies::pieces_of(const Copy& copy) {
+  const Pieces whole{copy.bytes};
+  if (piece_bytes_ == 0) return whole;
+  const registry::Clock::time_point now = registry::coarse_now();
+  const bool is_large = copy.bytes >= 2 * piece_bytes_;
+  if (is_large) last_large_copy_ = now;
+  if (now - last_large_copy_.load() >= registry::kAloneAfter || registry_.is_capturing(copy.stream)) return whole;
+
   // Not look_up: a stream that only copies is no rival, and outranks nobody.
   unsigned long long stream = 0;
-  if (registry_.is_capturing(copy.stream) || driver::api().cuStreamGetId(copy.stream, &stream) != CUDA_SUCCESS) {
-    return copy.bytes;
-  }
+  CUcontext owner = nullptr;
   const std::shared_ptr<registry::Context> context = registry_.current_context();
-  if (!context) return copy.bytes;
+  if (!context || driver::api().cuStreamGetId(copy.stream, &stream) != CUDA_SUCCESS ||
+      driver::api().cuStreamGetCtx(copy.stream, &owner) != CUDA_SUCCESS || owner != context->handle) {
+    return whole;
+  }
   const std::optional<CUmemorytype> to = memory_at(copy.to, copy.bytes);
   const std::optional<CUmemorytype> from = memory_at(copy.from, copy.bytes);
   const bool uploads = to == CU_MEMORYTYPE_DEVICE;
-  if (uploads == (from == CU_MEMORYTYPE_DEVICE)) return copy.bytes;
-  const bool has_company = is_shared(uploads ? context->uploads : context->downloads, stream);
-  const bool is_pinned = (uploads ? from : to) == CU_MEMORYTYPE_HOST;
-  return has_company && is_pinned && copy.bytes >= 2 * piece_bytes_ ? piece_bytes_ : copy.bytes;
+  if (uploads == (from == CU_MEMORYTYPE_DEVICE) || (uploads && copy.bytes <= kLargestInlineUpload)) return whole;
+  registry::CopyEngine& engine = uploads ? context->uploads : context->downloads;
+  (is_large ? engine.large : engine.small).note(stream, now);
+  // Two large copies that took turns would both end late, and so would the work behind the first.
+  if (!is_large || (uploads ? from : to) != CU_MEMORYTYPE_HOST || !engine.small.has_other_than(stream, now) ||
+      engine.large.has_other_than(stream, now)) {
+    return whole;
+  }
+  const CUdeviceptr word = word_in(*context);
+  return word == 0 ? whole : Pieces{piece_bytes_, word};
 }
 
 }  // namespace elastic::launch

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <atomic>
 #include <cstddef>
 
 #include "registry/registry.h"
@@ -16,18 +17,29 @@ struct Copy {
   CUstream stream = nullptr;  ///< The default stream is named.
 };
 
+/// How a copy is queued.
+struct Pieces {
+  std::size_t bytes = 0;
+  CUdeviceptr word = 0;
+
+  /// The engine serves one stream for as long as that has copies, and turns to another only if a write comes between.
+  void make_way(CUstream stream) const;
+};
+
 /// A copy engine does one copy at a time, so a small copy waits for a large one unless that goes in pieces.
 class Copies {
  public:
   /// With `piece_bytes` of 0 every copy stays whole.
   Copies(std::size_t piece_bytes, registry::Registry& registry) : piece_bytes_(piece_bytes), registry_(registry) {}
 
-  /// The size of the pieces in which to queue it. Call it inside the gate.
-  std::size_t piece_of(const Copy& copy);
+  /// Call it inside the gate.
+  Pieces pieces_of(const Copy& copy);
 
  private:
   const std::size_t piece_bytes_;
   registry::Registry& registry_;
+  /// Until there has been one, small copies are spared the questions to the driver.
+  std::atomic<registry::Clock::time_point> last_large_copy_{};
 };
 
 }  // namespace elastic::launch

@@ -18,9 +18,9 @@
 namespace elastic::measure {
 namespace {
 
-constexpr std::uint64_t kNanosecondsPerSample = 100'000;
-constexpr std::uint32_t kMostSamples = 2048;
-constexpr std::size_t kBufferBytes = std::size_t{16} << 20;
+constexpr std::uint64_t kNanosecondsPerSample = 200'000;
+constexpr std::uint32_t kMostSamples = 1024;
+constexpr std::size_t kBufferBytes = std::size_t{64} << 20;
 
 class Session final : public PmSession {
  public:
@@ -35,6 +35,8 @@ class Session final : public PmSession {
     problem_.clear();
     if (host_ != nullptr)
       ELASTIC_CALL(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params, .pHostObject = host_);
+    problem_.clear();
+    ELASTIC_CALL(cuptiProfilerDeInitialize, CUpti_Profiler_DeInitialize_Params);
   }
 
   const std::string& problem() const { return problem_; }
@@ -56,21 +58,17 @@ class Session final : public PmSession {
     ELASTIC_CALL(cuptiPmSamplingStart, CUpti_PmSampling_Start_Params, .pPmSamplingObject = sampler_);
   }
 
-  std::vector<Sample> stop() override {
+  Result<std::vector<Sample>> stop() override {
     ELASTIC_CALL(cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params, .pPmSamplingObject = sampler_);
     ELASTIC_CALL(cuptiPmSamplingDecodeData, CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = sampler_,
                  .pCounterDataImage = data_.data(), .counterDataImageSize = data_.size());
-    // A buffer that ran over has kept its oldest samples.
-    problem_.clear();
     const std::size_t count =
         ELASTIC_CALL(cuptiPmSamplingGetCounterDataInfo, CUpti_PmSampling_GetCounterDataInfo_Params,
                      .pCounterDataImage = data_.data(), .counterDataImageSize = data_.size())
             .numCompletedSamples;
     std::vector<Sample> samples;
-    for (std::size_t index = 0; index < count; ++index) {
-      const Sample sample = read(index);
-      if (problem_.empty()) samples.push_back(sample);
-    }
+    while (samples.size() < count && problem_.empty()) samples.push_back(read(samples.size()));
+    if (!problem_.empty()) return Error{problem_};
     return samples;
   }
 

@@ -19,7 +19,7 @@ class PmSession {
   virtual ~PmSession() = default;
 
   /// The first 0.2 s or so.
-  virtual std::vector<Sample> stop() = 0;
+  virtual Result<std::vector<Sample>> stop() = 0;
 };
 
 }  // namespace elastic::measure

@@ -118,6 +118,7 @@ Result<> Probe::collect(Timeline& timeline, std::vector<Note>& finished) {
     } while (!finished.back().marked);
     finished.back().begin = std::exchange(last_mark_reached_, *end);
     finished.back().end = *end;
+    per_launch_ = (*end - finished.back().begin) / (next - collected_.load());
     if (finished.back().kernel == nullptr) finished.pop_back();
     collected_.store(next);
   }

@@ -60,6 +60,9 @@ class Probe {
 
   bool has_pending_marks() const { return marks_added_.load() != marks_collected_.load(); }
 
+  /// For the planner: how long the launches since the last mark take, if they are like those before it.
+  GpuTime unmarked_work() const { return per_launch_ * depth(); }
+
   /// Drops what is left, once no stream has the probe.
   void clear();
 
@@ -103,6 +106,7 @@ class Probe {
   alignas(64) std::atomic<std::uint32_t> collected_{0};
   std::atomic<std::uint32_t> marks_collected_{0};
   GpuTime last_mark_reached_{};
+  GpuTime per_launch_{};
 };
 
 }  // namespace elastic::measure

@@ -18,11 +18,28 @@ class Workspace;
 
 namespace elastic::registry {
 
+/// Which streams have lately done something. Threads that race here lose only a sighting.
+class Sightings {
+ public:
+  void note(std::uint64_t stream, Clock::time_point now) {
+    if (last_stream_.exchange(stream) != stream) last_by_another_ = last_.load();
+    last_ = now;
+  }
+
+  bool has_other_than(std::uint64_t stream, Clock::time_point now) const {
+    return now - (last_stream_ == stream ? last_by_another_ : last_).load() < kAloneAfter;
+  }
+
+ private:
+  std::atomic<std::uint64_t> last_stream_{0};
+  std::atomic<Clock::time_point> last_{};
+  std::atomic<Clock::time_point> last_by_another_{};
+};
+
 /// Who has lately copied in one direction.
 struct CopyEngine {
-  std::atomic<std::uint64_t> last_stream{0};
-  std::atomic<Clock::time_point> last_use{};
-  std::atomic<Clock::time_point> last_use_by_another{};
+  Sightings small;
+  Sightings large;
 };
 
 /// Launches that run one at a time, whatever their streams.
@@ -70,6 +87,7 @@ struct Context {
   Turns turns;
   CopyEngine uploads;
   CopyEngine downloads;
+  std::atomic<CUdeviceptr> word_between_pieces{0};
 };
 
 }  // namespace elastic::registry

@@ -17,9 +17,10 @@ class Presence {
   void look(Clock::time_point now, bool is_busy) {
     const bool had_stopped = has_stopped();
     now_ = now;
-    if (now - misjudged_at_ > registry::kAloneAfter) patience_ = kLeastPatience;
+    if (now - misjudged_at_ > registry::kAloneAfter) patience_ = {};
     if (is_busy && had_stopped && !is_gone()) {
-      patience_ = std::min<Clock::duration>(2 * idle_for(), kGoneAfter);
+      // Most often the look has come between the end of one launch and the call for the next.
+      patience_ = patience_ == Clock::duration() ? kShortPause : std::min<Clock::duration>(2 * idle_for(), kGoneAfter);
       misjudged_at_ = now;
     }
     idle_since_ = is_busy ? std::nullopt : std::optional(idle_since_.value_or(now));
@@ -27,7 +28,7 @@ class Presence {
 
   Clock::duration idle_for() const { return now_ - idle_since_.value_or(now_); }
   /// Its share may be lent meanwhile.
-  bool has_stopped() const { return idle_for() >= patience_; }
+  bool has_stopped() const { return idle_since_ && idle_for() >= patience_; }
   /// It has left its rivals.
   bool is_gone() const { return idle_for() >= kGoneAfter; }
   /// How soon a look could find that it has stopped, if it is idle and has not yet.
@@ -36,12 +37,12 @@ class Presence {
   }
 
  private:
-  static constexpr std::chrono::microseconds kLeastPatience{100};
+  static constexpr std::chrono::microseconds kShortPause{100};
   static constexpr std::chrono::milliseconds kGoneAfter{4};
 
   Clock::time_point now_;
   std::optional<Clock::time_point> idle_since_;
-  Clock::duration patience_ = kLeastPatience;
+  Clock::duration patience_{};
   Clock::time_point misjudged_at_;
 };
 

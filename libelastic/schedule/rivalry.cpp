@@ -28,8 +28,6 @@ constexpr GpuTime kShallowQueue = 20ms;
 
 constexpr std::size_t kProfileMarks = 2;
 constexpr auto kLongestProfile = 200ms;
-// PM sampling takes 0.3 s to begin, which the trials that it saves make up for only if each takes 0.1 s.
-constexpr GpuTime kRoundWorthSampling = 15ms;
 
 constexpr GpuTime kBlockedAfter = 20ms;
 constexpr int kBlockedAfterRounds = 8;
@@ -224,9 +222,11 @@ bool Rivalry::is_capped() const {
   return std::ranges::any_of(tenants_, [](const Surveyed& tenant) { return tenant.terms.cap < 1; });
 }
 
-/// A confined stream's launches may still run native, past a cap. Trials need the partitions of two plans at once.
+/// A confined stream's launches may still run native, past a cap. The driver makes no green context once PM sampling
+/// has begun. Trials need the partitions of two plans at once.
 bool Rivalry::may_confine() const {
-  return formula_ == nullptr && !cast_.has_guests && !is_capped() && 2 * plan_.size() <= plan::kMostPartitions;
+  return formula_ == nullptr && !cast_.has_guests && !is_capped() && !services_.options.pm_sampling &&
+         2 * plan_.size() <= plan::kMostPartitions;
 }
 
 void Rivalry::request(const Cost& cost) {
@@ -269,8 +269,7 @@ bool Rivalry::advance_profile() {
     const std::optional<measure::Reading> reading = window_.read();
     if ((reading && reading->fewest_marks >= kProfileMarks) || now_ - adopted_at_ > kLongestProfile) end_profile();
   } else if (wants_profile_) {
-    const Profiler::Start start = services_.profiler.start(*context_, wants_samples());
-    is_sampled_ = wants_samples();
+    const Profiler::Start start = services_.profiler.start(*context_, services_.options.pm_sampling);
     recording_ = start == Profiler::Start::recording;
     wants_profile_ = start == Profiler::Start::later;
     now_ = registry::Clock::now();
@@ -286,18 +285,12 @@ bool Rivalry::advance_profile() {
   return !recording_ && !wants_profile_ && unsampled_.empty();
 }
 
-bool Rivalry::wants_samples() const {
-  const PmSampling asked = services_.options.pm_sampling;
-  return asked == PmSampling::always ||
-         (asked == PmSampling::automatic && formula_ == nullptr && plan_.size() == 2 && round_ >= kRoundWorthSampling);
-}
-
 void Rivalry::end_profile() {
   recording_ = false;
   const std::vector<measure::KernelRecord> records = services_.profiler.stop();
   log::debug("CUPTI gave ", records.size(), " records");
   for (Surveyed& tenant : tenants_) apply_records(tenant.costs, records, !was_timed_);
-  if (is_sampled_) unsampled_ = records;
+  if (services_.options.pm_sampling) unsampled_ = records;
   request_long_kernels();
 }
 

@@ -72,7 +72,6 @@ class Rivalry {
   bool may_confine() const;
   void advance_preparing();
   bool advance_profile();
-  bool wants_samples() const;
   void end_profile();
   bool advance_timing();
   void end_timing();
@@ -114,7 +113,6 @@ class Rivalry {
   bool has_paid_for_partitions_ = false;
   bool wants_profile_ = false;
   bool recording_ = false;
-  bool is_sampled_ = false;
   std::vector<measure::KernelRecord> unsampled_;  ///< The window's records, until its samples have been read.
   bool has_stale_notes_ = false;  ///< The next notes are of launches that the gate drained before recording began.
 

@@ -28,12 +28,12 @@ driver::OwnThread::Duration Sampler::step() {
   if (session_) {
     state_ = State::finishing;
     lock.unlock();
-    std::vector<measure::Sample> samples = session_->stop();
-    lock.lock();
-    samples_ = std::move(samples);
-    state_ = State::finished;
-    lock.unlock();
+    auto samples = session_->stop();
+    if (!samples) log::info("no PM samples: ", samples.error().message);
     session_.reset();
+    lock.lock();
+    samples_ = samples ? *std::move(samples) : std::vector<measure::Sample>();
+    state_ = State::finished;
     return driver::OwnThread::kUntilWoken;
   }
   if (state_ != State::starting) return driver::OwnThread::kUntilWoken;

@@ -14,11 +14,12 @@ namespace {
 using namespace std::chrono_literals;
 using registry::Clock;
 
-constexpr auto kTurnWhileMeasuring = 250us;
-constexpr auto kTurnBesideLongLaunch = 400us;
+constexpr auto kTurnWhileMeasuring = 350us;
+constexpr auto kTurnBesideLongLaunch = 450us;
 constexpr auto kTurn = 1ms;
 constexpr auto kEnrolEvery = 2ms;
 
+constexpr auto kLongestGuess = 100ms;
 constexpr auto kMakesRoomAfter = 50ms;
 
 constexpr std::size_t kMostRivalries = 64;
@@ -125,8 +126,14 @@ Result<> Watch::collect() {
     member.finished.clear();
     if (auto collected = member.probe->collect(timeline_, member.finished); !collected) return collected;
     const std::uint32_t launches = member.stream->launches.load();
-    member.presence.look(now_,
-                         std::exchange(member.launches, launches) != launches || member.probe->has_pending_marks());
+    const bool has_launched = std::exchange(member.launches, launches) != launches;
+    member.has_work = member.probe->has_pending_marks();
+    if (member.has_work || has_launched) member.last_seen = now_;
+    // The last launches of a burst have no mark, and until they are surveyed nobody knows that they are short.
+    if (!member.is_surveyed &&
+        now_ - member.last_seen < std::min<measure::GpuTime>(member.probe->unmarked_work(), kLongestGuess))
+      member.has_work = true;
+    member.presence.look(now_, member.has_work || has_launched);
   }
   return {};
 }
@@ -185,7 +192,7 @@ void Watch::advance(Rivalry& rivalry) {
     const Member& member = members_.at(cast.streams[tenant]);
     for (const measure::Note& note : member.finished) rivalry.add(tenant, note, tables_written_);
     rivalry.see_queue(tenant, *member.probe);
-    if (member.probe->has_pending_marks()) ++with_work;
+    if (member.has_work) ++with_work;
   }
   for (const auto& [id, member] : members_) {
     if (!cast.has_guests || !is_guest(member)) continue;
@@ -204,8 +211,9 @@ plan::Allotment Watch::allotment_between_rivalries(const Member& member) const {
   return allotment;
 }
 
-void Watch::set_pace(const Member& member, Role role) {
+void Watch::set_pace(Member& member, Role role) {
   const Pace pace = role.rivalry == nullptr ? Pace{} : role.rivalry->pace(role.tenant);
+  member.is_surveyed = pace.rival.has_value();
   measure::Probe& probe = *member.probe;
   probe.launches_per_mark = pace.launches_per_mark;
   probe.shallow_launches = pace.shallow_launches;

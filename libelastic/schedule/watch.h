@@ -34,6 +34,9 @@ class Watch {
     std::uint32_t launches = 0;
     Presence presence;
     std::vector<measure::Note> finished;
+    registry::Clock::time_point last_seen;  ///< Launching, or with a mark still to reach.
+    bool has_work = false;
+    bool is_surveyed = false;
   };
 
   /// Where a member takes part.
@@ -52,7 +55,7 @@ class Watch {
   bool is_guest(const Member& member) const { return room_ != nullptr && member.stream->priority < lowest_priority_; }
   void advance(Rivalry& rivalry);
   plan::Allotment allotment_between_rivalries(const Member& member) const;
-  void set_pace(const Member& member, Role role);
+  void set_pace(Member& member, Role role);
   device::Share share_of(const Member& member, const plan::Allotment& allotment, bool borrows) const;
   bool runs_long_launch(const Member& member) const;
   const Member* borrower() const;

@@ -15,17 +15,15 @@ namespace elastic {
 /// What `auto` does with the plans of earlier runs.
 enum class Plans : std::uint8_t { learn, frozen, fresh };
 
-enum class PmSampling : std::uint8_t { automatic, always, off };
-
 struct Options {
   Policy policy = Policy::automatic;
   Plans plans = Plans::learn;
-  PmSampling pm_sampling = PmSampling::automatic;
+  bool pm_sampling = false;
   std::uint32_t workers = 0;        ///< With `fixed`: physical blocks per launch or slice; 0 fills the GPU.
   std::optional<Mode> mode;         ///< The only elastic mode to use.
   std::uint32_t block_threads = 0;  ///< With `fixed`: physical threads per block; 0 keeps the program's.
   std::uint32_t slice_us = 1000;    ///< How long one slice should run.
-  std::uint32_t copy_mb = 0;        ///< The pieces in which large copies go; 0 keeps them whole.
+  std::uint32_t copy_mb = 4;        ///< The pieces in which large copies go; 0 keeps them whole.
   std::string report;               ///< With `%p` already replaced; empty for none.
   log::Level log = log::Level::warn;
   std::string cache_dir;  ///< Empty if there is nowhere to put one.

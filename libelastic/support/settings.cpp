@@ -12,7 +12,7 @@ namespace elastic {
 namespace {
 
 constexpr std::array<std::string_view, 3> kPlansNames = {"learn", "frozen", "fresh"};
-constexpr std::array<std::string_view, 3> kPmSamplingNames = {"auto", "always", "off"};
+constexpr std::array<std::string_view, 2> kSwitchNames = {"off", "on"};
 constexpr std::array<std::string_view, 6> kLevelNames = {"trace", "debug", "info", "warn", "error", "off"};
 constexpr std::array kRuleModeNames = {name_of(Mode::native), name_of(Mode::loop), name_of(Mode::slice),
                                        name_of(Mode::partition)};
@@ -89,9 +89,9 @@ constexpr std::array<Setting, 12> kSettings = {{
      [](Options& options, std::string_view value) {
        return set_choice(options.plans, value, kPlansNames, Plans::learn);
      }},
-    {"pm_sampling", "When the GPU's performance counters are read",
+    {"pm_sampling", "Whether the GPU's performance counters may be read",
      [](Options& options, std::string_view value) {
-       return set_choice(options.pm_sampling, value, kPmSamplingNames, PmSampling::automatic);
+       return set_choice(options.pm_sampling, value, kSwitchNames, false);
      }},
     {"workers", "With `fixed`: physical blocks per launch or slice",
      [](Options& options, std::string_view value) { return set_number(options.workers, value, 0, INT32_MAX); }},
@@ -103,7 +103,7 @@ constexpr std::array<Setting, 12> kSettings = {{
      [](Options& options, std::string_view value) { return set_number(options.block_threads, value, 1, 1024); }},
     {"slice_us", "How long one slice should run, in microseconds",
      [](Options& options, std::string_view value) { return set_number(options.slice_us, value, 1, 10'000'000); }},
-    {"copy_mb", "The pieces in which large copies go while another stream copies too, in MiB",
+    {"copy_mb", "The pieces in which large copies go while another stream makes small ones, in MiB",
      [](Options& options, std::string_view value) { return set_number(options.copy_mb, value, 0, 1024); }},
     {"report", "A JSON file to write at exit", set_report},
     {"log", "The least level of message that goes to stderr", set_log},

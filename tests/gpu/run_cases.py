@@ -29,6 +29,8 @@ SLICES = {"return_before_barrier", "return_before_vote", "clusters"}
 CONFINED = LOOPS | {"return_before_barrier", "default_stream_order", "device_reset", "reset_after_competition"}
 WAITING = {"graph_beside_a_waiting_kernel", "graph_with_native_parts"}
 COMPETE = {"two_streams", "per_thread_streams", "graph_replays_compete", "graph_branches"}
+# Its streams launch in bursts, whose last launches have no mark.
+COMPETE |= {"long_kernel_beside_a_rival_that_comes_and_goes"}
 
 
 def expected_mode(case: str, setting: str) -> str | None:

@@ -15,20 +15,17 @@ class PresenceTest : public testing::Test {
   Presence presence{now};
 };
 
-TEST_F(PresenceTest, ItStopsAtTheSecondLookAndIsGoneMuchLater) {
+TEST_F(PresenceTest, ItStopsAtOnceAndIsGoneMuchLater) {
   look(10ms, true);
-  look(400us, false);
   EXPECT_FALSE(presence.has_stopped());
-  EXPECT_EQ(presence.until_stopped(), 100us);
-  look(100us, false);
+  look(400us, false);
   EXPECT_TRUE(presence.has_stopped() && !presence.is_gone());
   look(4ms, false);
   EXPECT_TRUE(presence.is_gone());
 }
 
-TEST_F(PresenceTest, APauseThatWasTakenForAStopIsWaitedOutForASecond) {
+TEST_F(PresenceTest, PausesThatWereTakenForStopsAreWaitedOutForASecond) {
   const auto stops_in_pause = [this] {
-    look(400us, true);
     look(400us, false);
     look(700us, false);
     const bool has_stopped = presence.has_stopped();
@@ -36,6 +33,10 @@ TEST_F(PresenceTest, APauseThatWasTakenForAStopIsWaitedOutForASecond) {
     return has_stopped;
   };
   look(10ms, true);
+  EXPECT_TRUE(stops_in_pause());
+  look(400us, false);
+  EXPECT_EQ(presence.until_stopped(), 100us);
+  look(50us, true);
   EXPECT_TRUE(stops_in_pause());
   EXPECT_FALSE(stops_in_pause());
   look(1s, true);

@@ -1,19 +1,22 @@
-"""Large copies go in pieces only where that is asked for, can help and changes no outcome."""
+"""Large copies go in pieces only where that can help and changes no outcome."""
 
 from harness import PreloadTest
 
 MIB = 1 << 20
+WORD = 4
 WHOLE = [5 * MIB + 3]
 PIECES = {"ELASTIC_COPY_MB": 2}
 
 
 class CopiesTest(PreloadTest):
     def sizes(self, settings: dict[str, int], status: int = 0, **options: object) -> list[int]:
-        """Of the copies that the driver took, after the small one."""
+        """Of the copies that the driver took, after the first two. A word is written between any two."""
         run = self.scenario("copies", settings, **options)
         self.assertEqual((run.status, run.messages), (0, []))
         self.assertEqual(run.facts, {"status": status, "arrived": int(status == 0)})
-        return [copy["bytes"] for copy in run.recorded("copy")][1:]
+        sizes = [copy["bytes"] for copy in run.recorded("copy")][2:]
+        self.assertEqual(sizes[1::2], [WORD] * (len(sizes) // 2))
+        return sizes[::2]
 
     def test_a_large_copy_makes_way_for_another_streams(self) -> None:
         for how in ("up", "down", "unified"):
@@ -25,6 +28,8 @@ class CopiesTest(PreloadTest):
         self.assertEqual(self.sizes({"ELASTIC_COPY_MB": 3}), WHOLE)
         self.assertEqual(self.sizes(PIECES, company="none"), WHOLE)
         self.assertEqual(self.sizes(PIECES, small="down"), WHOLE)
+        self.assertEqual(self.sizes(PIECES, small_bytes=16), WHOLE)
+        self.assertEqual(self.sizes(PIECES, small_bytes=5 * MIB), WHOLE)
         self.assertEqual(self.sizes(PIECES, host="pageable"), WHOLE)
 
     def test_one_that_overruns_fails_before_a_byte_has_moved(self) -> None:

@@ -70,26 +70,24 @@ class SharingTest(PreloadTest):
                 self.assertEqual(run.recorded("cupti_client"), [])
                 self.assertEqual(run.reported("arithmetic")["occupancy"]["source"], "attributes")
 
-    def test_counters_are_read_where_trials_are_slow_and_then_let_go(self) -> None:
+    def test_counters_are_read_if_that_is_allowed_and_then_let_go(self) -> None:
         def was_sampled(run: Run) -> bool:
             return all(kernel["load"] for kernel in run.report["kernels"])
 
-        options = {"until": has_looped, "first": "batch", "grid": 40000}
-        if any(
-            "older than 12.6" in line for line in self.scenario("compete", {"ELASTIC_LOG": "info"}, **options).messages
-        ):
+        allowed = {"ELASTIC_PM_SAMPLING": "on"}
+        logged = self.scenario("compete", {**allowed, "ELASTIC_LOG": "info"}, until=has_looped).messages
+        if any("older than 12.6" in line for line in logged):
             self.skipTest("this toolkit has no PM sampling")
-        run = self.first_that(was_sampled, "compete", {}, **options)
+        run = self.first_that(was_sampled, "compete", allowed, until=has_looped)
         self.assert_right(run)
-        self.assertEqual(run.reported("batch")["load"], {"warps": 1, "issue": 1, "memory": 0})
+        self.assertEqual(run.reported("arithmetic")["load"], {"warps": 1, "issue": 1, "memory": 0})
         self.assertEqual(run.reported("bandwidth")["load"], {"warps": 1, "issue": 0.05, "memory": 0.9})
         self.assertEqual([len(run.recorded(kind)) for kind in ("counters_taken", "counters_freed")], [1, 1])
 
     def test_otherwise_the_search_does_without_them(self) -> None:
-        refused = {"ELASTIC_PM_SAMPLING": "always", "FAKE_CUPTI_NO_COUNTERS": 1}
-        for settings, grid in (({}, 4096), ({"ELASTIC_PM_SAMPLING": "off"}, 400000), (refused, 4096)):
+        for settings in ({}, {"ELASTIC_PM_SAMPLING": "on", "FAKE_CUPTI_NO_COUNTERS": 1}):
             with self.subTest(**settings):
-                run = self.scenario("compete", settings, until=has_looped, grid=grid)
+                run = self.scenario("compete", settings, until=has_looped)
                 self.assert_right(run)
                 self.assertIsNone(run.reported("arithmetic")["load"])
                 self.assertEqual(len(run.recorded("counters_taken")), len(run.recorded("counters_freed")))

@@ -1,4 +1,4 @@
-// A large copy, perhaps after a small one on another stream.
+// Two large copies, and between them another, perhaps on another stream.
 
 #include <cstring>
 #include <vector>
@@ -29,7 +29,9 @@ SCENARIO(copies) {
   };
   const std::string how = option("how", "up");
   CUstream stream = create_stream();
-  check(copy(option("small", how), 16, option("company") == "none" ? stream : create_stream()));
+  check(copy(how, kBytes, stream));
+  check(copy(option("small", how), number_option("small_bytes", 1 << 20),
+             option("company") == "none" ? stream : create_stream()));
   check(cuCtxSynchronize());
   std::memcpy(how == "down" ? on_device : host, pattern.data(), kBytes);
   print_fact("status", copy(how, kBytes + number_option("overrun", 0), stream));

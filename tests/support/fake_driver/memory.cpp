@@ -104,6 +104,11 @@ FAKE_STREAM_CALL(cuMemcpyDtoDAsync_v2, 3020, (CUdeviceptr to, CUdeviceptr from, 
   submit(stream, {.on_end = [=](Time, Time) { std::memmove(target, source, bytes); }});
 }
 
+FAKE_STREAM_CALL(cuStreamWriteValue32_v2, 11070, (CUstream stream, CUdeviceptr to, cuuint32_t value),
+                 (stream, to, value)) {
+  write_in_order(stream, to, std::string(reinterpret_cast<const char*>(&value), sizeof value));
+}
+
 FAKE_STREAM_CALL(cuMemsetD8Async, 3020, (CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream stream),
                  (to, value, bytes, stream)) {
   write_in_order(stream, to, std::string(bytes, static_cast<char>(value)));

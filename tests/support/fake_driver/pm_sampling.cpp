@@ -20,6 +20,7 @@
   CUptiResult function(Type*) { return CUPTI_SUCCESS; }
 
 SUCCEEDS(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params)
+SUCCEEDS(cuptiProfilerDeInitialize, CUpti_Profiler_DeInitialize_Params)
 SUCCEEDS(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params)
 SUCCEEDS(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params)
 SUCCEEDS(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params)
