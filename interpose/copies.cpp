@@ -13,10 +13,12 @@ CUresult copy(Hook hook, CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CU
   runtime::Runtime* runtime = next.existing_runtime();
   if (runtime == nullptr) return next(to, from, bytes, stream);
   const launch::Gate::Passage passage(runtime->gate());
+  launch::Latches::Hold hold(runtime->gate().latches(), next.named(stream));
   launch::Pieces pieces{bytes};
   next.with_runtime([&](runtime::Runtime&) {
     pieces = runtime->copies().pieces_of({to, from, bytes, next.named(stream)});
   });
+  if (pieces.bytes < bytes && !hold.close(true)) pieces = {bytes};
   CUresult status = next(to, from, pieces.bytes, stream);
   for (std::size_t done = pieces.bytes; done < bytes && status == CUDA_SUCCESS; done += pieces.bytes) {
     pieces.make_way(next.named(stream));

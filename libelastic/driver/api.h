@@ -60,6 +60,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuStreamCreateWithPriority)     \
   X(cuStreamDestroy)                \
   X(cuStreamGetCtx)                 \
+  X(cuStreamGetFlags)               \
   X(cuStreamGetGreenCtx)            \
   X(cuStreamGetId)                  \
   X(cuStreamGetPriority)            \

@@ -47,23 +47,27 @@ Outcome launch_in_lane(Order order, registry::Stream& stream) {
 
 Admission::Admission(registry::Stream& stream, device::Share share) {
   registry::Context& context = *stream.context;
-  if (context.suspects->may_wait()) refusal_ = Reason::beside_waiting;
-  if (!context.is_furnished || (partition_ = context.workspace->partitions().find(share)) == nullptr) return;
-  if (!context.has_held_back) context.has_held_back = true;
-  lock_ = std::unique_lock(partition_->mutex);
-  if (!partition_->is_for(share)) return;
-  if (!context.suspects->nothing_waits()) {
+  if (context.suspects->may_wait()) {
     refusal_ = Reason::beside_waiting;
     return;
   }
-  if (!context.workspace->job_of(stream) || stream.lease.slot >= Partition::kLanes) {
-    refusal_ = Reason::no_memory;
-  } else if (context.lacks_partitions || (lane_ = partition_->lane(stream.lease.slot, context.handle)) == nullptr) {
-    if (!context.lacks_partitions.exchange(true))
-      log::warn_once("partition", "no kernel runs in a partition: its stream could not be created");
-  } else {
-    refusal_ = Reason::none;
-  }
+  if (!context.is_furnished || (partition_ = context.workspace->partitions().find(share)) == nullptr) return;
+  if (!context.has_held_back) context.has_held_back = true;
+  // A native launch may block behind work that waits, so a refusal keeps no lock.
+  std::unique_lock lock(partition_->mutex);
+  if (partition_->is_for(share)) refusal_ = find_lane(stream);
+  if (refusal_ == Reason::none) lock_ = std::move(lock);
+}
+
+Reason Admission::find_lane(registry::Stream& stream) {
+  registry::Context& context = *stream.context;
+  if (!context.suspects->nothing_waits()) return Reason::beside_waiting;
+  if (!context.workspace->job_of(stream) || stream.lease.slot >= Partition::kLanes) return Reason::no_memory;
+  if (!context.lacks_partitions) lane_ = partition_->lane(stream.lease.slot, context.handle);
+  if (lane_ != nullptr) return Reason::none;
+  if (!context.lacks_partitions.exchange(true))
+    log::warn_once("partition", "no kernel runs in a partition: its stream could not be created");
+  return Reason::no_partition;
 }
 
 bool Admission::ends_in(CUstream stream) {

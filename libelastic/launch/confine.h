@@ -24,6 +24,8 @@ class Admission {
   bool ends_in(CUstream stream);
 
  private:
+  Reason find_lane(registry::Stream& stream);
+
   Partition* partition_ = nullptr;
   std::unique_lock<std::mutex> lock_;
   Partition::Lane* lane_ = nullptr;

@@ -10,6 +10,7 @@ namespace {
 
 // The driver sends these with the stream's commands, past the engine.
 constexpr std::size_t kLargestInlineUpload = std::size_t{24} << 10;
+constexpr std::size_t kMostPieces = 64;
 
 /// Empty unless the whole range lies in one allocation of device or pinned memory. Any other copy stays whole: it may
 /// be invalid, and must then fail before a byte has moved.
@@ -47,30 +48,33 @@ Pieces Copies::pieces_of(const Copy& copy) {
   if (piece_bytes_ == 0) return whole;
   const registry::Clock::time_point now = registry::coarse_now();
   const bool is_large = copy.bytes >= 2 * piece_bytes_;
-  if (is_large) last_large_copy_ = now;
-  if (now - last_large_copy_.load() >= registry::kAloneAfter || registry_.is_capturing(copy.stream)) return whole;
-
+  if ((!is_large && !divisible_.has_any(now)) || registry_.is_capturing(copy.stream)) return whole;
   // Not look_up: a stream that only copies is no rival, and outranks nobody.
   unsigned long long stream = 0;
+  if (driver::api().cuStreamGetId(copy.stream, &stream) != CUDA_SUCCESS ||
+      (!is_large && !divisible_.has_other_than(stream, now)))
+    return whole;
+
   CUcontext owner = nullptr;
   const std::shared_ptr<registry::Context> context = registry_.current_context();
-  if (!context || driver::api().cuStreamGetId(copy.stream, &stream) != CUDA_SUCCESS ||
-      driver::api().cuStreamGetCtx(copy.stream, &owner) != CUDA_SUCCESS || owner != context->handle) {
+  if (!context || driver::api().cuStreamGetCtx(copy.stream, &owner) != CUDA_SUCCESS || owner != context->handle)
     return whole;
-  }
   const std::optional<CUmemorytype> to = memory_at(copy.to, copy.bytes);
   const std::optional<CUmemorytype> from = memory_at(copy.from, copy.bytes);
   const bool uploads = to == CU_MEMORYTYPE_DEVICE;
   if (uploads == (from == CU_MEMORYTYPE_DEVICE) || (uploads && copy.bytes <= kLargestInlineUpload)) return whole;
   registry::CopyEngine& engine = uploads ? context->uploads : context->downloads;
   (is_large ? engine.large : engine.small).note(stream, now);
+  if (!is_large || (uploads ? from : to) != CU_MEMORYTYPE_HOST) return whole;
+  divisible_.note(stream, now);
   // Two large copies that took turns would both end late, and so would the work behind the first.
-  if (!is_large || (uploads ? from : to) != CU_MEMORYTYPE_HOST || !engine.small.has_other_than(stream, now) ||
-      engine.large.has_other_than(stream, now)) {
+  if (!engine.small.has_other_than(stream, now) || engine.large.has_other_than(stream, now)) return whole;
+  // Pieces fill the driver's queue, and the call then waits for the work ahead of them.
+  if (registry_.suspects().may_wait() || !preparer_.request_vetting() || !registry_.suspects().nothing_waits())
     return whole;
-  }
   const CUdeviceptr word = word_in(*context);
-  return word == 0 ? whole : Pieces{piece_bytes_, word};
+  const std::size_t pieces_in_one = (copy.bytes / piece_bytes_ + kMostPieces - 1) / kMostPieces;
+  return word == 0 ? whole : Pieces{pieces_in_one * piece_bytes_, word};
 }
 
 }  // namespace elastic::launch

@@ -2,9 +2,9 @@
 
 #include <cuda.h>
 
-#include <atomic>
 #include <cstddef>
 
+#include "launch/preparer.h"
 #include "registry/registry.h"
 
 namespace elastic::launch {
@@ -30,7 +30,8 @@ struct Pieces {
 class Copies {
  public:
   /// With `piece_bytes` of 0 every copy stays whole.
-  Copies(std::size_t piece_bytes, registry::Registry& registry) : piece_bytes_(piece_bytes), registry_(registry) {}
+  Copies(std::size_t piece_bytes, registry::Registry& registry, Preparer& preparer)
+      : piece_bytes_(piece_bytes), registry_(registry), preparer_(preparer) {}
 
   /// Call it inside the gate.
   Pieces pieces_of(const Copy& copy);
@@ -38,8 +39,10 @@ class Copies {
  private:
   const std::size_t piece_bytes_;
   registry::Registry& registry_;
-  /// Until there has been one, small copies are spared the questions to the driver.
-  std::atomic<registry::Clock::time_point> last_large_copy_{};
+  Preparer& preparer_;
+  /// Copies that could go in pieces. Unless another stream makes any, a small copy is spared the questions to the
+  /// driver.
+  registry::Sightings divisible_;
 };
 
 }  // namespace elastic::launch

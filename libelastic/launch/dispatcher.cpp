@@ -60,13 +60,14 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
   const bool fixed = options_.policy == Policy::fixed;
   if (fixed) prepare_now(call);
   const Gate::Passage passage(gate_);
+  Latches::Hold hold(gate_.latches(), call.stream);
   const registry::Parties parties = registry_.look_up(call.stream, call.function);
   if (parties.kernel == nullptr) return native();
   if (parties.stream != nullptr) clear_the_way(*parties.stream->context, call.stream);
   if (Stream* stream = parties.stream; stream != nullptr && !stream->is_green) {
     note_activity(*stream);
     if (fixed || stream->probe.load(kRelaxed) != nullptr)
-      return launch_in_order(call, *stream, *parties.kernel, native);
+      return launch_in_order(call, *stream, *parties.kernel, hold, native);
   }
   return counted(native(), *parties.kernel, call, Outcome::declined(reason_unwatched(parties)));
 }
@@ -135,10 +136,14 @@ void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream)
   Partitions* partitions = context.is_furnished ? &context.workspace->partitions() : nullptr;
   if (!suspects.may_wait()) {
     if (!Turn::is_any_queued(context) && (partitions == nullptr || !partitions->is_busy())) return;
-    const auto deadline = registry::Clock::now() + kLongestVetting;
+    // While the compiler is busy, only the first launch waits in vain.
+    const auto start = registry::Clock::now();
+    const bool is_worth_waiting = start - waited_in_vain_at_.load() > 50 * kLongestVetting;
+    const auto deadline = is_worth_waiting ? start + kLongestVetting : start;
     while (!preparer_.request_vetting() && registry::Clock::now() < deadline)
       std::this_thread::sleep_for(std::chrono::microseconds(20));
     if (suspects.nothing_waits()) return;
+    if (is_worth_waiting) waited_in_vain_at_ = start;
   }
   Turn::finish_before(context, stream);
   if (partitions != nullptr) partitions->finish_before(stream);
@@ -153,7 +158,8 @@ Admission Dispatcher::admit(Stream& stream, const measure::Probe* probe, plan::A
   return admission;
 }
 
-CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, Native native) {
+CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold,
+                                     Native native) {
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
   plan::Allotment allotment = allotment_of(stream, probe);
@@ -164,7 +170,8 @@ CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& k
   Outcome outcome = Outcome::declined(stream.is_outranked() ? Reason::outranked : Reason::measured_best);
   const registry::Forms* forms = kernel.forms();
   if (allotment.confined) {
-    Admission admission = admit(stream, probe, allotment);
+    Admission admission =
+        hold.close(stream.is_blocking) ? admit(stream, probe, allotment) : Admission(Reason::shared_stream);
     outcome = admission ? launch_confined(call, kernel, allotment, admission, stream, index)
                         : Outcome::declined(admission.refusal());
   } else if (forms != nullptr && forms->all.empty()) {
@@ -172,7 +179,7 @@ CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& k
   } else if (allotment.elastic) {
     const Conditions conditions = kernel.module ? conditions_of(call, kernel) : Conditions{Reason::no_ptx};
     Order order{call, conditions, kernel, allotment, index.value_or(Workspace::kWholeTable), index};
-    outcome = launch_elastic(order, stream);
+    outcome = launch_elastic(order, stream, hold);
   }
   const CUresult status = outcome.mode == Mode::native ? native() : outcome.status;
   if (probe != nullptr && status == CUDA_SUCCESS)
@@ -180,7 +187,7 @@ CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& k
   return counted(status, kernel, call, outcome);
 }
 
-Outcome Dispatcher::launch_elastic(Order& order, Stream& stream) {
+Outcome Dispatcher::launch_elastic(Order& order, Stream& stream, Latches::Hold& hold) {
   if (order.conditions.refusal != Reason::none) return Outcome::declined(order.conditions.refusal);
   const registry::Forms* forms = order.kernel.forms();
   if (forms == nullptr) return Outcome::declined(order.kernel.requested ? Reason::not_ready : Reason::too_short);
@@ -191,9 +198,11 @@ Outcome Dispatcher::launch_elastic(Order& order, Stream& stream) {
   }
   mirror_carveout(order.kernel, order.conditions.carveout_percent);
 
+  order.may_copy_constants = forms->with_copied_constants() != nullptr && hold.close(stream.is_blocking);
   const Outcome looped = launch_loop(order, stream);
   if (looped.reason == Reason::no_memory) preparer_.request_new_round(stream.context);
   if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;
+  if (!hold.close(stream.is_blocking)) return Outcome::declined(Reason::shared_stream);
   return launch_slices(order, stream, {slice_length(options_, order.allotment), registry_.suspects().nothing_waits()});
 }
 

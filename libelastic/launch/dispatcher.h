@@ -63,8 +63,9 @@ class Dispatcher {
  private:
   void wait_for_held_back(registry::Context& context, CUstream stream);
   void prepare_now(const Call& call);
-  CUresult launch_in_order(const Call& call, registry::Stream& stream, registry::Kernel& kernel, Native native);
-  Outcome launch_elastic(Order& order, registry::Stream& stream);
+  CUresult launch_in_order(const Call& call, registry::Stream& stream, registry::Kernel& kernel, Latches::Hold& hold,
+                           Native native);
+  Outcome launch_elastic(Order& order, registry::Stream& stream, Latches::Hold& hold);
   Reason reason_unwatched(const registry::Parties& parties) const;
 
   const Options& options_;
@@ -72,6 +73,7 @@ class Dispatcher {
   Gate& gate_;
   Preparer& preparer_;
   OnCompany on_company_;
+  std::atomic<registry::Clock::time_point> waited_in_vain_at_{};
 };
 
 }  // namespace elastic::launch

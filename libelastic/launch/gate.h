@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "launch/latches.h"
+
 namespace elastic::launch {
 
 /// Every call that queues work passes here. Loading a module waits for an idle GPU and blocks all launches meanwhile,
@@ -38,12 +40,16 @@ class Gate {
     Gate& gate_;
   };
 
+  /// A call takes its stream's once it has passed.
+  Latches& latches() { return latches_; }
+
  private:
   static constexpr std::uint32_t kClosed = 1U << 31;
 
   void wait_until_open();
 
   std::atomic<std::uint32_t> state_{0};  ///< kClosed, plus the calls that are passing.
+  alignas(64) Latches latches_;
 };
 
 }  // namespace elastic::launch

@@ -94,6 +94,7 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
   const std::shared_ptr<Executable> executable = find(handle);
   if (executable && options_.policy == Policy::fixed) prepare_now(*executable, stream_handle);
   const Gate::Passage passage(gate_);
+  const Latches::Hold hold(gate_.latches(), stream_handle);
   std::unique_lock<std::mutex> lock;
   if (executable) lock = std::unique_lock(executable->mutex);
   if (!executable || executable->may_wait || has_unseen_changes) registry_.suspects().note_waiting_call();

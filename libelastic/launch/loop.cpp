@@ -84,8 +84,8 @@ LoopFit fit_loop(const Order& order, bool with_copied_constants) {
 }
 
 Outcome launch_loop(const Order& order, registry::Stream& stream) {
-  const bool copies = order.kernel.forms()->with_copied_constants() != nullptr && !order.allotment.second_form &&
-                      owns_constants(order.kernel, stream);
+  const bool copies = order.may_copy_constants && order.kernel.forms()->with_copied_constants() != nullptr &&
+                      !order.allotment.second_form && owns_constants(order.kernel, stream);
   LoopFit fit = fit_loop(order, copies);
   if (fit.refusal != Reason::none) return Outcome::declined(fit.refusal);
   const std::optional<CUdeviceptr> job = order.workspace().job_of(stream);

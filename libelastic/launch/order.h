@@ -26,6 +26,8 @@ struct Order {
   std::uint32_t workers = 0;        ///< With `fixed`; 0 for the share's.
   std::uint32_t block_threads = 0;  ///< For a form with resized blocks; 0 for registry::kResizedThreads.
 
+  bool may_copy_constants = true;  ///< Nothing can come between the copy and the launch.
+
   const driver::Gpu& gpu() const { return kernel.context->gpu; }
   Workspace& workspace() const { return *kernel.context->workspace; }
   bool is_long() const { return kernel.time_of(call.shape) >= registry::kLongLaunch; }

@@ -116,7 +116,10 @@ void Preparer::vet_requested() {
 
 Preparer::Duration Preparer::step() {
   // Everything is built first, so that one closing of the gate serves it all.
-  while (const std::optional<Request> request = next_request()) accept(builder_.build(*request));
+  while (const std::optional<Request> request = next_request()) {
+    accept(builder_.build(*request));
+    vet_requested();
+  }
   for (const Build& build : std::exchange(refused_, {})) {
     Build again = builder_.build(build.request, build.forms.front().cubin.compiler + 1);
     if (again.forms.empty()) {

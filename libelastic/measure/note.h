@@ -16,13 +16,14 @@ struct Note {
   std::shared_ptr<registry::Kernel> kernel;  ///< Null, inside a probe, for the event before a timed launch.
   registry::Shape shape;
   plan::Allotment allotment;
-  bool took_turn = false;  ///< It overlapped no other launch that did.
-  bool after_gap = false;  ///< Launches before this one went unnoted.
-  bool in_graph = false;   ///< It cannot have an event of its own.
-  bool marked = false;     ///< An event follows it.
-  GpuTime end{};           ///< If it is marked, and once it has ended.
-  bool timed = false;      ///< An event also precedes it.
-  GpuTime begin{};         ///< If it is timed: when it came to the head of its stream.
+  bool took_turn = false;        ///< It overlapped no other launch that did.
+  bool after_gap = false;        ///< Launches before this one went unnoted.
+  bool in_graph = false;         ///< It cannot have an event of its own.
+  bool marked = false;           ///< An event follows it.
+  bool follows_closely = false;  ///< The mark before it was still pending when it got its own.
+  GpuTime end{};                 ///< If it is marked, and once it has ended.
+  bool timed = false;            ///< An event also precedes it.
+  GpuTime begin{};               ///< If it is timed: when it came to the head of its stream.
 };
 
 }  // namespace elastic::measure

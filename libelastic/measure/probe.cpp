@@ -64,6 +64,7 @@ void Probe::add(Note note, CUstream stream, bool last) {
   // Only a mark lets notes be collected, so the last place is kept for one.
   const std::uint32_t places = room();
   note.in_graph = !last;
+  note.follows_closely = has_pending_marks();
   note.marked = places > 0 && last && try_to_mark(stream, is_announced_);
   note.timed = note.marked && is_announced_;
   if (places <= 1 && !note.marked) {
@@ -118,7 +119,7 @@ Result<> Probe::collect(Timeline& timeline, std::vector<Note>& finished) {
     } while (!finished.back().marked);
     finished.back().begin = std::exchange(last_mark_reached_, *end);
     finished.back().end = *end;
-    per_launch_ = (*end - finished.back().begin) / (next - collected_.load());
+    if (finished.back().follows_closely) per_launch_ = (*end - finished.back().begin) / (next - collected_.load());
     if (finished.back().kernel == nullptr) finished.pop_back();
     collected_.store(next);
   }

@@ -26,6 +26,7 @@ class Sightings {
     last_ = now;
   }
 
+  bool has_any(Clock::time_point now) const { return now - last_.load() < kAloneAfter; }
   bool has_other_than(std::uint64_t stream, Clock::time_point now) const {
     return now - (last_stream_ == stream ? last_by_another_ : last_).load() < kAloneAfter;
   }

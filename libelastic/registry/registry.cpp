@@ -98,6 +98,8 @@ std::shared_ptr<Stream> Registry::find_or_add_stream(CUstream handle, std::uint6
     stream->context = find_or_add_context(context);
   }
   if (!stream->context || api().cuStreamGetPriority(handle, &stream->priority) != CUDA_SUCCESS) return nullptr;
+  unsigned flags = 0;
+  stream->is_blocking = api().cuStreamGetFlags(handle, &flags) != CUDA_SUCCESS || (flags & CU_STREAM_NON_BLOCKING) == 0;
   const std::lock_guard lock(mutex_);
   stream->context->highest_priority = std::min(stream->context->highest_priority.load(), stream->priority);
   prune_streams();

@@ -27,7 +27,8 @@ struct Stream {
   std::uint64_t id = 0;
   std::shared_ptr<Context> context;
   int priority = 0;
-  bool is_green = false;  ///< The program has divided the GPU itself, so the stream stays native.
+  bool is_blocking = true;  ///< It is ordered with the legacy stream.
+  bool is_green = false;    ///< The program has divided the GPU itself, so the stream stays native.
 
   std::atomic<Clock::time_point> last_launch{};
   std::atomic<std::uint32_t> launches{0};  ///< Only its changes matter, so threads may lose counts.

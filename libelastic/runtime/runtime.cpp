@@ -27,7 +27,7 @@ Runtime::Runtime(Options options, int driver_version)
       planner_(options_, driver_version, registry_, quiet_, preparer_, plans_),
       dispatcher_(options_, registry_, gate_, preparer_, [this](const auto& context) { planner_.watch(context); }),
       graphs_(options_, registry_, gate_, preparer_, plans_, dispatcher_),
-      copies_(is_off() ? 0 : std::size_t{options_.copy_mb} << 20, registry_) {}
+      copies_(is_off() ? 0 : std::size_t{options_.copy_mb} << 20, registry_, preparer_) {}
 
 Runtime* Runtime::existing() { return instance.load(std::memory_order_acquire); }
 

@@ -17,7 +17,6 @@ using Kind = plan::Record::Kind;
 using Readiness = launch::Preparer::Readiness;
 
 constexpr GpuTime kCostOfMark{2};
-constexpr GpuTime kCostOfPartitions = 4ms;
 constexpr GpuTime kWorkPerCloseMark{200};
 constexpr GpuTime kWorkPerMark{600};
 constexpr auto kBetweenWaitsOnTrial = 200us;
@@ -26,8 +25,7 @@ constexpr auto kBetweenWaits = 10ms;
 // The most work that is queued at a fixed size, and so the most that runs slowly after a partner has left.
 constexpr GpuTime kShallowQueue = 20ms;
 
-constexpr std::size_t kProfileMarks = 2;
-constexpr auto kLongestProfile = 200ms;
+constexpr auto kLongestWaitForPartitions = 200ms;
 
 constexpr GpuTime kBlockedAfter = 20ms;
 constexpr int kBlockedAfterRounds = 8;
@@ -42,10 +40,12 @@ Rivalry::Rivalry(Cast cast, std::shared_ptr<registry::Context> context, const Se
       formula_(plan::formula_of(services.options.policy)),
       plan_(cast_.streams.size()),
       recollection_(services.plans, context_->gpu, cast_.has_guests ? Kind::room : Kind::streams),
+      partitions_(context_, services.preparer, budget),
       window_(plan_.size()) {}
 
 bool Rivalry::is_measuring() const {
-  return stage_ == Stage::surveying || recording_ || timing_ || (stage_ == Stage::searching && trials_->is_running());
+  return stage_ == Stage::surveying || (study_ && study_->is_measuring()) ||
+         (stage_ == Stage::searching && trials_->is_running());
 }
 
 Pace Rivalry::pace(std::size_t tenant) const {
@@ -57,7 +57,9 @@ Pace Rivalry::pace(std::size_t tenant) const {
   // Beside a long launch, the marks also tell when a stream has stopped.
   const bool looks_closely = is_measuring() || std::ranges::any_of(contest_.tenants, &plan::Tenant::is_long);
   const std::size_t rival = (tenant + 1) % plan_.size();
-  return {timing_ ? 1 : std::max(1U, launches_in(looks_closely ? kWorkPerCloseMark : kWorkPerMark, 64)),
+  return {study_ && study_->is_timing()
+              ? 1
+              : std::max(1U, launches_in(looks_closely ? kWorkPerCloseMark : kWorkPerMark, 64)),
           launches_in(kShallowQueue, 1024), cast_.streams[rival],
           static_cast<float>(mean_costs_[rival] / mean_costs_[tenant])};
 }
@@ -74,11 +76,10 @@ void Rivalry::add(std::size_t tenant, const measure::Note& note, bool tables_wri
     budget_.add(-kCostOfMark);
     return;
   }
-  if (timing_) timing_->add(tenant, note);
+  if (study_) return study_->add(tenant, note);
   const std::optional<GpuTime> cost = tenants_[tenant].costs.of(note);
   const bool follows_queues = formula_ != nullptr && note.allotment.elastic;
-  const bool counts = follows_queues || (tables_written && !has_stale_notes_ && (recording_ || !note.took_turn) &&
-                                         note.allotment.serves(plan_[tenant]));
+  const bool counts = follows_queues || (tables_written && !note.took_turn && note.allotment.serves(plan_[tenant]));
   window_.add(tenant, note, cost.value_or(mean_costs_[tenant]), counts);
   if (!counts) settled_at_ = now_;
   last_finished_[tenant] = now_;
@@ -101,11 +102,7 @@ void Rivalry::advance(registry::Clock::time_point now, bool is_contended) {
     settled_at_ += now - now_;
   }
   now_ = now;
-  has_stale_notes_ = false;
-  if (!provide_partitions()) {
-    recollection_.distrust();
-    start_over();
-  }
+  see_to_partitions();
   switch (stage_) {
     case Stage::resting:
       if (!is_contended || !budget_.allows()) break;
@@ -120,31 +117,20 @@ void Rivalry::advance(registry::Clock::time_point now, bool is_contended) {
   }
 }
 
-/// False if the plan needs partitions that cannot be had.
-bool Rivalry::provide_partitions() {
-  const std::vector<device::Share> partitions = plan::partitions_of(plan_);
-  if (partitions.empty()) {
-    stop_awaiting_partitions();
-    return true;
-  }
-  // Rivalries that come and go may keep replacing each other's.
-  const bool may_close = has_paid_for_partitions_ || budget_.allows();
-  const Readiness readiness = services_.preparer.request_partitions(context_, partitions, may_close);
-  if (std::exchange(awaits_partitions_, readiness == Readiness::pending)) {
+void Rivalry::see_to_partitions() {
+  if (partitions_.is_pending()) {
     window_.skip_to_next_marks();
     settled_at_ = now_;
   }
-  const bool pays = awaits_partitions_ && may_close;
-  if (!std::exchange(has_paid_for_partitions_, pays) && pays) budget_.add(-kCostOfPartitions);
-  // The GPU may never drain.
-  if (awaits_partitions_ && trials_ && now_ - adopted_at_ > kLongestProfile + kBlockedAfterRounds * round_)
+  const bool may_come = partitions_.renew(plan_, now_);
+  if (may_come && !partitions_.is_overdue(now_, kLongestWaitForPartitions + kBlockedAfterRounds * round_)) return;
+  partitions_.withdraw();
+  if (may_come && trials_ && trials_->is_running()) {
     trials_->abandon();
-  return readiness != Readiness::never;
-}
-
-void Rivalry::stop_awaiting_partitions() {
-  if (std::exchange(awaits_partitions_, false)) services_.preparer.withdraw_partitions(context_);
-  has_paid_for_partitions_ = false;
+    return adopt(trials_->plan());
+  }
+  recollection_.distrust();
+  start_over();
 }
 
 void Rivalry::advance_survey(bool is_contended) {
@@ -211,10 +197,12 @@ bool Rivalry::request_kernels() {
     services_.preparer.request_partitions(context_,
                                           record ? plan::partitions_of(record->plan()) : std::vector<device::Share>());
   for (const Cost* cost : kernels) request(*cost);
-  was_timed_ = false;
-  wants_timing_ = may_search && !record && !cast_.has_guests && formula_ == nullptr;
-  // Attaching CUPTI closes the gate once more, which a guest would feel.
-  wants_profile_ = may_search && !record && !cast_.has_guests && !std::ranges::all_of(kernels, has_cupti_profile);
+  // Attaching CUPTI closes the gate once more, and turns hold streams up, which a guest would feel.
+  if (may_gain && may_search && !record && !cast_.has_guests) {
+    study_.emplace(
+        *context_, services_, tenants_, round_,
+        Study::Wanted{.profile = !std::ranges::all_of(kernels, has_cupti_profile), .timing = formula_ == nullptr});
+  }
   return may_gain;
 }
 
@@ -237,8 +225,9 @@ void Rivalry::request(const Cost& cost) {
 }
 
 void Rivalry::advance_preparing() {
-  const bool is_timed = advance_timing();
-  if (!advance_profile() || !is_timed) return;
+  if (study_ && study_->advance(now_)) request_long_kernels();
+  if (study_ && !study_->is_over()) return;
+  study_.reset();
   plan::Contest contest = measure::contest_on(context_->gpu);
   contest.has_guests = cast_.has_guests;
   const Readiness partitions = may_confine() ? services_.preparer.request_partitions(context_, {}) : Readiness::never;
@@ -261,56 +250,6 @@ void Rivalry::advance_preparing() {
   trials_.emplace(contest_, round_, budget_);
   stage_ = Stage::searching;
   advance_search();
-}
-
-/// Returns whether there is nothing more to wait for.
-bool Rivalry::advance_profile() {
-  if (recording_) {
-    const std::optional<measure::Reading> reading = window_.read();
-    if ((reading && reading->fewest_marks >= kProfileMarks) || now_ - adopted_at_ > kLongestProfile) end_profile();
-  } else if (wants_profile_) {
-    const Profiler::Start start = services_.profiler.start(*context_, services_.options.pm_sampling);
-    recording_ = start == Profiler::Start::recording;
-    wants_profile_ = start == Profiler::Start::later;
-    now_ = registry::Clock::now();
-    adopt(plan_);
-    has_stale_notes_ = true;
-  } else if (!unsampled_.empty()) {
-    if (const std::optional<std::vector<measure::Sample>> samples = services_.profiler.samples()) {
-      log::debug("PM sampling gave ", samples->size(), " samples");
-      for (Surveyed& tenant : tenants_) apply_samples(tenant.costs, unsampled_, *samples);
-      unsampled_.clear();
-    }
-  }
-  return !recording_ && !wants_profile_ && unsampled_.empty();
-}
-
-void Rivalry::end_profile() {
-  recording_ = false;
-  const std::vector<measure::KernelRecord> records = services_.profiler.stop();
-  log::debug("CUPTI gave ", records.size(), " records");
-  for (Surveyed& tenant : tenants_) apply_records(tenant.costs, records, !was_timed_);
-  if (services_.options.pm_sampling) unsampled_ = records;
-  request_long_kernels();
-}
-
-/// Returns whether there is nothing more to wait for.
-bool Rivalry::advance_timing() {
-  if (wants_timing_ && services_.preparer.request_vetting()) {
-    wants_timing_ = false;
-    if (!context_->suspects->may_wait()) timing_.emplace(context_->turns, tenants_);
-    timing_ends_at_ =
-        now_ + kLongestProfile + std::chrono::ceil<registry::Clock::duration>(kBlockedAfterRounds * round_);
-  }
-  if (timing_ && (timing_->is_complete() || now_ > timing_ends_at_)) end_timing();
-  return !wants_timing_ && !timing_;
-}
-
-void Rivalry::end_timing() {
-  timing_->apply(tenants_);
-  was_timed_ = timing_->has_seen_all();
-  timing_.reset();
-  request_long_kernels();
 }
 
 /// A kernel that ends just after another stream's looks short to the survey, and may only later turn out to be long.
@@ -380,7 +319,6 @@ void Rivalry::settle(plan::Plan plan, plan::Progress usual, const plan::Baseline
 
 void Rivalry::start_over() {
   trials_.reset();
-  timing_.reset();
   survey_.reset();
   tenants_.clear();
   contest_ = {};
@@ -395,9 +333,8 @@ void Rivalry::resume(registry::Clock::time_point now) {
 }
 
 void Rivalry::suspend(registry::Clock::time_point now) {
-  if (recording_) end_profile();
-  if (timing_) end_timing();
-  stop_awaiting_partitions();
+  if (study_ && study_->interrupt()) request_long_kernels();
+  partitions_.withdraw();
   if (stage_ == Stage::surveying) start_over();
   if (stage_ == Stage::searching) trials_->interrupt(now - adopted_at_);
 }

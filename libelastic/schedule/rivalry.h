@@ -9,11 +9,12 @@
 #include "measure/window.h"
 #include "plan/formula.h"
 #include "schedule/budget.h"
+#include "schedule/partition_request.h"
 #include "schedule/recollection.h"
 #include "schedule/services.h"
 #include "schedule/steadiness.h"
+#include "schedule/study.h"
 #include "schedule/survey.h"
-#include "schedule/timing.h"
 #include "schedule/trials.h"
 
 namespace elastic::schedule {
@@ -71,13 +72,8 @@ class Rivalry {
   bool is_capped() const;
   bool may_confine() const;
   void advance_preparing();
-  bool advance_profile();
-  void end_profile();
-  bool advance_timing();
-  void end_timing();
   void request_long_kernels();
-  bool provide_partitions();
-  void stop_awaiting_partitions();
+  void see_to_partitions();
   void advance_search();
   void advance_settled();
 
@@ -103,18 +99,10 @@ class Rivalry {
 
   std::optional<Survey> survey_;
   Recollection recollection_;
-  std::optional<Timing> timing_;
-  registry::Clock::time_point timing_ends_at_;
+  std::optional<Study> study_;
   std::optional<Trials> trials_;
+  PartitionRequest partitions_;
   Steadiness steadiness_;
-  bool wants_timing_ = false;
-  bool was_timed_ = false;
-  bool awaits_partitions_ = false;
-  bool has_paid_for_partitions_ = false;
-  bool wants_profile_ = false;
-  bool recording_ = false;
-  std::vector<measure::KernelRecord> unsampled_;  ///< The window's records, until its samples have been read.
-  bool has_stale_notes_ = false;  ///< The next notes are of launches that the gate drained before recording began.
 
   measure::Window window_;
   registry::Clock::time_point adopted_at_;

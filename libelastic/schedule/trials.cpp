@@ -101,9 +101,7 @@ void Trials::conclude(const std::optional<measure::Reading>& reading, GpuTime le
   interruptions_ = 0;
 }
 
-void Trials::abandon() {
-  if (running_) conclude(std::nullopt, {});
-}
+void Trials::abandon() { conclude(std::nullopt, {}); }
 
 void Trials::interrupt(registry::Clock::duration ran_for) {
   if (!running_) return;

@@ -213,7 +213,7 @@ plan::Allotment Watch::allotment_between_rivalries(const Member& member) const {
 
 void Watch::set_pace(Member& member, Role role) {
   const Pace pace = role.rivalry == nullptr ? Pace{} : role.rivalry->pace(role.tenant);
-  member.is_surveyed = pace.rival.has_value();
+  member.is_surveyed = member.is_surveyed || pace.rival.has_value();
   measure::Probe& probe = *member.probe;
   probe.launches_per_mark = pace.launches_per_mark;
   probe.shallow_launches = pace.shallow_launches;

@@ -39,6 +39,7 @@ std::string_view message_of(Reason reason) {
     case Reason::may_need_whole_gpu: return "its blocks fit the GPU at once, and may count on that";
     case Reason::no_partition: return "its partition had not been set up";
     case Reason::outlasts_rivals: return "was queued too far ahead of its rivals for a partition";
+    case Reason::shared_stream: return "another thread was queueing work that is ordered with it";
     case Reason::rule: return "a setting keeps it native";
     case Reason::graph_content: return "its graph has a node or a flag that a copy of the graph cannot have";
     case Reason::graph_changed: return "its graph was changed too often, or in a way that is not followed";

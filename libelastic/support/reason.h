@@ -44,6 +44,7 @@ enum class Reason : std::uint8_t {
   launch_shape,
   launch_attribute,
   no_memory,
+  shared_stream,
   beside_waiting,
   may_need_whole_gpu,
   no_partition,

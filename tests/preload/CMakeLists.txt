@@ -13,7 +13,7 @@ build_image(kernels.fatbin -fatbin -arch=sm_90 -Xfatbin=-compress=false)
 
 add_executable(scenarios
   programs/code.cpp programs/launch.cpp programs/launching.cpp programs/lifetimes.cpp programs/misuse.cpp
-  programs/copies.cpp programs/graphs.cpp programs/planning.cpp programs/program.cpp)
+  programs/copies.cpp programs/graphs.cpp programs/planning.cpp programs/program.cpp programs/threads.cpp)
 target_link_libraries(scenarios PRIVATE fake_driver)
 add_executable(opens_driver programs/opens_driver.cpp)
 add_executable(looks_up programs/looks_up.cpp)

@@ -1,5 +1,7 @@
 """What the driver is given for a launch, under `fixed`, under `off` and for a stream that is alone."""
 
+from itertools import accumulate
+
 from harness import FIXED, PTX, PreloadTest, Settings
 
 TRACED = {"FAKE_CUDA_TRACE": 1}
@@ -148,3 +150,21 @@ class ReportTest(PreloadTest):
                 self.assert_each_ran_once(run)
                 self.assertEqual(sum(run.reported(name)["launches"].values()), 2)
                 self.assertIn(name[:100], "".join(run.messages))
+
+
+class ThreadsTest(PreloadTest):
+    def test_no_other_threads_work_comes_between_the_slices_of_a_launch(self) -> None:
+        slices_a_launch = 4
+        for fills in ("same", "legacy"):
+            with self.subTest(fills):
+                settings = with_workers(16, ELASTIC_MODE="slice", **TRACED)
+                run = self.scenario("shared_stream", settings, grid=16 * slices_a_launch, fills=fills)
+                self.assert_right(run)
+                self.assertIn("slice", run.modes)
+                sliced = {each["arguments"][0] for each in run.launches if each["mode"] == "slice"}
+                expected = [slices_a_launch if asked["tag"] in sliced else 1 for asked in run.asked]
+                calls = [call["symbol"] for call in run.recorded("call")]
+                order = "".join("L" if "Launch" in each else "F" if "MemsetD8" in each else "" for each in calls)
+                between_launches = {0, *accumulate(expected)}
+                launched_at_fills = set(accumulate(len(launches) for launches in order.split("F")))
+                self.assertLessEqual(launched_at_fills, between_launches)

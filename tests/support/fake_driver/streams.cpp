@@ -90,6 +90,10 @@ FAKE_CALL(cuStreamGetGreenCtx, 12040, (CUstream handle, CUgreenCtx* green), (han
   *green = stream_of(handle).green;
 }
 
+FAKE_STREAM_CALL(cuStreamGetFlags, 5050, (CUstream handle, unsigned* flags), (handle, flags)) {
+  *flags = stream_of(handle).queue->waits_for_legacy ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
+}
+
 FAKE_STREAM_CALL(cuStreamGetPriority, 5050, (CUstream handle, int* priority), (handle, priority)) {
   *priority = stream_of(handle).priority;
 }

@@ -1,0 +1,54 @@
+#include "launch/latches.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "registry/clock.h"
+
+namespace elastic::launch {
+
+using registry::Clock;
+
+void Latches::Hold::wait_until_open() {
+  const Clock::time_point deadline = Clock::now() + registry::kLongestHold;
+  const auto must_wait = [&](std::uint32_t word) {
+    return (word >= kClosed || latches_.closed_for_all_ != 0) && Clock::now() < deadline;
+  };
+  do {
+    own_.fetch_sub(1);
+    while (must_wait(own_.load())) std::this_thread::yield();
+  } while (must_wait(own_.fetch_add(1)));
+}
+
+bool Latches::Hold::has_company() const {
+  const auto has_calls = [](const std::atomic<std::uint32_t>& word) { return word % kClosed != 0; };
+  if (own_ % kClosed > 1 || (closes_legacy_ && has_calls(latches_.words_.front()))) return true;
+  return is_legacy() && std::any_of(latches_.words_.begin() + 1, latches_.words_.end(), has_calls);
+}
+
+bool Latches::Hold::close(bool is_blocking) {
+  // A launch takes a few microseconds, and a call that takes longer is probably waiting for the GPU.
+  constexpr std::chrono::microseconds kPatience{50};
+  if (is_closed_) return true;
+  is_closed_ = true;
+  closes_legacy_ = is_blocking && !is_legacy();
+  own_ += kClosed;
+  if (closes_legacy_) latches_.words_.front() += kClosed;
+  if (is_legacy()) ++latches_.closed_for_all_;
+  if (!has_company()) return true;
+  const Clock::time_point deadline = Clock::now() + kPatience;
+  while (Clock::now() < deadline) {
+    if (!has_company()) return true;
+  }
+  open();
+  return false;
+}
+
+void Latches::Hold::open() {
+  is_closed_ = false;
+  if (is_legacy()) --latches_.closed_for_all_;
+  if (closes_legacy_) latches_.words_.front() -= kClosed;
+  own_ -= kClosed;
+}
+
+}  // namespace elastic::launch

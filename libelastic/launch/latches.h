@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cuda.h>
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace elastic::launch {
+
+/// One call of the program's may become several of ours: slices, a hop, pieces of a copy. Work that another thread
+/// queued between them would see it half done, so such a call first keeps the others out of its stream.
+class Latches {
+ public:
+  /// Every call that queues work holds one for as long as it lasts. The default stream must be named.
+  class Hold {
+   public:
+    Hold(Latches& latches, CUstream stream) : latches_(latches), own_(latches.of(stream)) {
+      if (own_.fetch_add(1) >= kClosed || latches.closed_for_all_ != 0) wait_until_open();
+    }
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() {
+      if (is_closed_) open();
+      own_.fetch_sub(1, std::memory_order_release);
+    }
+
+    /// Keeps other calls out from now on. False if one that is in progress does not end at once. A stream that
+    /// `is_blocking` is ordered with the legacy stream, and that with all such streams.
+    bool close(bool is_blocking);
+
+   private:
+    bool is_legacy() const { return &own_ == &latches_.words_.front(); }
+    bool has_company() const;
+    void wait_until_open();
+    void open();
+
+    Latches& latches_;
+    std::atomic<std::uint32_t>& own_;
+    bool is_closed_ = false;
+    bool closes_legacy_ = false;
+  };
+
+ private:
+  /// A word counts calls below this, and closings in multiples of it.
+  static constexpr std::uint32_t kClosed = 1U << 16;
+  static constexpr std::uint32_t kWords = 1021;
+
+  /// Streams may share a word, which only makes them wait. The first is the legacy stream's.
+  std::atomic<std::uint32_t>& of(CUstream stream) {
+    if (stream == CU_STREAM_LEGACY) return words_.front();
+    const auto key = stream == CU_STREAM_PER_THREAD ? static_cast<std::uintptr_t>(pthread_self())
+                                                    : reinterpret_cast<std::uintptr_t>(stream);
+    return words_[1 + key % kWords];
+  }
+
+  std::array<std::atomic<std::uint32_t>, 1 + kWords> words_{};
+  alignas(64) std::atomic<std::uint32_t> closed_for_all_{0};
+};
+
+}  // namespace elastic::launch
