@@ -105,7 +105,7 @@ Result<> Partitions::split(CUdevice device) {
 }
 
 Result<> Partitions::add(device::Share share, CUdevice device) {
-  if (const Result<> done = groups_.empty() ? split(device) : Result<>(); !done) return done;
+  if (Result<> done = groups_.empty() ? split(device) : Result<>(); !done) return done;
   const auto group_from = [this](std::uint32_t sm) {
     auto group = groups_.begin();
     for (std::uint32_t reached = 0; group != groups_.end() && reached < sm; ++group) reached += group->sm.smCount;
