@@ -5,44 +5,19 @@
 #include <cuda_runtime.h>
 #include <dlfcn.h>
 
-#include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <vector>
 
 #include "check.cuh"
+#include "trains.cuh"
 
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using Launcher = decltype(&cuLaunchKernel);
 
 __global__ void do_nothing() {}
 
 __global__ void scale(float* values) { values[blockIdx.x * blockDim.x + threadIdx.x] *= 1.0001F; }
-
-struct Train {
-  double queued_us;
-  double done_us;
-};
-
-/// Times per launch.
-template <class Launch>
-Train run_train(int launches, const Launch& launch) {
-  const Clock::time_point start = Clock::now();
-  const auto elapsed = [&] {
-    return std::chrono::duration<double, std::micro>(Clock::now() - start).count() / launches;
-  };
-  for (int i = 0; i < launches; ++i) launch();
-  const double queued = elapsed();
-  check(cudaDeviceSynchronize());
-  return {queued, elapsed()};
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
 
 void time_the_hook(cudaStream_t stream) {
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);

@@ -1,7 +1,8 @@
 add_library(elastic SHARED contexts.cpp copies.cpp dlsym.cpp graphs.cpp hook.cpp launches.cpp lifetime.cpp modules.cpp proc_address.cpp queued_work.cpp)
 target_sources(elastic PRIVATE compiler_routes.cpp compilers.cpp jit_log.cpp jit_options.cpp linker.cpp)
-target_include_directories(elastic PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(elastic PRIVATE elastic_runtime)
+target_include_directories(elastic PRIVATE ${PROJECT_SOURCE_DIR}
+  INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/libelastic/include>)
+target_link_libraries(elastic PRIVATE elastic_api)
 target_link_options(elastic PRIVATE
   -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--exclude-libs=ALL LINKER:--gc-sections

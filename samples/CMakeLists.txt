@@ -1,5 +1,6 @@
 add_custom_target(samples)
-foreach(sample arithmetic_and_bandwidth copies_and_kernels four_streams service_and_batch short_and_long)
+foreach(sample arithmetic_and_bandwidth copies_and_kernels explicit_launches four_streams service_and_batch short_and_long)
   elastic_cuda_program(${sample} FOLDER bin/samples SOURCES ${sample}.cu USES Threads::Threads)
   add_dependencies(samples ${sample})
 endforeach()
+target_link_libraries(explicit_launches PRIVATE elastic)

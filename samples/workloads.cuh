@@ -48,14 +48,22 @@ inline unsigned sm_count() {
   return count;
 }
 
-inline Workload arithmetic(const char* name, unsigned blocks_per_sm, int rounds = 512) {
+struct OrdinaryLaunch {
+  template <class Kernel, class... Arguments>
+  void operator()(Kernel kernel, unsigned blocks, cudaStream_t stream, Arguments... arguments) const {
+    kernel<<<blocks, kBlockThreads, 0, stream>>>(arguments...);
+  }
+};
+
+template <class Launch = OrdinaryLaunch>
+Workload arithmetic(const char* name, unsigned blocks_per_sm, int rounds = 512, Launch launch = {}) {
   const unsigned blocks = blocks_per_sm * sm_count();
   const std::span<float> out = device_array(std::size_t{blocks} * kBlockThreads, 1);
-  return {name, out,
-          [=](cudaStream_t stream) { iterate_maps<<<blocks, kBlockThreads, 0, stream>>>(out.data(), rounds); }};
+  return {name, out, [=](cudaStream_t stream) { launch(iterate_maps, blocks, stream, out.data(), rounds); }};
 }
 
-inline Workload bandwidth(const char* name, unsigned blocks_per_sm) {
+template <class Launch = OrdinaryLaunch>
+Workload bandwidth(const char* name, unsigned blocks_per_sm, Launch launch = {}) {
   constexpr unsigned kMostBlocks = 1 << 17;  // three arrays of 512 MiB
   const unsigned blocks = std::min(blocks_per_sm * sm_count(), kMostBlocks);
   const std::size_t count = std::size_t{blocks} * kBlockThreads * 4;
@@ -63,6 +71,6 @@ inline Workload bandwidth(const char* name, unsigned blocks_per_sm) {
   const auto* a = reinterpret_cast<const float4*>(device_array(count, 1009).data());
   const auto* b = reinterpret_cast<const float4*>(device_array(count, 1013).data());
   return {name, out, [=](cudaStream_t stream) {
-            add_scaled<<<blocks, kBlockThreads, 0, stream>>>(reinterpret_cast<float4*>(out.data()), a, b, 3.0f);
+            launch(add_scaled, blocks, stream, reinterpret_cast<float4*>(out.data()), a, b, 3.0f);
           }};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace elastic::device {
@@ -51,6 +52,9 @@ struct LaunchRecord {
   std::uint32_t block_threads;
   std::uint32_t unit_blocks;  ///< Logical blocks in a unit; the last unit may have fewer.
 };
+
+/// Programs have this much of the record compiled in, as elastic::Blocks, so it never changes.
+inline constexpr std::size_t kPublicRecordBytes = offsetof(LaunchRecord, block_x_reciprocal);
 
 /// Which logical blocks a launch runs.
 struct Window {

@@ -12,6 +12,18 @@ ShareTable make_table(Share share, std::uint32_t gpu_sms) {
   return table;
 }
 
+ShareTable spread_seats(std::uint32_t seats, std::uint32_t occupancy, std::uint32_t gpu_sms) {
+  ShareTable table{};
+  const std::uint32_t all = std::min(seats, occupancy * gpu_sms);
+  for (std::uint32_t sm = 0; sm < kSmIds; ++sm) {
+    const std::uint32_t place = sm % gpu_sms;
+    const std::uint32_t here = (place + 1) * all / gpu_sms - place * all / gpu_sms;
+    table.share[sm] = (here * kWholeSm + occupancy - 1) / occupancy;
+  }
+  set_fewest_workers(table, gpu_sms);
+  return table;
+}
+
 void set_fewest_workers(ShareTable& table, std::uint32_t gpu_sms) {
   for (std::uint32_t occupancy = 0; occupancy <= kMaxBlocksPerSm; ++occupancy) {
     std::uint32_t seats = 0;

@@ -40,6 +40,9 @@ constexpr Share whole_gpu(std::uint32_t gpu_sms) { return {0, static_cast<std::u
 /// A range that ends with the GPU's last SM also takes every higher id.
 ShareTable make_table(Share share, std::uint32_t gpu_sms);
 
+/// This many seats in all, spread evenly over the GPU.
+ShareTable spread_seats(std::uint32_t seats, std::uint32_t occupancy, std::uint32_t gpu_sms);
+
 /// Sets `fewest_workers` to half of the seats. With all of them, misplaced workers of two streams would keep each
 /// other's seats from one launch to the next, for good.
 void set_fewest_workers(ShareTable& table, std::uint32_t gpu_sms);

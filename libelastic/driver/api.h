@@ -66,6 +66,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuStreamGetPriority)            \
   X(cuStreamIsCapturing)            \
   X(cuStreamQuery)                  \
+  X(cuStreamSetAttribute)           \
   X(cuStreamSynchronize)            \
   X(cuStreamWaitEvent)              \
   X(cuStreamWriteValue32)           \
@@ -94,6 +95,11 @@ inline const Api& api() { return detail::table; }
 
 /// Turns a failure into "`action`: CUDA_ERROR_...".
 Result<> check(CUresult status, const char* action);
+
+/// Creates an event without timing in the current context, unless there is one.
+inline bool ensure_event(CUevent& event) {
+  return event != nullptr || api().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS;
+}
 
 /// Makes `waiting` wait for what `stream` holds now.
 bool order_after(CUstream stream, CUstream waiting, CUevent event);

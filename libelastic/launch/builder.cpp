@@ -23,6 +23,12 @@ bool may_gain_by_resizing(const Build& build) {
          (2 * threads < registry::kResizedThreads || threads >= 2 * registry::kResizedThreads);
 }
 
+Build own_loop(const Request& request) {
+  return {.request = request,
+          .verdict = {.against_slice = Reason::own_loop},
+          .forms = {{.parameters = request.kernel->own_loops_parameters - 1}}};
+}
+
 }  // namespace
 
 Builder::Builder(const Options& options, int driver_version)
@@ -52,13 +58,14 @@ rewrite::Verdict Builder::vet(registry::Kernel& kernel) {
 
 Build Builder::build(const Request& request, std::size_t first_compiler) {
   const registry::Kernel& kernel = *request.kernel;
+  if (kernel.own_loops_parameters != 0) return own_loop(request);
   Build build{request, vet(*request.kernel)};
   const std::optional<Mode> asked = mode_asked_for(options_, kernel.name());
   const auto may_use = [&](Mode mode) { return build.verdict.allows(mode) && asked.value_or(mode) == mode; };
   if (!may_use(Mode::loop) && !may_use(Mode::slice)) {
     const bool has_mode = build.verdict.allows(Mode::loop) || build.verdict.allows(Mode::slice);
     build.failure = has_mode ? Reason::rule : build.verdict.against_slice;
-    warn_of_refusal(kernel, build.verdict);
+    if (!request.is_answered) warn_of_refusal(kernel, build.verdict);
     return build;
   }
 
@@ -78,7 +85,8 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
   if (may_use(Mode::slice) && !loops_this_launch) compiled = add(build, {Mode::slice}, first_compiler);
   if (build.forms.empty()) {
     build.failure = Reason::compiler_failed;
-    if (first_compiler == 0 && !cancelled_)
+    build.problem = compiled.error().message;
+    if (first_compiler == 0 && !cancelled_ && !request.is_answered)
       log::warn_once("compile", concat(kernel.name(), " runs native: ", compiled.error().message));
   }
   return build;

@@ -18,6 +18,7 @@ struct Request {
   std::shared_ptr<registry::Kernel> kernel;
   registry::Shape shape;
   bool in_clusters = false;
+  bool is_answered = false;  ///< The program is told of a failure, so it needs no warning.
 };
 
 struct CompiledForm {
@@ -32,6 +33,7 @@ struct Build {
   Request request;
   rewrite::Verdict verdict;
   Reason failure = Reason::none;
+  std::string problem;
   std::vector<CompiledForm> forms;
 };
 

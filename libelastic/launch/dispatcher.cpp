@@ -4,6 +4,7 @@
 
 #include "launch/confine.h"
 #include "launch/loop.h"
+#include "launch/place.h"
 #include "launch/slice.h"
 #include "launch/submission.h"
 #include "launch/turn.h"
@@ -54,36 +55,44 @@ void count_launches(Kernel& kernel, const registry::Shape& shape, const Outcome&
 
 Dispatcher::Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
                        OnCompany on_company)
-    : options_(options), registry_(registry), gate_(gate), preparer_(preparer), on_company_(std::move(on_company)) {}
+    : options_(options),
+      registry_(registry),
+      gate_(gate),
+      preparer_(preparer),
+      on_company_(std::move(on_company)),
+      shares_(registry, gate, preparer) {}
 
 CUresult Dispatcher::launch(const Call& call, Native native) {
-  const bool fixed = options_.policy == Policy::fixed;
-  if (fixed) prepare_now(call);
+  if (options_.policy == Policy::fixed) prepare_now(call);
+  shares_.prepare(call);
   const Gate::Passage passage(gate_);
   Latches::Hold hold(gate_.latches(), call.stream);
   const registry::Parties parties = registry_.look_up(call.stream, call.function);
   if (parties.kernel == nullptr) return native();
-  if (parties.stream != nullptr) clear_the_way(*parties.stream->context, call.stream);
-  if (Stream* stream = parties.stream; stream != nullptr && !stream->is_green) {
-    note_activity(*stream);
-    if (fixed || stream->probe.load(kRelaxed) != nullptr)
-      return launch_in_order(call, *stream, *parties.kernel, hold, native);
-  }
-  return counted(native(), *parties.kernel, call, Outcome::declined(reason_unwatched(parties)));
+  if (parties.capturing) return counted(native(), *parties.kernel, call, Outcome::declined(Reason::captured));
+  return launch(call, *parties.stream, *parties.kernel, hold, native);
 }
 
-Reason Dispatcher::reason_unwatched(const registry::Parties& parties) const {
+CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold, Native native) {
+  clear_the_way(*stream.context, call.stream);
+  note_activity(stream);
+  if (stream.wishes.has_share()) return launch_within_share(call, stream, kernel, hold, native);
+  if (stream.is_scheduled() && (options_.policy == Policy::fixed || stream.probe.load(kRelaxed) != nullptr))
+    return launch_in_order(call, stream, kernel, hold, native);
+  return counted(native(), kernel, call, Outcome::declined(reason_unwatched(stream)));
+}
+
+Reason Dispatcher::reason_unwatched(const Stream& stream) const {
   if (options_.policy == Policy::off) return Reason::rule;
-  if (parties.capturing) return Reason::captured;
-  if (parties.stream->is_outranked()) return Reason::outranked;
-  return parties.stream->is_green ? Reason::green_context : Reason::alone;
+  if (!stream.is_scheduled()) return stream.is_green ? Reason::green_context : Reason::only_linked;
+  return stream.is_outranked() ? Reason::outranked : Reason::alone;
 }
 
 void Dispatcher::prepare_now(const Call& call) {
   {
     const Gate::Passage passage(gate_);
     const auto [stream, kernel, capturing] = registry_.look_up(call.stream, call.function);
-    if (capturing || kernel == nullptr || stream->is_green) return;
+    if (capturing || kernel == nullptr || !stream->is_scheduled()) return;
     if (options_.mode == Mode::partition) {
       if (!request_fixed_partition(stream->context)) return;
     } else {
@@ -104,6 +113,7 @@ bool Dispatcher::request_fixed_partition(const std::shared_ptr<registry::Context
 void Dispatcher::note_activity(Stream& stream) {
   const registry::Clock::time_point now = registry::coarse_now();
   stream.last_launch.store(now, kRelaxed);
+  if (!stream.is_scheduled()) return;
   stream.launches.store(stream.launches.load(kRelaxed) + 1, kRelaxed);
   registry::Context& context = *stream.context;
   if (options_.policy == Policy::fixed || options_.policy == Policy::off || context.watched.load(kRelaxed)) return;
@@ -160,13 +170,10 @@ Admission Dispatcher::admit(Stream& stream, const measure::Probe* probe, plan::A
 
 CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold,
                                      Native native) {
-  const std::lock_guard lock(stream.order);
-  measure::Probe* probe = stream.probe.load();
+  const Place place(stream, call.stream);
+  const measure::Probe* probe = place.probe();
   plan::Allotment allotment = allotment_of(stream, probe);
-  const Turn turn(stream, probe, call.stream);
-  if (probe != nullptr) probe->announce(call.stream);
-
-  const std::optional<std::uint32_t> index = probe == nullptr ? std::nullopt : std::optional(probe->index());
+  const std::optional<std::uint32_t> index = place.probe_index();
   Outcome outcome = Outcome::declined(stream.is_outranked() ? Reason::outranked : Reason::measured_best);
   const registry::Forms* forms = kernel.forms();
   if (allotment.confined) {
@@ -179,23 +186,60 @@ CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& k
   } else if (allotment.elastic) {
     const Conditions conditions = kernel.module ? conditions_of(call, kernel) : Conditions{Reason::no_ptx};
     Order order{call, conditions, kernel, allotment, index.value_or(Workspace::kWholeTable), index};
+    if (options_.policy == Policy::fixed) {
+      order.fixed = true;
+      order.workers = options_.workers;
+      order.block_threads = options_.block_threads;
+    }
     outcome = launch_elastic(order, stream, hold);
   }
   const CUresult status = outcome.mode == Mode::native ? native() : outcome.status;
-  if (probe != nullptr && status == CUDA_SUCCESS)
-    probe->add({kernel.shared_from_this(), call.shape, allotment, turn.is_taken()}, call.stream);
+  if (status == CUDA_SUCCESS) place.note(kernel, call.shape, allotment);
   return counted(status, kernel, call, outcome);
+}
+
+CUresult Dispatcher::launch_within_share(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold,
+                                         Native native) {
+  const Place place(stream, call.stream);
+  Outcome outcome;
+  switch (StreamShares::means_for(call, stream, kernel)) {
+    case StreamShares::Means::none_needed: outcome.reason = Reason::small_grid; break;
+    case StreamShares::Means::none_possible:
+      outcome.reason = kernel.module ? kernel.forms()->failure : Reason::no_ptx;
+      break;
+    case StreamShares::Means::rewriting: {
+      const Conditions conditions = conditions_of(call, kernel);
+      Order order = order_of({stream.wishes.share}, call, conditions, kernel);
+      outcome = launch_sized(order, stream, hold);
+      break;
+    }
+    case StreamShares::Means::partition: {
+      const plan::Allotment partition = stream.wishes.partition;
+      Admission admission =
+          hold.close(stream.is_blocking) ? Admission(stream, partition.share) : Admission(Reason::shared_stream);
+      if (admission.refusal() == Reason::no_memory) preparer_.request_new_round(stream.context);
+      outcome = admission ? launch_confined(call, kernel, partition, admission, stream, std::nullopt)
+                          : Outcome::declined(admission.refusal());
+    }
+  }
+  const CUresult status = outcome.mode == Mode::native ? native() : outcome.status;
+  if (status != CUDA_SUCCESS) return status;
+  if (outcome.mode == Mode::native && outcome.reason != Reason::small_grid)
+    StreamShares::note_miss(stream, outcome.reason, kernel.name());
+  place.note(kernel, call.shape, allotment_of(stream, place.probe()), true);
+  return counted(status, kernel, call, outcome);
+}
+
+Outcome Dispatcher::launch_sized(Order& order, Stream& stream, Latches::Hold& hold) {
+  if (order.kernel.forms() != nullptr && !find_table(order)) return Outcome::declined(Reason::too_many_shares);
+  order.allotment.urgent = is_urgent(order, stream);
+  return launch_elastic(order, stream, hold);
 }
 
 Outcome Dispatcher::launch_elastic(Order& order, Stream& stream, Latches::Hold& hold) {
   if (order.conditions.refusal != Reason::none) return Outcome::declined(order.conditions.refusal);
   const registry::Forms* forms = order.kernel.forms();
   if (forms == nullptr) return Outcome::declined(order.kernel.requested ? Reason::not_ready : Reason::too_short);
-  if (options_.policy == Policy::fixed) {
-    order.fixed = true;
-    order.workers = options_.workers;
-    order.block_threads = options_.block_threads;
-  }
   mirror_carveout(order.kernel, order.conditions.carveout_percent);
 
   order.may_copy_constants = forms->with_copied_constants() != nullptr && hold.close(stream.is_blocking);

@@ -10,6 +10,8 @@
 #include "launch/gate.h"
 #include "launch/order.h"
 #include "launch/preparer.h"
+#include "launch/size.h"
+#include "launch/stream_shares.h"
 #include "registry/registry.h"
 #include "support/options.h"
 
@@ -46,6 +48,14 @@ class Dispatcher {
   /// Throws only before anything has been queued.
   CUresult launch(const Call& call, Native native);
 
+  /// The rest of it, past the gate, for a stream that is valid and not capturing.
+  CUresult launch(const Call& call, registry::Stream& stream, registry::Kernel& kernel, Latches::Hold& hold,
+                  Native native);
+  /// As a loop or in slices, at the size that the program chose. Needs the stream's order held.
+  Outcome launch_sized(Order& order, registry::Stream& stream, Latches::Hold& hold);
+
+  StreamShares& shares() { return shares_; }
+
   /// For each launch of a kernel or a graph.
   void note_activity(registry::Stream& stream);
   /// Precedes each. One that may wait comes after all the work that we hold back, which it could keep from ever
@@ -65,14 +75,17 @@ class Dispatcher {
   void prepare_now(const Call& call);
   CUresult launch_in_order(const Call& call, registry::Stream& stream, registry::Kernel& kernel, Latches::Hold& hold,
                            Native native);
+  CUresult launch_within_share(const Call& call, registry::Stream& stream, registry::Kernel& kernel,
+                               Latches::Hold& hold, Native native);
   Outcome launch_elastic(Order& order, registry::Stream& stream, Latches::Hold& hold);
-  Reason reason_unwatched(const registry::Parties& parties) const;
+  Reason reason_unwatched(const registry::Stream& stream) const;
 
   const Options& options_;
   registry::Registry& registry_;
   Gate& gate_;
   Preparer& preparer_;
   OnCompany on_company_;
+  StreamShares shares_;
   std::atomic<registry::Clock::time_point> waited_in_vain_at_{};
 };
 

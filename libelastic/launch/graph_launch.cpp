@@ -100,6 +100,8 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
   if (!executable || executable->may_wait || has_unseen_changes) registry_.suspects().note_waiting_call();
   const registry::Parties parties = registry_.look_up(stream_handle, nullptr);
   if (parties.stream != nullptr) dispatcher_.clear_the_way(*parties.stream->context, stream_handle);
+  if (parties.stream != nullptr && parties.stream->wishes.has_share() && parties.stream->wishes.share < 1)
+    StreamShares::note_miss(*parties.stream, Reason::graph_share, "a launch");
   if (!executable || parties.capturing) return native();
 
   const std::vector<Launches>& census = executable->census();

@@ -39,7 +39,7 @@ void Graphs::mirror(Executable* executable, const Change& change) {
 
 void Graphs::instantiated(CUgraphExec handle, CUgraph graph, std::uint64_t flags) {
   forget(handle);
-  if (options_.policy == Policy::off || !driver::graph_api().is_complete) return;
+  if (!options_.schedules_all() || !driver::graph_api().is_complete) return;
   const std::shared_ptr<registry::Context> context = registry_.current_context();
   if (!context) return;
   auto executable = std::make_shared<Executable>(GraphScope{registry_, context}, flags);

@@ -56,14 +56,14 @@ Result<> link_to_original(const Kernel& kernel, const CompiledForm& compiled, Fo
 }
 
 /// The original's parameters come first, then the record. Asking for any more would be an error in compute-sanitizer.
-Result<> read_parameters(std::size_t count, Form& form) {
+Result<> read_parameters(std::size_t count, std::size_t record_bytes, Form& form) {
   std::size_t offset = 0;
   std::size_t bytes = 0;
   const auto read = [&](std::size_t index) {
     return api().cuFuncGetParamInfo(form.function, index, &offset, &bytes) == CUDA_SUCCESS;
   };
   while (form.parameters.size() < count && read(form.parameters.size())) form.parameters.push_back({offset, bytes});
-  if (form.parameters.size() == count && read(count) && bytes == sizeof(device::LaunchRecord)) return {};
+  if (form.parameters.size() == count && read(count) && bytes == record_bytes) return {};
   return Error{"its parameters could not be read"};
 }
 
@@ -87,7 +87,7 @@ Result<> resolve(const Kernel& kernel, const CompiledForm& compiled, Form& form)
   const auto footprint = driver::footprint_of(form.function);
   if (!footprint) return footprint.error();
   form.footprint = *footprint;
-  if (auto read = read_parameters(compiled.parameters, form); !read) return read;
+  if (auto read = read_parameters(compiled.parameters, sizeof(device::LaunchRecord), form); !read) return read;
   if (auto set = set_attributes(kernel, form); !set) return set;
   return link_to_original(kernel, compiled, form);
 }
@@ -113,10 +113,19 @@ void rank_twins(std::vector<Form>& forms) {
   }
 }
 
+Loaded take_original(const Build& build) {
+  const Kernel& kernel = *build.request.kernel;
+  Form form{.function = kernel.original, .footprint = kernel.footprint};
+  if (read_parameters(build.forms.front().parameters, device::kPublicRecordBytes, form))
+    return {{.verdict = build.verdict, .all = {std::move(form)}}};
+  return {{build.verdict, Reason::launch_arguments}, false, {"its last parameter is no elastic::Blocks"}};
+}
+
 }  // namespace
 
 Loaded load(const Build& build) {
   const Kernel& kernel = *build.request.kernel;
+  if (kernel.own_loops_parameters != 0) return take_original(build);
   Loaded loaded{{build.verdict}};
   Reason failure = Reason::load_failed;
   for (const CompiledForm& compiled : build.forms) {

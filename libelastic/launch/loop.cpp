@@ -14,7 +14,7 @@ LoopFit fit_form(const Order& order, const registry::Form& form) {
   const std::uint32_t wanted = order.block_threads != 0 ? order.block_threads : registry::kResizedThreads;
   const std::uint32_t resized = form.variant.resized_blocks ? wanted : 0;
   registry::Shape physical{.block = resized != 0 ? device::Extent{resized} : logical.block,
-                           .dynamic_shared_bytes = device::loop_shared_bytes(logical.dynamic_shared_bytes)};
+                           .dynamic_shared_bytes = order.kernel.loop_shared_bytes(logical)};
   const measure::Demand demand{physical.threads(), physical.dynamic_shared_bytes, order.conditions.carveout_percent};
   const std::uint32_t occupancy = measure::occupancy_of(order.gpu(), form.footprint, demand).blocks_per_sm;
   if (occupancy == 0 || physical.threads() > form.footprint.max_threads) return {Reason::launch_shape};
@@ -23,7 +23,8 @@ LoopFit fit_form(const Order& order, const registry::Form& form) {
   const std::uint64_t units = (std::min(logical.grid.size(), device::kMaxWindow) + unit - 1) / unit;
   const std::uint32_t seats = order.workers != 0 ? order.workers : order.seats(occupancy);
   if (!order.fixed && units <= seats) return {Reason::small_grid};
-  const std::uint32_t launched = order.allotment.exact ? seats : order.gpu().sms * occupancy;
+  const bool is_exact = order.allotment.exact || order.is_below_one_seat(occupancy);
+  const std::uint32_t launched = is_exact ? seats : order.gpu().sms * occupancy;
   physical.grid.x = static_cast<std::uint32_t>(std::min<std::uint64_t>(launched, units));
   return {.form = &form,
           .workers = {.shares = order.workspace().table(order.table),
@@ -93,8 +94,8 @@ Outcome launch_loop(const Order& order, registry::Stream& stream) {
   fit.workers.job = *job;
 
   Submission submission(order.call, order.conditions, *fit.form, stream.argument_pointers);
-  if (!submission.has_arguments() || !copy_constants(*fit.form, order.call.stream))
-    return Outcome::declined(Reason::launch_shape);
+  if (!submission.has_arguments()) return Outcome::declined(Reason::launch_arguments);
+  if (!copy_constants(*fit.form, order.call.stream)) return Outcome::declined(Reason::launch_shape);
   if (order.allotment.urgent) submission.set_priority(order.workspace().highest_priority());
   if (const std::optional<CUresult> status = submit_for_helpers(order, fit, submission))
     return *status == CUDA_SUCCESS ? Outcome{Mode::loop} : Outcome::declined(Reason::launch_shape);
@@ -104,7 +105,7 @@ Outcome launch_loop(const Order& order, registry::Stream& stream) {
     const CUresult status =
         submission.submit(device::loop_record({grid, first, count}, fit.workers), fit.physical, order.call.stream);
     if (status == CUDA_SUCCESS) continue;
-    return first == 0 ? Outcome::declined(Reason::launch_shape) : Outcome{.mode = Mode::loop, .status = status};
+    return first == 0 ? Outcome::declined(Reason::launch_shape, status) : Outcome{.mode = Mode::loop, .status = status};
   }
   return {Mode::loop};
 }

@@ -26,13 +26,19 @@ struct Order {
   std::uint32_t workers = 0;        ///< With `fixed`; 0 for the share's.
   std::uint32_t block_threads = 0;  ///< For a form with resized blocks; 0 for registry::kResizedThreads.
 
+  bool is_bound = false;  ///< The share is the program's limit: less than a block on each SM must not become one.
   bool may_copy_constants = true;  ///< Nothing can come between the copy and the launch.
 
   const driver::Gpu& gpu() const { return kernel.context->gpu; }
   Workspace& workspace() const { return *kernel.context->workspace; }
   bool is_long() const { return kernel.time_of(call.shape) >= registry::kLongLaunch; }
+  bool is_below_one_seat(std::uint32_t occupancy) const {
+    return is_bound && allotment.share.of_each * occupancy < device::kWholeSm;
+  }
   std::uint32_t seats(std::uint32_t occupancy) const {
-    return allotment.share.sms * device::seats_for(allotment.share.of_each, occupancy);
+    const device::Share share = allotment.share;
+    if (is_below_one_seat(occupancy)) return std::max(1U, share.sms * share.of_each * occupancy / device::kWholeSm);
+    return share.sms * device::seats_for(share.of_each, occupancy);
   }
 };
 
@@ -42,7 +48,7 @@ struct Outcome {
   Reason reason = Reason::none;
   CUresult status = CUDA_SUCCESS;
 
-  static Outcome declined(Reason reason) { return {.reason = reason}; }
+  static Outcome declined(Reason reason, CUresult status = CUDA_SUCCESS) { return {Mode::native, reason, status}; }
 };
 
 }  // namespace elastic::launch

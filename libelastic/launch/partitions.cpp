@@ -16,8 +16,7 @@ Partition::Lane* Partition::lane(std::uint32_t slot, CUcontext primary) {
   may_be_busy_ = true;
   if (lane.stream != nullptr) return &lane;
   const driver::ContextScope scope(primary);
-  if (!scope || (lane.event == nullptr && api().cuEventCreate(&lane.event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS))
-    return nullptr;
+  if (!scope || !driver::ensure_event(lane.event)) return nullptr;
   return api().cuGreenCtxStreamCreate(&lane.stream, green_, CU_STREAM_NON_BLOCKING, 0) == CUDA_SUCCESS ? &lane
                                                                                                        : nullptr;
 }

@@ -85,6 +85,16 @@ void Preparer::wait() {
   if (!tried_.wait_for(lock, kLongestWait, [&] { return stopped_ || requests_tried_ >= made; })) requests_tried_ = made;
 }
 
+void Preparer::insist() {
+  ++insisting_;
+  {
+    const std::lock_guard lock(mutex_);
+    count_request();
+  }
+  wait();
+  --insisting_;
+}
+
 void Preparer::stop() {
   {
     const std::lock_guard lock(mutex_);
@@ -150,7 +160,7 @@ Preparer::Duration Preparer::step() {
 
 void Preparer::accept(Build build) {
   if (build.forms.empty()) {
-    finish(build, {build.verdict, build.failure});
+    finish(build, {build.verdict, build.failure, build.problem});
   } else {
     unloaded_.push_back(std::move(build));
   }
@@ -162,12 +172,12 @@ void Preparer::load_into(const ContextPointer& context) {
   const auto load_one = [&](Build& build) {
     Loaded loaded = load(build);
     if (loaded.forms.all.empty() && loaded.cubin_was_refused) return refused_.push_back(std::move(build));
-    if (loaded.forms.all.empty()) {
+    if (loaded.forms.all.empty()) loaded.forms.problem = loaded.problem.message;
+    if (loaded.forms.all.empty() && !build.request.is_answered)
       log::warn_once("load", concat(build.request.kernel->name(), " runs native: ", loaded.problem.message));
-    }
     finish(build, std::move(loaded.forms));
   };
-  const bool drained = quiet_.run(*context, [&] {
+  const auto load_all = [&] {
     for (CUmodule orphan : registry_.take_orphans(*context)) driver::api().cuModuleUnload(orphan);
     const bool is_furnished = furnish(context);
     for (Build& build : std::exchange(unloaded_, {})) {
@@ -179,8 +189,8 @@ void Preparer::load_into(const ContextPointer& context) {
         finish(build, {build.verdict, Reason::no_memory});
       }
     }
-  });
-  if (drained || context->alive) return;
+  };
+  if (quiet_.run(*context, load_all, insisting_ != 0) || context->alive) return;
   const std::lock_guard lock(mutex_);
   chores_.erase(context);
 }

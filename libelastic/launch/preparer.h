@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
@@ -41,6 +42,9 @@ class Preparer {
   /// Returns once each request so far has been built and has had one chance to load. Not from inside the gate.
   void wait();
 
+  /// The same for a program that has asked for the result: the GPU gets the longest time to drain, and at once.
+  void insist();
+
   void stop();
 
  private:
@@ -69,6 +73,7 @@ class Preparer {
   /// The contexts that need a quiet moment without a kernel to load, and the partitions that they want.
   std::map<std::shared_ptr<registry::Context>, std::vector<device::Share>> chores_;
   bool wants_vetting_ = false;
+  std::atomic<int> insisting_{0};
   std::uint64_t requests_made_ = 0;
   std::uint64_t requests_taken_ = 0;
   std::uint64_t requests_tried_ = 0;

@@ -26,18 +26,19 @@ constexpr int kEagerRestPerWait = 4;
 Quiet::Quiet(registry::Registry& registry, Gate& gate, bool eager)
     : registry_(registry), gate_(gate), eager_(eager), patience_(eager ? kMostPatience : kFirstPatience) {}
 
-bool Quiet::run(registry::Context& context, const std::function<void()>& work) {
+bool Quiet::run(registry::Context& context, const std::function<void()>& work, bool insists) {
   if (!registry_.is_usable(context)) return false;
   const driver::ContextScope scope(context.handle);
   if (!scope) return false;
   // What outlasted the last attempt is still running, and may be a kernel that never ends.
   if (context.drained != nullptr && api().cuEventQuery(context.drained) == CUDA_ERROR_NOT_READY) return false;
   const Clock::time_point start = Clock::now();
-  const bool resting = start < resting_until();
+  const bool resting = start < resting_until() && !insists;
+  const std::chrono::milliseconds patience = insists ? kMostPatience : patience_;
   const Gate::Closure closure(gate_);
-  if (!drain(context, closure, resting ? kPatienceWhileResting : patience_)) {
+  if (!drain(context, closure, resting ? kPatienceWhileResting : patience)) {
     if (resting) return false;
-    log::debug("the GPU did not drain within ", patience_.count(), " ms");
+    log::debug("the GPU did not drain within ", patience.count(), " ms");
     resting_until_ = Clock::now() + patience_ * (eager_ ? kEagerRestPerWait : kRestPerWait);
     patience_ = std::min(2 * patience_, kMostPatience);
     return false;
@@ -57,9 +58,7 @@ bool Quiet::drain(registry::Context& context, const Gate::Closure& closure, Cloc
   while (!closure.is_clear()) {
     if (!pause()) return false;
   }
-  if (context.drained == nullptr && api().cuEventCreate(&context.drained, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) {
-    return false;
-  }
+  if (!driver::ensure_event(context.drained)) return false;
   // Unlike a query per stream, this also sees other threads' default streams, and streams destroyed with work in them.
   CUresult status = api().cuCtxRecordEvent(context.handle, context.drained);
   if (status != CUDA_SUCCESS) return false;

@@ -17,7 +17,7 @@ class Quiet {
 
   /// Runs `work` with the context current, drained and not capturing, and the gate closed. Returns false if that did
   /// not come about in a bounded time. Needs Registry::lifetimes() held.
-  bool run(registry::Context& context, const std::function<void()>& work);
+  bool run(registry::Context& context, const std::function<void()>& work, bool insists = false);
 
   /// After a failure, the time before which attempts should not be repeated.
   registry::Clock::time_point resting_until() const { return resting_until_; }

@@ -16,10 +16,7 @@ constexpr std::uint32_t kOnePartIn = 32;
 bool create_events(Regrowth::Launch& launch, CUcontext context) {
   if (launch.ended != nullptr) return true;
   const driver::ContextScope scope(context);
-  const auto create = [](CUevent& event) {
-    return event != nullptr || api().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS;
-  };
-  return scope && create(launch.begun) && create(launch.ended);
+  return scope && driver::ensure_event(launch.begun) && driver::ensure_event(launch.ended);
 }
 
 }  // namespace
@@ -82,7 +79,7 @@ void Regrowth::send_helpers(CUdeviceptr table, CUevent written) {
   Launch& launch = *oldest_;
   const std::uint32_t seats = seats_for(launch);
   if (seats <= launch.workers + launch.kernel->context->gpu.sms * launch.record.occupancy / kOnePartIn) return;
-  CUstream stream = idle_stream();
+  CUstream stream = idle_stream_among(streams_);
   if (stream == nullptr || api().cuStreamWaitEvent(stream, written, 0) != CUDA_SUCCESS) return;
   device::LaunchRecord record = device::helpers_record(launch.record, table, seats);
   registry::Shape physical = launch.physical;
@@ -91,8 +88,8 @@ void Regrowth::send_helpers(CUdeviceptr table, CUevent written) {
     log::debug(physical.grid.x, " helpers join ", launch.kernel->name());
 }
 
-CUstream Regrowth::idle_stream() {
-  for (CUstream& stream : streams_) {
+CUstream idle_stream_among(std::span<CUstream> streams) {
+  for (CUstream& stream : streams) {
     if (stream == nullptr && api().cuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, 0) != CUDA_SUCCESS)
       return nullptr;
     if (api().cuStreamQuery(stream) == CUDA_SUCCESS) return stream;

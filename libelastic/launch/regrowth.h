@@ -7,11 +7,15 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <span>
 
 #include "device/share_table.h"
 #include "launch/submission.h"
 
 namespace elastic::launch {
+
+/// One of these streams that has no work, created if it is null. Null if all are busy.
+CUstream idle_stream_among(std::span<CUstream> streams);
 
 /// The long loop launches that one stream has queued. When its share grows, helpers join the one that is running.
 class Regrowth {
@@ -47,7 +51,6 @@ class Regrowth {
   static constexpr std::size_t kMostLaunches = 1024;
 
   std::uint32_t seats_for(const Launch& launch) const;
-  CUstream idle_stream();
 
   std::mutex mutex_;  ///< Guards the lists' links. Only the planner touches a launch that is queued.
   std::list<Launch> queued_;

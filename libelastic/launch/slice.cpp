@@ -69,7 +69,7 @@ Outcome launch_slices(const Order& order, registry::Stream& stream, const SliceS
   std::uint64_t blocks = order.workers != 0 ? order.workers : blocks_in_flight(order, occupancy, settings.length);
   if (!order.fixed && shape.grid.size() <= blocks) return Outcome::declined(Reason::small_grid);
   Submission submission(order.call, order.conditions, *form, stream.argument_pointers);
-  if (!submission.has_arguments()) return Outcome::declined(Reason::launch_shape);
+  if (!submission.has_arguments()) return Outcome::declined(Reason::launch_arguments);
   if (order.allotment.urgent) submission.set_priority(order.workspace().highest_priority());
 
   CUstream own = order.call.stream;
@@ -83,7 +83,7 @@ Outcome launch_slices(const Order& order, registry::Stream& stream, const SliceS
   for (bool aside = false; status == CUDA_SUCCESS && !slicer.is_done(); aside = !aside && side != nullptr) {
     status = slicer.submit_next(blocks, aside ? side->stream : own);
   }
-  if (!slicer.has_begun()) return Outcome::declined(Reason::launch_shape);
+  if (!slicer.has_begun()) return Outcome::declined(Reason::launch_shape, status);
   if (side != nullptr && !order_after(side->stream, own, side->event)) status = api().cuStreamSynchronize(side->stream);
   // Blocks have run, so the original cannot take over: what is left gets one more chance, in as few pieces as can be.
   while (!slicer.is_done() && (status = slicer.submit_next(device::kMaxWindow, own)) == CUDA_SUCCESS) {

@@ -86,7 +86,7 @@ CUresult Submission::submit(const device::LaunchRecord& record, const registry::
 }
 
 void mirror_carveout(registry::Kernel& kernel, int percent) {
-  if (kernel.mirrored_carveout.load(std::memory_order_relaxed) == percent) return;
+  if (kernel.mirrored_carveout.load(std::memory_order_relaxed) == percent || kernel.own_loops_parameters != 0) return;
   kernel.mirrored_carveout = percent;
   for (const registry::Form& form : kernel.forms()->all) {
     driver::api().cuFuncSetAttribute(form.function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent);

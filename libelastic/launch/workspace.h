@@ -13,6 +13,7 @@
 
 #include "device/share_table.h"
 #include "launch/graph_jobs.h"
+#include "launch/own_tables.h"
 #include "launch/partitions.h"
 #include "launch/regrowth.h"
 #include "registry/stream.h"
@@ -53,6 +54,7 @@ class Workspace {
 
   /// A table that soon gives this share, for good; or the whole GPU's, if none is left. In the workspace's context.
   std::uint32_t constant_table(device::Share share);
+  OwnTables& own_tables() { return own_tables_; }
   GraphJobs& graph_jobs() { return graph_jobs_; }
 
   /// A stream's launches follow one another, so they take turns with one job. Empty if none is left in this round.
@@ -66,7 +68,7 @@ class Workspace {
  private:
   static constexpr std::uint32_t kJobs = 1024;
   static constexpr std::uint32_t kSideStreams = 16;
-  static constexpr std::uint32_t kConstantTables = 255;
+  static constexpr std::uint32_t kConstantTables = 511;
   static constexpr std::size_t kAllTables = kTables + 1 + kConstantTables;
 
   Workspace() = default;
@@ -91,6 +93,7 @@ class Workspace {
   std::atomic<std::uint32_t> serials_{1};
   Partitions partitions_;
 
+  OwnTables own_tables_;
   GraphJobs graph_jobs_;
   std::mutex constants_mutex_;
   std::vector<device::Share> constants_;

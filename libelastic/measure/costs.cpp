@@ -48,6 +48,7 @@ std::vector<Costs> Costs::from_turns(const std::vector<std::vector<Note>>& strea
       Cost& cost =
           costs[stretches[i].stream].by_kernel_.try_emplace(key_of(note), Cost{note.kernel, note.shape}).first->second;
       ++cost.launches;
+      cost.has_own_size = cost.has_own_size || note.has_own_size;
       samples[&cost].push_back(turn * (threads_of(note) / threads) * (blocks_of(cost.shape) / blocks_of(note.shape)));
     }
   }

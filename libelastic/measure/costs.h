@@ -17,6 +17,7 @@ struct Cost {
   registry::Shape shape;
   GpuTime alone{};  ///< Of a launch of that shape.
   std::uint32_t launches = 0;
+  bool has_own_size = false;  ///< To the planner it is like a closed kernel: others can make room for it.
 
   GpuTime total() const { return alone * launches; }
 };

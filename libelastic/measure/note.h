@@ -17,6 +17,7 @@ struct Note {
   registry::Shape shape;
   plan::Allotment allotment;
   bool took_turn = false;        ///< It overlapped no other launch that did.
+  bool has_own_size = false;     ///< The program chose it, so the allotment did not apply.
   bool after_gap = false;        ///< Launches before this one went unnoted.
   bool in_graph = false;         ///< It cannot have an event of its own.
   bool marked = false;           ///< An event follows it.

@@ -9,8 +9,7 @@ namespace {
 
 Occupancy occupancy_as(const registry::Form& form, const registry::Kernel& kernel, const registry::Shape& shape) {
   const std::uint32_t threads = form.variant.resized_blocks ? registry::kResizedThreads : shape.threads();
-  return occupancy_of(kernel.context->gpu, form.footprint,
-                      {threads, device::loop_shared_bytes(shape.dynamic_shared_bytes)});
+  return occupancy_of(kernel.context->gpu, form.footprint, {threads, kernel.loop_shared_bytes(shape)});
 }
 
 Occupancy native_occupancy(const registry::Kernel& kernel, const registry::Shape& shape) {

@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <string>
 #include <vector>
 
 #include "device/launch_record.h"
@@ -65,6 +67,7 @@ struct Form {
 struct Forms {
   rewrite::Verdict verdict;
   Reason failure = Reason::none;  ///< Why there is no form.
+  std::string problem;            ///< What the compiler or the driver said.
   std::vector<Form> all;          ///< Within a mode, the likelier to be fast comes first.
 
   const Form* with_copied_constants() const {
@@ -99,6 +102,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   Tally* tally = nullptr;
   CUfunction original = nullptr;
   driver::Footprint footprint;
+  /// Of a kernel written with elastic/blocks.cuh, which is its own loop form; otherwise 0. The last is the record.
+  std::uint32_t own_loops_parameters = 0;
 
   std::atomic<bool> profiled{false};            ///< Whether its tally has an occupancy.
   std::atomic<bool> requested{false};           ///< Whether it has gone to the preparer.
@@ -112,6 +117,10 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::chrono::duration<double, std::nano> time_of(const Shape& shape) const {
     const double per_block = nanoseconds_per_block.load(std::memory_order_relaxed);
     return std::chrono::duration<double, std::nano>(per_block * static_cast<double>(shape.grid.size()));
+  }
+  std::uint32_t loop_shared_bytes(const Shape& shape) const {
+    return own_loops_parameters != 0 ? shape.dynamic_shared_bytes
+                                     : device::loop_shared_bytes(shape.dynamic_shared_bytes);
   }
   /// False once the program has unloaded its module.
   bool is_loaded() const { return !module || module->loaded; }
@@ -128,6 +137,9 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
     --context->suspects->unvetted_kernels;
   }
 
+  /// The same function, for launches that pass it a record. It is apart, because others pass it what they like.
+  Kernel& as_own_loop(std::uint32_t parameters);
+
   /// Null until it is prepared; then it never changes.
   const Forms* forms() const { return ready_.load(std::memory_order_acquire) ? &forms_ : nullptr; }
 
@@ -137,6 +149,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   }
 
  private:
+  std::once_flag own_loop_made_;
+  std::shared_ptr<Kernel> own_loop_;
   Forms forms_;
   std::atomic<bool> ready_{false};
   std::atomic<bool> is_vetted_{false};

@@ -21,6 +21,7 @@ struct Module {
   CUcontext context = nullptr;  ///< Of a CUmodule, which ends with it.
 
   const void* loaded_from = nullptr;  ///< Never read: it only tells whose code this is.
+  bool is_adopted = false;  ///< We did not see it being loaded. It serves the one kernel that `loaded_from` is.
   /// Bytes that the program keeps while the module is loaded. Most are never launched from, so they are read on demand.
   const void* preserved = nullptr;
   /// Set before any of its kernels is registered.

@@ -59,7 +59,7 @@ std::shared_ptr<Kernel> Registry::find_kernel(CUfunction function, CUkernel kern
 }
 
 bool Registry::is_capturing(CUstream stream) const {
-  if (captures_.load(std::memory_order_relaxed) == 0) return false;
+  if (captures_.load(std::memory_order_relaxed) == 0 && loading_.is_interposed) return false;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   return api().cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
@@ -97,11 +97,14 @@ std::shared_ptr<Stream> Registry::find_or_add_stream(CUstream handle, std::uint6
   } else if (api().cuStreamGetCtx(handle, &context) == CUDA_SUCCESS) {
     stream->context = find_or_add_context(context);
   }
-  if (!stream->context || api().cuStreamGetPriority(handle, &stream->priority) != CUDA_SUCCESS) return nullptr;
+  int priority = 0;
+  if (!stream->context || api().cuStreamGetPriority(handle, &priority) != CUDA_SUCCESS) return nullptr;
+  stream->priority = priority;
+  stream->is_always_scheduled = loading_.is_preloaded;
   unsigned flags = 0;
   stream->is_blocking = api().cuStreamGetFlags(handle, &flags) != CUDA_SUCCESS || (flags & CU_STREAM_NON_BLOCKING) == 0;
   const std::lock_guard lock(mutex_);
-  stream->context->highest_priority = std::min(stream->context->highest_priority.load(), stream->priority);
+  stream->context->highest_priority = std::min(stream->context->highest_priority.load(), priority);
   prune_streams();
   return streams_.try_emplace(id, std::move(stream)).first->second;
 }
@@ -112,10 +115,20 @@ void Registry::prune_streams() {
   if (streams_.size() < std::max(prune_at_, kFewStreams)) return;
   const Clock::time_point idle_since = coarse_now() - kAloneAfter;
   std::erase_if(streams_, [&](const auto& entry) {
-    return entry.second->last_launch.load() < idle_since && entry.second->probe.load() == nullptr;
+    const Stream& stream = *entry.second;
+    return stream.last_launch.load() < idle_since && stream.probe.load() == nullptr && !stream.wishes.are_any();
   });
   prune_at_ = streams_.size() + streams_.size() / 4;
   ++generation_;
+}
+
+void Registry::set_priority(Stream& stream, int priority) {
+  const std::lock_guard lock(mutex_);
+  stream.priority = priority;
+  for (const auto& [id, other] : streams_) {
+    if (other->context == stream.context) priority = std::min(priority, other->priority.load());
+  }
+  stream.context->highest_priority = priority;
 }
 
 std::shared_ptr<Context> Registry::current_context() {
@@ -198,8 +211,7 @@ std::vector<std::shared_ptr<Stream>> Registry::streams_since(const Context& cont
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<Stream>> recent;
   for (const auto& [id, stream] : streams_) {
-    if (stream->context.get() == &context && !stream->is_green && stream->last_launch.load() >= since)
-      recent.push_back(stream);
+    if (stream->context.get() == &context && stream->last_launch.load() >= since) recent.push_back(stream);
   }
   return recent;
 }
@@ -221,11 +233,11 @@ std::shared_ptr<Context> Registry::primary_context(CUdevice device) {
   return nullptr;
 }
 
-bool Registry::is_usable(Context& context) const {
+bool Registry::is_alive(Context& context) {
   if (!context.alive) return false;
   unsigned long long id = 0;
   if (api().cuCtxGetId(context.handle, &id) != CUDA_SUCCESS || id != context.id) context.alive = false;
-  return context.alive && captures_.load() == 0;
+  return context.alive;
 }
 
 std::unique_lock<std::timed_mutex> Registry::pause_own_threads() {
@@ -261,6 +273,14 @@ void Registry::add_function(const void* handle, const void* module, const char* 
 void Registry::add_function_of_kernel(CUfunction handle, CUkernel kernel) {
   const std::lock_guard lock(mutex_);
   if (modules_.add_function_of_kernel(handle, kernel)) ++generation_;
+}
+
+void Registry::adopt(CUfunction handle, const char* name, std::shared_ptr<Module> module) {
+  const std::lock_guard lock(mutex_);
+  const Module* key = module.get();
+  modules_.add(key, std::move(module));
+  modules_.add_function(handle, key, name, false);
+  ++generation_;
 }
 
 void Registry::remove_module(const void* handle) {

@@ -17,6 +17,7 @@
 #include "registry/modules.h"
 #include "registry/stream.h"
 #include "registry/tally.h"
+#include "support/options.h"
 
 namespace elastic::registry {
 
@@ -30,7 +31,7 @@ struct Parties {
 /// The program's contexts, modules, kernels and streams.
 class Registry {
  public:
-  explicit Registry(bool is_reported) : tallies_(is_reported) {}
+  explicit Registry(const Options& options) : loading_(options.loading), tallies_(!options.report.empty()) {}
 
   /// Takes no lock and allocates nothing once this thread has seen the stream and the kernel.
   Parties look_up(CUstream stream, CUfunction function);
@@ -38,6 +39,9 @@ class Registry {
   /// For a graph's node, whose function the program may never have held. Either handle may be null.
   std::shared_ptr<Kernel> find_kernel(CUfunction function, CUkernel kernel, const std::shared_ptr<Context>& context);
   std::shared_ptr<Context> current_context();
+
+  /// For a stream whose priority the driver has changed.
+  void set_priority(Stream& stream, int priority);
 
   std::vector<std::shared_ptr<Stream>> streams_since(const Context& context, Clock::time_point since);
   /// Those of one module come together.
@@ -51,7 +55,9 @@ class Registry {
   /// Takes lifetimes() for one of the program's threads, or gives up after kLongestHold.
   std::unique_lock<std::timed_mutex> pause_own_threads();
   /// With lifetimes() held: whether our threads may call the driver for this context now.
-  bool is_usable(Context& context) const;
+  bool is_usable(Context& context) const { return is_alive(context) && captures_.load() == 0; }
+  /// It also notices an end that no hook saw.
+  static bool is_alive(Context& context);
 
   Suspects& suspects() { return suspects_; }
 
@@ -64,6 +70,8 @@ class Registry {
   void add_module_of_function(CUmodule handle, CUfunction function);
   void add_function(const void* handle, const void* module, const char* name, bool is_library_kernel);
   void add_function_of_kernel(CUfunction handle, CUkernel kernel);
+  /// For a function whose loading was not seen.
+  void adopt(CUfunction handle, const char* name, std::shared_ptr<Module> module);
 
   /// With lifetimes() held.
   void remove_module(const void* handle);
@@ -81,6 +89,7 @@ class Registry {
   void prune_streams();
   void drop_ended_kernels();
 
+  const Loading loading_;
   std::timed_mutex lifetimes_;
   std::atomic<int> captures_{0};
   Suspects suspects_;

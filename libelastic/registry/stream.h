@@ -9,6 +9,7 @@
 #include "plan/plan.h"
 #include "registry/clock.h"
 #include "registry/context.h"
+#include "registry/wishes.h"
 
 namespace elastic::measure {
 class Probe;
@@ -26,9 +27,12 @@ struct Lease {
 struct Stream {
   std::uint64_t id = 0;
   std::shared_ptr<Context> context;
-  int priority = 0;
+  std::atomic<int> priority{0};
   bool is_blocking = true;  ///< It is ordered with the legacy stream.
   bool is_green = false;    ///< The program has divided the GPU itself, so the stream stays native.
+
+  bool is_always_scheduled = true;  ///< Otherwise the library is only linked, and the stream must ask.
+  Wishes wishes;
 
   std::atomic<Clock::time_point> last_launch{};
   std::atomic<std::uint32_t> launches{0};  ///< Only its changes matter, so threads may lose counts.
@@ -42,6 +46,7 @@ struct Stream {
   Lease lease;
   std::vector<void*> argument_pointers;
 
+  bool is_scheduled() const { return !is_green && (is_always_scheduled || wishes.asks_for_planner()); }
   bool is_outranked() const { return priority > context->highest_priority.load(std::memory_order_relaxed); }
 };
 

@@ -20,23 +20,26 @@ constinit std::atomic<bool> decided{false};
 
 Runtime::Runtime(Options options, int driver_version)
     : options_(std::move(options)),
-      registry_(!options_.report.empty()),
+      registry_(options_),
       quiet_(registry_, gate_, options_.policy == Policy::fixed),
       preparer_(options_, driver_version, registry_, quiet_),
       plans_(options_),
       planner_(options_, driver_version, registry_, quiet_, preparer_, plans_),
       dispatcher_(options_, registry_, gate_, preparer_, [this](const auto& context) { planner_.watch(context); }),
       graphs_(options_, registry_, gate_, preparer_, plans_, dispatcher_),
-      copies_(is_off() ? 0 : std::size_t{options_.copy_mb} << 20, registry_, preparer_) {}
+      copies_(options_.schedules_all() ? std::size_t{options_.copy_mb} << 20 : 0, registry_, preparer_),
+      requests_(registry_, gate_, preparer_, dispatcher_) {}
 
 Runtime* Runtime::existing() { return instance.load(std::memory_order_acquire); }
 
 Runtime* Runtime::get() {
   if (decided.load(std::memory_order_acquire)) return existing();
-  // Outside the once-only part: it takes the loader's lock, which a thread that waits for that part may hold.
+  // Outside the once-only part: these take the loader's lock, which a thread that waits for that part may hold.
   const Result<driver::Api> api = driver::find_api();
-  static const bool created = [&api] {
+  const Loading loading = find_loading();
+  static const bool created = [&] {
     LoadedOptions loaded = load_options();
+    loaded.options.loading = loading;
     log::set_level(loaded.options.log);
     for (const std::string& problem : loaded.problems)
       log::warn_once("options", concat(problem, "; kernels run native"));
@@ -47,7 +50,7 @@ Runtime* Runtime::get() {
     driver::use_api(*api);
     int driver_version = 0;
     driver::api().cuDriverGetVersion(&driver_version);
-    log::info("active, with the policy ", name_of(loaded.options.policy));
+    log::info(loading.is_preloaded ? "active" : "linked", ", with the policy ", name_of(loaded.options.policy));
     pthread_atfork(nullptr, nullptr, [] { instance = nullptr; });
     instance = new Runtime(std::move(loaded.options), driver_version);
     return std::atexit(stop_threads) == 0;

@@ -6,6 +6,7 @@
 #include "launch/graphs.h"
 #include "launch/preparer.h"
 #include "launch/quiet.h"
+#include "launch/requests.h"
 #include "measure/plan_store.h"
 #include "registry/registry.h"
 #include "schedule/planner.h"
@@ -40,7 +41,9 @@ class Runtime {
   const Options& options() const { return options_; }
   launch::Graphs& graphs() { return graphs_; }
   launch::Copies& copies() { return copies_; }
-  bool is_off() const { return options_.policy == Policy::off; }
+  launch::Requests& requests() { return requests_; }
+  /// It does not even follow the program's code.
+  bool is_off() const { return options_.policy == Policy::off && !options_.loading.is_linked; }
 
  private:
   Runtime(Options options, int driver_version);
@@ -55,6 +58,7 @@ class Runtime {
   launch::Dispatcher dispatcher_;
   launch::Graphs graphs_;
   launch::Copies copies_;
+  launch::Requests requests_;
 };
 
 }  // namespace elastic::runtime

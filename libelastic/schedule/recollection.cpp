@@ -7,7 +7,8 @@ namespace elastic::schedule {
 namespace {
 
 plan::KernelSketch sketch_of(const measure::Cost& cost) {
-  return {cost.kernel->name(), cost.shape.grid.size(), cost.shape.threads(), cost.alone.count(), cost.launches};
+  return {cost.kernel->name() + (cost.has_own_size ? " (sized)" : ""), cost.shape.grid.size(), cost.shape.threads(),
+          cost.alone.count(), cost.launches};
 }
 
 }  // namespace

@@ -150,7 +150,8 @@ void Rivalry::take_stock(bool is_complete) {
   tenants_.clear();
   for (measure::Costs& costs : survey_->costs()) {
     const std::size_t tenant = tenants_.size();
-    const Terms terms = terms_of(costs, cast_.streams[tenant], services_.options.rules);
+    Terms terms = terms_of(costs, cast_.streams[tenant], services_.options.rules);
+    if (cast_.weights[tenant] != 0) terms.weight = cast_.weights[tenant];
     tenants_.push_back({std::move(costs), survey_->cycle_of(tenant).value_or(1), terms});
   }
   recollection_.forget_question();

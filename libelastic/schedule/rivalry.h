@@ -23,10 +23,16 @@ namespace elastic::schedule {
 struct Cast {
   std::vector<std::uint64_t> streams;  ///< Their ids, in rising order.
   bool has_guests = false;             ///< As in plan::Contest. Then one stream is enough.
+  std::vector<double> weights;         ///< By stream, as the program set them; 0 leaves it to the rules.
+
+  void add(const registry::Stream& stream) {
+    streams.push_back(stream.id);
+    weights.push_back(stream.wishes.weight);
+  }
 
   bool operator==(const Cast&) const = default;
   bool operator<(const Cast& other) const {
-    return std::tie(streams, has_guests) < std::tie(other.streams, other.has_guests);
+    return std::tie(streams, has_guests, weights) < std::tie(other.streams, other.has_guests, other.weights);
   }
 };
 

@@ -52,7 +52,7 @@ std::vector<Cost*> long_kernels(measure::Costs& costs) {
   std::vector<Cost*> kernels = costs.ranked();
   const GpuTime total = total_of(kernels);
   std::erase_if(kernels, [total](const Cost* cost) {
-    return cost->alone < kShortestLaunch || cost->total() < kLeastPartOfStream * total ||
+    return cost->has_own_size || cost->alone < kShortestLaunch || cost->total() < kLeastPartOfStream * total ||
            cost->shape.grid.size() <= cost->kernel->context->gpu.sms;
   });
   kernels.resize(std::min(kernels.size(), kMostKernels));
@@ -61,14 +61,16 @@ std::vector<Cost*> long_kernels(measure::Costs& costs) {
 
 bool is_in_the_way(measure::Costs& costs) {
   return std::ranges::any_of(costs.ranked(), [](const Cost* cost) {
-    return cost->alone >= kShortestLaunch && cost->shape.is_wide_for(cost->kernel->context->gpu);
+    return !cost->has_own_size && cost->alone >= kShortestLaunch && cost->shape.is_wide_for(cost->kernel->context->gpu);
   });
 }
 
 bool can_be_confined(measure::Costs& costs) {
   const std::vector<Cost*> all = costs.ranked();
   std::vector<Cost*> confinable = all;
-  std::erase_if(confinable, [](const Cost* cost) { return !measure::can_be_confined(*cost->kernel, cost->shape); });
+  std::erase_if(confinable, [](const Cost* cost) {
+    return cost->has_own_size || !measure::can_be_confined(*cost->kernel, cost->shape);
+  });
   return !confinable.empty() && total_of(confinable) >= kLeastElasticPart * total_of(all);
 }
 

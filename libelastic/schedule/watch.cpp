@@ -75,8 +75,9 @@ void Watch::enrol() {
   enrolled_at_ = now_;
   if (free_probes_.empty() && probes_.size() == launch::Workspace::kTables) release_idle_for(kMakesRoomAfter);
   const auto crowded = 2 * members_.size() > launch::Workspace::kTables;
-  const auto recent = services_.registry.streams_since(
+  auto recent = services_.registry.streams_since(
       *context_, now_ - (crowded ? Clock::duration(kMakesRoomAfter / 2) : registry::kAloneAfter));
+  std::erase_if(recent, [](const auto& stream) { return !stream->is_scheduled(); });
   if (recent.size() < 2 && members_.empty()) return;
   for (const std::shared_ptr<registry::Stream>& stream : recent) {
     if (members_.contains(stream->id)) continue;
@@ -140,7 +141,8 @@ Result<> Watch::collect() {
 
 void Watch::choose_rivalries() {
   lowest_priority_ = std::numeric_limits<int>::min();
-  for (const auto& [id, member] : members_) lowest_priority_ = std::max(lowest_priority_, member.stream->priority);
+  for (const auto& [id, member] : members_)
+    lowest_priority_ = std::max(lowest_priority_, member.stream->priority.load());
   // Only measuring can tell whether room serves a guest better than its priority does.
   has_guests_ = services_.options.policy == Policy::automatic &&
                 std::ranges::any_of(
@@ -150,9 +152,9 @@ void Watch::choose_rivalries() {
   for (const auto& [id, member] : members_) {
     if (failed_ || member.presence.is_gone()) continue;
     if (!member.stream->is_outranked()) {
-      equals.streams.push_back(id);
+      equals.add(*member.stream);
     } else if (has_guests_ && member.stream->priority == lowest_priority_) {
-      hosts.streams.push_back(id);
+      hosts.add(*member.stream);
     }
   }
   if (equals.streams.size() < 2) equals = {};

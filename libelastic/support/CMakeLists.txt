@@ -1,5 +1,6 @@
 elastic_layer(support
-  SOURCES cuda_libraries.cpp files.cpp log.cpp options.cpp reason.cpp rules.cpp settings.cpp settings_file.cpp user_text.cpp
+  SOURCES cuda_libraries.cpp files.cpp loading.cpp log.cpp options.cpp reason.cpp rules.cpp settings.cpp
+          settings_file.cpp user_text.cpp
   USES Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(elastic_support SYSTEM PRIVATE ${ELASTIC_TOML_INCLUDE_DIR})
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/loading.h"
 #include "support/log.h"
 #include "support/mode.h"
 #include "support/policy.h"
@@ -29,6 +30,10 @@ struct Options {
   std::string cache_dir;  ///< Empty if there is nowhere to put one.
   std::uint64_t cache_bytes = std::uint64_t{1} << 30;
   std::vector<Rule> rules;
+  Loading loading;
+
+  /// Whether streams that the program has said nothing about may be changed.
+  bool schedules_all() const { return loading.is_preloaded && policy != Policy::off; }
 };
 
 struct LoadedOptions {

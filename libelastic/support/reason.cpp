@@ -21,6 +21,7 @@ std::string_view message_of(Reason reason) {
     case Reason::needs_thread_exit: return "holds block state that only a real thread exit releases";
     case Reason::clusters: return "uses clusters";
     case Reason::recurses: return "calls a recursive function";
+    case Reason::own_loop: return "is written as a loop over logical blocks";
     case Reason::not_ready: return "was launched before its rewritten form was loaded";
     case Reason::compiler_failed: return "its rewritten form could not be compiled";
     case Reason::load_failed: return "its rewritten form could not be loaded";
@@ -33,6 +34,7 @@ std::string_view message_of(Reason reason) {
     case Reason::too_short: return "runs too briefly to gain";
     case Reason::small_grid: return "its grid is no larger than its share";
     case Reason::launch_shape: return "its grid, block or shared memory does not fit the rewritten form";
+    case Reason::launch_arguments: return "its arguments are missing, or not those that it takes";
     case Reason::launch_attribute: return "was launched with an attribute that only the original honours";
     case Reason::no_memory: return "device memory for its job could not be had";
     case Reason::beside_waiting: return "other work of the program's may wait, so nothing runs in a partition";
@@ -41,6 +43,11 @@ std::string_view message_of(Reason reason) {
     case Reason::outlasts_rivals: return "was queued too far ahead of its rivals for a partition";
     case Reason::shared_stream: return "another thread was queueing work that is ordered with it";
     case Reason::rule: return "a setting keeps it native";
+    case Reason::only_linked: return "the library is only linked, and its stream was not left to it";
+    case Reason::too_many_shares: return "no share table is left for it";
+    case Reason::too_many_helpers: return "the workers of too many earlier resizings are still running";
+    case Reason::too_large_to_resize: return "has too many blocks to be resized";
+    case Reason::graph_share: return "was replayed from a graph, which a stream's share does not hold";
     case Reason::graph_content: return "its graph has a node or a flag that a copy of the graph cannot have";
     case Reason::graph_changed: return "its graph was changed too often, or in a way that is not followed";
     case Reason::graph_refused: return "the driver refused the rewritten copy of its graph";

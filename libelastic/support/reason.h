@@ -26,6 +26,7 @@ enum class Reason : std::uint8_t {
   needs_thread_exit,
   clusters,
   recurses,
+  own_loop,
 
   // Preparing it.
   not_ready,
@@ -42,6 +43,7 @@ enum class Reason : std::uint8_t {
   small_grid,
   too_short,
   launch_shape,
+  launch_arguments,
   launch_attribute,
   no_memory,
   shared_stream,
@@ -50,12 +52,17 @@ enum class Reason : std::uint8_t {
   no_partition,
   outlasts_rivals,
   rule,
+  only_linked,
+  too_many_shares,
+  too_many_helpers,
+  too_large_to_resize,
 
   // Its graph.
   graph_content,
   graph_changed,
   graph_refused,
   graph_slices,
+  graph_share,
 };
 
 std::string_view message_of(Reason reason);

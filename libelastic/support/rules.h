@@ -10,6 +10,9 @@
 
 namespace elastic {
 
+inline constexpr double kLeastWeight = 0.01;
+inline constexpr double kMostWeight = 100;
+
 /// One `[[rules]]` table of the settings file. It selects by kernel, by stream, or by both.
 struct Rule {
   std::string pattern;  ///< A shell pattern for a kernel's mangled or demangled name; empty for any.

@@ -124,7 +124,7 @@ Result<> set_stream(Rule& rule, std::string_view value) {
 
 Result<> set_weight(Rule& rule, std::string_view value) {
   rule.weight = decimal_number(value);
-  if (rule.weight >= 0.01 && rule.weight <= 100) return {};
+  if (rule.weight >= kLeastWeight && rule.weight <= kMostWeight) return {};
   return Error{"must be a number from 0.01 to 100"};
 }
 

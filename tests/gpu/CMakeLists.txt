@@ -7,9 +7,11 @@ elastic_test(gpu_generated_test SOURCES generated_test.cpp USES elastic_test_dev
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-# elastic_gpu_cases(NAME SETTING...): runs every case of NAME.cu under each setting.
+# elastic_gpu_cases(NAME SETTING...): runs every case of gpu_NAME, by default built from NAME.cu, under each setting.
 function(elastic_gpu_cases name)
-  elastic_cuda_program(gpu_${name} FOLDER tests/bin SOURCES ${name}.cu USES Threads::Threads)
+  if(NOT TARGET gpu_${name})
+    elastic_cuda_program(gpu_${name} FOLDER tests/bin SOURCES ${name}.cu USES Threads::Threads)
+  endif()
   foreach(setting ${ARGN})
     add_test(NAME gpu.${name}.${setting}
       COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py $<TARGET_FILE:elastic> $<TARGET_FILE:gpu_${name}>
@@ -22,6 +24,14 @@ endfunction()
 elastic_gpu_cases(hazards auto equal fixed-1 fixed-61 fixed-1000 slice resized partition)
 elastic_gpu_cases(host_life auto equal fixed-1000 slice partition)
 elastic_gpu_cases(graphs auto equal fixed-61 fixed-1000 slice resized partition)
+
+elastic_gpu_cases(requests linked auto)
+target_link_libraries(gpu_requests PRIVATE elastic)
+# Only a library of the program's links ours, so libc comes first and no hook is called.
+add_library(requests_in_library SHARED requests.cu)
+target_link_libraries(requests_in_library PRIVATE elastic)
+elastic_cuda_program(gpu_requests_unseen FOLDER tests/bin SOURCES no_main.c USES requests_in_library)
+elastic_gpu_cases(requests_unseen linked)
 
 foreach(suite flavours frameworks)
   add_test(NAME gpu.${suite}

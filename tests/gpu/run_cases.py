@@ -13,6 +13,7 @@ from pathlib import Path
 from against_native import SKIPPED, has_gpu
 
 SETTINGS = {
+    "linked": {},
     "auto": {},
     "equal": {"POLICY": "equal"},
     "fixed-1": {"POLICY": "fixed", "WORKERS": "1"},
@@ -34,7 +35,7 @@ COMPETE |= {"long_kernel_beside_a_rival_that_comes_and_goes"}
 
 
 def expected_mode(case: str, setting: str) -> str | None:
-    if setting in ("auto", "equal"):
+    if setting in ("linked", "auto", "equal"):
         return "loop" if case in COMPETE and setting == "equal" else None
     if setting == "partition":
         return "partition" if case in CONFINED or (case.startswith("graph_") and case not in WAITING) else None
@@ -50,7 +51,8 @@ def run_case(args: argparse.Namespace, case: str, setting: str) -> str | None:
     with tempfile.TemporaryDirectory() as folder:
         options = SETTINGS[setting] | {"REPORT": f"{folder}/%p.json"}
         environment = os.environ | {f"ELASTIC_{name}": value for name, value in options.items()}
-        environment["LD_PRELOAD"] = str(args.library.resolve())
+        if setting != "linked":
+            environment["LD_PRELOAD"] = str(args.library.resolve())
         command = ["timeout", "--kill-after=2", str(args.timeout), args.program, case]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         kernels = [kernel for path in Path(folder).iterdir() for kernel in json.loads(path.read_text())["kernels"]]

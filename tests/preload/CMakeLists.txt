@@ -11,10 +11,25 @@ build_image(kernels.ptx -ptx -arch=sm_90)
 build_image(kernels.cubin -cubin -arch=sm_90)
 build_image(kernels.fatbin -fatbin -arch=sm_90 -Xfatbin=-compress=false)
 
-add_executable(scenarios
+add_library(all_scenarios OBJECT
   programs/code.cpp programs/launch.cpp programs/launching.cpp programs/lifetimes.cpp programs/misuse.cpp
   programs/copies.cpp programs/graphs.cpp programs/planning.cpp programs/program.cpp programs/threads.cpp)
-target_link_libraries(scenarios PRIVATE fake_driver)
+add_executable(scenarios)
+target_link_libraries(scenarios PRIVATE all_scenarios fake_driver)
+
+add_library(requests OBJECT programs/requests.cpp programs/bad_requests.cpp)
+target_include_directories(requests PRIVATE ${PROJECT_SOURCE_DIR}/libelastic/include)
+target_compile_definitions(requests PRIVATE FATBIN="${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin")
+set_source_files_properties(programs/requests.cpp PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
+add_custom_target(preload_images DEPENDS ${images})
+add_dependencies(requests preload_images)
+add_executable(linked)
+target_link_libraries(linked PRIVATE all_scenarios requests elastic fake_driver)
+# The driver and libc come first, so no hook is called.
+add_executable(linked_late)
+target_link_libraries(linked_late PRIVATE all_scenarios requests fake_driver elastic)
+target_link_options(linked_late PRIVATE LINKER:--no-as-needed,-lc)
+
 add_executable(opens_driver programs/opens_driver.cpp)
 add_executable(looks_up programs/looks_up.cpp)
 add_library(hides_library MODULE programs/hides_library.cpp)
@@ -24,7 +39,8 @@ foreach(name first second local wrapper)
 endforeach()
 target_compile_definitions(neighbour_wrapper PRIVATE WRAPS_LAUNCHES)
 
-set(programs scenarios opens_driver looks_up hides_library neighbour_first neighbour_second neighbour_local neighbour_wrapper)
+set(programs all_scenarios scenarios requests linked linked_late opens_driver looks_up hides_library
+  neighbour_first neighbour_second neighbour_local neighbour_wrapper)
 foreach(program IN LISTS programs)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(${program} PRIVATE -O0)
@@ -33,10 +49,11 @@ foreach(program IN LISTS programs)
   set_target_properties(${program} PROPERTIES SKIP_BUILD_RPATH ON)
 endforeach()
 
-add_custom_target(preload_inputs ALL DEPENDS ${images})
+add_custom_target(preload_inputs ALL)
 add_dependencies(preload_inputs ${programs} elastic fake_cupti fake_old_driver)
 
-foreach(name fake routes modes graphs sharing policies partitions regrowth plans copies failures injection lifetimes host)
+foreach(name fake routes modes graphs sharing policies partitions regrowth plans copies failures injection lifetimes host
+    requests stream_settings)
   add_test(NAME preload.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(preload.${name} PROPERTIES LABELS cpu TIMEOUT 900

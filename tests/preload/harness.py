@@ -91,6 +91,8 @@ def has_settled(run: Run) -> bool:
 
 class PreloadTest(unittest.TestCase):
     cache: str
+    program = "scenarios"
+    preloaded: Sequence[Path] = (LIBRARY,)
 
     @classmethod
     def setUpClass(cls) -> None:
@@ -107,7 +109,7 @@ class PreloadTest(unittest.TestCase):
         values = {
             "PATH": os.environ["PATH"],
             "LD_PRELOAD": " ".join([SANITIZER, *map(str, preload)]).strip(),
-            "LD_LIBRARY_PATH": FAKE_CUDA / "lib",
+            "LD_LIBRARY_PATH": f"{FAKE_CUDA / 'lib'}:{LIBRARY.parent}",
             "CUDA_HOME": FAKE_CUDA,
             "ELASTIC_CACHE_DIR": self.cache,
             # The tests of a class share the cache, and must not inherit each other's plans.
@@ -149,9 +151,9 @@ class PreloadTest(unittest.TestCase):
 
     def scenario(self, name: str, settings: Settings, **options: Any) -> Run:
         """`preload` and `until` are as for `execute`. The other options go to the program."""
-        preload, until = options.pop("preload", (LIBRARY,)), options.pop("until", None)
+        preload, until = options.pop("preload", self.preloaded), options.pop("until", None)
         words = [f"{option}={value}" for option, value in {"image": FATBIN, **options}.items()]
-        return self.execute([INPUTS / "scenarios", name, *words], settings, preload, until)
+        return self.execute([INPUTS / self.program, name, *words], settings, preload, until)
 
     def first_that(self, holds: Callable[[Run], bool], name: str, settings: Settings, **options: Any) -> Run:
         """Repeats a scenario that a busy machine can put off its course, as by keeping the gate from draining."""

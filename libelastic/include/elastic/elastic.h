@@ -53,24 +53,23 @@ typedef struct elastic_size {
   unsigned sms;
 } elastic_size;
 
-/* The kernel's last parameter is an elastic::Blocks, which the library fills in: see elastic/blocks.cuh. */
-#define ELASTIC_KERNEL_TAKES_BLOCKS 1U
-
 /* A kernel and how to launch it. Start from ELASTIC_LAUNCH_INIT. */
 typedef struct elastic_launch_config {
   size_t struct_size;
   struct CUfunc_st* function; /* from cuModuleGetFunction or cudaGetFuncBySymbol */
   const void* symbol;         /* optional: the __global__ function, whose file is read if its loading was not seen */
-  unsigned flags;
-  elastic_dim3 grid; /* the logical grid: what the kernel sees */
+  unsigned blocks_parameter;  /* 0; or for a kernel of elastic/blocks.cuh, the number of its parameters */
+  elastic_dim3 grid;          /* the logical grid: what the kernel sees */
   elastic_dim3 block;
   unsigned shared_bytes;
   struct CUstream_st* stream;
   elastic_size size;
 } elastic_launch_config;
 
-#define ELASTIC_LAUNCH_INIT \
-  { sizeof(elastic_launch_config), NULL, NULL, 0, {1, 1, 1}, {1, 1, 1}, 0, NULL, {0, 0, 0, 0} }
+#define ELASTIC_LAUNCH_INIT                                                                     \
+  {                                                                                             \
+    sizeof(elastic_launch_config), NULL, NULL, 0, {1, 1, 1}, {1, 1, 1}, 0, NULL, { 0, 0, 0, 0 } \
+  }
 
 /* Does now what the first such launch would wait for: rewriting, compiling and loading. */
 ELASTIC_API elastic_status elastic_prepare(const elastic_launch_config* config);

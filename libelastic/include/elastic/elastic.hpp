@@ -88,7 +88,7 @@ elastic_launch_config config_for(void (*kernel)(Parameters...), const Config& co
   elastic_launch_config full = ELASTIC_LAUNCH_INIT;
   full.symbol = reinterpret_cast<const void*>(kernel);
   throw_on_failure(cudaGetFuncBySymbol(&full.function, full.symbol));
-  full.flags = kTakesBlocks<Parameters...> ? ELASTIC_KERNEL_TAKES_BLOCKS : 0;
+  full.blocks_parameter = kTakesBlocks<Parameters...> ? sizeof...(Parameters) : 0;
   full.grid = {config.grid.x, config.grid.y, config.grid.z};
   full.block = {config.block.x, config.block.y, config.block.z};
   full.shared_bytes = config.shared_bytes;

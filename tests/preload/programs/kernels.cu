@@ -26,6 +26,15 @@ KERNEL(returns_early) {
   out[threadIdx.x] = out[blockIdx.x];
 }
 
+// As large as an elastic::Blocks.
+struct Record {
+  unsigned long long words[12];
+};
+
+extern "C" __global__ void own_loop(unsigned tag, char small, double wide, int* out, Record record) {
+  out[record.words[0]] = static_cast<int>(tag + small + wide);
+}
+
 __device__ int counter;
 __constant__ int weights[4];
 

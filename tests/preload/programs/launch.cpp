@@ -50,9 +50,13 @@ Launch::Launch(const Code& code, std::string name)
       form_of_arguments(option("arguments", "pointers")) {}
 
 CUresult Launch::run(CUstream stream) const {
+  return static_cast<CUresult>(run_by([&](unsigned tag) { return run_quietly(stream, tag); }));
+}
+
+int Launch::run_by(const std::function<int(unsigned tag)>& submit) const {
   static std::atomic<unsigned> last_tag = number_option("last_tag", 0);
   const unsigned tag = ++last_tag;
-  const CUresult status = run_quietly(stream, tag);
+  const int status = submit(tag);
   std::printf("{\"tag\": %u, \"kernel\": \"%s\", \"grid\": [%u, %u, %u], \"block\": [%u, %u, %u], \"status\": %d}\n",
               tag, kernel.c_str(), grid.x, grid.y, grid.z, block.x, block.y, block.z, status);
   return status;

@@ -5,6 +5,7 @@
 #include <cuda.h>
 
 #include <cstddef>
+#include <functional>
 #include <string>
 
 #include "device/launch_record.h"
@@ -51,6 +52,8 @@ struct Launch {
 
   /// Prints the tag and the outcome.
   CUresult run(CUstream stream) const;
+  /// The same for a launch that `submit` makes, with this tag.
+  int run_by(const std::function<int(unsigned tag)>& submit) const;
   CUresult run_quietly(CUstream stream, unsigned tag) const;
 
   std::string kernel;

@@ -28,12 +28,18 @@ std::vector<std::uint64_t> words_in(const char* bytes, std::size_t size) {
   return words;
 }
 
-/// No test kernel has a parameter as large as the one that rewriting adds.
+bool has_own_loop(const KernelCode& code) {
+  return !code.parameters.empty() && code.parameters.back().bytes == elastic::device::kPublicRecordBytes;
+}
+
+/// No test kernel has another parameter as large as a record. An empty one stands for an ordinary launch.
 std::optional<LaunchRecord> launch_record_of(const Launch& launch, const KernelCode& code) {
-  if (code.parameters.empty() || code.parameters.back().bytes != sizeof(LaunchRecord)) return std::nullopt;
+  if (code.parameters.empty() || (code.parameters.back().bytes != sizeof(LaunchRecord) && !has_own_loop(code)))
+    return std::nullopt;
   LaunchRecord record{};
-  std::memcpy(&record, &launch.arguments[code.parameters.back().offset], sizeof record);
-  return record;
+  std::memcpy(static_cast<void*>(&record), &launch.arguments[code.parameters.back().offset],
+              code.parameters.back().bytes);
+  return record.count == 0 ? std::nullopt : std::optional(record);
 }
 
 /// Nothing here counts in a job, so one that is not all zeros was never cleared.
@@ -43,7 +49,8 @@ const ShareTable* check_loop(const LaunchRecord& record, const Launch& launch, c
   const char* shares = find_memory(context, record.shares, sizeof(ShareTable));
   if (job == nullptr || shares == nullptr) crash("a loop launch points outside its context's memory");
   if (*job != 0) record_violation("a job was not cleared");
-  if (record.control_offset + elastic::device::kControlBytes > launch.dynamic_shared_bytes) {
+  if (!has_own_loop(all<Function>().at(launch.function).code) &&
+      record.control_offset + elastic::device::kControlBytes > launch.dynamic_shared_bytes) {
     record_violation("the control words lie outside shared memory");
   }
   const auto& [last_use, last_stream] = context.job_users[record.job];
@@ -75,7 +82,7 @@ Record describe(const Launch& launch, const Function& function, const Stream& st
   for (const auto [offset, bytes] : function.code.parameters) {
     if (bytes <= sizeof(std::uint64_t)) arguments.push_back(words_in(&launch.arguments[offset], bytes).front());
   }
-  const char* rewritten_mode = load.shares == nullptr ? "slice" : "loop";
+  const char* rewritten_mode = load.shares == nullptr && !has_own_loop(function.code) ? "slice" : "loop";
   const char* original_mode = launch.green == nullptr ? "native" : "partition";
   Record line("launch");
   line.add("kernel", function.name)

@@ -94,6 +94,12 @@ FAKE_STREAM_CALL(cuStreamGetFlags, 5050, (CUstream handle, unsigned* flags), (ha
   *flags = stream_of(handle).queue->waits_for_legacy ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
 }
 
+FAKE_STREAM_CALL(cuStreamSetAttribute, 11000, (CUstream handle, CUstreamAttrID id, const CUstreamAttrValue* value),
+                 (handle, id, value)) {
+  require(id == CU_STREAM_ATTRIBUTE_PRIORITY);
+  stream_of(handle).priority = value->priority;
+}
+
 FAKE_STREAM_CALL(cuStreamGetPriority, 5050, (CUstream handle, int* priority), (handle, priority)) {
   *priority = stream_of(handle).priority;
 }

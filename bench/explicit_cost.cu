@@ -1,0 +1,82 @@
+// Explicit launches: what the host pays for one, and the STP of an arithmetic stream beside a bandwidth stream for each
+// division of an SM's eighths.
+
+#include <elastic/elastic.hpp>
+#include <string>
+
+#include "../samples/requests.cuh"
+#include "../samples/workloads.cuh"
+#include "trains.cuh"
+
+namespace {
+
+struct SizedLaunch {
+  const elastic::Size* size;
+
+  template <class Kernel, class... Arguments>
+  void operator()(Kernel kernel, unsigned blocks, cudaStream_t stream, Arguments... arguments) const {
+    elastic::launch(kernel, {blocks, kBlockThreads, 0, stream, *size}, arguments...);
+  }
+};
+
+__global__ void store(float* out, float value) { out[thread_index()] = value; }
+
+void time_launches() {
+  const elastic::Stream stream;
+  const unsigned blocks = sm_count();
+  float* out = device_array(blocks * kBlockThreads, 1).data();
+  const elastic::Config config{blocks, kBlockThreads, 0, stream, elastic::share(0.5)};
+  elastic::prepare(store, config);
+  std::vector<double> ordinary, added, added_in_all, resizable;
+  for (int train = 0; train < 100; ++train) {
+    const Train plain = run_train(200, [&] { store<<<blocks, kBlockThreads, 0, stream>>>(out, 1); });
+    const Train sized = run_train(200, [&] { elastic::launch(store, config, out, 1); });
+    ordinary.push_back(plain.queued_us);
+    added.push_back(sized.queued_us - plain.queued_us);
+    added_in_all.push_back(sized.done_us - plain.done_us);
+    resizable.push_back(
+        run_train(50, [&] { static_cast<void>(elastic::launch_resizable(store, config, out, 1)); }).queued_us);
+  }
+  print_figure("ordinary launch", 1e3 * median(ordinary), "ns");
+  print_figure("explicit launch, added on the host", 1e3 * median(added), "ns");
+  print_figure("explicit launch, added until it has run", 1e3 * median(added_in_all), "ns");
+  print_figure("resizable launch", 1e3 * median(resizable), "ns");
+}
+
+void divide(Seconds duration) {
+  elastic::Size sizes[2] = {};
+  const Workload computing = arithmetic("arithmetic", 256, 512, SizedLaunch{&sizes[0]});
+  const Workload moving = bandwidth("bandwidth", 1024, SizedLaunch{&sizes[1]});
+  elastic::prepare(iterate_maps, {1, kBlockThreads});
+  elastic::prepare(add_scaled, {1, kBlockThreads});
+  const auto speed_of = [&](const Workload& workload) { return measure_speed(workload, duration / 4, duration); };
+  check(cudaDeviceSynchronize());
+  const double alone[] = {speed_of(computing), speed_of(moving)};
+  const std::uint64_t expected = checksum(computing) ^ checksum(moving);
+  const auto together = [&](const std::string& name, elastic::Size first, elastic::Size second) {
+    sizes[0] = first;
+    sizes[1] = second;
+    auto other = std::async(std::launch::async, speed_of, std::cref(moving));
+    const double own = speed_of(computing);
+    std::printf("%s: %.3f STP\n", name.c_str(), own / alone[0] + other.get() / alone[1]);
+    if ((checksum(computing) ^ checksum(moving)) != expected) throw std::runtime_error("an output is wrong");
+  };
+  together("ordinary launches", {}, {});
+  const unsigned sms = sm_count();
+  for (unsigned eighths = 1; eighths <= 5; ++eighths) {
+    const std::string division = std::to_string(eighths) + " and " + std::to_string(8 - eighths) + " eighths";
+    together(division + " as shares", elastic::share(eighths / 8.0), elastic::share(1 - eighths / 8.0));
+    together(division + " as workers", elastic::workers(eighths * sms), elastic::workers((8 - eighths) * sms));
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Seconds duration = parse_duration(argc, argv);
+  time_launches();
+  divide(duration);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return EXIT_FAILURE;
+}

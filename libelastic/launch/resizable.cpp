@@ -1,0 +1,110 @@
+#include "launch/resizable.h"
+
+#include <algorithm>
+
+#include "driver/api.h"
+#include "launch/loop.h"
+
+namespace elastic::launch {
+
+using driver::api;
+
+std::uint32_t Resizable::seats_of(const Order& order) const {
+  const std::uint32_t occupancy = record_.occupancy;
+  return std::min(order.workers != 0 ? order.workers : order.seats(occupancy), order.gpu().sms * occupancy);
+}
+
+CUresult Resizable::write_table(const Order& order) {
+  const std::uint32_t sms = order.gpu().sms;
+  const device::ShareTable shares = order.is_bound ? device::spread_seats(seats_of(order), record_.occupancy, sms)
+                                                   : device::make_table(order.allotment.share, sms);
+  return OwnTables::write(*table_, shares, order.workspace().control_stream());
+}
+
+Outcome Resizable::launch(Order order, registry::Stream& stream) {
+  const device::Extent grid = order.call.shape.grid;
+  if (grid.size() > device::kMaxWindow) return Outcome::declined(Reason::too_large_to_resize);
+  if (order.kernel.forms()->find(Mode::loop) == nullptr) {
+    const rewrite::Verdict& verdict = order.kernel.forms()->verdict;
+    return Outcome::declined(verdict.allows(Mode::loop) ? Reason::rule : verdict.against_loop);
+  }
+  mirror_carveout(order.kernel, order.conditions.carveout_percent);
+  LoopFit fit = fit_loop(order);
+  if (fit.refusal != Reason::none) return Outcome::declined(fit.refusal);
+  Workspace& workspace = order.workspace();
+  const std::optional<CUdeviceptr> job = workspace.job_of(stream);
+  if (!job) return Outcome::declined(Reason::no_memory);
+  Submission submission(order.call, order.conditions, *fit.form, stream.argument_pointers);
+  if (!submission.has_arguments() || !arguments_.save(order.call, *fit.form))
+    return Outcome::declined(Reason::launch_arguments);
+  if (is_urgent(order, stream)) submission.set_priority(workspace.highest_priority());
+
+  kernel_ = order.kernel.shared_from_this();
+  function_ = fit.form->function;
+  physical_ = fit.physical;
+  physical_.grid.x =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(order.gpu().sms * fit.workers.occupancy, grid.size()));
+  fit.workers.launched = physical_.grid.x;
+  fit.workers.job = *job;
+  fit.workers.serial = workspace.next_serial();
+  record_ = device::loop_record({grid, 0, static_cast<std::uint32_t>(grid.size())}, fit.workers);
+  seats_ = seats_of(order);
+  has_range_ = !order.is_bound;
+
+  const driver::RelaxedCapture relaxed;
+  const driver::ContextScope scope(context().handle);
+  OwnTables& tables = workspace.own_tables();
+  std::unique_lock lock(tables.mutex);
+  table_ = tables.take(record_.serial);
+  if (table_ == nullptr) return Outcome::declined(Reason::too_many_shares);
+  record_.shares = table_->address;
+  CUresult status = write_table(order);
+  // A launch may block until its queue has room, and others must be able to resize meanwhile.
+  lock.unlock();
+  if (status == CUDA_SUCCESS) status = api().cuStreamWaitEvent(order.call.stream, table_->written, 0);
+  if (status == CUDA_SUCCESS) status = submission.submit(record_, physical_, order.call.stream);
+  const bool is_queued = status == CUDA_SUCCESS;
+  if (is_queued) status = api().cuEventRecord(table_->ended, order.call.stream);
+  lock.lock();
+  table_->is_launching = false;
+  return is_queued ? Outcome{.mode = Mode::loop, .status = status} : Outcome::declined(Reason::launch_shape, status);
+}
+
+Outcome Resizable::resize(Size size) {
+  const driver::RelaxedCapture relaxed;
+  const driver::ContextScope scope(context().handle);
+  OwnTables& tables = context().workspace->own_tables();
+  const std::lock_guard lock(tables.mutex);
+  if (!OwnTables::serves(*table_, record_.serial) || !kernel_->is_loaded()) return {Mode::loop};
+  const Call no_call;
+  const Conditions no_conditions;
+  const Order order = order_of(size, no_call, no_conditions, *kernel_);
+  const std::uint32_t seats = seats_of(order);
+  // Workers on SMs that a range no longer has must be replaced too.
+  const bool moves = has_range_ || !order.is_bound;
+  const bool grows = seats > seats_ || moves;
+  CUstream stream = grows ? tables.stream_for_helpers() : nullptr;
+  if (grows && stream == nullptr) return Outcome::declined(Reason::too_many_helpers);
+
+  CUresult status = write_table(order);
+  if (status != CUDA_SUCCESS) return {.mode = Mode::loop, .status = status};
+  const std::uint32_t staying = moves ? 0 : seats_;
+  seats_ = seats;
+  has_range_ = !order.is_bound;
+  if (!grows) return {Mode::loop};
+  // Only a grid that fills the GPU is sure to reach the SMs that have free seats.
+  registry::Shape helpers = physical_;
+  helpers.grid.x = order.gpu().sms * record_.occupancy - staying;
+  device::LaunchRecord record = device::helpers_record(record_, table_->address, seats);
+  status = api().cuStreamWaitEvent(stream, table_->written, 0);
+  if (status == CUDA_SUCCESS) status = launch_kernel({function_, helpers, stream, arguments_.with(&record)});
+  return {.mode = Mode::loop, .status = status};
+}
+
+CUresult Resizable::query() const {
+  const driver::RelaxedCapture relaxed;
+  const std::lock_guard lock(context().workspace->own_tables().mutex);
+  return table_->serial == record_.serial ? api().cuEventQuery(table_->ended) : CUDA_SUCCESS;
+}
+
+}  // namespace elastic::launch

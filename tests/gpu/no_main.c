@@ -1,0 +1,2 @@
+/* `main` is in the library that this program links. */
+extern int main(int count, char** words);
