@@ -23,6 +23,8 @@ __attribute__((no_sanitize("address", "thread", "undefined"))) Dlsym real_dlsym(
   Dlsym found = __atomic_load_n(&found_dlsym, __ATOMIC_RELAXED);
   if (found == nullptr) {
     found = reinterpret_cast<Dlsym>(dlvsym(RTLD_NEXT, "dlsym", kOldestGlibc));
+    // Linked through another library, we come after glibc, and then hide nothing.
+    if (found == nullptr) found = reinterpret_cast<Dlsym>(dlvsym(RTLD_DEFAULT, "dlsym", kOldestGlibc));
     __atomic_store_n(&found_dlsym, found, __ATOMIC_RELAXED);
   }
   return found;

@@ -96,6 +96,11 @@ Paths toolkit_folders(const std::string& root) {
 /// The `nvidia` folders of the Python environments in use.
 Paths wheel_roots() {
   Paths roots;
+  // Our own wheel's files are in elastic/lib and elastic/bin.
+  for (const std::string& folder : own_folders()) {
+    const std::string package = folder_of(folder);
+    if (package.ends_with("/elastic")) roots.push_back(folder_of(package) + "/nvidia");
+  }
   for (const std::string& library : loaded_libraries("lib")) {
     std::string root = folder_of(folder_of(folder_of(library)));
     if (!root.ends_with("/nvidia")) root = folder_of(folder_of(folder_of(real_path(library))));

@@ -89,6 +89,21 @@ TEST_F(CudaLibraries, OneInTheProcessComesFirstAndLeadsToItsWheels) {
   ::dlclose(handle);
 }
 
+// The search starts from the file that holds its code, so a copy of this program plays the wheel's.
+TEST_F(CudaLibraries, AreFoundInTheWheelsBesideOurs) {
+  const std::string program = real_path("/proc/self/exe");
+  if (const std::size_t site_end = program.find("/site/elastic/bin/"); site_end != std::string::npos) {
+    const std::string wheel = program.substr(0, site_end) + "/site/nvidia/cu13/lib/libexample.so.13";
+    EXPECT_THAT(find_cuda_libraries("example"), ElementsAre(wheel));
+    return;
+  }
+  install("site/nvidia/cu13/lib");
+  const std::string copy = real_path(folder.write("site/elastic/bin/copy", contents_of(program), 0700));
+  const std::string only_this =
+      std::string("--gtest_filter=*.") + ::testing::UnitTest::GetInstance()->current_test_info()->name();
+  EXPECT_EXIT(::execl(copy.c_str(), copy.c_str(), only_this.c_str(), nullptr), ::testing::ExitedWithCode(0), "");
+}
+
 TEST(LinkedLibraries, AreKnownByTheStartOfTheirNames) {
   EXPECT_TRUE(is_needed_by_a_library("libc.so"));
   EXPECT_FALSE(is_needed_by_a_library("libcupti"));
