@@ -1,5 +1,7 @@
 #include "support/options.h"
 
+#include <unistd.h>
+
 #include "support/settings.h"
 #include "support/settings_file.h"
 #include "support/text.h"
@@ -29,6 +31,7 @@ void apply_environment(LoadedOptions& loaded) {
 LoadedOptions load_options() {
   LoadedOptions loaded;
   loaded.options.cache_dir = default_cache_dir();
+  loaded.options.status_dir = concat("/dev/shm/libelastic-", ::geteuid());
   if (const std::string path = environment(kConfigVariable); !path.empty()) apply_settings_file(path, loaded);
   apply_environment(loaded);
   if (!loaded.problems.empty()) loaded.options.policy = Policy::off;

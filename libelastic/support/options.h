@@ -26,6 +26,8 @@ struct Options {
   std::uint32_t slice_us = 1000;    ///< How long one slice should run.
   std::uint32_t copy_mb = 4;        ///< The pieces in which large copies go; 0 keeps them whole.
   std::string report;               ///< With `%p` already replaced; empty for none.
+  bool timeline = true;             ///< Whether a report has kernels' times.
+  std::string status_dir;           ///< Where running processes say what they do.
   log::Level log = log::Level::warn;
   std::string cache_dir;  ///< Empty if there is nowhere to put one.
   std::uint64_t cache_bytes = std::uint64_t{1} << 30;

@@ -1,40 +1,17 @@
 #include "support/rules.h"
 
-#include <cxxabi.h>
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
+
+#include "support/kernel_names.h"
 
 namespace elastic {
 namespace {
 
-std::string demangled(const std::string& name) {
-  // Plain names such as "f" would be read as types.
-  if (!name.starts_with("_Z")) return "";
-  const auto release = [](char* text) { std::free(text); };
-  const std::unique_ptr<char, decltype(release)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
-  return text ? text.get() : "";
-}
-
-std::string_view without_last_brackets(std::string_view name, char open, char close) {
-  if (!name.ends_with(close)) return name;
-  std::size_t depth = 0;
-  for (std::size_t at = name.size(); at-- > 0;) {
-    if (name[at] == close) ++depth;
-    if (name[at] == open && --depth == 0) return name.substr(0, at);
-  }
-  return name;
-}
-
-/// Such as "_Z4fillIfEvPT_", "void fill<float>(float*)", "fill<float>" and "fill".
 std::vector<std::string> spellings_of(const std::string& kernel) {
-  const std::string signature = demangled(kernel);
-  if (signature.empty()) return {kernel};
-  std::string_view name = without_last_brackets(signature, '(', ')');
-  if (constexpr std::string_view kResult = "void "; name.starts_with(kResult)) name.remove_prefix(kResult.size());
-  return {kernel, signature, std::string(name), std::string(without_last_brackets(name, '<', '>'))};
+  KernelNames names = names_of(kernel);
+  return {kernel, std::move(names.signature), std::move(names.full), std::move(names.bare)};
 }
 
 bool matches(const std::string& pattern, const std::vector<std::string>& spellings) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "support/files.h"
+#include "support/process.h"
 #include "support/text.h"
 #include "support/user_text.h"
 
@@ -62,8 +63,13 @@ Result<> set_report(Options& options, std::string_view value) {
   std::string path;
   while (!value.empty()) {
     const bool is_pid = value.starts_with("%p");
-    path += is_pid ? concat(::getpid()) : concat(value.front());
-    value.remove_prefix(is_pid || value.starts_with("%%") ? 2 : 1);
+    const bool is_rank = value.starts_with("%r");
+    if (is_pid || is_rank) {
+      path += concat(is_pid ? ::getpid() : mpi_rank().value_or(0));
+    } else {
+      path += value.front();
+    }
+    value.remove_prefix(is_pid || is_rank || value.starts_with("%%") ? 2 : 1);
   }
   return set_path(options.report, path);
 }
@@ -80,7 +86,7 @@ Result<> set_cache_size(Options& options, std::string_view value) {
   return result;
 }
 
-constexpr std::array<Setting, 12> kSettings = {{
+constexpr std::array<Setting, 14> kSettings = {{
     {"policy", "How streams get their shares",
      [](Options& options, std::string_view value) {
        return set_choice(options.policy, value, kPolicyNames, Policy::automatic);
@@ -105,7 +111,11 @@ constexpr std::array<Setting, 12> kSettings = {{
      [](Options& options, std::string_view value) { return set_number(options.slice_us, value, 1, 10'000'000); }},
     {"copy_mb", "The pieces in which large copies go while another stream makes small ones, in MiB",
      [](Options& options, std::string_view value) { return set_number(options.copy_mb, value, 0, 1024); }},
-    {"report", "A JSON file to write at exit", set_report},
+    {"report", "A JSON file to write every two seconds and at exit", set_report},
+    {"timeline", "Whether the report times kernels and has a timeline",
+     [](Options& options, std::string_view value) { return set_choice(options.timeline, value, kSwitchNames, false); }},
+    {"status_dir", "Where running processes leave their figures for `elastic top`",
+     [](Options& options, std::string_view value) { return set_path(options.status_dir, value); }},
     {"log", "The least level of message that goes to stderr", set_log},
     {"cache_dir", "Where compiled kernels are kept",
      [](Options& options, std::string_view value) { return set_path(options.cache_dir, value); }},

@@ -1,0 +1,40 @@
+#include "support/process.h"
+
+#include "support/files.h"
+#include "support/text.h"
+#include "support/user_text.h"
+
+namespace elastic {
+namespace {
+
+constexpr std::uint64_t kLongestFile = 4 << 20;
+
+}  // namespace
+
+std::optional<std::uint64_t> mpi_rank() {
+  // One task of Slurm's may itself start ranks, so it comes last.
+  for (const char* variable :
+       {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "RANK", "SLURM_PROCID"}) {
+    if (const auto rank = whole_number(environment(variable))) return rank;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> own_command() {
+  const auto text = read_whole_file("/proc/self/cmdline", kLongestFile);
+  if (!text) return {};
+  const std::vector<std::string_view> words = split(*text, std::string_view("\0", 1));
+  return {words.begin(), words.end()};
+}
+
+std::optional<std::uint64_t> start_ticks_of(std::uint64_t pid) {
+  constexpr std::size_t kStartField = 19;
+  const auto text = read_whole_file(concat("/proc/", pid, "/stat"), kLongestFile);
+  if (!text) return std::nullopt;
+  // The fields follow the name, which may hold anything. The first is the state.
+  const std::vector<std::string_view> fields = split(std::string_view(*text).substr(text->rfind(')') + 1), " ");
+  if (fields.size() <= kStartField || fields.front() == "Z") return std::nullopt;
+  return whole_number(fields[kStartField]);
+}
+
+}  // namespace elastic
