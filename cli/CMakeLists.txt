@@ -1,4 +1,4 @@
-add_executable(elastic_cli inspect.cpp kernels.cpp main.cpp rewrite.cpp)
+add_executable(elastic_cli fusion_model.cpp inspect.cpp kernels.cpp main.cpp model.cpp rewrite.cpp)
 set_target_properties(elastic_cli PROPERTIES OUTPUT_NAME elastic RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_link_libraries(elastic_cli PRIVATE elastic_prepare CLI11::CLI11 nlohmann_json::nlohmann_json)
 # It must run when copied to a machine with an older C++ runtime.

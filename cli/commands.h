@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "fusion_model.h"
 #include "rewrite/rewrite.h"
 #include "support/result.h"
 
@@ -26,7 +27,15 @@ struct RewriteRequest {
   rewrite::Variant variant;
 };
 
+struct FusionRequest {
+  FusionModel model;
+  double speedup = 1;
+  double operations = 1;  ///< May be infinite.
+  bool as_json = false;
+};
+
 Result<std::string> run_inspect(const InspectRequest& request);
 Result<std::string> run_rewrite(const RewriteRequest& request);
+Result<std::string> run_model_fusion(const FusionRequest& request);
 
 }  // namespace elastic::cli

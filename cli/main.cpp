@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 #include <exception>
+#include <limits>
 
 #include "commands.h"
 #include "support/text.h"
@@ -25,6 +26,16 @@ std::uint32_t parse_architecture(const std::string& given) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc{} || end != text.end() || number < 10) {
     throw CLI::ValidationError("--arch", concat(given, " is not an architecture such as sm_90"));
+  }
+  return number;
+}
+
+double parse_number(const std::string& option, const std::string& text) {
+  if (text == "unbounded") return std::numeric_limits<double>::infinity();
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) {
+    throw CLI::ValidationError(option, concat('"', text, "\" is not a number"));
   }
   return number;
 }
@@ -68,6 +79,27 @@ void describe_rewrite(CLI::App& app, RewriteRequest& request) {
   });
 }
 
+CLI::App& describe_model(CLI::App& app, FusionRequest& request) {
+  CLI::App& model = *app.add_subcommand("model", "Evaluate a performance model")->require_subcommand(0, 1);
+  CLI::App& command = *model.add_subcommand(
+      "fusion", "The fused stages that a speed-up over the CPU needs: N = ((A M + B) / M)(S - 1) / (n - S)");
+  const auto add_number = [&command](const std::string& name, double& number, const char* symbol, const char* help) {
+    const auto store = [name, &number](const std::string& text) { number = parse_number(name, text); };
+    return command.add_option_function<std::string>(name, store, help)->type_name(symbol);
+  };
+  add_number("--speedup", request.speedup, "S", "At least 1, and below n")->required();
+  add_number("--operations", request.operations, "M", "In each stage: at least 1, or `unbounded`")->required();
+  add_number("--coefficient", request.model.coefficient, "A",
+             "26 by default, as the paper prints and its table follows; its own constants give 36");
+  add_number("--constant", request.model.constant, "B", "10 by default");
+  add_number("--threads", request.model.threads, "n", "Of a warp; 32 by default");
+  command.add_flag("--json", request.as_json, "Print JSON");
+  model.callback([&command] {
+    if (!command.parsed()) throw CLI::RequiredError("the model's name, fusion,");
+  });
+  return command;
+}
+
 int fail(int status, std::string_view cause) {
   std::fprintf(stderr, "elastic: %s\n", printable(cause).c_str());
   return status;
@@ -87,17 +119,20 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   InspectRequest inspect;
   RewriteRequest rewrite;
+  FusionRequest fusion;
   const CLI::App& inspect_command = describe_inspect(app, inspect);
   describe_rewrite(app, rewrite);
+  const CLI::App& fusion_command = describe_model(app, fusion);
   try {
     app.parse(argc, argv);
     // Checked last, so that a mistyped subcommand is named as such.
-    if (app.get_subcommands().empty()) throw CLI::RequiredError("a subcommand, inspect or rewrite,");
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("a subcommand, inspect, rewrite or model,");
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
     return fail(kBadUsage, concat(error.what(), " (see elastic --help)"));
   }
+  if (fusion_command.parsed()) return print(run_model_fusion(fusion));
   return print(inspect_command.parsed() ? run_inspect(inspect) : run_rewrite(rewrite));
 }
 

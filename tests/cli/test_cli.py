@@ -117,6 +117,53 @@ class RewriteTest(CommandTest):
         )
 
 
+class FusionModelTest(CommandTest):
+    def answer(self, speedup: float, operations: str, *options: str) -> Any:
+        question = ("model", "fusion", "--speedup", str(speedup), "--operations", operations)
+        return json.loads(self.output_of(*question, "--json", *options))
+
+    def test_the_papers_table(self) -> None:
+        table = {
+            3: (2.49, 2.14, 2.02, 1.97, 1.79),
+            8: (10.5, 9.04, 8.56, 8.31, 7.58),
+            31: (1080, 930, 880, 855, 780),
+        }
+        for speedup, row in table.items():
+            for operations, stages in zip(("1", "2", "3", "4", "unbounded"), row, strict=True):
+                with self.subTest(speedup=speedup, operations=operations):
+                    self.assertAlmostEqual(self.answer(speedup, operations)["stages"], stages, delta=0.02)
+
+    def test_the_constants_are_options(self) -> None:
+        self.assertAlmostEqual(self.answer(31, "1", "--coefficient", "36")["stages"], 1380)
+        self.assertAlmostEqual(self.answer(31, "2", "--constant", "0")["stages"], 780)
+        self.assertAlmostEqual(self.answer(33, "1", "--threads", "65")["stages"], 36)
+
+    def test_the_text_gives_the_stages_and_the_papers_slip(self) -> None:
+        text = self.output_of("model", "fusion", "--speedup", "8", "--operations", "2")
+        self.assertRegex(text, r"model +9\.04 stages")
+        self.assertIn("constants give 36", text)
+
+    def test_what_was_not_measured_has_no_figure(self) -> None:
+        self.assertEqual(self.answer(2.5, "7")["measured"], [])
+        self.assertIn("no measurement", self.output_of("model", "fusion", "--speedup", "2.5", "--operations", "7"))
+
+    def test_questions_without_an_answer(self) -> None:
+        for speedup in ("32", "40", "unbounded"):
+            self.assert_fails(1, "below the 32 threads", "model", "fusion", "--speedup", speedup, "--operations", "1")
+        for speedup in ("0.5", "nan"):
+            self.assert_fails(1, "at least 1", "model", "fusion", "--speedup", speedup, "--operations", "1")
+        question = ("model", "fusion", "--speedup", "3", "--operations")
+        self.assert_fails(1, "operation", *question, "0")
+        self.assert_fails(1, "negative", *question, "1", "--constant=-1")
+        self.assert_fails(1, "finite", *question, "1", "--threads", "inf")
+        self.assert_fails(1, "too large", *question, "1", "--constant", "1e308", "--coefficient", "1e308")
+
+    def test_bad_usage(self) -> None:
+        self.assert_fails(2, "fusion", "model")
+        self.assert_fails(2, "--operations", "model", "fusion", "--speedup", "3")
+        self.assert_fails(2, "many", "model", "fusion", "--speedup", "3", "--operations", "many")
+
+
 class BadInputTest(CommandTest):
     def test_what_is_not_cuda(self) -> None:
         for path in (self.folder / "missing", self.folder, self.file_with(b"hello\n"), ELASTIC):
