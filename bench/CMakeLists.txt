@@ -18,3 +18,16 @@ if(TARGET CUDA::cublas)
   target_sources(tenants PRIVATE tenants/blas.cu)
   target_link_libraries(tenants PRIVATE CUDA::cublas)
 endif()
+
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  # Static where it can be, so that the program runs wherever there is a driver.
+  find_library(ELASTIC_STATIC_OPENMP libgomp.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+  elastic_cuda_program(fusion FOLDER bin/bench SOURCES fusion.cu
+    USES elastic $<IF:$<BOOL:${ELASTIC_STATIC_OPENMP}>,${ELASTIC_STATIC_OPENMP},OpenMP::OpenMP_CXX>)
+  target_compile_options(fusion PRIVATE -Xcompiler=-fopenmp)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    # The CPU is a fair rival only with its vector multiply-adds.
+    target_compile_options(fusion PRIVATE -Xcompiler=-mavx2,-mfma)
+  endif()
+endif()

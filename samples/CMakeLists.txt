@@ -4,3 +4,8 @@ foreach(sample arithmetic_and_bandwidth copies_and_kernels explicit_launches fou
   add_dependencies(samples ${sample})
 endforeach()
 target_link_libraries(explicit_launches PRIVATE elastic)
+
+elastic_cuda_program(elastic_kernel FOLDER bin/samples SOURCES elastic_kernel.cu USES elastic)
+elastic_cuda_program(fused_stages FOLDER bin/samples SOURCES fused_stages.cu USES elastic)
+target_compile_options(fused_stages PRIVATE --extended-lambda)
+add_dependencies(samples elastic_kernel fused_stages)

@@ -15,7 +15,7 @@ namespace elastic::detail {
 inline constexpr std::size_t kWidestAccess = 16;
 inline constexpr unsigned kTileThreads = 256;
 /// What a thread asks for before it uses any of it, and in how many elements at most.
-inline constexpr std::size_t kBytesInFlight = 64;
+inline constexpr std::size_t kBytesInFlight = 32;
 inline constexpr std::size_t kMostElementsInFlight = 16;
 
 /// With `kWhole`, each pack is one access, for which the arrays must be aligned.
