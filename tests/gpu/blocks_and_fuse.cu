@@ -93,7 +93,8 @@ void threads_leave_early(const Fixture& fixture) {
   for (const Kernel kernel : {continues_from, returns_from}) {
     expect_at_every_size(fixture, kernel, kLimit, [](std::size_t word) { return word < kLimit; });
   }
-  for (const Kernel kernel : {first_threads_break, first_threads_return_before_the_loop}) {
+  for (const Kernel kernel :
+       {first_threads_break, first_threads_break_in_a_worker, first_threads_return_before_the_loop}) {
     for (const unsigned leaving : {1U, 35U, kBlockThreads}) {
       expect_at_every_size(fixture, kernel, leaving, [=](std::size_t word) { return word % kBlockThreads >= leaving; });
     }

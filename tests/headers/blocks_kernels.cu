@@ -57,6 +57,15 @@ __global__ void first_threads_break(int* out, unsigned threads, elastic::Blocks 
   __syncthreads();
 }
 
+__global__ void first_threads_break_in_a_worker(int* out, unsigned threads, elastic::Blocks blocks) {
+  elastic::Worker worker(blocks);
+  for (const uint3 block : worker) {
+    if (thread_number() < threads) break;
+    atomicAdd(&out[word_of(block, blocks)], 1);
+  }
+  __syncthreads();
+}
+
 __global__ void first_threads_return_before_the_loop(int* out, unsigned threads, elastic::Blocks blocks) {
   elastic::Worker worker(blocks);
   if (thread_number() < threads) return;

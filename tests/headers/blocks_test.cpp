@@ -87,7 +87,8 @@ TEST(Blocks, ThreadsPastALimitMayContinueOrReturn) {
 }
 
 TEST(Blocks, TheOtherThreadsGoOnWhenTheLeaderLeaves) {
-  for (const char* kernel : {"first_threads_break", "first_threads_return_before_the_loop"}) {
+  for (const char* kernel :
+       {"first_threads_break", "first_threads_break_in_a_worker", "first_threads_return_before_the_loop"}) {
     for (std::uint64_t seed = 0; seed < seed_count(60); ++seed) {
       Random random(~seed);
       const std::uint32_t leaving = random.pick({1U, 32U, 35U, 40U});
