@@ -8,8 +8,7 @@
 namespace elastic::interpose {
 namespace {
 
-// A preloaded library is initialised on the main thread.
-__attribute__((constructor)) void at_load() { runtime::Runtime::stop_when_this_thread_exits(); }
+__attribute__((constructor)) void at_load() { runtime::Runtime::stop_when_main_returns(); }
 
 // This runs after the program's destructors, so the report has their launches too.
 __attribute__((destructor)) void at_exit() {

@@ -1,19 +1,24 @@
 #include "api/answer.h"
 
-#include <array>
 #include <mutex>
 #include <set>
 
 #include "driver/api.h"
 #include "driver/lookup.h"
+#include "support/per_thread.h"
 
 namespace elastic::api {
 namespace {
 
-// Plain characters, so that a program's destructors can still fail with a cause.
-constinit thread_local std::array<char, 512> last_error{};
+struct LastError {
+  std::string cause;
+};
 
-// A template's name can be longer than the whole message.
+// The first release's. A struct that grows must still be taken at this size.
+static_assert(sizeof(elastic_launch_config) == 88 && sizeof(elastic_kernel_info) == 64 &&
+              sizeof(elastic_stream_info) == 48);
+
+// A template's name can be pages long.
 constexpr std::size_t kLongestName = 200;
 
 elastic_status status_for(Reason reason) {
@@ -24,6 +29,7 @@ elastic_status status_for(Reason reason) {
     case Reason::load_failed: return ELASTIC_CUDA_ERROR;
     case Reason::not_ready:
     case Reason::shared_stream: return ELASTIC_BUSY;
+    case Reason::exiting: return ELASTIC_UNAVAILABLE;
     case Reason::captured: return ELASTIC_CAPTURING;
     case Reason::launch_shape:
     case Reason::launch_arguments:
@@ -37,7 +43,8 @@ elastic_status status_for(Reason reason) {
 }
 
 std::string cause_of(Reason reason, const registry::Kernel& kernel) {
-  if (reason == Reason::not_ready) return "the GPU did not come to rest for it to be loaded; prepare it earlier";
+  if (reason == Reason::not_ready)
+    return "it could not be loaded, as the GPU did not come to rest or a stream was capturing; prepare it earlier";
   if (reason == Reason::captured) return "its stream is capturing, and a graph cannot hold this launch";
   const registry::Forms* forms = kernel.forms();
   std::string cause(forms != nullptr && forms->all.empty() && forms->failure == reason ? explain(*forms)
@@ -49,7 +56,11 @@ std::string cause_of(Reason reason, const registry::Kernel& kernel) {
 }  // namespace
 
 elastic_status fail(elastic_status status, std::string_view cause) noexcept {
-  last_error[cause.copy(last_error.data(), last_error.size() - 1)] = '\0';
+  try {
+    PerThread<LastError>::get().cause = cause;
+  } catch (const std::exception&) {
+    return ELASTIC_INTERNAL_ERROR;
+  }
   return status;
 }
 
@@ -105,7 +116,10 @@ elastic_status fail_for_stream(CUstream stream) {
 
 }  // namespace elastic::api
 
-const char* elastic_last_error() { return elastic::api::last_error.data(); }
+const char* elastic_last_error() {
+  const auto* error = elastic::PerThread<elastic::api::LastError>::existing();
+  return error == nullptr ? "" : error->cause.c_str();
+}
 
 const char* elastic_status_message(elastic_status status) {
   switch (status) {

@@ -4,6 +4,7 @@
 
 #include "api/answer.h"
 #include "api/unseen.h"
+#include "driver/api.h"
 #include "launch/loop.h"
 #include "measure/occupancy.h"
 
@@ -59,6 +60,14 @@ elastic_status find_kernel(runtime::Runtime& runtime, const elastic_launch_confi
     return fail(ELASTIC_LIMIT,
                 concat("a kernel that takes blocks has at most ", launch::kMostOwnLoopParameters, " parameters"));
   registry::Registry& registry = runtime.registry();
+  // A function of another context would be taken for this one's, with that one's variables.
+  CUcontext current = nullptr;
+  if (driver::api().cuCtxGetCurrent(&current) != CUDA_SUCCESS || current == nullptr)
+    return fail_for_stream(named(config->stream));
+  if (const registry::Stream* stream = registry.look_up(named(config->stream), nullptr).stream;
+      stream != nullptr && !stream->is_green && stream->context->handle != current) {
+    return fail(ELASTIC_INVALID_ARGUMENT, "the stream is not of this thread's current device or context");
+  }
   const auto look_up = [&] { return registry.look_up(named(config->stream), config->function); };
   registry::Parties parties = look_up();
   if (parties.kernel != nullptr && !is_known(*parties.kernel, config->symbol)) {

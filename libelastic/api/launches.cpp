@@ -37,11 +37,10 @@ elastic_status elastic_launch(const elastic_launch_config* config, void** argume
 elastic_status elastic_job_resize(elastic_job* job, const elastic_size* size) {
   return api::serve([&](runtime::Runtime& runtime) {
     if (size == nullptr) return api::fail(ELASTIC_INVALID_ARGUMENT, "the size is null");
-    const launch::Gate::Passage passage(runtime.gate());
     if (const elastic_status status = check(job); status != ELASTIC_OK) return status;
     const registry::Kernel& kernel = job->launch.kernel();
     if (const elastic_status status = api::check(*size, kernel.context->gpu); status != ELASTIC_OK) return status;
-    return api::answer(job->launch.resize(api::size_of(*size)), kernel);
+    return api::answer(job->launch.resize(api::size_of(*size), runtime.gate()), kernel);
   });
 }
 

@@ -82,7 +82,11 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
   }
   const bool loops_this_launch =
       may_use(Mode::loop) && !request.in_clusters && build.verdict.loops_with(request.shape.block);
-  if (may_use(Mode::slice) && !loops_this_launch) compiled = add(build, {Mode::slice}, first_compiler);
+  // A later request with another block has nothing else to fall back on.
+  const bool may_need_slices =
+      request.is_answered && (build.verdict.assumes_whole_warps || build.verdict.assumes_warps_in_rows);
+  if (may_use(Mode::slice) && (!loops_this_launch || may_need_slices))
+    compiled = add(build, {Mode::slice}, first_compiler);
   if (build.forms.empty()) {
     build.failure = Reason::compiler_failed;
     build.problem = compiled.error().message;

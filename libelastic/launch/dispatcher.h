@@ -54,6 +54,9 @@ class Dispatcher {
   /// As a loop or in slices, at the size that the program chose. Needs the stream's order held.
   Outcome launch_sized(Order& order, registry::Stream& stream, Latches::Hold& hold);
 
+  bool rewrites_all_of(const registry::Stream& stream) const {
+    return options_.policy == Policy::fixed && stream.is_scheduled();
+  }
   StreamShares& shares() { return shares_; }
 
   /// For each launch of a kernel or a graph.

@@ -39,7 +39,7 @@ void Graphs::mirror(Executable* executable, const Change& change) {
 
 void Graphs::instantiated(CUgraphExec handle, CUgraph graph, std::uint64_t flags) {
   forget(handle);
-  if (!options_.schedules_all() || !driver::graph_api().is_complete) return;
+  if ((options_.policy == Policy::off && !options_.loading.is_linked) || !driver::graph_api().is_complete) return;
   const std::shared_ptr<registry::Context> context = registry_.current_context();
   if (!context) return;
   auto executable = std::make_shared<Executable>(GraphScope{registry_, context}, flags);
@@ -60,6 +60,8 @@ void Graphs::updated(CUgraphExec handle, CUgraph graph) {
     executable->may_wait = true;
     if (!is_affordable) return executable->abandon(Reason::graph_changed);
     executable->follow(graph, options_.policy == Policy::fixed);
+    // It was read only to know whether it may wait.
+    if (!options_.schedules_all()) executable->abandon(Reason::only_linked);
   });
 }
 

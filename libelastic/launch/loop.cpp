@@ -25,7 +25,8 @@ LoopFit fit_form(const Order& order, const registry::Form& form) {
   if (!order.fixed && units <= seats) return {Reason::small_grid};
   const bool is_exact = order.allotment.exact || order.is_below_one_seat(occupancy);
   const std::uint32_t launched = is_exact ? seats : order.gpu().sms * occupancy;
-  physical.grid.x = static_cast<std::uint32_t>(std::min<std::uint64_t>(launched, units));
+  // Only a grid that fills the GPU is sure to reach the SMs of a range.
+  physical.grid.x = order.has_range() ? launched : static_cast<std::uint32_t>(std::min<std::uint64_t>(launched, units));
   return {.form = &form,
           .workers = {.shares = order.workspace().table(order.table),
                       .launched = physical.grid.x,

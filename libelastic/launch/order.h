@@ -26,14 +26,15 @@ struct Order {
   std::uint32_t workers = 0;        ///< With `fixed`; 0 for the share's.
   std::uint32_t block_threads = 0;  ///< For a form with resized blocks; 0 for registry::kResizedThreads.
 
-  bool is_bound = false;  ///< The share is the program's limit: less than a block on each SM must not become one.
+  bool is_sized = false;           ///< The program chose the size, which is a limit.
   bool may_copy_constants = true;  ///< Nothing can come between the copy and the launch.
 
   const driver::Gpu& gpu() const { return kernel.context->gpu; }
   Workspace& workspace() const { return *kernel.context->workspace; }
   bool is_long() const { return kernel.time_of(call.shape) >= registry::kLongLaunch; }
+  bool has_range() const { return is_sized && allotment.share.sms != gpu().sms; }
   bool is_below_one_seat(std::uint32_t occupancy) const {
-    return is_bound && allotment.share.of_each * occupancy < device::kWholeSm;
+    return is_sized && !has_range() && allotment.share.of_each * occupancy < device::kWholeSm;
   }
   std::uint32_t seats(std::uint32_t occupancy) const {
     const device::Share share = allotment.share;

@@ -32,7 +32,7 @@ class Partition {
   /// While a copy is held, the partition is not replaced.
   using Pin = std::shared_ptr<const CUcontext>;
 
-  bool is_for(device::Share share) const { return range_.load() == range_of(share); }
+  bool is_for(device::Share share) const { return share.sms != 0 && range_.load() == range_of(share); }
   Pin context() const { return context_; }
 
   /// Takes a stream's lease, below kLanes. Null if the lane cannot be had.

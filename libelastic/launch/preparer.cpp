@@ -31,6 +31,7 @@ Preparer::Preparer(const Options& options, int driver_version, registry::Registr
     : registry_(registry),
       quiet_(quiet),
       builder_(options, driver_version),
+      is_interposed_(options.loading.is_interposed),
       thread_("elastic-prepare", [this] { return step(); }) {}
 
 void Preparer::request(Request request) {
@@ -85,7 +86,7 @@ void Preparer::wait() {
   if (!tried_.wait_for(lock, kLongestWait, [&] { return stopped_ || requests_tried_ >= made; })) requests_tried_ = made;
 }
 
-void Preparer::insist() {
+bool Preparer::insist() {
   ++insisting_;
   {
     const std::lock_guard lock(mutex_);
@@ -93,6 +94,8 @@ void Preparer::insist() {
   }
   wait();
   --insisting_;
+  const std::lock_guard lock(mutex_);
+  return !stopped_;
 }
 
 void Preparer::stop() {
@@ -148,13 +151,17 @@ Preparer::Duration Preparer::step() {
     for (const auto& [context, partitions] : chores_) contexts.insert(context);
   }
   vet_requested();
-  for (const ContextPointer& context : contexts) load_into(context);
+  // Without hooks, captures and resets are unseen, so the context is touched only while the program waits for that.
+  const bool may_load = is_interposed_ || insisting_ != 0;
+  for (const ContextPointer& context : contexts) {
+    if (may_load) load_into(context);
+  }
   if (!refused_.empty()) return {};
 
   const std::lock_guard lock(mutex_);
   requests_tried_ = std::max(requests_tried_, requests_taken_);
   tried_.notify_all();
-  if (unloaded_.empty() && chores_.empty()) return driver::OwnThread::kUntilWoken;
+  if (!is_interposed_ || (unloaded_.empty() && chores_.empty())) return driver::OwnThread::kUntilWoken;
   return std::max<Duration>(kRetryAfterCapture, quiet_.resting_until() - Clock::now());
 }
 

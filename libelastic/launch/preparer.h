@@ -43,7 +43,8 @@ class Preparer {
   void wait();
 
   /// The same for a program that has asked for the result: the GPU gets the longest time to drain, and at once.
-  void insist();
+  /// False once the thread has stopped.
+  bool insist();
 
   void stop();
 
@@ -62,6 +63,7 @@ class Preparer {
   registry::Registry& registry_;
   Quiet& quiet_;
   Builder builder_;
+  const bool is_interposed_;
 
   // The thread's own.
   std::vector<Build> unloaded_;

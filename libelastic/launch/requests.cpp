@@ -68,7 +68,7 @@ Reason Requests::prepare(const Wanted& wanted) {
     preparer_.request({kernel.shared_from_this(), wanted.call.shape, conditions.in_clusters(), true});
     Patience patience;
     do {
-      preparer_.insist();
+      if (!preparer_.insist()) return Reason::exiting;
     } while (kernel.forms() == nullptr && patience.waits_again());
   }
   if (kernel.forms() == nullptr) return Reason::not_ready;
@@ -76,6 +76,10 @@ Reason Requests::prepare(const Wanted& wanted) {
 }
 
 Outcome Requests::launch(const Wanted& wanted, Resizable* resizable) {
+  if (resizable == nullptr && !wanted.size.is_given() && wanted.kernel.own_loops_parameters == 0) {
+    const auto native = [&] { return launch_kernel(wanted.call); };
+    return {.status = dispatcher_.launch(wanted.call, Native(native))};
+  }
   for (Patience patience;;) {
     const Outcome outcome = attempt(wanted, resizable);
     if (outcome.reason == Reason::not_ready) {
@@ -104,6 +108,8 @@ Outcome Requests::attempt(const Wanted& wanted, Resizable* resizable) {
   registry::Stream& stream = *parties.stream;
   const Size size = wanted.size.is_given() ? wanted.size : Size{stream.wishes.share};
   if (size.is_given() || resizable != nullptr) return launch_sized(wanted, size, stream, hold, resizable);
+  if (dispatcher_.rewrites_all_of(stream) && wanted.kernel.forms() == nullptr)
+    return Outcome::declined(Reason::not_ready);
   const auto native = [&] { return launch_without_job(wanted); };
   return {.status = dispatcher_.launch(call, stream, wanted.kernel, hold, Native(native))};
 }

@@ -16,8 +16,8 @@ std::uint32_t Resizable::seats_of(const Order& order) const {
 
 CUresult Resizable::write_table(const Order& order) {
   const std::uint32_t sms = order.gpu().sms;
-  const device::ShareTable shares = order.is_bound ? device::spread_seats(seats_of(order), record_.occupancy, sms)
-                                                   : device::make_table(order.allotment.share, sms);
+  const device::ShareTable shares = order.has_range() ? device::make_table(order.allotment.share, sms)
+                                                      : device::spread_seats(seats_of(order), record_.occupancy, sms);
   return OwnTables::write(*table_, shares, order.workspace().control_stream());
 }
 
@@ -37,19 +37,19 @@ Outcome Resizable::launch(Order order, registry::Stream& stream) {
   Submission submission(order.call, order.conditions, *fit.form, stream.argument_pointers);
   if (!submission.has_arguments() || !arguments_.save(order.call, *fit.form))
     return Outcome::declined(Reason::launch_arguments);
-  if (is_urgent(order, stream)) submission.set_priority(workspace.highest_priority());
+  priority_ = is_urgent(order, stream) ? workspace.highest_priority() : stream.priority.load();
+  submission.set_priority(priority_);
 
   kernel_ = order.kernel.shared_from_this();
   function_ = fit.form->function;
   physical_ = fit.physical;
-  physical_.grid.x =
-      static_cast<std::uint32_t>(std::min<std::uint64_t>(order.gpu().sms * fit.workers.occupancy, grid.size()));
+  physical_.grid.x = order.gpu().sms * fit.workers.occupancy;
   fit.workers.launched = physical_.grid.x;
   fit.workers.job = *job;
   fit.workers.serial = workspace.next_serial();
   record_ = device::loop_record({grid, 0, static_cast<std::uint32_t>(grid.size())}, fit.workers);
-  seats_ = seats_of(order);
-  has_range_ = !order.is_bound;
+  seated_ = seats_ = seats_of(order);
+  has_range_ = order.has_range();
 
   const driver::RelaxedCapture relaxed;
   const driver::ContextScope scope(context().handle);
@@ -70,34 +70,42 @@ Outcome Resizable::launch(Order order, registry::Stream& stream) {
   return is_queued ? Outcome{.mode = Mode::loop, .status = status} : Outcome::declined(Reason::launch_shape, status);
 }
 
-Outcome Resizable::resize(Size size) {
+Outcome Resizable::resize(Size size, Gate& gate) {
   const driver::RelaxedCapture relaxed;
   const driver::ContextScope scope(context().handle);
+  {
+    const std::lock_guard lock(context().workspace->own_tables().mutex);
+    if (!OwnTables::serves(*table_, record_.serial)) return {Mode::loop};
+    const Call no_call;
+    const Conditions no_conditions;
+    const Order order = order_of(size, no_call, no_conditions, *kernel_);
+    if (const CUresult status = write_table(order); status != CUDA_SUCCESS)
+      return {.mode = Mode::loop, .status = status};
+    seats_ = seats_of(order);
+    const bool moves = std::exchange(has_range_, order.has_range()) || order.has_range();
+    seated_ = moves ? 0 : std::min(seated_, seats_);
+    if (seated_ == seats_) return {Mode::loop};
+  }
+  // Only now, because a closed gate waits for this very launch.
+  const Gate::Passage passage(gate);
+  return send_helpers();
+}
+
+Outcome Resizable::send_helpers() {
   OwnTables& tables = context().workspace->own_tables();
   const std::lock_guard lock(tables.mutex);
-  if (!OwnTables::serves(*table_, record_.serial) || !kernel_->is_loaded()) return {Mode::loop};
-  const Call no_call;
-  const Conditions no_conditions;
-  const Order order = order_of(size, no_call, no_conditions, *kernel_);
-  const std::uint32_t seats = seats_of(order);
-  // Workers on SMs that a range no longer has must be replaced too.
-  const bool moves = has_range_ || !order.is_bound;
-  const bool grows = seats > seats_ || moves;
-  CUstream stream = grows ? tables.stream_for_helpers() : nullptr;
-  if (grows && stream == nullptr) return Outcome::declined(Reason::too_many_helpers);
-
-  CUresult status = write_table(order);
-  if (status != CUDA_SUCCESS) return {.mode = Mode::loop, .status = status};
-  const std::uint32_t staying = moves ? 0 : seats_;
-  seats_ = seats;
-  has_range_ = !order.is_bound;
-  if (!grows) return {Mode::loop};
+  if (seated_ == seats_ || !OwnTables::serves(*table_, record_.serial) || !kernel_->is_loaded()) return {Mode::loop};
+  CUstream stream = tables.stream_for_helpers();
+  if (stream == nullptr) return Outcome::declined(Reason::too_many_helpers);
   // Only a grid that fills the GPU is sure to reach the SMs that have free seats.
   registry::Shape helpers = physical_;
-  helpers.grid.x = order.gpu().sms * record_.occupancy - staying;
-  device::LaunchRecord record = device::helpers_record(record_, table_->address, seats);
-  status = api().cuStreamWaitEvent(stream, table_->written, 0);
-  if (status == CUDA_SUCCESS) status = launch_kernel({function_, helpers, stream, arguments_.with(&record)});
+  helpers.grid.x -= std::exchange(seated_, seats_);
+  device::LaunchRecord record = device::helpers_record(record_, table_->address, seats_);
+  CUlaunchAttribute priority{.id = CU_LAUNCH_ATTRIBUTE_PRIORITY};
+  priority.value.priority = priority_;
+  CUresult status = api().cuStreamWaitEvent(stream, table_->written, 0);
+  if (status == CUDA_SUCCESS)
+    status = launch_kernel({function_, helpers, stream, arguments_.with(&record), nullptr, {&priority, 1}});
   return {.mode = Mode::loop, .status = status};
 }
 

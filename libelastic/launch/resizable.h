@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "launch/gate.h"
 #include "launch/size.h"
 #include "launch/submission.h"
 
@@ -18,7 +19,7 @@ class Resizable {
   Outcome launch(Order order, registry::Stream& stream);
 
   /// These are for a launch that was queued, in a context that is alive.
-  Outcome resize(Size size);
+  Outcome resize(Size size, Gate& gate);
   /// CUDA_ERROR_NOT_READY while it is queued or running.
   CUresult query() const;
 
@@ -27,6 +28,7 @@ class Resizable {
  private:
   registry::Context& context() const { return *kernel_->context; }
   CUresult write_table(const Order& order);
+  Outcome send_helpers();
   std::uint32_t seats_of(const Order& order) const;
 
   std::shared_ptr<registry::Kernel> kernel_;
@@ -35,8 +37,10 @@ class Resizable {
   device::LaunchRecord record_{};
   SavedArguments arguments_;
   OwnTables::Table* table_ = nullptr;
+  int priority_ = 0;
   std::uint32_t seats_ = 0;
-  bool has_range_ = false;  ///< Of SMs.
+  std::uint32_t seated_ = 0;  ///< Workers that are known to be where the table wants them.
+  bool has_range_ = false;    ///< Of SMs.
 };
 
 }  // namespace elastic::launch

@@ -19,17 +19,17 @@ Order order_of(Size size, const Call& call, const Conditions& conditions, regist
           .allotment = {.share = share, .elastic = true, .exact = size.workers != 0},
           .fixed = true,
           .workers = size.workers,
-          .is_bound = share.sms == gpu_sms};
+          .is_sized = true};
 }
 
 bool is_urgent(const Order& order, const registry::Stream& stream) {
   const bool is_whole = order.workers == 0 && order.allotment.share == device::whole_gpu(order.gpu().sms);
-  return !is_whole && !stream.is_outranked();
+  return !is_whole && !stream.is_outranked() && stream.wishes.latency_class != registry::LatencyClass::throughput;
 }
 
 bool find_table(Order& order) {
   if (order.allotment.share == device::whole_gpu(order.gpu().sms)) return true;
-  order.table = order.workspace().constant_table(order.allotment.share);
+  order.table = order.workspace().constant_table(order.allotment.share, order.call.stream);
   return order.table != Workspace::kWholeTable;
 }
 

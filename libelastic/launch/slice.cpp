@@ -21,7 +21,7 @@ std::uint64_t blocks_in_flight(const Order& order, std::uint32_t occupancy, std:
   const std::uint32_t wave = order.gpu().sms * occupancy;
   const std::uint32_t seats = order.seats(occupancy);
   const Nanoseconds per_block(order.kernel.nanoseconds_per_block.load(std::memory_order_relaxed));
-  if (per_block.count() <= 0 || (seats < wave && per_block * wave >= kShortestSlice)) return seats;
+  if (order.is_sized || per_block.count() <= 0 || (seats < wave && per_block * wave >= kShortestSlice)) return seats;
   const double waves = length / (per_block * wave) * seats / wave;
   return wave * static_cast<std::uint64_t>(std::clamp(waves, 1.0, 1e6));
 }
@@ -74,9 +74,10 @@ Outcome launch_slices(const Order& order, registry::Stream& stream, const SliceS
 
   CUstream own = order.call.stream;
   const SideStream* side = nullptr;
-  if (settings.may_use_side_stream && shape.grid.size() > blocks) side = order.workspace().side_stream_of(stream, own);
+  if (settings.may_use_side_stream && shape.grid.size() > blocks && (blocks > 1 || !order.is_sized))
+    side = order.workspace().side_stream_of(stream, own);
   if (side != nullptr && !order_after(own, side->stream, side->event)) side = nullptr;
-  if (side != nullptr && order.workers == 0) blocks = (blocks + 1) / 2;
+  if (side != nullptr && (order.workers == 0 || order.is_sized)) blocks = (blocks + 1) / 2;
 
   Slicer slicer(order, submission);
   CUresult status = CUDA_SUCCESS;

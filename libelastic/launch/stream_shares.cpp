@@ -61,7 +61,8 @@ bool StreamShares::request(const Call& call) {
     is_missing = true;
   } else if (means == Means::partition) {
     const device::Share partition = stream->wishes.partition.load().share;
-    is_missing = preparer_.request_partitions(stream->context, {&partition, 1}) == Preparer::Readiness::pending;
+    is_missing = partition.sms != 0 &&
+                 preparer_.request_partitions(stream->context, {&partition, 1}) == Preparer::Readiness::pending;
   }
   return is_missing && registry::coarse_now() - stream->wishes.waited_in_vain_at.load() > kBetweenVainWaits;
 }

@@ -32,6 +32,7 @@ Result<> Workspace::allocate() {
   if (status == CUDA_SUCCESS)
     status = api().cuStreamCreateWithPriority(&control_, CU_STREAM_NON_BLOCKING, highest_priority_);
   if (status == CUDA_SUCCESS) status = api().cuEventCreate(&written_, CU_EVENT_DISABLE_TIMING);
+  if (status == CUDA_SUCCESS) status = api().cuEventCreate(&constants_written_, CU_EVENT_DISABLE_TIMING);
   if (status == CUDA_SUCCESS) {
     const device::Share whole = device::whole_gpu(sms_);
     staged_ = static_cast<ShareTable*>(pinned);
@@ -75,16 +76,24 @@ void Workspace::regrow(std::uint32_t index) {
   if (!changed_[index]) regrowths_[index].send_helpers(table(index), written_);
 }
 
-std::uint32_t Workspace::constant_table(device::Share share) {
-  std::unique_lock lock(constants_mutex_);
+std::uint32_t Workspace::constant_table(device::Share share, CUstream waiting) {
+  const std::lock_guard lock(constants_mutex_);
   const auto place = static_cast<std::uint32_t>(std::ranges::find(constants_, share) - constants_.begin());
   if (place == kConstantTables) return kWholeTable;
   const std::uint32_t index = kWholeTable + 1 + place;
-  if (place < constants_.size()) return index;
-  constants_.push_back(share);
-  lock.unlock();
-  staged_[index] = device::make_table(share, sms_);
-  api().cuMemcpyHtoDAsync(table(index), &staged_[index], sizeof(ShareTable), control_);
+  if (place == constants_.size()) {
+    staged_[index] = device::make_table(share, sms_);
+    if (api().cuMemcpyHtoDAsync(table(index), &staged_[index], sizeof(ShareTable), control_) != CUDA_SUCCESS ||
+        api().cuEventRecord(constants_written_, control_) != CUDA_SUCCESS) {
+      return kWholeTable;
+    }
+    constants_.push_back(share);
+    is_writing_constants_ = true;
+  }
+  if (waiting == nullptr || !is_writing_constants_) return index;
+  const driver::RelaxedCapture relaxed;
+  is_writing_constants_ = api().cuEventQuery(constants_written_) == CUDA_ERROR_NOT_READY;
+  if (is_writing_constants_) api().cuStreamWaitEvent(waiting, constants_written_, 0);
   return index;
 }
 

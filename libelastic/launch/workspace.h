@@ -53,7 +53,8 @@ class Workspace {
   Partitions& partitions() { return partitions_; }
 
   /// A table that soon gives this share, for good; or the whole GPU's, if none is left. In the workspace's context.
-  std::uint32_t constant_table(device::Share share);
+  /// What `waiting` is given next, unless that is null, begins only once the table is written.
+  std::uint32_t constant_table(device::Share share, CUstream waiting = nullptr);
   OwnTables& own_tables() { return own_tables_; }
   GraphJobs& graph_jobs() { return graph_jobs_; }
 
@@ -97,6 +98,8 @@ class Workspace {
   GraphJobs graph_jobs_;
   std::mutex constants_mutex_;
   std::vector<device::Share> constants_;
+  CUevent constants_written_ = nullptr;
+  bool is_writing_constants_ = false;
 };
 
 }  // namespace elastic::launch

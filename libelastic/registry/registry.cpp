@@ -61,7 +61,11 @@ std::shared_ptr<Kernel> Registry::find_kernel(CUfunction function, CUkernel kern
 bool Registry::is_capturing(CUstream stream) const {
   if (captures_.load(std::memory_order_relaxed) == 0 && loading_.is_interposed) return false;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return api().cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult result = api().cuStreamIsCapturing(stream, &status);
+  if (result == CUDA_ERROR_INVALID_HANDLE || result == CUDA_ERROR_INVALID_CONTEXT ||
+      result == CUDA_ERROR_NOT_INITIALIZED)
+    return false;
+  return result != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 Stream* Registry::stream_of(CUstream handle) {

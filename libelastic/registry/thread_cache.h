@@ -6,6 +6,7 @@
 
 #include "registry/kernel.h"
 #include "registry/stream.h"
+#include "support/per_thread.h"
 
 namespace elastic::registry {
 
@@ -17,7 +18,7 @@ class ThreadCache {
     std::shared_ptr<Kernel> kernel;
   };
 
-  static ThreadCache& current();
+  static ThreadCache& current() { return PerThread<ThreadCache>::get(); }
 
   /// Empties it if it was filled in another generation.
   void keep_only(std::uint64_t generation) {

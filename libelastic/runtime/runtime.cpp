@@ -1,6 +1,8 @@
 #include "runtime/runtime.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -51,6 +53,7 @@ Runtime* Runtime::get() {
     int driver_version = 0;
     driver::api().cuDriverGetVersion(&driver_version);
     log::info(loading.is_preloaded ? "active" : "linked", ", with the policy ", name_of(loaded.options.policy));
+    stop_when_main_returns();
     pthread_atfork(nullptr, nullptr, [] { instance = nullptr; });
     instance = new Runtime(std::move(loaded.options), driver_version);
     return std::atexit(stop_threads) == 0;
@@ -71,7 +74,8 @@ void Runtime::stop_threads() {
 
 // An atexit handler alone would run after those of nvJitLink and CUPTI, which are loaded later. exit() destroys its
 // thread's thread_local objects before any of them.
-void Runtime::stop_when_this_thread_exits() {
+void Runtime::stop_when_main_returns() {
+  if (::syscall(SYS_gettid) != ::getpid()) return;
   struct AtExit {
     ~AtExit() { stop_threads(); }
   };

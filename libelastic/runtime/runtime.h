@@ -25,8 +25,9 @@ class Runtime {
 
   /// For good. Launches still work afterwards.
   static void stop_threads();
-  /// Arranges for our threads to stop if this thread calls exit(), before anything that they use is destroyed.
-  static void stop_when_this_thread_exits();
+  /// On the main thread, arranges for our threads to stop when main returns, before anything that they use is
+  /// destroyed.
+  static void stop_when_main_returns();
 
   /// Before the program resets a primary context or may release it for the last time, with Registry::lifetimes() held.
   /// The driver does neither while the context has partitions.

@@ -23,6 +23,7 @@ std::string_view message_of(Reason reason) {
     case Reason::recurses: return "calls a recursive function";
     case Reason::own_loop: return "is written as a loop over logical blocks";
     case Reason::not_ready: return "was launched before its rewritten form was loaded";
+    case Reason::exiting: return "cannot be prepared while the program exits";
     case Reason::compiler_failed: return "its rewritten form could not be compiled";
     case Reason::load_failed: return "its rewritten form could not be loaded";
     case Reason::needs_more_stack: return "its rewritten form needs more stack than is reserved";

@@ -30,6 +30,7 @@ enum class Reason : std::uint8_t {
 
   // Preparing it.
   not_ready,
+  exiting,
   compiler_failed,
   load_failed,
   needs_more_stack,

@@ -31,6 +31,7 @@ std::string_view advice_for(Reason reason) {
     case Reason::clusters: return "Launch it without clusters, or with clusters of two blocks.";
     case Reason::own_loop: return "Nothing is needed: it is elastic as written.";
     case Reason::not_ready: return "Run `elastic prepare` on the program, so that its kernels come from the cache.";
+    case Reason::exiting: return "Prepare it earlier.";
     case Reason::compiler_failed:
     case Reason::load_failed: return "Run `elastic doctor`, and see ELASTIC_LOG=info for the cause.";
     case Reason::needs_more_stack: return "Raise cudaLimitStackSize before its first launch.";

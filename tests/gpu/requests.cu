@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <elastic/elastic.hpp>
+#include <thread>
 
 #include "case.cuh"
 
@@ -39,8 +40,11 @@ __global__ void returns_early(Census census, long long cycles) {
 
 __device__ int offset;
 __constant__ int factor;
+__managed__ int shared_with_host;
 
 __global__ void uses_variables(int* out) { out[blockIdx.x] = offset + factor * static_cast<int>(blockIdx.x); }
+
+__global__ void reads_managed(int* out) { out[blockIdx.x] = shared_with_host; }
 
 __global__ void waits(const int* word) { await(word, 1); }
 
@@ -151,6 +155,24 @@ CASE(module_state_and_reset) {
     expect(out, kBlocks, [=](size_t i) { return value + value * i; });
     OK(cudaDeviceReset());
   }
+}
+
+CASE(managed_variable) {
+  int* out = zeros(kBlocks);
+  shared_with_host = 9;
+  elastic::launch(reads_managed, {kBlocks, 1, 0, nullptr, elastic::workers(7)}, out);
+  expect(out, kBlocks, [](size_t) { return 9; });
+}
+
+CASE(from_threads_that_have_not_used_cuda) {
+  const Census census = new_census(kBlocks);
+  const elastic::Stream stream;
+  elastic::Job job;
+  std::thread([&] {
+    job = elastic::launch_resizable(counted, {kBlocks, kThreads, 0, stream, elastic::workers(32)}, census, kShortBlock);
+  }).join();
+  std::thread([&] { job.resize(elastic::share(1)); }).join();
+  REQUIRE(most_at_once(census, kBlocks) > all_seats() / 2);
 }
 
 CASE(refusals_queue_nothing) {

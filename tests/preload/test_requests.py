@@ -37,8 +37,34 @@ class LaunchTest(LinkedTest):
         self.assertEqual(self.launch(size="0.25", block=1024)["grid"], [SMS // 2, 1, 1])
 
     def test_a_kernel_that_cannot_loop_is_sliced(self) -> None:
-        launch = self.launch(size="0.25", kernel="returns_early")
-        self.assertEqual((launch["mode"], launch["count"]), ("slice", FULL // 4))
+        for size, seats in (("0.25", FULL // 4), ("w20", 20), ("w1", 1)):
+            run = self.scenario("explicit_launch", {}, size=size, kernel="returns_early", grid=512)
+            self.assert_right(run)
+            slices = [each for each in run.launches if each["mode"] == "slice"]
+            self.assertEqual(slices[0]["count"] * len({each["stream"] for each in slices}), seats)
+
+    def test_a_range_is_reached_by_a_small_grid_too(self) -> None:
+        self.assertEqual(self.launch(size="8+8", grid=60)["grid"], [FULL, 1, 1])
+
+    def test_a_new_shares_table_is_written_before_its_launch(self) -> None:
+        calls = self.scenario("explicit_launch", {"FAKE_CUDA_TRACE": 1}, size=0.25).recorded("call")
+        symbols = [call["symbol"] for call in calls]
+        before_launch = symbols[: symbols.index("cuLaunchKernelEx")]
+        since_copy = before_launch[max(i for i, each in enumerate(before_launch) if "MemcpyHtoD" in each) :]
+        self.assertIn("cuEventQuery", since_copy)
+
+    def test_a_stream_of_another_device_is_refused_and_spoils_nothing(self) -> None:
+        run = self.scenario("wrong_device", {}, size=0.5)
+        self.assertEqual(([asked["status"] for asked in run.asked], run.modes), ([INVALID, OK], ["loop"]))
+
+    def test_a_first_launch_during_exit_says_so(self) -> None:
+        self.assert_refused(self.scenario("request_at_exit", {}, size=0.5), UNAVAILABLE, "exits")
+
+    def test_fixed_also_rewrites_launches_without_a_size(self) -> None:
+        for kernel in ("plain", "own_loop"):
+            self.assertEqual(
+                self.scenario("explicit_launch", FIXED, kernel=kernel, preload=(LIBRARY,)).modes, ["loop"] * 3
+            )
 
     def test_without_a_size_a_stream_alone_stays_native(self) -> None:
         for kernel in ("plain", "own_loop"):

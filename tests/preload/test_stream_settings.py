@@ -24,6 +24,13 @@ class SharesTest(PreloadTest):
         launches = sorted(run.launches, key=lambda each: each["arguments"][0])
         return [tuple(each.get(field) for field in fields) for each in launches]
 
+    def partitions(self, **options: object) -> list[tuple[object, ...]]:
+        path = self.new_folder() / "elastic.toml"
+        path.write_text("[[rules]]\nkernel = 'plain'\nmode = 'partition'")
+        run = self.scenario("stream_shares", {"ELASTIC_CONFIG": path}, image=CUBIN, **options)
+        self.assert_right(run)
+        return self.in_order(run, "first_sm", "sms")
+
     def test_launches_keep_the_share_that_they_were_made_under(self) -> None:
         run = self.scenario("stream_shares", {}, shares="0.25,0.75")
         self.assert_right(run)
@@ -36,11 +43,14 @@ class SharesTest(PreloadTest):
         self.assertEqual((run.modes, run.facts["misses"]), (["native"] * 2, 0))
 
     def test_closed_kernels_get_partitions_that_do_not_overlap(self) -> None:
-        path = self.new_folder() / "elastic.toml"
-        path.write_text("[[rules]]\nkernel = 'plain'\nmode = 'partition'")
-        run = self.scenario("stream_shares", {"ELASTIC_CONFIG": path}, shares="0.25,0.75", image=CUBIN)
-        self.assert_right(run)
-        self.assertEqual(self.in_order(run, "first_sm", "sms"), [(0, 8), (8, 24), (None, None)])
+        self.assertEqual(self.partitions(shares="0.25,0.75"), [(0, 8), (8, 24), (None, None)])
+
+    def test_a_graph_that_cannot_wait_leaves_them_possible(self) -> None:
+        self.assertEqual(self.partitions(shares=0.25, after_graph="yes")[1], (0, 8))
+
+    def test_streams_join_partitions_when_there_are_no_more(self) -> None:
+        ranges = self.partitions(shares=",".join(["0.0625"] * 16))[:-1]
+        self.assertEqual((len(set(ranges)), max(map(ranges.count, ranges))), (12, 2))
 
     def test_a_launch_that_cannot_be_held_is_counted(self) -> None:
         run = self.scenario("stream_shares", {"ELASTIC_LOG": "error"}, shares=0.25, image=CUBIN)

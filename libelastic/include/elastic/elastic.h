@@ -100,10 +100,11 @@ typedef struct elastic_kernel_info {
   unsigned registers;
   unsigned static_shared_bytes;
   unsigned sms; /* of the GPU */
+  unsigned unused;
 } elastic_kernel_info;
 
 #define ELASTIC_KERNEL_INFO_INIT \
-  { sizeof(elastic_kernel_info), NULL, 0, NULL, 0, NULL, 0, 0, 0 }
+  { sizeof(elastic_kernel_info), NULL, 0, NULL, 0, NULL, 0, 0, 0, 0 }
 
 /* Prepares the kernel if it can be. One that cannot is no error. */
 ELASTIC_API elastic_status elastic_describe(const elastic_launch_config* config, elastic_kernel_info* info);

@@ -43,7 +43,7 @@ constexpr Size sms(unsigned first, unsigned count, double of_each = 1) { return 
 struct Config {
   dim3 grid;
   dim3 block;
-  unsigned shared_bytes = 0;
+  std::size_t shared_bytes = 0;
   cudaStream_t stream = nullptr;
   Size size{};
 };
@@ -91,7 +91,7 @@ elastic_launch_config config_for(void (*kernel)(Parameters...), const Config& co
   full.blocks_parameter = kTakesBlocks<Parameters...> ? sizeof...(Parameters) : 0;
   full.grid = {config.grid.x, config.grid.y, config.grid.z};
   full.block = {config.block.x, config.block.y, config.block.z};
-  full.shared_bytes = config.shared_bytes;
+  full.shared_bytes = config.shared_bytes > ~0U ? ~0U : static_cast<unsigned>(config.shared_bytes);
   full.stream = stream;
   full.size = config.size;
   return full;

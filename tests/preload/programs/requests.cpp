@@ -27,6 +27,21 @@ void expect_ok(elastic_status status) {
   check(static_cast<CUresult>(status));
 }
 
+CUgraphExec capture(CUstream stream, const std::function<void()>& queue) {
+  CUgraph graph = nullptr;
+  CUgraphExec executable = nullptr;
+  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  queue();
+  check(cuStreamEndCapture(stream, &graph));
+  check(cuGraphInstantiate(&executable, graph, 0));
+  return executable;
+}
+
+void replay_once(const Launch& launch) {
+  CUstream stream = create_stream();
+  check(cuGraphLaunch(capture(stream, [&] { launch.run(stream); }), stream));
+}
+
 void print_stream(CUstream stream) {
   elastic_stream_info info = ELASTIC_STREAM_INFO_INIT;
   expect_ok(elastic_stream_describe(stream, &info));
@@ -145,12 +160,7 @@ SCENARIO(captured_request) {
   open_device();
   const Code code;
   CUstream stream = create_stream();
-  CUgraph graph = nullptr;
-  CUgraphExec executable = nullptr;
-  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-  Request(code, option("kernel", "plain"), stream).run();
-  check(cuStreamEndCapture(stream, &graph));
-  check(cuGraphInstantiate(&executable, graph, 0));
+  CUgraphExec executable = capture(stream, [&] { Request(code, option("kernel", "plain"), stream).run(); });
   if (!option("share").empty()) expect_ok(elastic_stream_set_share(stream, std::stod(option("share"))));
   check(cuGraphLaunch(executable, stream));
   check(cuCtxSynchronize());
@@ -162,6 +172,7 @@ SCENARIO(stream_shares) {
   open_device();
   const Code code;
   const Launch launch(code, option("kernel", "plain"));
+  if (!option("after_graph").empty()) replay_once(launch);
   std::vector<CUstream> streams;
   for (const std::string& share : list_option("shares")) {
     streams.push_back(create_stream());
@@ -192,6 +203,25 @@ SCENARIO(asking_rivals) {
   }
   check(cuCtxSynchronize());
   print_fact("threads", count_threads());
+}
+
+/// A kernel with a variable, in the second GPU's stream: while the first is current, and then as it should be.
+SCENARIO(wrong_device) {
+  open_device(1);
+  const Code code;
+  CUstream stream = create_stream();
+  const Request right(code, "uses_variables", stream);
+  open_device(0);
+  Request(Code(), "uses_variables", stream).run();
+  open_device(1);
+  right.run();
+  check(cuCtxSynchronize());
+}
+
+SCENARIO(request_at_exit) {
+  open_device();
+  static const Request& request = *new Request(Code(), "plain", create_stream());
+  check(std::atexit([] { request.run(); }) == 0 ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN);
 }
 
 SCENARIO(classes) {
