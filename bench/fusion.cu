@@ -112,11 +112,17 @@ void measure(cudaStream_t stream) {
   const auto launch_each = [&](float* to) {
     for (const MultiplyAdd& stage : all.stages) launch_by_hand(stream, &stage == all.stages ? in : to, to, stage);
   };
+  const auto run_fused = [&](const elastic::OnGpu& where, float* to) {
+    pipeline.run(where, kCount, elastic::inputs(in), elastic::outputs(to));
+  };
   Contender contenders[] = {
       {"eight launches", launch_each},
       {"one kernel", [&](float* to) { launch_by_hand(stream, in, to, all); }},
       {"thrust transform", [&](float* to) { thrust::transform(policy, in, in + kCount, to, all); }},
-      {"fused", [&](float* to) { pipeline.run(gpu, kCount, elastic::inputs(in), elastic::outputs(to)); }}};
+      {"fused", [&](float* to) { run_fused(gpu, to); }},
+      {"fused with a share of 1", [&](float* to) {
+         run_fused({stream, elastic::share(1)}, to);
+       }}};
 
   launch_each(expected);
   for (const Contender& contender : contenders) {
@@ -134,10 +140,13 @@ void measure(cudaStream_t stream) {
     std::printf("%s: %.1f us\n", one.name, one.median());
     std::printf("%s, spread: %.1f us\n", one.name, one.microseconds.back() - one.microseconds.front());
   }
-  const auto& [launches, by_hand, by_thrust, fused] = contenders;
-  std::printf("fused, speed-up over eight launches: %.2f x\n", launches.median() / fused.median());
-  std::printf("fused, time over one kernel: %+.2f %%\n", 100 * (fused.median() / by_hand.median() - 1));
-  std::printf("fused, time over thrust transform: %+.2f %%\n", 100 * (fused.median() / by_thrust.median() - 1));
+  const auto& [launches, by_hand, by_thrust, fused, sized] = contenders;
+  for (const Contender* one : {&fused, &sized}) {
+    std::printf("%s, speed-up over eight launches: %.2f x\n", one->name, launches.median() / one->median());
+    for (const Contender* rival : {&by_hand, &by_thrust}) {
+      std::printf("%s, time over %s: %+.2f %%\n", one->name, rival->name, 100 * (one->median() / rival->median() - 1));
+    }
+  }
   for (float* array : {in, out, expected}) check(cudaFree(array));
 }
 

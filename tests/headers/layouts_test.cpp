@@ -39,7 +39,7 @@ TEST(StableLayouts, Record) {
   EXPECT_FIELD(76, tail_shift);
   EXPECT_FIELD(88, serial);
   EXPECT_FIELD(92, helps);
-  EXPECT_EQ(sizeof(detail::Record), 96U);
+  EXPECT_PINNED(96, sizeof(detail::Record), device::kPublicRecordBytes);
   EXPECT_PINNED(8, alignof(detail::Record), alignof(device::LaunchRecord));
 }
 
