@@ -19,6 +19,7 @@ CUresult end_contexts(Hook hook, const Ends& ends, Argument argument, std::optio
   if (next.existing_runtime() != nullptr) {
     next.with_runtime([&](Runtime& runtime) {
       const auto paused = runtime.registry().pause_own_threads();
+      if (paused) runtime.recorder().catch_up();
       if (reset_device) runtime.close_partitions(*reset_device);
       runtime.registry().remove_contexts(ends);
     });
@@ -58,7 +59,12 @@ CUresult release(Hook hook, CUdevice device) {
   const bool may_be_last = may_be_last_release(device);
   if (runtime == nullptr) return next(device);
   const auto paused = runtime->registry().pause_own_threads();
-  if (may_be_last && paused) next.with_runtime([device](Runtime& own) { own.close_partitions(device); });
+  if (may_be_last && paused) {
+    next.with_runtime([device](Runtime& own) {
+      own.recorder().catch_up();
+      own.close_partitions(device);
+    });
+  }
   const CUresult status = next(device);
   unsigned flags = 0;
   int active = 0;

@@ -4,18 +4,23 @@
 
 #include "driver/lookup.h"
 #include "interpose/hook.h"
+#include "interpose/nvtx.h"
 
 namespace elastic::interpose {
 namespace {
 
-__attribute__((constructor)) void at_load() { runtime::Runtime::stop_when_main_returns(); }
+__attribute__((constructor)) void at_load() {
+  runtime::Runtime::stop_when_main_returns();
+  offer_to_nvtx();
+}
 
 // This runs after the program's destructors, so the report has their launches too.
 __attribute__((destructor)) void at_exit() {
   runtime::Runtime* runtime = runtime::Runtime::existing();
   if (runtime == nullptr) return;
   try {
-    runtime->write_report();
+    const driver::Inside inside;
+    runtime->recorder().write_last_report();
   } catch (const std::exception& error) {
     warn_of(error);
   }

@@ -10,6 +10,10 @@
 #undef cuEventElapsedTime
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end);
 
+// The newer spelling gives a MIG instance's, which has no energy counter.
+#undef cuDeviceGetUuid
+extern "C" CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device);
+
 #define ELASTIC_DRIVER_FUNCTIONS(X) \
   X(cuCtxFromGreenCtx)              \
   X(cuCtxGetCurrent)                \
@@ -25,6 +29,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuDeviceGetAttribute)           \
   X(cuDeviceGetDevResource)         \
   X(cuDeviceGetName)                \
+  X(cuDeviceGetUuid)                \
   X(cuDevicePrimaryCtxGetState)     \
   X(cuDevicePrimaryCtxRelease)      \
   X(cuDevicePrimaryCtxRetain)       \
@@ -96,9 +101,9 @@ inline const Api& api() { return detail::table; }
 /// Turns a failure into "`action`: CUDA_ERROR_...".
 Result<> check(CUresult status, const char* action);
 
-/// Creates an event without timing in the current context, unless there is one.
-inline bool ensure_event(CUevent& event) {
-  return event != nullptr || api().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS;
+/// Creates an event in the current context, unless there is one.
+inline bool ensure_event(CUevent& event, unsigned flags = CU_EVENT_DISABLE_TIMING) {
+  return event != nullptr || api().cuEventCreate(&event, flags) == CUDA_SUCCESS;
 }
 
 /// Makes `waiting` wait for what `stream` holds now.

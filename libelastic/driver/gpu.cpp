@@ -5,6 +5,20 @@
 #include "driver/api.h"
 
 namespace elastic::driver {
+namespace {
+
+std::string spell(const CUuuid& uuid) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text = "GPU";
+  for (std::size_t i = 0; i < sizeof uuid.bytes; ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    const auto byte = static_cast<unsigned char>(uuid.bytes[i]);
+    text += {kDigits[byte >> 4], kDigits[byte & 15]};
+  }
+  return text;
+}
+
+}  // namespace
 
 Result<Gpu> describe_current_gpu() {
   Gpu gpu;
@@ -25,6 +39,9 @@ Result<Gpu> describe_current_gpu() {
   std::array<char, 256> name{};
   if (status == CUDA_SUCCESS) status = api().cuDeviceGetName(name.data(), name.size() - 1, gpu.device);
   gpu.name = name.data();
+  CUuuid uuid{};
+  if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid(&uuid, gpu.device);
+  gpu.uuid = spell(uuid);
   if (auto checked = check(status, "reading the device's attributes"); !checked) return checked.error();
   return gpu;
 }

@@ -20,6 +20,7 @@ struct Gpu {
   std::uint32_t shared_bytes_per_block = 0;  ///< With opting in.
   std::uint32_t reserved_shared_bytes = 0;
   std::string name;
+  std::string uuid;  ///< As NVML spells it.
 };
 
 /// What one block of a function takes, whatever the launch.

@@ -23,6 +23,14 @@ bool may_gain_by_resizing(const Build& build) {
          (2 * threads < registry::kResizedThreads || threads >= 2 * registry::kResizedThreads);
 }
 
+void note_verdict(const registry::Kernel& kernel, const rewrite::Verdict& verdict) {
+  const std::lock_guard lock(kernel.tally->mutex);
+  kernel.tally->verdict = rewrite::explain(verdict);
+  kernel.tally->against_loop = verdict.against_loop;
+  kernel.tally->against_rewriting = verdict.allows(Mode::loop) ? Reason::none : verdict.against_slice;
+  kernel.tally->can_be_confined = verdict.allows(Mode::partition);
+}
+
 Build own_loop(const Request& request) {
   return {.request = request,
           .verdict = {.against_slice = Reason::own_loop},
@@ -52,6 +60,7 @@ rewrite::Verdict Builder::vet(registry::Kernel& kernel) {
   if (may_wait && !kernel.is_vetted())
     log::info("no kernel runs in a partition or regrows, because ", kernel.name(), " may wait: ", explain(verdict));
   const bool is_wanted = mode_asked_for(options_, kernel.name()).value_or(Mode::partition) == Mode::partition;
+  note_verdict(kernel, verdict);
   kernel.vet(may_wait, is_wanted ? verdict.confinable : Confinable::never);
   return verdict;
 }

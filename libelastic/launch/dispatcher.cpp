@@ -10,6 +10,7 @@
 #include "launch/turn.h"
 #include "measure/occupancy.h"
 #include "measure/probe.h"
+#include "registry/ranges.h"
 
 namespace elastic::launch {
 namespace {
@@ -19,9 +20,9 @@ using registry::Stream;
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
-CUresult counted(CUresult status, Kernel& kernel, const Call& call, const Outcome& outcome) {
-  if (status == CUDA_SUCCESS) count_launches(kernel, call.shape, outcome);
-  return status;
+CUresult counted(Kernel& kernel, const Call& call, const Outcome& outcome) {
+  if (outcome.status == CUDA_SUCCESS) count_launches(kernel, call.shape, outcome);
+  return outcome.status;
 }
 
 std::chrono::microseconds slice_length(const Options& options, const plan::Allotment& allotment) {
@@ -54,12 +55,14 @@ void count_launches(Kernel& kernel, const registry::Shape& shape, const Outcome&
 }
 
 Dispatcher::Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
-                       OnCompany on_company)
+                       OnCompany on_company, OnStopwatch on_stopwatch)
     : options_(options),
       registry_(registry),
       gate_(gate),
       preparer_(preparer),
       on_company_(std::move(on_company)),
+      on_stopwatch_(std::move(on_stopwatch)),
+      has_range_rules_(std::ranges::any_of(options.rules, [](const Rule& rule) { return !rule.range.empty(); })),
       shares_(registry, gate, preparer) {}
 
 CUresult Dispatcher::launch(const Call& call, Native native) {
@@ -69,17 +72,31 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
   Latches::Hold hold(gate_.latches(), call.stream);
   const registry::Parties parties = registry_.look_up(call.stream, call.function);
   if (parties.kernel == nullptr) return native();
-  if (parties.capturing) return counted(native(), *parties.kernel, call, Outcome::declined(Reason::captured));
+  if (parties.capturing) return counted(*parties.kernel, call, Outcome::declined(Reason::captured, native()));
   return launch(call, *parties.stream, *parties.kernel, hold, native);
 }
 
 CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold, Native native) {
   clear_the_way(*stream.context, call.stream);
   note_activity(stream);
-  if (stream.wishes.has_share()) return launch_within_share(call, stream, kernel, hold, native);
-  if (stream.is_scheduled() && (options_.policy == Policy::fixed || stream.probe.load(kRelaxed) != nullptr))
-    return launch_in_order(call, stream, kernel, hold, native);
-  return counted(native(), kernel, call, Outcome::declined(reason_unwatched(stream)));
+  LapTimer timer = timer_for(call, stream, kernel);
+  const bool has_share = stream.wishes.has_share();
+  if (!has_share && stream.has_own_size.load(kRelaxed)) note_size(stream, {});
+  Outcome outcome;
+  if (has_share) {
+    outcome = launch_within_share(call, stream, kernel, hold, native);
+  } else if (stream.is_scheduled() && (options_.policy == Policy::fixed || stream.probe.load(kRelaxed) != nullptr)) {
+    outcome = launch_in_order(call, stream, kernel, hold, native);
+  } else {
+    outcome = Outcome::declined(reason_unwatched(stream), native());
+  }
+  if (outcome.status == CUDA_SUCCESS) timer.launched(outcome.mode);
+  return counted(kernel, call, outcome);
+}
+
+void Dispatcher::note_size(Stream& stream, const plan::Allotment& allotment) {
+  stream.has_own_size.store(!allotment.is_native(), kRelaxed);
+  registry_.journal().note_share(stream, allotment);
 }
 
 Reason Dispatcher::reason_unwatched(const Stream& stream) const {
@@ -113,8 +130,9 @@ bool Dispatcher::request_fixed_partition(const std::shared_ptr<registry::Context
 void Dispatcher::note_activity(Stream& stream) {
   const registry::Clock::time_point now = registry::coarse_now();
   stream.last_launch.store(now, kRelaxed);
-  if (!stream.is_scheduled()) return;
   stream.launches.store(stream.launches.load(kRelaxed) + 1, kRelaxed);
+  if (!stream.is_scheduled()) return;
+  if (has_range_rules_) stream.ranges.fetch_or(registry::Ranges::matching(options_.rules), kRelaxed);
   registry::Context& context = *stream.context;
   if (options_.policy == Policy::fixed || options_.policy == Policy::off || context.watched.load(kRelaxed)) return;
   if (context.last_stream.load(kRelaxed) != stream.id) {
@@ -168,8 +186,8 @@ Admission Dispatcher::admit(Stream& stream, const measure::Probe* probe, plan::A
   return admission;
 }
 
-CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold,
-                                     Native native) {
+Outcome Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold,
+                                    Native native) {
   const Place place(stream, call.stream);
   const measure::Probe* probe = place.probe();
   plan::Allotment allotment = allotment_of(stream, probe);
@@ -193,13 +211,13 @@ CUresult Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& k
     }
     outcome = launch_elastic(order, stream, hold);
   }
-  const CUresult status = outcome.mode == Mode::native ? native() : outcome.status;
-  if (status == CUDA_SUCCESS) place.note(kernel, call.shape, allotment);
-  return counted(status, kernel, call, outcome);
+  if (outcome.mode == Mode::native) outcome.status = native();
+  if (outcome.status == CUDA_SUCCESS) place.note(kernel, call.shape, allotment);
+  return outcome;
 }
 
-CUresult Dispatcher::launch_within_share(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold,
-                                         Native native) {
+Outcome Dispatcher::launch_within_share(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold,
+                                        Native native) {
   const Place place(stream, call.stream);
   Outcome outcome;
   switch (StreamShares::means_for(call, stream, kernel)) {
@@ -222,18 +240,21 @@ CUresult Dispatcher::launch_within_share(const Call& call, Stream& stream, Kerne
                           : Outcome::declined(admission.refusal());
     }
   }
-  const CUresult status = outcome.mode == Mode::native ? native() : outcome.status;
-  if (status != CUDA_SUCCESS) return status;
+  if (outcome.mode == Mode::native) outcome.status = native();
+  if (outcome.status != CUDA_SUCCESS) return outcome;
+  if (outcome.mode == Mode::partition) note_size(stream, stream.wishes.partition);
   if (outcome.mode == Mode::native && outcome.reason != Reason::small_grid)
     StreamShares::note_miss(stream, outcome.reason, kernel.name());
   place.note(kernel, call.shape, allotment_of(stream, place.probe()), true);
-  return counted(status, kernel, call, outcome);
+  return outcome;
 }
 
 Outcome Dispatcher::launch_sized(Order& order, Stream& stream, Latches::Hold& hold) {
   if (order.kernel.forms() != nullptr && !find_table(order)) return Outcome::declined(Reason::too_many_shares);
   order.allotment.urgent = is_urgent(order, stream);
-  return launch_elastic(order, stream, hold);
+  const Outcome outcome = launch_elastic(order, stream, hold);
+  if (outcome.mode != Mode::native && order.workers == 0) note_size(stream, order.allotment);
+  return outcome;
 }
 
 Outcome Dispatcher::launch_elastic(Order& order, Stream& stream, Latches::Hold& hold) {

@@ -8,6 +8,7 @@
 #include "launch/call.h"
 #include "launch/confine.h"
 #include "launch/gate.h"
+#include "launch/lap_timer.h"
 #include "launch/order.h"
 #include "launch/preparer.h"
 #include "launch/size.h"
@@ -42,8 +43,8 @@ class Dispatcher {
   using OnCompany = std::function<void(const std::shared_ptr<registry::Context>&)>;
 
   /// `on_company` is told when a stream of an unwatched context stops being alone.
-  Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
-             OnCompany on_company);
+  Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer, OnCompany on_company,
+             OnStopwatch on_stopwatch);
 
   /// Throws only before anything has been queued.
   CUresult launch(const Call& call, Native native);
@@ -58,6 +59,12 @@ class Dispatcher {
     return options_.policy == Policy::fixed && stream.is_scheduled();
   }
   StreamShares& shares() { return shares_; }
+  const OnStopwatch& on_stopwatch() const { return on_stopwatch_; }
+  LapTimer timer_for(const Call& call, registry::Stream& stream, registry::Kernel& kernel) const {
+    return {on_stopwatch_, stream, call.stream, {kernel.sampling, kernel.tally, call.shape.grid.size()}};
+  }
+  /// The journal is told of a size that the program chose, and that it has ended.
+  void note_size(registry::Stream& stream, const plan::Allotment& allotment);
 
   /// For each launch of a kernel or a graph.
   void note_activity(registry::Stream& stream);
@@ -76,10 +83,11 @@ class Dispatcher {
  private:
   void wait_for_held_back(registry::Context& context, CUstream stream);
   void prepare_now(const Call& call);
-  CUresult launch_in_order(const Call& call, registry::Stream& stream, registry::Kernel& kernel, Latches::Hold& hold,
-                           Native native);
-  CUresult launch_within_share(const Call& call, registry::Stream& stream, registry::Kernel& kernel,
-                               Latches::Hold& hold, Native native);
+  /// These make the launch, and give its status with its mode.
+  Outcome launch_in_order(const Call& call, registry::Stream& stream, registry::Kernel& kernel, Latches::Hold& hold,
+                          Native native);
+  Outcome launch_within_share(const Call& call, registry::Stream& stream, registry::Kernel& kernel, Latches::Hold& hold,
+                              Native native);
   Outcome launch_elastic(Order& order, registry::Stream& stream, Latches::Hold& hold);
   Reason reason_unwatched(const registry::Stream& stream) const;
 
@@ -88,6 +96,8 @@ class Dispatcher {
   Gate& gate_;
   Preparer& preparer_;
   OnCompany on_company_;
+  OnStopwatch on_stopwatch_;
+  const bool has_range_rules_;
   StreamShares shares_;
   std::atomic<registry::Clock::time_point> waited_in_vain_at_{};
 };

@@ -36,6 +36,7 @@ class Executable {
 
   std::mutex mutex;  ///< Guards all of it. Taken inside the gate, and before a stream's order.
   Shadow shadow;
+  const std::shared_ptr<registry::Sampling> sampling = std::make_shared<registry::Sampling>();
   std::optional<Tuner> tuner;  ///< Dropped when the graph's kernels or their sizes change.
   bool may_wait = true;        ///< As in Outline; also once it may have a kernel that we have not seen.
 

@@ -108,7 +108,11 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
   registry::Stream* stream = parties.stream;
   if (stream != nullptr && !stream->is_green && stream->context == executable->context() && !census.empty()) {
     dispatcher_.note_activity(*stream);
-    return launch_in_order(*executable, stream_handle, *stream, native);
+    LapTimer timer(dispatcher_.on_stopwatch(), *stream, stream_handle, {executable->sampling});
+    const CUresult status = launch_in_order(*executable, stream_handle, *stream, native);
+    const Mode rewritten = executable->shadow.is_confined() ? Mode::partition : Mode::loop;
+    if (status == CUDA_SUCCESS) timer.launched(executable->shadow.ran_last() ? rewritten : Mode::native);
+    return status;
   }
   const CUresult status = take(Route::original, *executable, stream_handle, stream, native);
   if (status == CUDA_SUCCESS)

@@ -25,6 +25,8 @@ bool is_gone(const Build& build) {
   return !kernel.context->alive || !kernel.module->loaded;
 }
 
+void finish(const Build& build, registry::Forms forms) { build.request.kernel->publish(std::move(forms)); }
+
 }  // namespace
 
 Preparer::Preparer(const Options& options, int driver_version, registry::Registry& registry, Quiet& quiet)
@@ -220,15 +222,6 @@ bool Preparer::furnish(const ContextPointer& context) {
     context->lacks_partitions = true;
   }
   return context->is_furnished;
-}
-
-void Preparer::finish(const Build& build, registry::Forms forms) {
-  registry::Kernel& kernel = *build.request.kernel;
-  {
-    const std::lock_guard lock(kernel.tally->mutex);
-    kernel.tally->verdict = rewrite::explain(build.verdict);
-  }
-  kernel.publish(std::move(forms));
 }
 
 }  // namespace elastic::launch

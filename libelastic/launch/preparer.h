@@ -58,7 +58,6 @@ class Preparer {
   bool furnish(const std::shared_ptr<registry::Context>& context);
   void accept(Build build);
   void load_into(const std::shared_ptr<registry::Context>& context);
-  void finish(const Build& build, registry::Forms forms);
 
   registry::Registry& registry_;
   Quiet& quiet_;

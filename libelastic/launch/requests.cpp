@@ -125,11 +125,13 @@ Outcome Requests::launch_sized(const Wanted& wanted, Size size, registry::Stream
 
   dispatcher_.clear_the_way(*stream.context, call.stream);
   dispatcher_.note_activity(stream);
+  LapTimer timer = dispatcher_.timer_for(call, stream, wanted.kernel);
   const Place place(stream, call.stream);
   Order order = order_of(size, call, conditions, wanted.kernel);
   const Outcome outcome =
       resizable != nullptr ? resizable->launch(order, stream) : dispatcher_.launch_sized(order, stream, hold);
   if (outcome.mode == Mode::native) return outcome;
+  timer.launched(outcome.mode);
   place.note(wanted.kernel, call.shape, dispatcher_.allotment_of(stream, place.probe()), true);
   count_launches(wanted.kernel, call.shape, outcome);
   return outcome;

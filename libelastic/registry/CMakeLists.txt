@@ -1,2 +1,2 @@
-elastic_layer(registry SOURCES kernel.cpp modules.cpp registry.cpp tally.cpp
+elastic_layer(registry SOURCES journal.cpp kernel.cpp modules.cpp ranges.cpp registry.cpp tally.cpp
   USES elastic_driver elastic_image elastic_rewrite elastic_plan elastic_report)

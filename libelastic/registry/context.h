@@ -12,6 +12,10 @@
 #include "registry/clock.h"
 #include "registry/suspects.h"
 
+namespace elastic::measure {
+class Stopwatch;
+}
+
 namespace elastic::launch {
 class Workspace;
 }
@@ -68,6 +72,10 @@ struct Context {
   std::shared_ptr<launch::Workspace> workspace;
   /// Set after it, for those that have no rewritten kernel to go by.
   std::atomic<bool> is_furnished{false};
+
+  /// Made by the first launch that is timed for the report.
+  std::once_flag stopwatch_made;
+  std::shared_ptr<measure::Stopwatch> stopwatch;
 
   /// The process's.
   Suspects* suspects = nullptr;

@@ -126,6 +126,11 @@ void Registry::prune_streams() {
   ++generation_;
 }
 
+void Registry::journal_streams() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, stream] : streams_) journal_.see(*stream);
+}
+
 void Registry::set_priority(Stream& stream, int priority) {
   const std::lock_guard lock(mutex_);
   stream.priority = priority;
@@ -180,6 +185,10 @@ std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const st
     origin = {.name = name};
   }
   Tally& tally = tallies_.of(origin.name);
+  {
+    const std::lock_guard lock(tally.mutex);
+    tally.architecture = context->gpu.architecture;
+  }
   const std::tuple key(context.get(), origin.module.get(), &tally);
   {
     const std::lock_guard lock(mutex_);

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "registry/context.h"
+#include "registry/journal.h"
 #include "registry/kernel.h"
 #include "registry/modules.h"
 #include "registry/stream.h"
@@ -31,7 +32,8 @@ struct Parties {
 /// The program's contexts, modules, kernels and streams.
 class Registry {
  public:
-  explicit Registry(const Options& options) : loading_(options.loading), tallies_(!options.report.empty()) {}
+  explicit Registry(const Options& options)
+      : loading_(options.loading), tallies_(!options.report.empty()), journal_(options.has_timeline()) {}
 
   /// Takes no lock and allocates nothing once this thread has seen the stream and the kernel.
   Parties look_up(CUstream stream, CUfunction function);
@@ -49,6 +51,9 @@ class Registry {
   /// Null unless it is known.
   std::shared_ptr<Context> primary_context(CUdevice device);
   Tallies& tallies() { return tallies_; }
+  Journal& journal() { return journal_; }
+  /// Brings the journal's streams up to date.
+  void journal_streams();
 
   /// Our threads hold this around their driver calls. Meanwhile no context or module ends, and no capture begins.
   std::timed_mutex& lifetimes() { return lifetimes_; }
@@ -95,6 +100,7 @@ class Registry {
   Suspects suspects_;
   std::atomic<std::uint64_t> generation_{0};  ///< Changes when a thread's cache may be stale.
   Tallies tallies_;
+  Journal journal_;
 
   std::mutex mutex_;  ///< Guards the rest. Never held across a driver call, which may block.
   Modules modules_;

@@ -9,7 +9,9 @@
 #include "plan/plan.h"
 #include "registry/clock.h"
 #include "registry/context.h"
+#include "registry/untimed.h"
 #include "registry/wishes.h"
+#include "report/timeline.h"
 
 namespace elastic::measure {
 class Probe;
@@ -24,7 +26,7 @@ struct Lease {
 };
 
 /// One of the program's streams, known by its id because handles are reused.
-struct Stream {
+struct Stream : std::enable_shared_from_this<Stream> {
   std::uint64_t id = 0;
   std::shared_ptr<Context> context;
   std::atomic<int> priority{0};
@@ -35,7 +37,15 @@ struct Stream {
   Wishes wishes;
 
   std::atomic<Clock::time_point> last_launch{};
-  std::atomic<std::uint32_t> launches{0};  ///< Only its changes matter, so threads may lose counts.
+  std::atomic<std::uint64_t> launches{0};  ///< Threads that share the stream may lose counts.
+  std::atomic<std::uint64_t> ranges{0};    ///< The rules in whose range it has launched since the planner last looked.
+
+  /// For the journal.
+  mutable std::uint64_t journalled_launches = 0;
+  std::atomic<plan::Allotment> noted_share{};
+  std::atomic<bool> has_own_size{false};  ///< Its last launch had, so the planner's allotment is not what it holds.
+  Untimed untimed;
+  report::Time last_span_ends{};
 
   /// The planner's snapshot. The stream has a probe, and so a table, whenever it is elastic.
   std::atomic<plan::Allotment> allotment{};

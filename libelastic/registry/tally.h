@@ -33,6 +33,13 @@ struct Tally {
   /// Guards the rest, which no launch but a kernel's first touches.
   std::mutex mutex;
   std::string verdict;
+  Reason against_rewriting = Reason::none;
+  Reason against_loop = Reason::none;
+  bool can_be_confined = false;
+  std::uint32_t architecture = 0;
+  /// By mode: the time of the launches that were timed or estimated, and how many they are.
+  std::array<double, kModes.size()> seconds{};
+  std::array<std::uint64_t, kModes.size()> launches_in_seconds{};
   std::optional<report::Occupancy> occupancy;
   std::optional<report::Load> load;
   std::optional<report::Share> share;

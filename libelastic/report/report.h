@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "report/timeline.h"
 #include "support/mode.h"
 #include "support/reason.h"
 
@@ -49,11 +50,51 @@ struct Kernel {
   std::optional<Share> share;
   std::vector<std::uint64_t> streams;  ///< The ids of the first few in which it competed.
   std::optional<Load> load;
+  std::string remedy;
+  std::optional<std::array<double, kModes.size()>> gpu_seconds;
+};
+
+struct Process {
+  std::uint64_t pid = 0;
+  std::uint64_t start_ticks = 0;
+  std::optional<std::uint64_t> rank;
+  std::vector<std::string> command;
+  bool is_preloaded = true;
+  double seconds = 0;
+  bool has_ended = false;
+};
+
+struct Gpu {
+  std::string name;
+  std::string uuid;
+  std::uint32_t architecture = 0;
+  std::uint32_t sms = 0;
+};
+
+struct Energy {
+  double joules = 0;
+  double seconds = 0;
+};
+
+struct Stream {
+  std::uint64_t id = 0;
+  std::size_t gpu = 0;
+  std::string name;
+  int priority = 0;
+  std::uint64_t launches = 0;
+  std::optional<double> progress;
+  Holding holding;
 };
 
 struct Report {
   std::string_view policy;
   std::vector<Kernel> kernels;
+  Process process;
+  std::vector<Gpu> gpus;
+  std::optional<Energy> energy;
+  std::vector<Stream> streams;
+  std::uint64_t dropped_streams = 0;
+  std::optional<Timeline> timeline;
 };
 
 std::string to_json(const Report& report);

@@ -1,1 +1,1 @@
-elastic_layer(runtime SOURCES runtime.cpp USES elastic_schedule)
+elastic_layer(runtime SOURCES recorder.cpp runtime.cpp USES elastic_schedule)

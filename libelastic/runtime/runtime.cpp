@@ -8,8 +8,6 @@
 #include <cstdlib>
 
 #include "driver/api.h"
-#include "report/report.h"
-#include "support/files.h"
 #include "support/log.h"
 
 namespace elastic::runtime {
@@ -17,6 +15,7 @@ namespace {
 
 constinit std::atomic<Runtime*> instance{nullptr};
 constinit std::atomic<bool> decided{false};
+constinit std::atomic<bool> forked{false};
 
 }  // namespace
 
@@ -27,12 +26,21 @@ Runtime::Runtime(Options options, int driver_version)
       preparer_(options_, driver_version, registry_, quiet_),
       plans_(options_),
       planner_(options_, driver_version, registry_, quiet_, preparer_, plans_),
-      dispatcher_(options_, registry_, gate_, preparer_, [this](const auto& context) { planner_.watch(context); }),
+      recorder_(options_, registry_, preparer_),
+      dispatcher_(
+          options_, registry_, gate_, preparer_,
+          [this](const auto& context) {
+            planner_.watch(context);
+            recorder_.watch(context);
+          },
+          options_.has_timeline() ? [this](const auto& context) { recorder_.time(context); } : launch::OnStopwatch()),
       graphs_(options_, registry_, gate_, preparer_, plans_, dispatcher_),
       copies_(options_.schedules_all() ? std::size_t{options_.copy_mb} << 20 : 0, registry_, preparer_),
       requests_(registry_, gate_, preparer_, dispatcher_) {}
 
 Runtime* Runtime::existing() { return instance.load(std::memory_order_acquire); }
+
+bool Runtime::is_forked() { return forked; }
 
 Runtime* Runtime::get() {
   if (decided.load(std::memory_order_acquire)) return existing();
@@ -54,8 +62,12 @@ Runtime* Runtime::get() {
     driver::api().cuDriverGetVersion(&driver_version);
     log::info(loading.is_preloaded ? "active" : "linked", ", with the policy ", name_of(loaded.options.policy));
     stop_when_main_returns();
-    pthread_atfork(nullptr, nullptr, [] { instance = nullptr; });
+    pthread_atfork(nullptr, nullptr, [] {
+      instance = nullptr;
+      forked = true;
+    });
     instance = new Runtime(std::move(loaded.options), driver_version);
+    instance.load()->recorder_.start();
     return std::atexit(stop_threads) == 0;
   }();
   static_cast<void>(created);
@@ -70,6 +82,7 @@ void Runtime::stop_threads() {
   runtime->planner_.stop();
   runtime->preparer_.stop();
   runtime->plans_.stop();
+  runtime->recorder_.stop();
 }
 
 // An atexit handler alone would run after those of nvJitLink and CUPTI, which are loaded later. exit() destroys its
@@ -86,14 +99,6 @@ void Runtime::close_partitions(CUdevice device) {
   const std::shared_ptr<registry::Context> context = registry_.primary_context(device);
   if (context && context->is_furnished)
     context->workspace->partitions().close_all([&] { graphs_.leave_partitions(*context); });
-}
-
-void Runtime::write_report() {
-  if (options_.report.empty()) return;
-  const std::string json = report::to_json({name_of(options_.policy), registry_.tallies().summary()});
-  if (const auto written = replace_file(options_.report, json); !written) {
-    log::warn_once("report", concat("no report was written: ", written.error().message));
-  }
 }
 
 }  // namespace elastic::runtime

@@ -9,6 +9,7 @@
 #include "launch/requests.h"
 #include "measure/plan_store.h"
 #include "registry/registry.h"
+#include "runtime/recorder.h"
 #include "schedule/planner.h"
 #include "support/options.h"
 
@@ -22,6 +23,8 @@ class Runtime {
   static Runtime* get();
   /// Null also if it has not been made.
   static Runtime* existing();
+  /// Whether this is a child that was forked from a process which had one.
+  static bool is_forked();
 
   /// For good. Launches still work afterwards.
   static void stop_threads();
@@ -33,14 +36,12 @@ class Runtime {
   /// The driver does neither while the context has partitions.
   void close_partitions(CUdevice device);
 
-  /// For the library's destructor.
-  void write_report();
-
   launch::Gate& gate() { return gate_; }
   registry::Registry& registry() { return registry_; }
   launch::Dispatcher& dispatcher() { return dispatcher_; }
   const Options& options() const { return options_; }
   launch::Graphs& graphs() { return graphs_; }
+  Recorder& recorder() { return recorder_; }
   launch::Copies& copies() { return copies_; }
   launch::Requests& requests() { return requests_; }
   /// It does not even follow the program's code.
@@ -56,6 +57,7 @@ class Runtime {
   launch::Preparer preparer_;
   measure::PlanStore plans_;
   schedule::Planner planner_;
+  Recorder recorder_;
   launch::Dispatcher dispatcher_;
   launch::Graphs graphs_;
   launch::Copies copies_;

@@ -130,7 +130,7 @@ void Rivalry::see_to_partitions() {
     return adopt(trials_->plan());
   }
   recollection_.distrust();
-  start_over();
+  start_over("the plan's partitions could not be had");
 }
 
 void Rivalry::advance_survey(bool is_contended) {
@@ -150,8 +150,8 @@ void Rivalry::take_stock(bool is_complete) {
   tenants_.clear();
   for (measure::Costs& costs : survey_->costs()) {
     const std::size_t tenant = tenants_.size();
-    Terms terms = terms_of(costs, cast_.streams[tenant], services_.options.rules);
-    if (cast_.weights[tenant] != 0) terms.weight = cast_.weights[tenant];
+    Terms terms = terms_of(costs, cast_.streams[tenant], cast_.traits[tenant].labels, services_.options.rules);
+    if (cast_.traits[tenant].weight != 0) terms.weight = cast_.traits[tenant].weight;
     tenants_.push_back({std::move(costs), survey_->cycle_of(tenant).value_or(1), terms});
   }
   recollection_.forget_question();
@@ -166,7 +166,8 @@ void Rivalry::advance_recalling() {
   for (std::size_t tenant = 0; competes_ && tenant < tenants_.size(); ++tenant) {
     record_stream(tenants_[tenant].costs, cast_.streams[tenant]);
   }
-  if (!competes_ || !request_kernels()) return settle(plan_);
+  if (!competes_) return settle("the streams do not keep each other waiting", plan_);
+  if (!request_kernels()) return settle("no kernel is long and large enough to gain, or plans are frozen", plan_);
   stage_ = Stage::preparing;
   adopt(plan_);
   advance_preparing();
@@ -240,14 +241,16 @@ void Rivalry::advance_preparing() {
     contest.tenants.back().can_be_confined = partitions == Readiness::ready && can_be_confined(tenant.costs);
   }
   contest_ = std::move(contest);
-  if (std::ranges::none_of(contest_.tenants, &plan::Tenant::can_make_room)) return settle(plan_);
-  if (formula_ != nullptr) return settle(plan::plan_by(*formula_, contest_));
+  if (std::ranges::none_of(contest_.tenants, &plan::Tenant::can_make_room))
+    return settle("no stream's kernels can be rewritten or confined", plan_);
+  if (formula_ != nullptr) return settle("the policy's formula gives it", plan::plan_by(*formula_, contest_));
   const bool is_frozen = services_.plans.is_frozen();
   if (const std::optional<plan::Record>& record = recollection_.record(); record && record->suits(contest_)) {
     log::debug("the plan is remembered");
-    return settle(record->plan(), is_frozen ? plan::Progress() : record->progress(), record->baseline);
+    return settle("it is remembered from when these kernels last met", record->plan(),
+                  is_frozen ? plan::Progress() : record->progress(), record->baseline);
   }
-  if (is_frozen) return settle(plan::fallback_plan(contest_));
+  if (is_frozen) return settle("plans are frozen, and none is remembered", plan::fallback_plan(contest_));
   trials_.emplace(contest_, round_, budget_);
   stage_ = Stage::searching;
   advance_search();
@@ -262,13 +265,18 @@ void Rivalry::request_long_kernels() {
 }
 
 void Rivalry::advance_search() {
+  const std::size_t done_before = trials_->done().size();
   const bool changed = trials_->advance(window_, now_ - settled_at_);
+  if (trials_->done().size() > done_before) note_trial(trials_->done().back());
   if (trials_->is_over()) {
     const plan::Trial& fallback = trials_->latest_of(plan::fallback_plan(contest_));
     const plan::Baseline baseline{plan::throughput_of(fallback.progress), fallback.wait};
     const plan::Trial winner = trials_->latest_of(trials_->plan());
     recollection_.learn(tenants_, contest_, winner, baseline);
-    return settle(winner.plan, plan::is_native(winner.plan) ? plan::Progress() : winner.progress, baseline);
+    const std::string why =
+        concat("it was the best of ", trials_->done().size(), " trials, with progress", plan::describe(winner.progress),
+               " against", plan::describe(fallback.progress), " undivided");
+    return settle(why, winner.plan, plan::is_native(winner.plan) ? plan::Progress() : winner.progress, baseline);
   }
   if (changed || !trials_->is_running()) adopt(trials_->plan());
 }
@@ -280,17 +288,26 @@ void Rivalry::advance_settled() {
     if (plan::is_native(plan_)) return adopt(plan_);
     // The plan itself may be what starves it.
     recollection_.distrust();
-    return start_over();
+    return start_over("a stream made no progress under the plan");
   }
   if (formula_ != nullptr && !plan::is_native(plan_)) show(plan::plan_by(*formula_, contest_));
   const std::optional<measure::Reading> reading = window_.read();
   if (!reading || !Steadiness::is_long_enough(*reading)) return;
   log::debug("progress:", plan::describe(reading->progress));
+  services_.registry.journal().note_progress(cast_.streams, reading->progress);
   if (!steadiness_.has_changed(*reading)) return adopt(plan_);
   log::debug("the streams' work has changed");
-  if (services_.plans.is_frozen() && steadiness_.delays_guests()) return settle(plan::fallback_plan(contest_));
+  if (services_.plans.is_frozen() && steadiness_.delays_guests())
+    return settle("the plan came to delay a stream of higher priority", plan::fallback_plan(contest_));
   recollection_.distrust();
-  start_over();
+  start_over("the streams' work has changed");
+}
+
+void Rivalry::note_trial(const plan::Trial& trial) {
+  registry::Journal& journal = services_.registry.journal();
+  journal.note_progress(cast_.streams, trial.progress);
+  journal.note_decision(cast_.streams, "tried " + plan::describe(trial.plan),
+                        "progress was" + plan::describe(trial.progress));
 }
 
 /// Puts a plan in force, and goes on measuring.
@@ -309,7 +326,8 @@ void Rivalry::adopt(plan::Plan plan) {
   steadiness_.start_window();
 }
 
-void Rivalry::settle(plan::Plan plan, plan::Progress usual, const plan::Baseline& baseline) {
+void Rivalry::settle(std::string why, plan::Plan plan, plan::Progress usual, const plan::Baseline& baseline) {
+  services_.registry.journal().note_decision(cast_.streams, "settled on " + plan::describe(plan), std::move(why));
   log::info("plan for ", plan.size(), " streams: ", plan::describe(plan));
   const bool had_to_win = !plan::is_native(plan) && plan != plan::fallback_plan(contest_);
   steadiness_ = Steadiness(std::move(usual), had_to_win ? baseline : plan::Baseline());
@@ -318,7 +336,8 @@ void Rivalry::settle(plan::Plan plan, plan::Progress usual, const plan::Baseline
   stage_ = Stage::settled;
 }
 
-void Rivalry::start_over() {
+void Rivalry::start_over(std::string why) {
+  if (!why.empty()) services_.registry.journal().note_decision(cast_.streams, "started over", std::move(why));
   trials_.reset();
   survey_.reset();
   tenants_.clear();

@@ -19,20 +19,29 @@
 
 namespace elastic::schedule {
 
+/// What the program has said about a stream.
+struct Traits {
+  double weight = 0;  ///< 0 leaves it to the rules.
+  Labels labels;
+
+  bool operator==(const Traits&) const = default;
+  bool operator<(const Traits& other) const { return std::tie(weight, labels) < std::tie(other.weight, other.labels); }
+};
+
 /// Streams that are busy together.
 struct Cast {
   std::vector<std::uint64_t> streams;  ///< Their ids, in rising order.
   bool has_guests = false;             ///< As in plan::Contest. Then one stream is enough.
-  std::vector<double> weights;         ///< By stream, as the program set them; 0 leaves it to the rules.
+  std::vector<Traits> traits;          ///< By stream.
 
-  void add(const registry::Stream& stream) {
-    streams.push_back(stream.id);
-    weights.push_back(stream.wishes.weight);
+  void add(std::uint64_t stream, Traits own) {
+    streams.push_back(stream);
+    traits.push_back(std::move(own));
   }
 
   bool operator==(const Cast&) const = default;
   bool operator<(const Cast& other) const {
-    return std::tie(streams, has_guests, weights) < std::tie(other.streams, other.has_guests, other.weights);
+    return std::tie(streams, has_guests, traits) < std::tie(other.streams, other.has_guests, other.traits);
   }
 };
 
@@ -85,8 +94,10 @@ class Rivalry {
 
   void show(plan::Plan plan);
   void adopt(plan::Plan plan);
-  void settle(plan::Plan plan, plan::Progress usual = {}, const plan::Baseline& baseline = {});
-  void start_over();
+  void settle(std::string why, plan::Plan plan, plan::Progress usual = {}, const plan::Baseline& baseline = {});
+  /// With no reason, nothing had been decided yet.
+  void start_over(std::string why = {});
+  void note_trial(const plan::Trial& trial);
 
   Cast cast_;
   std::shared_ptr<registry::Context> context_;

@@ -88,11 +88,11 @@ bool has_long_blocks(const Cost* cost) {
   return cost->alone / static_cast<double>(waves) >= kLongBlock;
 }
 
-Terms terms_of(measure::Costs& costs, std::uint64_t stream, std::span<const Rule> rules) {
+Terms terms_of(measure::Costs& costs, std::uint64_t stream, const Labels& labels, std::span<const Rule> rules) {
   if (rules.empty()) return {};
   std::vector<std::string> names;
   for (const Cost* cost : costs.ranked()) names.push_back(cost->kernel->name());
-  return terms_for(rules, stream, names);
+  return terms_for(rules, stream, names, labels);
 }
 
 std::optional<plan::Resources> resources_queued(const measure::Probe& probe) {

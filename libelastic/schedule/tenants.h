@@ -29,7 +29,7 @@ bool has_cupti_profile(const measure::Cost* cost);
 bool has_long_blocks(const measure::Cost* cost);
 
 /// What the user's rules grant the stream.
-Terms terms_of(measure::Costs& costs, std::uint64_t stream, std::span<const Rule> rules);
+Terms terms_of(measure::Costs& costs, std::uint64_t stream, const Labels& labels, std::span<const Rule> rules);
 
 /// The most of each resource that one of the stream's running and next launches asks for; empty if it has none.
 std::optional<plan::Resources> resources_queued(const measure::Probe& probe);

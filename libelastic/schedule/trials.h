@@ -19,6 +19,7 @@ class Trials {
   /// The plan on trial, or between trials the best so far.
   const plan::Plan& plan() const { return running_ ? step_.trial : step_.best; }
   bool is_over() const { return step_.trial.empty(); }
+  const std::vector<plan::Trial>& done() const { return done_; }
   bool is_running() const { return running_; }
   const plan::Trial& latest_of(const plan::Plan& plan) const { return plan::latest_of(done_, plan); }
 

@@ -87,6 +87,7 @@ void Watch::enrol() {
     probe->time_between_waits = 0us;
     members_[stream->id] = {stream, probe, stream->launches.load(), Presence(stream->last_launch.load())};
     stream->probe = probe;
+    services_.registry.journal().see(*stream);
   }
 }
 
@@ -116,6 +117,7 @@ void Watch::release_idle_for(Clock::duration idle) {
     if (!lock) return false;
     member.stream->allotment = plan::Allotment{};
     member.stream->probe = nullptr;
+    if (!member.stream->has_own_size) services_.registry.journal().note_share(*member.stream, {});
     member.probe->clear();
     free_probes_.push_back(member.probe);
     return true;
@@ -126,8 +128,8 @@ Result<> Watch::collect() {
   for (auto& [id, member] : members_) {
     member.finished.clear();
     if (auto collected = member.probe->collect(timeline_, member.finished); !collected) return collected;
-    const std::uint32_t launches = member.stream->launches.load();
-    const bool has_launched = std::exchange(member.launches, launches) != launches;
+    const std::uint64_t launches = member.stream->launches.load();
+    const bool has_launched = std::exchange(member.launches, launches) != launches && member.stream->is_scheduled();
     member.has_work = member.probe->has_pending_marks();
     if (member.has_work || has_launched) member.last_seen = now_;
     // The last launches of a burst have no mark, and until they are surveyed nobody knows that they are short.
@@ -139,7 +141,18 @@ Result<> Watch::collect() {
   return {};
 }
 
+Traits Watch::traits_of(const Member& member) const {
+  const registry::Stream& stream = *member.stream;
+  if (services_.options.rules.empty()) return {stream.wishes.weight};
+  return {stream.wishes.weight,
+          {services_.registry.journal().name_of(stream.id), stream.ranges | member.ranges_before}};
+}
+
 void Watch::choose_rivalries() {
+  if (now_ - ranges_taken_at_ >= registry::kAloneAfter) {
+    ranges_taken_at_ = now_;
+    for (auto& [id, member] : members_) member.ranges_before = member.stream->ranges.exchange(0);
+  }
   lowest_priority_ = std::numeric_limits<int>::min();
   for (const auto& [id, member] : members_)
     lowest_priority_ = std::max(lowest_priority_, member.stream->priority.load());
@@ -152,9 +165,9 @@ void Watch::choose_rivalries() {
   for (const auto& [id, member] : members_) {
     if (failed_ || member.presence.is_gone()) continue;
     if (!member.stream->is_outranked()) {
-      equals.add(*member.stream);
+      equals.add(id, traits_of(member));
     } else if (has_guests_ && member.stream->priority == lowest_priority_) {
-      hosts.add(*member.stream);
+      hosts.add(id, traits_of(member));
     }
   }
   if (equals.streams.size() < 2) equals = {};
@@ -255,6 +268,9 @@ void Watch::apply() {
         role.rivalry == nullptr ? allotment_between_rivalries(member) : role.rivalry->plan()[role.tenant];
     set_pace(member, role);
     member.stream->allotment = allotment;
+    if (!member.stream->has_own_size)
+      services_.registry.journal().note_share(*member.stream,
+                                              member.presence.is_gone() ? plan::Allotment{} : allotment);
     if (workspace != nullptr)
       workspace->set_share(member.probe->index(), share_of(member, allotment, &member == borrows));
   }

@@ -31,12 +31,13 @@ class Watch {
   struct Member {
     std::shared_ptr<registry::Stream> stream;
     measure::Probe* probe = nullptr;
-    std::uint32_t launches = 0;
+    std::uint64_t launches = 0;
     Presence presence;
     std::vector<measure::Note> finished;
     registry::Clock::time_point last_seen;  ///< Launching, or with a mark still to reach.
     bool has_work = false;
     bool is_surveyed = false;
+    std::uint64_t ranges_before = 0;  ///< Those of the last second, which hold through this one.
   };
 
   /// Where a member takes part.
@@ -49,6 +50,7 @@ class Watch {
   measure::Probe* take_probe();
   void release_idle_for(registry::Clock::duration idle);
   Result<> collect();
+  Traits traits_of(const Member& member) const;
   void choose_rivalries();
   void enter(Rivalry*& current, Cast cast);
   Role role_of(std::uint64_t stream) const;
@@ -68,6 +70,7 @@ class Watch {
   measure::Timeline timeline_;
   registry::Clock::time_point now_;
   registry::Clock::time_point enrolled_at_;
+  registry::Clock::time_point ranges_taken_at_;
   bool failed_ = false;
 
   std::vector<std::unique_ptr<measure::Probe>> probes_;

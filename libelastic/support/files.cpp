@@ -130,16 +130,20 @@ Result<std::string> read_whole_file(const std::string& path, std::uint64_t limit
   return read_all(file, path, limit);
 }
 
-Result<> replace_file(const std::string& path, std::string_view contents, unsigned permissions) {
+bool can_be_replaced(const std::string& path) {
   struct stat status {};
-  if (::stat(path.c_str(), &status) == 0) {
-    // /dev/stdout may lead to a regular file that holds the program's output.
+  if (::stat(path.c_str(), &status) != 0) return true;
+  // /dev/stdout may lead to a regular file that holds the program's output.
+  return !is_open_as(STDERR_FILENO, status) && !is_open_as(STDOUT_FILENO, status) && S_ISREG(status.st_mode) &&
+         !path.starts_with("/dev/fd/") && !path.starts_with("/proc/");
+}
+
+Result<> replace_file(const std::string& path, std::string_view contents, unsigned permissions) {
+  if (struct stat status{}; !can_be_replaced(path) && ::stat(path.c_str(), &status) == 0) {
     for (const int stream : {STDERR_FILENO, STDOUT_FILENO}) {
       if (is_open_as(stream, status)) return write_to_stream(stream, path, contents);
     }
-    if (!S_ISREG(status.st_mode) || path.starts_with("/dev/fd/") || path.starts_with("/proc/")) {
-      return append_in_place(path, contents);
-    }
+    return append_in_place(path, contents);
   }
   return write_and_rename(follow_links(path), contents, permissions);
 }

@@ -17,6 +17,9 @@ Result<std::string> read_whole_file(const std::string& path, std::uint64_t limit
 /// Readers see the old contents or the new, never a part. Devices and pipes, such as /dev/stderr, are written in place.
 Result<> replace_file(const std::string& path, std::string_view contents, unsigned permissions = 0666);
 
+/// Whether `replace_file` would replace it, and not add to it.
+bool can_be_replaced(const std::string& path);
+
 /// Makes a folder and those above it that are missing.
 Result<> make_folders(const std::string& path, unsigned permissions);
 

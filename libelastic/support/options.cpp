@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "support/settings.h"
 #include "support/settings_file.h"
 #include "support/text.h"
@@ -34,6 +36,9 @@ LoadedOptions load_options() {
   loaded.options.status_dir = concat("/dev/shm/libelastic-", ::geteuid());
   if (const std::string path = environment(kConfigVariable); !path.empty()) apply_settings_file(path, loaded);
   apply_environment(loaded);
+  if (std::ranges::count_if(loaded.options.rules, [](const Rule& rule) { return !rule.range.empty(); }) >
+      std::int64_t{kMostRangeRules})
+    loaded.problems.push_back(concat("the settings file has more than ", kMostRangeRules, " rules with a range"));
   if (!loaded.problems.empty()) loaded.options.policy = Policy::off;
   return loaded;
 }

@@ -34,6 +34,7 @@ struct Options {
   std::vector<Rule> rules;
   Loading loading;
 
+  bool has_timeline() const { return timeline && !report.empty(); }
   /// Whether streams that the program has said nothing about may be changed.
   bool schedules_all() const { return loading.is_preloaded && policy != Policy::off; }
 };

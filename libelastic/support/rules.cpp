@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "support/kernel_names.h"
 
@@ -31,11 +32,26 @@ std::optional<Mode> mode_for(std::span<const Rule> rules, const std::string& ker
   return std::nullopt;
 }
 
-Terms terms_for(std::span<const Rule> rules, std::uint64_t stream, const std::vector<std::string>& kernels) {
+std::uint64_t rules_matching_range(std::span<const Rule> rules, const std::string& range) {
+  std::uint64_t matching = 0;
+  std::uint64_t bit = 1;
+  for (const Rule& rule : rules) {
+    if (rule.range.empty()) continue;
+    if (matches(rule.range, {range})) matching |= bit;
+    bit <<= 1;
+  }
+  return matching;
+}
+
+Terms terms_for(std::span<const Rule> rules, std::uint64_t stream, const std::vector<std::string>& kernels,
+                const Labels& labels) {
+  std::uint64_t ranges = labels.ranges;
   std::optional<double> weight;
   std::optional<double> cap;
   std::vector<std::string> spellings;
   for (const Rule& rule : rules) {
+    if (!rule.range.empty() && (std::exchange(ranges, ranges >> 1) & 1) == 0) continue;
+    if (!rule.stream_name.empty() && (labels.name.empty() || !matches(rule.stream_name, {labels.name}))) continue;
     if ((!rule.weight && !rule.cap) || rule.stream.value_or(stream) != stream) continue;
     if (!rule.pattern.empty() && spellings.empty()) {
       for (const std::string& kernel : kernels) std::ranges::move(spellings_of(kernel), std::back_inserter(spellings));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -13,14 +14,29 @@ namespace elastic {
 inline constexpr double kLeastWeight = 0.01;
 inline constexpr double kMostWeight = 100;
 
-/// One `[[rules]]` table of the settings file. It selects by kernel, by stream, or by both.
+/// One `[[rules]]` table of the settings file. All that it selects by must match.
 struct Rule {
   std::string pattern;  ///< A shell pattern for a kernel's mangled or demangled name; empty for any.
   std::optional<Mode> mode;
   std::optional<std::uint64_t> stream;
   std::optional<double> weight;
   std::optional<double> cap;
+  std::string stream_name;  ///< A shell pattern for NVTX's; empty for any.
+  std::string range;        ///< The same for an NVTX range in which the stream launches.
 };
+
+inline constexpr std::size_t kMostRangeRules = 64;
+
+/// What NVTX says of a stream.
+struct Labels {
+  std::string name;
+  std::uint64_t ranges = 0;  ///< As from `rules_matching_range`.
+
+  auto operator<=>(const Labels&) const = default;
+};
+
+/// A bit for each rule that has a range, in their order.
+std::uint64_t rules_matching_range(std::span<const Rule> rules, const std::string& range);
 
 /// What the user grants a stream that competes.
 struct Terms {
@@ -34,6 +50,7 @@ struct Terms {
 std::optional<Mode> mode_for(std::span<const Rule> rules, const std::string& kernel);
 
 /// Each term comes from the first rule that has it and matches the stream and one of its kernels.
-Terms terms_for(std::span<const Rule> rules, std::uint64_t stream, const std::vector<std::string>& kernels);
+Terms terms_for(std::span<const Rule> rules, std::uint64_t stream, const std::vector<std::string>& kernels,
+                const Labels& labels = {});
 
 }  // namespace elastic

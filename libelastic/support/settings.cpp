@@ -122,8 +122,9 @@ constexpr std::array<Setting, 14> kSettings = {{
     {"cache_mb", "The size limit of the cache, in MiB", set_cache_size},
 }};
 
+template <std::string Rule::*kField>
 Result<> set_pattern(Rule& rule, std::string_view value) {
-  rule.pattern = value;
+  rule.*kField = value;
   return value.empty() ? Result<>(Error{"must be a name or a pattern"}) : Result<>();
 }
 
@@ -146,9 +147,11 @@ Result<> set_cap(Rule& rule, std::string_view value) {
   return Error{R"(must be from 0.01 to 1, or from "1%" to "100%")"};
 }
 
-constexpr std::array<RuleKey, 5> kRuleKeys = {{
-    {"kernel", set_pattern},
+constexpr std::array<RuleKey, 7> kRuleKeys = {{
+    {"kernel", set_pattern<&Rule::pattern>},
     {"stream", set_stream},
+    {"stream_name", set_pattern<&Rule::stream_name>},
+    {"range", set_pattern<&Rule::range>},
     {"mode",
      [](Rule& rule, std::string_view value) { return set_choice(rule.mode, value, kRuleModeNames, Mode::native); }},
     {"weight", set_weight},
@@ -164,9 +167,12 @@ std::span<const Setting> settings() { return kSettings; }
 std::span<const RuleKey> rule_keys() { return kRuleKeys; }
 
 Result<> check_rule(const Rule& rule) {
-  if (rule.pattern.empty() && !rule.stream) return Error{"a rule needs a kernel or a stream"};
+  const bool selects_streams = rule.stream || !rule.stream_name.empty() || !rule.range.empty();
+  if (rule.pattern.empty() && !selects_streams)
+    return Error{"a rule needs a kernel or a stream, or a stream_name or a range"};
   if (!rule.mode && !rule.weight && !rule.cap) return Error{"a rule needs a mode, a weight or a cap"};
-  if (rule.mode && rule.stream) return Error{"a mode holds for a kernel in every stream, so its rule cannot name one"};
+  if (rule.mode && selects_streams)
+    return Error{"a mode holds for a kernel in every stream, so its rule cannot name one"};
   return {};
 }
 

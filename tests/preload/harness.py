@@ -115,6 +115,8 @@ class PreloadTest(unittest.TestCase):
             # The tests of a class share the cache, and must not inherit each other's plans.
             "ELASTIC_PLANS": "fresh",
             "ELASTIC_REPORT": folder / "report",
+            "ELASTIC_TIMELINE": "off",
+            "ELASTIC_STATUS_DIR": folder / "status",
             "FAKE_CUDA_LOG": folder / "driver",
             # The library and NVIDIA's compiler keep what they have until the process is gone.
             "ASAN_OPTIONS": "detect_leaks=0",

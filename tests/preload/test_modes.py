@@ -68,7 +68,9 @@ class RewrittenTest(PreloadTest):
 class NativeTest(PreloadTest):
     def test_off_and_a_stream_alone_add_nothing_but_questions(self) -> None:
         def actions(settings: Settings, **options: object) -> list[str]:
-            run = self.scenario("launch", {**settings, **TRACED}, kernel="arithmetic", times=200, **options)
+            run = self.scenario(
+                "launch", {**settings, **TRACED, "ELASTIC_REPORT": ""}, kernel="arithmetic", times=200, **options
+            )
             self.assert_right(run)
             self.assertEqual((set(run.modes), run.facts["new_threads"]), ({"native"}, 0))
             harmless = ("Get", "PushCurrent", "PopCurrent", "PrimaryCtxRe")

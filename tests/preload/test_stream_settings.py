@@ -69,10 +69,10 @@ class SchedulerTest(PreloadTest):
     preloaded = ()
 
     def test_linking_alone_changes_nothing(self) -> None:
-        run = self.scenario("asking_rivals", {}, rounds=3000)
+        run = self.scenario("asking_rivals", {"ELASTIC_REPORT": ""}, rounds=3000)
         self.assert_right(run)
         self.assertEqual((set(run.modes), run.facts["threads"]), ({"native"}, 1))
-        self.assertIn("only linked", run.reported("arithmetic")["reason"])
+        self.assertIn("only linked", self.scenario("asking_rivals", {}, rounds=1).reported("arithmetic")["reason"])
 
     def test_weights_leave_streams_to_the_scheduler(self) -> None:
         for weights, larger, smaller in (("8,1", "arithmetic", "bandwidth"), ("1,8", "bandwidth", "arithmetic")):

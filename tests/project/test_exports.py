@@ -5,7 +5,7 @@ import re
 import subprocess
 import unittest
 
-EXPORT = re.compile(r"dlsym|exit|(cu|nvrtc|nvJitLink|__nvJitLink)[A-Z]\w*|elastic_\w+")
+EXPORT = re.compile(r"dlsym|exit|InitializeInjectionNvtx2|(cu|nvrtc|nvJitLink|__nvJitLink)[A-Z]\w*|elastic_\w+")
 GLIBC = re.compile(r"(libc|libm|libdl|libpthread|librt|ld-linux[\w-]*)\.so\.\d")
 
 

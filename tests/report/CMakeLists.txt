@@ -1,1 +1,1 @@
-elastic_test(report_test SOURCES report_test.cpp USES elastic_report)
+elastic_test(report_test SOURCES report_test.cpp timeline_test.cpp USES elastic_report)

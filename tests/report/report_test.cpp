@@ -10,7 +10,8 @@ using testing::HasSubstr;
 std::string json_of(const Kernel& kernel) { return to_json({"auto", {kernel}}); }
 
 TEST(Report, WithoutKernelsHasAnEmptyList) {
-  EXPECT_EQ(to_json({"off"}), "{\n  \"version\": 1,\n  \"policy\": \"off\",\n  \"kernels\": []\n}\n");
+  EXPECT_THAT(to_json({"off"}), testing::AllOf(testing::StartsWith("{\n  \"version\": 1,\n  \"policy\": \"off\",\n"),
+                                               testing::EndsWith("\"kernels\": [],\n  \"timeline\": null\n}\n")));
 }
 
 TEST(Report, GivesEveryFieldOfAKernel) {
@@ -21,8 +22,8 @@ TEST(Report, GivesEveryFieldOfAKernel) {
                               .streams = {13, 14},
                               .load = Load{0.5, 0.25, 0.75}});
   std::erase_if(json, [](char c) { return c == ' ' || c == '\n'; });
-  EXPECT_THAT(json, HasSubstr(R"({"name":"_Z5triadPf","reason":"",)"
-                              R"("launches":{"native":1,"loop":5000000000,"slice":3,"partition":4},)"
+  EXPECT_THAT(json, HasSubstr(R"({"name":"_Z5triadPf","reason":"","remedy":"",)"
+                              R"("launches":{"native":1,"loop":5000000000,"slice":3,"partition":4},"gpu_seconds":null,)"
                               R"("occupancy":{"source":"cupti","blocks_per_sm":6,"fraction":0.75,)"
                               R"("limited_by":"registers","registers":40,"shared_bytes":1024,"block_threads":256},)"
                               R"("load":{"warps":0.5,"issue":0.25,"memory":0.75},)"

@@ -27,3 +27,9 @@ add_library(fake_cupti SHARED cupti.cpp pm_sampling.cpp record.cpp)
 target_link_libraries(fake_cupti PRIVATE fake_driver)
 set_target_properties(fake_cupti PROPERTIES CXX_VISIBILITY_PRESET default)
 name_like_nvidias(fake_cupti cupti ${CUDAToolkit_VERSION_MAJOR} lib)
+
+# In a folder of its own, since a machine may lack it.
+add_library(fake_nvml SHARED nvml.cpp)
+target_link_libraries(fake_nvml PRIVATE elastic_settings)
+set_target_properties(fake_nvml PROPERTIES CXX_VISIBILITY_PRESET default)
+name_like_nvidias(fake_nvml nvidia-ml 1 nvml)

@@ -101,6 +101,12 @@ FAKE_CALL(cuDeviceGetAttribute, 2000, (int* value, CUdevice_attribute attribute,
   *value = attribute_of(attribute);
 }
 
+#undef cuDeviceGetUuid
+FAKE_CALL(cuDeviceGetUuid, 9020, (CUuuid * uuid, CUdevice device), (uuid, device)) {
+  primary_of(device);
+  for (int i = 0; i < 16; ++i) uuid->bytes[i] = static_cast<char>(0xF0 + i - device);
+}
+
 FAKE_CALL(cuDeviceGetName, 2000, (char* name, int size, CUdevice device), (name, size, device)) {
   primary_of(device);
   name[std::string_view("Fake GPU").copy(name, size - 1)] = '\0';

@@ -1,0 +1,148 @@
+#include "runtime/recorder.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "driver/api.h"
+#include "measure/stopwatch.h"
+#include "support/files.h"
+#include "support/log.h"
+#include "support/process.h"
+
+namespace elastic::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+using registry::Clock;
+
+constexpr auto kBetweenCollections = 25ms;
+constexpr auto kBetweenStatuses = 500ms;
+constexpr auto kBetweenReports = 2s;
+
+report::Process describe_process(const Options& options) {
+  const auto pid = static_cast<std::uint64_t>(::getpid());
+  return {pid, start_ticks_of(pid).value_or(0), mpi_rank(), own_command(), options.loading.is_preloaded};
+}
+
+}  // namespace
+
+Recorder::Recorder(const Options& options, registry::Registry& registry, launch::Preparer& preparer)
+    : options_(options),
+      registry_(registry),
+      preparer_(preparer),
+      report_at_(Clock::now()),
+      thread_("elastic-record", [this] { return step(); }) {}
+
+void Recorder::start() {
+  if (!options_.report.empty()) thread_.wake();
+}
+
+void Recorder::watch(const std::shared_ptr<registry::Context>& context) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (std::ranges::count(watched_, context) == 0) watched_.push_back(context);
+  }
+  thread_.wake();
+}
+
+void Recorder::time(const std::shared_ptr<registry::Context>& context) {
+  {
+    const std::lock_guard lock(mutex_);
+    timed_.push_back(context);
+  }
+  thread_.wake();
+}
+
+Recorder::Contexts Recorder::living(Contexts& contexts) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(contexts, [](const auto& context) { return !context->alive; });
+  return contexts;
+}
+
+void Recorder::collect_laps() {
+  for (const std::shared_ptr<registry::Context>& context : living(timed_)) {
+    if (!registry_.is_usable(*context)) continue;
+    if (const driver::ContextScope scope(context->handle); scope) context->stopwatch->collect(registry_.journal());
+  }
+}
+
+void Recorder::catch_up() {
+  if (options_.report.empty()) return;
+  collect_laps();
+  registry_.journal_streams();
+}
+
+driver::OwnThread::Duration Recorder::step() {
+  const bool has_report = !options_.report.empty();
+  if (process_.pid == 0) process_ = describe_process(options_);
+  if (has_report && !energy_) energy_.emplace();
+  const bool is_timing = !living(timed_).empty();
+  if (is_timing) {
+    // So that the report can say why a kernel could not have been rewritten, even if it never competed.
+    if (options_.schedules_all()) preparer_.request_vetting();
+    const std::lock_guard lifetimes(registry_.lifetimes());
+    collect_laps();
+  }
+  const bool is_active =
+      has_report || std::ranges::any_of(living(watched_), [](const auto& context) { return context->watched.load(); });
+  const Clock::time_point now = Clock::now();
+  if (now - status_at_ >= kBetweenStatuses || !is_active) {
+    status_at_ = now;
+    write_status();
+  }
+  if (has_report && now - report_at_ >= kBetweenReports && can_be_replaced(options_.report)) {
+    report_at_ = now;
+    write_report(false);
+  }
+  if (!is_active) return driver::OwnThread::kUntilWoken;
+  return is_timing ? Clock::duration(kBetweenCollections) : kBetweenStatuses;
+}
+
+report::Report Recorder::snapshot(bool is_whole) {
+  report::Report report{.policy = name_of(options_.policy), .process = process_};
+  report.process.seconds = std::chrono::duration<double>(registry_.journal().now()).count();
+  registry_.journal_streams();
+  registry_.journal().fill(report, is_whole);
+  // After the timeline, so that they include all of its kernels.
+  if (is_whole) report.kernels = registry_.tallies().summary();
+  if (energy_ && !has_stopped_) energy_->read(report.gpus);
+  if (energy_) report.energy = energy_->last();
+  return report;
+}
+
+void Recorder::write_report(bool has_ended) {
+  report::Report report = snapshot(true);
+  report.process.has_ended = has_ended;
+  if (const auto written = replace_file(options_.report, report::to_json(report)); !written)
+    log::warn_once("report", concat("no report was written: ", written.error().message));
+}
+
+void Recorder::write_status() {
+  if (!status_path_) {
+    const Result<std::string> folder = open_private_folder(options_.status_dir);
+    if (!folder) log::info("`elastic top` will not see this process: ", folder.error().message);
+    status_path_ = folder ? concat(*folder, '/', process_.pid, ".json") : "";
+  }
+  if (!status_path_->empty()) static_cast<void>(replace_private_file(*status_path_, report::to_json(snapshot(false))));
+}
+
+void Recorder::stop() {
+  if (!thread_.stop() || is_stopping_.exchange(true)) return;
+  if (status_path_ && !status_path_->empty()) ::unlink(status_path_->c_str());
+  if (!options_.report.empty()) {
+    const driver::RelaxedCapture relaxed;
+    if (const auto paused = registry_.pause_own_threads()) collect_laps();
+    static_cast<void>(snapshot(false));
+  }
+  has_stopped_ = true;
+}
+
+void Recorder::write_last_report() {
+  stop();
+  if (options_.report.empty() || !has_stopped_) return;
+  if (process_.pid == 0) process_ = describe_process(options_);
+  write_report(true);
+}
+
+}  // namespace elastic::runtime

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/own_thread.h"
+#include "launch/preparer.h"
+#include "registry/registry.h"
+#include "runtime/energy_log.h"
+#include "support/options.h"
+
+namespace elastic::runtime {
+
+/// Keeps the report and the status file up to date, on a thread of its own. Without a report it runs only while streams
+/// compete.
+class Recorder {
+ public:
+  Recorder(const Options& options, registry::Registry& registry, launch::Preparer& preparer);
+
+  /// For a report, once the runtime is there.
+  void start();
+  /// Streams of this context compete.
+  void watch(const std::shared_ptr<registry::Context>& context);
+  /// This context has got its stopwatch.
+  void time(const std::shared_ptr<registry::Context>& context);
+
+  /// Before a context ends, with Registry::lifetimes() held: takes in what it has finished.
+  void catch_up();
+  /// While the driver is still there.
+  void stop();
+  /// For the library's destructor.
+  void write_last_report();
+
+ private:
+  using Contexts = std::vector<std::shared_ptr<registry::Context>>;
+
+  driver::OwnThread::Duration step();
+  Contexts living(Contexts& contexts);
+  void collect_laps();
+  report::Report snapshot(bool is_whole);
+  void write_report(bool has_ended);
+  void write_status();
+
+  const Options& options_;
+  registry::Registry& registry_;
+  launch::Preparer& preparer_;
+
+  std::mutex mutex_;  ///< Guards these two.
+  Contexts watched_;
+  Contexts timed_;
+
+  // The thread's own, until it has stopped.
+  report::Process process_;
+  std::optional<EnergyLog> energy_;
+  registry::Clock::time_point status_at_;
+  registry::Clock::time_point report_at_;
+  std::optional<std::string> status_path_;  ///< Empty if there can be none.
+  std::atomic<bool> is_stopping_{false};
+  std::atomic<bool> has_stopped_{false};  ///< NVML may be gone.
+
+  driver::OwnThread thread_;
+};
+
+}  // namespace elastic::runtime
