@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { kBlocks = 4096, kThreads = 256, kCount = kBlocks * kThreads, kNoGpu = 77 };
+enum { kBlocks = 4096, kThreads = 256, kCount = kBlocks * kThreads, kBytes = kCount * sizeof(unsigned), kNoGpu = 77 };
 
 static const char kPtx[] =
     ".version 7.0\n"
@@ -55,7 +55,7 @@ int main(void) {
   CALL(cuModuleLoadData, &module, kPtx);
   CALL(cuModuleGetFunction, &config.function, module, "squares");
   CALL(cuStreamCreate, &config.stream, CU_STREAM_NON_BLOCKING);
-  CALL(cuMemAlloc, &out, kCount * sizeof(unsigned));
+  CALL(cuMemAlloc, &out, kBytes);
 
   config.grid.x = kBlocks;
   config.block.x = kThreads;
@@ -66,8 +66,9 @@ int main(void) {
     return EXIT_FAILURE;
   }
 
-  static unsigned squares[kCount];
-  CALL(cuMemcpyDtoHAsync, squares, out, sizeof squares, config.stream);
+  unsigned* squares = NULL;
+  CALL(cuMemHostAlloc, (void**)&squares, kBytes, 0);
+  CALL(cuMemcpyDtoHAsync, squares, out, kBytes, config.stream);
   CALL(cuStreamSynchronize, config.stream);
   for (unsigned i = 0; i < kCount; ++i) {
     if (squares[i] == i * i) continue;

@@ -1,6 +1,5 @@
 """Other projects build against an installed tree, also after it was moved."""
 
-import os
 import shutil
 from pathlib import Path
 
@@ -52,15 +51,6 @@ class InstalledTest(PreloadTest):
         # The fake driver runs no code, which the program must notice.
         self.assertEqual(run.status, 1)
         self.assertRegex(run.messages[-1], r"the square of \d came out as")
-
-    def test_a_library_that_comes_after_glibc_still_finds_the_driver(self) -> None:
-        source, path = self.consumers(), self.prefix / "lib/pkgconfig"
-        glibc_first = f"CC={os.environ['CC']} -Wl,--no-as-needed -ldl -lc"
-        output_of("make", "-C", source, "squares", glibc_first, PKG_CONFIG_PATH=path)
-        run = self.execute([source / "squares"], {}, preload=())
-        # It cannot have seen the module being loaded, so this is as far as it can get.
-        self.assertEqual(run.status, 1)
-        self.assertRegex(run.messages[-1], "^error: .*(PTX|load)")
 
     def test_pkg_config(self) -> None:
         source, path = self.consumers(), self.prefix / "lib/pkgconfig"

@@ -95,6 +95,11 @@ void expect_idle(const Context& context, const char* action) {
   if (!context.engine.is_idle()) record_violation(std::string(action) + " while work is running");
 }
 
+FAKE_CALL(cuDeviceGet, 2000, (CUdevice * device, int ordinal), (device, ordinal)) {
+  primary_of(ordinal);
+  *device = ordinal;
+}
+
 FAKE_CALL(cuDeviceGetAttribute, 2000, (int* value, CUdevice_attribute attribute, CUdevice device),
           (value, attribute, device)) {
   primary_of(device);
