@@ -1,11 +1,13 @@
 // What one stream alone pays. Run it with and without the library: it prints the host's time for a launch through the
-// hook and past it, taken in alternating trains, and the time of a long kernel.
+// hook and past it, taken in alternating trains, and the time of a long kernel. Given a number, it makes that many tiny
+// launches instead.
 
 #include <cuda.h>
 #include <cuda_runtime.h>
 #include <dlfcn.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <vector>
 
 #include "check.cuh"
@@ -56,9 +58,13 @@ void time_a_long_kernel(cudaStream_t stream) {
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreate(&stream));
+  if (const int launches = argc > 1 ? std::atoi(argv[1]) : 0; launches > 0) {
+    std::printf("each launch %.3f us\n", run_train(launches, [&] { do_nothing<<<1, 32, 0, stream>>>(); }).done_us);
+    return 0;
+  }
   time_the_hook(stream);
   time_a_long_kernel(stream);
 }
