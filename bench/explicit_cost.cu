@@ -59,7 +59,6 @@ void divide(Seconds duration) {
     auto other = std::async(std::launch::async, speed_of, std::cref(moving));
     const double own = speed_of(computing);
     std::printf("%s: %.3f STP\n", name.c_str(), own / alone[0] + other.get() / alone[1]);
-    if ((checksum(computing) ^ checksum(moving)) != expected) throw std::runtime_error("an output is wrong");
   };
   together("ordinary launches", {}, {});
   const unsigned sms = sm_count();
@@ -68,12 +67,14 @@ void divide(Seconds duration) {
     together(division + " as shares", elastic::share(eighths / 8.0), elastic::share(1 - eighths / 8.0));
     together(division + " as workers", elastic::workers(eighths * sms), elastic::workers((8 - eighths) * sms));
   }
+  if ((checksum(computing) ^ checksum(moving)) != expected) throw std::runtime_error("an output is wrong");
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   const Seconds duration = parse_duration(argc, argv);
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   time_launches();
   divide(duration);
 } catch (const std::exception& error) {

@@ -16,8 +16,10 @@ std::uint32_t Resizable::seats_of(const Order& order) const {
 
 CUresult Resizable::write_table(const Order& order) {
   const std::uint32_t sms = order.gpu().sms;
-  const device::ShareTable shares = order.has_range() ? device::make_table(order.allotment.share, sms)
-                                                      : device::spread_seats(seats_of(order), record_.occupancy, sms);
+  device::ShareTable shares = order.has_range() ? device::make_table(order.allotment.share, sms)
+                                                : device::spread_seats(seats_of(order), record_.occupancy, sms);
+  // The floor counts only the launch's own workers, and would keep them on SMs where helpers already fill the seats.
+  if (has_helpers_ && !order.has_range()) shares.fewest_workers.fill(1);
   return OwnTables::write(*table_, shares, order.workspace().control_stream());
 }
 
@@ -97,6 +99,7 @@ Outcome Resizable::send_helpers() {
   if (seated_ == seats_ || !OwnTables::serves(*table_, record_.serial) || !kernel_->is_loaded()) return {Mode::loop};
   CUstream stream = tables.stream_for_helpers();
   if (stream == nullptr) return Outcome::declined(Reason::too_many_helpers);
+  has_helpers_ = true;
   // Only a grid that fills the GPU is sure to reach the SMs that have free seats.
   registry::Shape helpers = physical_;
   helpers.grid.x -= std::exchange(seated_, seats_);

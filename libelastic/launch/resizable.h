@@ -40,7 +40,8 @@ class Resizable {
   int priority_ = 0;
   std::uint32_t seats_ = 0;
   std::uint32_t seated_ = 0;  ///< Workers that are known to be where the table wants them.
-  bool has_range_ = false;    ///< Of SMs.
+  bool has_helpers_ = false;
+  bool has_range_ = false;  ///< Of SMs.
 };
 
 }  // namespace elastic::launch

@@ -80,12 +80,11 @@ def main() -> int:
         return SKIPPED
     cases = args.cases or subprocess.check_output([args.program], text=True).split()
     runs = [(case, setting) for setting in args.settings for case in cases]
+    failed = 0
     with ThreadPoolExecutor(args.jobs) as pool:
-        problems = list(pool.map(lambda run: run_case(args, *run), runs))
-    for (case, setting), problem in zip(runs, problems, strict=True):
-        if problem:
-            print(f"{case} under {setting}: {problem}")
-    failed = sum(map(bool, problems))
+        for (case, setting), problem in zip(runs, pool.map(lambda run: run_case(args, *run), runs), strict=True):
+            print(f"{case} under {setting}: {problem or 'passed'}", flush=True)
+            failed += bool(problem)
     print(f"{Path(args.program).name}: {len(runs) - failed} of {len(runs)} runs passed")
     return 1 if failed else 0
 
