@@ -1,3 +1,4 @@
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 #include <vector>
@@ -8,6 +9,11 @@
 
 namespace elastic::cli {
 namespace {
+
+struct InspectRequest {
+  Input input;
+  bool as_json = false;
+};
 
 struct Row {
   std::string name;
@@ -74,12 +80,22 @@ std::string as_table(const std::vector<Row>& rows) {
   return table;
 }
 
-}  // namespace
-
 Result<std::string> run_inspect(const InspectRequest& request) {
   const auto rows = judge_kernels(request.input);
   if (!rows) return rows.error();
   return request.as_json ? as_json(*rows) : as_table(*rows);
+}
+
+}  // namespace
+
+Command inspect_command() {
+  const auto request = std::make_shared<InspectRequest>();
+  return {.name = "inspect",
+          .summary = "List a file's kernels, the modes that each can take, and why not",
+          .options = {file_argument(request->input), architecture_option(request->input),
+                      flag("--json", "Print JSON", request->as_json)},
+          .examples = {{"elastic inspect ./app", "Which kernels can be rewritten?"}},
+          .action = [request] { return print(run_inspect(*request)); }};
 }
 
 }  // namespace elastic::cli

@@ -6,6 +6,7 @@
 
 #include "image/image.h"
 #include "support/text.h"
+#include "support/user_text.h"
 
 namespace elastic::cli {
 namespace {
@@ -55,6 +56,25 @@ std::vector<std::string> kernels_of(const image::Image& image, std::uint32_t arc
 }
 
 }  // namespace
+
+Option file_argument(Input& input) {
+  return required(
+      text_option("FILE", "FILE", "An executable, shared library, fat binary, cubin or PTX file", input.path));
+}
+
+Option architecture_option(Input& input, std::string help) {
+  return {"--arch", "ARCH", std::move(help), [&input](const std::string& given) -> Result<> {
+            std::string_view text = given;
+            if (text.starts_with("sm_")) text.remove_prefix(3);
+            // A suffix, as in sm_90a, names the same GPU.
+            if (text.ends_with('a') || text.ends_with('f')) text.remove_suffix(1);
+            const auto number = whole_number(text);
+            if (!number || *number < 10 || *number > 9999)
+              return Error{concat(given, " is not an architecture such as sm_90")};
+            input.architecture = static_cast<std::uint32_t>(*number);
+            return {};
+          }};
+}
 
 Result<> for_each_kernel(const Input& input, const std::function<Next(const Kernel&)>& visit) {
   const auto images = image::read_file(input.path);

@@ -2,13 +2,23 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
-#include "commands.h"
+#include "command.h"
 #include "prepare/source.h"
 #include "support/result.h"
 
 namespace elastic::cli {
+
+struct Input {
+  std::string path;
+  std::optional<std::uint32_t> architecture;  ///< 90 for sm_90. Without one, each image's highest.
+};
+
+Option file_argument(Input& input);
+Option architecture_option(
+    Input& input, std::string help = "The GPU, such as sm_90; by default the highest that the code was built for");
 
 /// A kernel of the input. A closed one has a source too, whose verdict says so.
 struct Kernel {
