@@ -7,3 +7,6 @@ target_link_options(elastic_cli PRIVATE -static-libstdc++ -static-libgcc LINKER:
 # Parsing a few options gains nothing from optimisation, which takes most of the time to compile it.
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS ELASTIC_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
+
+add_subdirectory(views)
+target_link_libraries(elastic_cli PRIVATE elastic_report_file)

@@ -1,0 +1,70 @@
+#include "views/json_field.h"
+
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "support/text.h"
+
+namespace elastic::cli {
+namespace {
+
+constexpr double kLargestAmount = 1e30;
+
+}  // namespace
+
+JsonField::operator bool() const { return value_ != nullptr && !value_->is_null(); }
+
+JsonField JsonField::operator[](const char* key) const {
+  if (!*this || !value_->is_object()) reject("an object");
+  const auto found = value_->find(key);
+  return {found == value_->end() ? nullptr : &*found, this, key, 0};
+}
+
+JsonField JsonField::item(std::size_t index) const {
+  return {index < length() ? &(*value_)[index] : nullptr, this, nullptr, index};
+}
+
+std::string JsonField::text() const {
+  if (!*this || !value_->is_string()) reject("a text");
+  return value_->get<std::string>();
+}
+
+bool JsonField::flag() const {
+  if (!*this || !value_->is_boolean()) reject("true or false");
+  return value_->get<bool>();
+}
+
+std::uint64_t JsonField::count() const {
+  if (!*this || !value_->is_number_unsigned()) reject("a whole number, 0 or more");
+  return value_->get<std::uint64_t>();
+}
+
+std::int64_t JsonField::integer() const {
+  if (!*this || !value_->is_number_integer()) reject("a whole number");
+  if (value_->is_number_unsigned() && count() > std::numeric_limits<std::int64_t>::max()) reject("below 2^63");
+  return value_->get<std::int64_t>();
+}
+
+double JsonField::amount() const {
+  if (!*this || !value_->is_number() || value_->get<double>() < 0) reject("a number, 0 or more");
+  if (value_->get<double>() > kLargestAmount) reject("below 1e30");
+  return value_->get<double>();
+}
+
+void JsonField::reject(std::string_view expected) const {
+  throw BadField(value_ == nullptr ? concat(path(), " is missing") : concat(path(), " must be ", expected));
+}
+
+std::size_t JsonField::length() const {
+  if (!*this || !value_->is_array()) reject("a list");
+  return value_->size();
+}
+
+std::string JsonField::path() const {
+  if (parent_ == nullptr) return "";
+  const std::string above = parent_->path();
+  if (key_ == nullptr) return concat(above, '[', index_, ']');
+  return concat(above, above.empty() ? "" : ".", key_);
+}
+
+}  // namespace elastic::cli

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace elastic::cli {
+
+/// Says which value of a JSON document is wrong, and how.
+struct BadField : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A value in someone else's JSON document, or the absence of one. Reading it as what it is not throws BadField.
+/// It borrows the field that it came from, so that a path is spelled out only for an error.
+class JsonField {
+ public:
+  explicit JsonField(const nlohmann::json& document) : value_(&document) {}
+
+  /// Neither missing nor null.
+  explicit operator bool() const;
+  JsonField operator[](const char* key) const;
+  JsonField item(std::size_t index) const;
+
+  std::string text() const;
+  bool flag() const;
+  std::uint64_t count() const;
+  std::int64_t integer() const;
+  /// Not negative, and small enough that sums and products of a few stay finite.
+  double amount() const;
+
+  /// What `reader` makes of the field, if it is there.
+  template <class Reader>
+  auto maybe(Reader reader) const {
+    return *this ? std::optional(std::invoke(reader, *this)) : std::nullopt;
+  }
+
+  /// What `reader` makes of each item of a list. An absent list is empty.
+  template <class Reader>
+  auto each(Reader reader) const {
+    std::vector<std::invoke_result_t<Reader, const JsonField&>> items;
+    const std::size_t size = *this ? length() : 0;
+    items.reserve(size);
+    for (std::size_t index = 0; index < size; ++index) items.push_back(std::invoke(reader, item(index)));
+    return items;
+  }
+
+  /// Throws, saying that the field is missing or is not what was `expected`.
+  [[noreturn]] void reject(std::string_view expected) const;
+
+ private:
+  JsonField(const nlohmann::json* value, const JsonField* parent, const char* key, std::size_t index)
+      : value_(value), parent_(parent), key_(key), index_(index) {}
+
+  std::size_t length() const;
+  std::string path() const;
+
+  const nlohmann::json* value_;
+  const JsonField* parent_ = nullptr;
+  const char* key_ = nullptr;
+  std::size_t index_ = 0;
+};
+
+}  // namespace elastic::cli

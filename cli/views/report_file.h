@@ -1,0 +1,157 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/mode.h"
+#include "support/result.h"
+
+// A report as docs/report.md defines it. Every text is valid UTF-8 and every index is in range.
+namespace elastic::cli::report_file {
+
+template <class T>
+struct ByMode {
+  std::array<T, kModes.size()> values{};
+
+  T& operator[](Mode mode) { return values[static_cast<std::size_t>(mode)]; }
+  T operator[](Mode mode) const { return values[static_cast<std::size_t>(mode)]; }
+  T total() const { return std::accumulate(values.begin(), values.end(), T{}); }
+  /// In every mode but native.
+  T elastic() const { return (*this)[Mode::loop] + (*this)[Mode::slice] + (*this)[Mode::partition]; }
+};
+
+struct Process {
+  std::uint64_t pid = 0;
+  std::optional<std::uint64_t> start_ticks;
+  std::optional<std::uint64_t> rank;
+  std::vector<std::string> command;
+  bool preloaded = true;
+  double seconds = 0;
+  bool ended = true;
+};
+
+struct Gpu {
+  std::string name;
+  std::string uuid;
+  std::string architecture;
+  std::uint64_t sms = 0;
+};
+
+struct Energy {
+  double joules = 0;
+  double seconds = 0;
+  double energy_delay_product = 0;
+};
+
+struct Share {
+  Mode mode = Mode::loop;  ///< Only a stream's share has this and the first SM.
+  std::uint64_t first_sm = 0;
+  std::uint64_t sms = 0;
+  double of_each_sm = 0;
+  double of_gpu = 0;
+};
+
+struct Stream {
+  std::uint64_t id = 0;
+  std::optional<std::size_t> gpu;  ///< An index into `gpus`.
+  std::string name;
+  std::int64_t priority = 0;
+  std::uint64_t launches = 0;
+  std::optional<double> progress;
+  std::optional<Share> share;
+};
+
+struct Occupancy {
+  std::string source;
+  std::uint64_t blocks_per_sm = 0;
+  double fraction = 0;
+  std::string limited_by;
+  std::uint64_t registers = 0;
+  std::uint64_t shared_bytes = 0;
+  std::uint64_t block_threads = 0;
+};
+
+struct Kernel {
+  std::string name;  ///< Mangled.
+  std::string reason;
+  std::string remedy;
+  ByMode<std::uint64_t> launches;
+  std::optional<ByMode<double>> gpu_seconds;
+  std::optional<Occupancy> occupancy;
+  std::optional<Share> share;
+  std::vector<std::uint64_t> streams;
+};
+
+struct Span {
+  std::uint64_t stream = 0;
+  std::optional<std::size_t> kernel;  ///< An index into `kernels`; empty for a graph.
+  Mode mode = Mode::native;
+  double start_us = 0;
+  double duration_us = 0;
+  std::uint64_t launches = 0;
+};
+
+struct ShareChange {
+  std::uint64_t stream = 0;
+  double start_us = 0;
+  Mode mode = Mode::native;
+  std::uint64_t first_sm = 0;
+  std::uint64_t sms = 0;
+  double of_each_sm = 0;
+};
+
+struct ProgressSample {
+  std::uint64_t stream = 0;
+  double time_us = 0;
+  double progress = 0;
+};
+
+struct Range {
+  std::uint64_t thread = 0;
+  std::string name;
+  double start_us = 0;
+  double duration_us = 0;
+};
+
+struct Decision {
+  double time_us = 0;
+  std::vector<std::uint64_t> streams;
+  std::string what;
+  std::string why;
+};
+
+struct Dropped {
+  std::uint64_t ranges = 0;
+  std::uint64_t decisions = 0;
+  std::uint64_t streams = 0;
+};
+
+/// Each list is in order of time. A row may name a stream that the report does not list.
+struct Timeline {
+  std::vector<Span> spans;
+  std::vector<ShareChange> shares;
+  std::vector<ProgressSample> progress;
+  std::vector<Range> ranges;
+  std::vector<Decision> decisions;
+  Dropped dropped;
+};
+
+struct Report {
+  std::string policy;  ///< Empty if the file does not say.
+  std::optional<Process> process;
+  std::vector<Gpu> gpus;
+  std::optional<Energy> energy;
+  std::vector<Stream> streams;
+  std::vector<Kernel> kernels;
+  std::optional<Timeline> timeline;
+};
+
+/// An error is one line that names the file and, where one is at fault, the field.
+Result<Report> read(const std::string& path);
+
+}  // namespace elastic::cli::report_file
