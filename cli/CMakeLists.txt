@@ -9,4 +9,4 @@ set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS ELASTIC_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
 
 add_subdirectory(views)
-target_link_libraries(elastic_cli PRIVATE elastic_report_file)
+target_link_libraries(elastic_cli PRIVATE elastic_report_file elastic_views)

@@ -8,5 +8,7 @@ namespace elastic::cli {
 Command inspect_command();
 Command rewrite_command();
 Command model_command();
+Command report_command();
+Command top_command();
 
 }  // namespace elastic::cli

@@ -9,9 +9,7 @@ namespace {
 Command describe_elastic() {
   Command elastic{"elastic", "Runs CUDA programs with libelastic, and shows what it did and whether that helped"};
   elastic.subcommands = {
-      inspect_command(),
-      rewrite_command(),
-      model_command(),
+      report_command(), top_command(), inspect_command(), rewrite_command(), model_command(),
   };
   return elastic;
 }

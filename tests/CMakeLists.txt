@@ -7,3 +7,4 @@ foreach(suite basics image ptx rewrite prepare plan report measure cli project p
   add_subdirectory(${suite})
 endforeach()
 add_subdirectory(headers)
+add_subdirectory(views)

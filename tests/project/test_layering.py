@@ -27,7 +27,7 @@ ALLOWED = {
     "runtime": f"cuda {HOST_ONLY} driver registry measure launch schedule",
     "api": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime",
     "interpose": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime api",
-    "cli": HOST_ONLY,
+    "cli": f"{HOST_ONLY} views",
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)

@@ -72,6 +72,8 @@ class ScriptsTest(unittest.TestCase):
         return "\n".join(line for line in (self.home / "calls").read_text().splitlines() if line.startswith(start))
 
     def test_what_is_there_is_not_installed(self) -> None:
+        self.run_script("setup", USER_ID="1000")
+        self.assertIn("perfetto==", self.calls("pip install"))
         self.assertIn("Using CUDA 13.0", self.run_script("setup", USER_ID="1000"))
         self.assertEqual(self.calls("apt-get") + self.calls("pip install"), "")
 

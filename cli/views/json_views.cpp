@@ -1,0 +1,109 @@
+#include "views/json_views.h"
+
+#include <nlohmann/json.hpp>
+
+namespace elastic::cli::views {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using namespace report_file;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <class T>
+Json json_of(const ByMode<T>& values) {
+  Json object;
+  for (const Mode mode : kModes) object[std::string(name_of(mode))] = values[mode];
+  return object;
+}
+
+Json json_of(const Answer& answer) { return {{"answer", or_null(answer.is_yes)}, {"text", answer.text}}; }
+
+Json json_of(const Process& process) {
+  return {{"pid", process.pid},         {"rank", or_null(process.rank)},
+          {"command", process.command}, {"preloaded", process.preloaded},
+          {"seconds", process.seconds}, {"ended", process.ended}};
+}
+
+Json json_of(const Gpu& gpu) {
+  return {{"name", gpu.name}, {"uuid", gpu.uuid}, {"architecture", gpu.architecture}, {"sms", gpu.sms}};
+}
+
+Json json_of(const Energy& energy) {
+  return {
+      {"joules", energy.joules}, {"seconds", energy.seconds}, {"energy_delay_product", energy.energy_delay_product}};
+}
+
+Json json_of(const Share& share) {
+  return {{"mode", name_of(share.mode)},
+          {"first_sm", share.first_sm},
+          {"sms", share.sms},
+          {"of_each_sm", share.of_each_sm},
+          {"of_gpu", share.of_gpu}};
+}
+
+template <class T>
+Json json_of(const std::optional<T>& value) {
+  return value ? json_of(*value) : Json();
+}
+
+Json json_of(const Stream& stream) {
+  return {{"id", stream.id},
+          {"gpu", or_null(stream.gpu)},
+          {"name", stream.name},
+          {"priority", stream.priority},
+          {"launches", stream.launches},
+          {"progress", or_null(stream.progress)},
+          {"share", json_of(stream.share)}};
+}
+
+template <class T>
+Json json_of(const std::vector<T>& items) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(json_of(item));
+  return list;
+}
+
+Json status_of(const Report& report) {
+  return {{"policy", report.policy},
+          {"process", json_of(report.process)},
+          {"gpus", json_of(report.gpus)},
+          {"energy", json_of(report.energy)},
+          {"streams", json_of(report.streams)}};
+}
+
+// Demangling may cut a character in two.
+std::string text_of(const Json& document) {
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+std::string report_json(const Report& report, const Summary& summary) {
+  Json document = {{"active", json_of(summary.was_active)},     {"helped", json_of(summary.helped)},
+                   {"throughput", or_null(summary.throughput)}, {"caveats", summary.caveats},
+                   {"launches", json_of(summary.launches)},     {"gpu_seconds", json_of(summary.gpu_seconds)}};
+  document.update(status_of(report));
+  Json& kernels = document["kernels"] = Json::array();
+  for (const std::size_t index : summary.by_gpu_time) {
+    const Kernel& kernel = report.kernels[index];
+    kernels.push_back({{"name", kernel.name},
+                       {"demangled", summary.names[index].signature},
+                       {"launches", json_of(kernel.launches)},
+                       {"gpu_seconds", json_of(kernel.gpu_seconds)},
+                       {"reason", kernel.reason},
+                       {"remedy", kernel.remedy}});
+  }
+  return text_of(document);
+}
+
+std::string top_json(const std::vector<Report>& processes) {
+  Json list = Json::array();
+  for (const Report& process : processes) list.push_back(status_of(process));
+  return text_of({{"processes", std::move(list)}});
+}
+
+}  // namespace elastic::cli::views

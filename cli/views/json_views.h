@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "views/report_file.h"
+#include "views/summary.h"
+
+// What `report --json` and `top --json` print. docs/viewing.md lists the fields.
+namespace elastic::cli::views {
+
+std::string report_json(const report_file::Report& report, const Summary& summary);
+
+std::string top_json(const std::vector<report_file::Report>& processes);
+
+}  // namespace elastic::cli::views

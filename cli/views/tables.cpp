@@ -1,0 +1,162 @@
+#include "views/tables.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "support/text.h"
+#include "views/figures.h"
+
+namespace elastic::cli::views {
+namespace {
+
+using report_file::Kernel;
+using report_file::Report;
+using report_file::Stream;
+
+constexpr std::size_t kStreamNameColumns = 24;
+constexpr std::size_t kBarColumns = 10;
+
+/// How much of a long report is shown.
+struct Extent {
+  std::size_t rows = 15;
+  std::size_t kernels_of_a_reason = 3;
+  std::size_t name_columns = 100;
+};
+
+Extent extent_for(const Terminal& terminal, bool lists_all) {
+  constexpr std::size_t kOtherColumns = 48;
+  constexpr std::size_t kShortestName = 30;
+  if (lists_all) return {SIZE_MAX, SIZE_MAX, SIZE_MAX};
+  if (terminal.columns == 0) return {};
+  return {.name_columns = std::max(terminal.columns, kOtherColumns + kShortestName) - kOtherColumns};
+}
+
+template <class Item>
+std::span<const Item> first(std::size_t count, const std::vector<Item>& items) {
+  return std::span(items).first(std::min(count, items.size()));
+}
+
+std::string the_rest(std::size_t shown, std::size_t all, std::string_view noun, std::size_t indent,
+                     const Terminal& terminal) {
+  if (all <= shown) return "";
+  return terminal.paragraph(concat("and ", counted(all - shown, concat("more ", noun)), "; --all lists them"), indent,
+                            Colour::faint);
+}
+
+std::string heading_of(const Report& report, const Terminal& terminal) {
+  const std::string command = command_of(report);
+  const std::string circumstances = circumstances_of(report);
+  return (command.empty() ? "" : terminal.paragraph(command, 0, Colour::bold)) +
+         (circumstances.empty() ? "" : terminal.paragraph(circumstances, 0, Colour::faint));
+}
+
+std::string answer_to(std::string_view question, const Answer& answer, const Terminal& terminal) {
+  const std::string word = !answer.is_yes   ? terminal.paint(Colour::yellow, "Unclear.")
+                           : *answer.is_yes ? terminal.paint(Colour::green, "Yes.")
+                                            : terminal.paint(Colour::yellow, "No.");
+  return concat(terminal.paint(Colour::bold, question), ' ', word, '\n', terminal.paragraph(answer.text, 2));
+}
+
+std::string progress_bar(double progress) {
+  const auto filled = static_cast<std::size_t>(std::lround(std::min(progress, 1.0) * kBarColumns));
+  return concat(std::string(filled, '#'), std::string(kBarColumns - filled, '.'), ' ', percent_text(progress));
+}
+
+std::vector<Stream> busiest_first(std::vector<Stream> streams) {
+  std::ranges::stable_sort(streams, std::greater(),
+                           [](const Stream& stream) { return std::pair(stream.share.has_value(), stream.launches); });
+  return streams;
+}
+
+std::string stream_table(std::span<const Stream> streams, const Terminal& terminal) {
+  Table table({">STREAM", "NAME", ">GPU", ">LAUNCHES", "PROGRESS", "MODE", "SHARE"});
+  for (const Stream& stream : streams) {
+    const auto& share = stream.share;
+    table.add_row({concat(stream.id), shortened(stream.name, kStreamNameColumns),
+                   stream.gpu ? concat(*stream.gpu) : "-", grouped(stream.launches),
+                   stream.progress ? progress_bar(*stream.progress) : "-",
+                   share ? Cell(std::string(name_of(share->mode)), Colour::green) : Cell("native"),
+                   share ? share_text(share->first_sm, share->sms, share->of_each_sm) : "-"});
+  }
+  return table.render(terminal);
+}
+
+std::string time_in(const Kernel& kernel, std::optional<Mode> mode) {
+  if (!kernel.gpu_seconds) return "-";
+  return duration_text(mode ? (*kernel.gpu_seconds)[*mode] : kernel.gpu_seconds->total());
+}
+
+Cell usual_mode(const Kernel& kernel) {
+  if (kernel.launches.elastic() == 0) return {kernel.launches.total() == 0 ? "-" : "native", Colour::yellow};
+  const Mode mode =
+      std::ranges::max({Mode::loop, Mode::slice, Mode::partition}, {}, [&](Mode one) { return kernel.launches[one]; });
+  const double part = static_cast<double>(kernel.launches[mode]) / static_cast<double>(kernel.launches.total());
+  return {concat(name_of(mode), part < 1 ? ' ' + percent_text(part) : ""), Colour::green};
+}
+
+std::string kernel_table(const Report& report, const Summary& summary, const Extent& extent, const Terminal& terminal) {
+  Table table({">GPU TIME", ">PART", ">LAUNCHES", "MODE", "KERNEL"});
+  const double seconds = summary.gpu_seconds.total();
+  for (const std::size_t index : first(extent.rows, summary.by_gpu_time)) {
+    const Kernel& kernel = report.kernels[index];
+    table.add_row({time_in(kernel, std::nullopt),
+                   kernel.gpu_seconds && seconds > 0 ? percent_text(kernel.gpu_seconds->total() / seconds) : "-",
+                   grouped(kernel.launches.total()), usual_mode(kernel),
+                   shortened(summary.names[index].full, extent.name_columns)});
+  }
+  return table.render(terminal) + the_rest(extent.rows, report.kernels.size(), "kernel", 0, terminal);
+}
+
+std::string native_section(const Report& report, const Summary& summary, const Extent& extent,
+                           const Terminal& terminal) {
+  std::string text = terminal.paragraph("Why launches stayed native", 0, Colour::bold);
+  for (const NativeGroup& group : first(extent.rows, summary.native_groups)) {
+    text +=
+        '\n' + terminal.paragraph(group.reason.empty() ? "no reason was recorded" : group.reason, 2, Colour::yellow);
+    Table table({"", ">", ">", ""});
+    for (const std::size_t index : first(extent.kernels_of_a_reason, group.kernels)) {
+      const Kernel& kernel = report.kernels[index];
+      const std::uint64_t launches = kernel.launches[Mode::native];
+      table.add_row({"  ", time_in(kernel, Mode::native), grouped(launches) + (launches == 1 ? " launch" : " launches"),
+                     shortened(summary.names[index].full, extent.name_columns)});
+    }
+    text += table.render(terminal) + the_rest(extent.kernels_of_a_reason, group.kernels.size(), "kernel", 4, terminal);
+    if (!group.remedy.empty()) text += terminal.paragraph("Remedy: " + group.remedy, 4);
+  }
+  return text + the_rest(extent.rows, summary.native_groups.size(), "reason", 2, terminal);
+}
+
+}  // namespace
+
+std::string report_table(const Report& report, const Summary& summary, const Terminal& terminal, bool lists_all) {
+  const Extent extent = extent_for(terminal, lists_all);
+  std::string text = heading_of(report, terminal);
+  for (const std::string& caveat : summary.caveats) text += terminal.paragraph(caveat, 0, Colour::yellow);
+  if (!text.empty()) text += '\n';
+  text += answer_to("Was it active?", summary.was_active, terminal);
+  text += answer_to("Did it help?", summary.helped, terminal);
+  if (report.energy) {
+    text += terminal.paragraph("Energy", 0, Colour::bold) + terminal.paragraph(energy_text(*report.energy), 2);
+  }
+  if (!report.streams.empty()) {
+    text += '\n' + stream_table(first(extent.rows, busiest_first(report.streams)), terminal);
+    text += the_rest(extent.rows, report.streams.size(), "stream", 0, terminal);
+  }
+  if (!report.kernels.empty()) text += '\n' + kernel_table(report, summary, extent, terminal);
+  if (!summary.native_groups.empty()) text += '\n' + native_section(report, summary, extent, terminal);
+  return text;
+}
+
+std::string top_table(const std::vector<Report>& processes, const Terminal& terminal) {
+  std::string text;
+  for (const Report& process : processes) {
+    text += concat(text.empty() ? "" : "\n", heading_of(process, terminal));
+    if (process.energy) text += terminal.paragraph(energy_text(*process.energy), 0, Colour::faint);
+    text += process.streams.empty() ? "No stream has launched yet.\n"
+                                    : stream_table(busiest_first(process.streams), terminal);
+  }
+  return text;
+}
+
+}  // namespace elastic::cli::views
