@@ -22,6 +22,10 @@ Json json_of(const ByMode<T>& values) {
 
 Json json_of(const Answer& answer) { return {{"answer", or_null(answer.is_yes)}, {"text", answer.text}}; }
 
+Json json_of(const Throughput& throughput) {
+  return {{"divided", or_null(throughput.divided)}, {"native", or_null(throughput.native)}};
+}
+
 Json json_of(const Process& process) {
   return {{"pid", process.pid},         {"rank", or_null(process.rank)},
           {"command", process.command}, {"preloaded", process.preloaded},
@@ -84,7 +88,7 @@ std::string text_of(const Json& document) {
 
 std::string report_json(const Report& report, const Summary& summary) {
   Json document = {{"active", json_of(summary.was_active)},     {"helped", json_of(summary.helped)},
-                   {"throughput", or_null(summary.throughput)}, {"caveats", summary.caveats},
+                   {"throughput", json_of(summary.throughput)}, {"caveats", summary.caveats},
                    {"launches", json_of(summary.launches)},     {"gpu_seconds", json_of(summary.gpu_seconds)}};
   document.update(status_of(report));
   Json& kernels = document["kernels"] = Json::array();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <numeric>
 
 namespace elastic::cli::views {
 namespace {
@@ -32,7 +33,19 @@ struct Rivals {
   int count = 0;
   double progress = 0;
   bool is_divided = false;
+  bool is_stale = false;  ///< Some progress was measured before its stream's present share.
 };
+
+/// The samples of throughput.
+struct Sums {
+  std::vector<double> divided;
+  std::vector<double> native;
+};
+
+std::optional<double> mean_of(const std::vector<double>& values) {
+  if (values.empty()) return std::nullopt;
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
 
 using RivalsByGpu = std::map<std::size_t, Rivals>;
 
@@ -46,11 +59,12 @@ RivalsByGpu rivals_at(double time_us, const std::vector<const StreamHistory*>& m
     ++rivals.count;
     rivals.progress += sample->progress;
     rivals.is_divided |= share != nullptr && share->mode != Mode::native;
+    rivals.is_stale |= share != nullptr && sample->time_us < share->start_us;
   }
   return by_gpu;
 }
 
-std::vector<double> sums_over_time(const std::vector<StreamHistory>& histories) {
+Sums sums_over_time(const std::vector<StreamHistory>& histories) {
   std::vector<const StreamHistory*> measured;
   double first_us = std::numeric_limits<double>::max();
   double last_us = 0;
@@ -60,10 +74,11 @@ std::vector<double> sums_over_time(const std::vector<StreamHistory>& histories) 
     first_us = std::min(first_us, history.progress.front().time_us);
     last_us = std::max(last_us, end_of(history.spans.back()));
   }
-  std::vector<double> sums;
+  Sums sums;
   for (int instant = 0; instant < kInstants && first_us <= last_us; ++instant) {
     for (const auto& [gpu, rivals] : rivals_at(first_us + (last_us - first_us) * instant / kInstants, measured)) {
-      if (rivals.count > 1 && rivals.is_divided) sums.push_back(rivals.progress);
+      if (rivals.count < 2 || rivals.is_stale) continue;
+      (rivals.is_divided ? sums.divided : sums.native).push_back(rivals.progress);
     }
   }
   return sums;
@@ -114,11 +129,9 @@ std::uint64_t sms_of_gpu(const report_file::Report& report, const StreamHistory&
   return reach;
 }
 
-std::optional<double> throughput_while_divided(const std::vector<StreamHistory>& histories) {
-  std::vector<double> sums = sums_over_time(histories);
-  if (sums.empty()) sums = sums_at_the_end(histories);
-  if (sums.empty()) return std::nullopt;
-  return std::accumulate(sums.begin(), sums.end(), 0.0) / static_cast<double>(sums.size());
+Throughput throughput_of(const std::vector<StreamHistory>& histories) {
+  const Sums sums = sums_over_time(histories);
+  return {mean_of(sums.divided.empty() ? sums_at_the_end(histories) : sums.divided), mean_of(sums.native)};
 }
 
 }  // namespace elastic::cli::views

@@ -17,6 +17,7 @@ using report_file::Report;
 
 // Progress is measured to within a few percent.
 constexpr double kLeastGain = 1.05;
+constexpr double kLeastPartOfTime = 0.1;
 constexpr std::string_view kCompareHint = " `elastic compare` times the whole program against native.";
 
 ByMode<double> seconds_of(const Kernel& kernel) { return kernel.gpu_seconds.value_or(ByMode<double>{}); }
@@ -76,13 +77,19 @@ Answer judge_help(const Summary& summary) {
     return {false, concat("Every launch ran as the program made it.",
                           reason.empty() ? "" : concat(" The main reason: ", reason, '.'))};
   }
-  if (!summary.throughput) {
+  const auto [divided, native] = summary.throughput;
+  if (!divided)
     return {std::nullopt, concat("The report has no progress of streams that divided a GPU.", kCompareHint)};
+  const std::string figure =
+      concat("While the GPU was divided, its streams got ", fixed(*divided, 2), " times the throughput of taking turns",
+             native ? concat(", against ", fixed(*native, 2), " as native streams.") : ".");
+  if (*divided < kLeastGain * std::max(native.value_or(1), 1.0)) {
+    return {std::nullopt, concat(figure, " That is no gain, but short kernels may have waited less.", kCompareHint)};
   }
-  const std::string figure = concat("While the GPU was divided, its streams got ", fixed(*summary.throughput, 2),
-                                    " times the throughput of taking turns.");
-  if (*summary.throughput >= kLeastGain) return {true, concat(figure, kCompareHint)};
-  return {std::nullopt, concat(figure, " That is no gain, but short kernels may have waited less.", kCompareHint)};
+  if (summary.gpu_seconds.elastic() < kLeastPartOfTime * summary.gpu_seconds.total()) {
+    return {std::nullopt, concat(figure, " But little of the GPU time was elastic.", kCompareHint)};
+  }
+  return {true, concat(figure, kCompareHint)};
 }
 
 std::vector<std::string> caveats_of(const Report& report) {
@@ -113,7 +120,7 @@ Summary summarise(const Report& report) {
   rank_kernels(report.kernels, summary);
   summary.native_groups = group_by_reason(report.kernels, summary.stayed_native);
   summary.streams = histories_of(report);
-  summary.throughput = throughput_while_divided(summary.streams);
+  summary.throughput = throughput_of(summary.streams);
   summary.was_active = judge_activity(report, summary);
   summary.helped = judge_help(summary);
   summary.caveats = caveats_of(report);

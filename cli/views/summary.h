@@ -30,7 +30,7 @@ struct NativeGroup {
 struct Summary {
   Answer was_active;
   Answer helped;
-  std::optional<double> throughput;
+  Throughput throughput;
   std::vector<std::string> caveats;  ///< What the report lacks.
   report_file::ByMode<std::uint64_t> launches;
   report_file::ByMode<double> gpu_seconds;

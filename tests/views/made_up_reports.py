@@ -107,6 +107,8 @@ def largest(streams: int = 100, kernels: int = 5000) -> Report:
         "shares": [[at % streams, at * 1000, "loop", 0, 132, (1 + at % 7) / 8 / streams] for at in range(10000)],
         "progress": [[at % streams, at * 2000, (3 + at % 7) / 10] for at in range(5000)],
         "ranges": [[at % 3, f"range {at} " + "r" * 200, at * 1000, 7000] for at in range(10000)],
-        "decisions": [{"us": at * 5000, "streams": [1, 2], "what": f"trial {at}", "why": "a " * 50} for at in range(2000)],
+        "decisions": [
+            {"us": at * 5000, "streams": [1, 2], "what": f"trial {at}", "why": "a " * 50} for at in range(2000)
+        ],
     }
     return report

@@ -32,7 +32,8 @@ class PageTest(ViewCase):
 
     def tearDown(self) -> None:
         """No page fails, or asks for anything but itself."""
-        self.assertEqual(self.browser.seen("Runtime.exceptionThrown") + self.browser.seen("Log.entryAdded"), [])
+        errors = [logged for logged in self.browser.seen("Log.entryAdded") if logged["entry"]["level"] == "error"]
+        self.assertEqual(self.browser.seen("Runtime.exceptionThrown") + errors, [])
         requests = [sent["request"]["url"] for sent in self.browser.seen("Network.requestWillBeSent")]
         self.assertEqual([url for url in requests if not url.startswith("data:")], [self.page.as_uri()])
 

@@ -17,7 +17,7 @@ class TableTest(ViewCase):
         table = self.table_of(reports.two_streams())
         self.assertIn("./app --frames 500\npid 4242, policy auto, 4.00 s, NVIDIA H100 (132 SMs)\n", table)
         self.assertIn("Was it active? Yes.\n  600 of 759 launches ran elastic, with 79% of the GPU time.", table)
-        self.assertRegex(table, r"Did it help\? Yes\.\n.* 1\.70 times the throughput")
+        self.assertRegex(table, r"Did it help\? Yes\.\n.* 1\.70 times the throughput .* against 1\.00 as native")
         self.assertIn("1.60 kJ over 4.00 s, 400 W on average; energy-delay product 6.40 kJ s", table)
         self.assertRegex(table, r"13 +solver +0 +500 +#{9}\. 90% +loop +75% of each of SMs 0-131\n")
         self.assertNotIn("had not ended", table)
@@ -25,7 +25,8 @@ class TableTest(ViewCase):
     def test_kernels_are_demangled_and_ordered_by_gpu_time(self) -> None:
         self.assertRegex(
             self.table_of(reports.two_streams()),
-            r"3\.50 s +50% +400 +loop 75% +scale\n.* loop +fill<float>\n.* native +closed_gemm\n +- +- +9 .*never_timed",
+            r"3\.50 s +50% +400 +loop 75% +scale\n.* loop +fill<float>\n"
+            r".* native +closed_gemm\n +- +- +9 .*never_timed",
         )
 
     def test_native_kernels_come_with_reason_and_remedy(self) -> None:
@@ -86,9 +87,16 @@ class AnswerTest(ViewCase):
 
     def test_no_gain_is_claimed_without_one_measured(self) -> None:
         report = reports.two_streams()
-        report["timeline"]["progress"] = [[13, 0, 0.5], [14, 0, 0.52]]
-        self.assertEqual(self.answers_of(report), (True, None))
+        for native, divided in ((0.4, 0.51), (0.8, 0.8)):
+            rows = [[[number, 0, native], [number, 1e6, divided]] for number in (13, 14)]
+            report["timeline"]["progress"] = rows[0] + rows[1]
+            self.assertEqual(self.answers_of(report), (True, None))
         self.assertEqual(self.answers_of(report | {"timeline": None, "streams": []}), (True, None))
+
+    def test_a_gain_in_a_sliver_of_the_run_is_not_claimed(self) -> None:
+        report = reports.two_streams()
+        report["kernels"][3]["gpu_seconds"]["native"] = 100
+        self.assertEqual(self.answers_of(report), (True, None))
 
     def test_throughput_counts_only_streams_that_are_busy_on_one_divided_gpu(self) -> None:
         report = reports.two_streams()
@@ -96,13 +104,13 @@ class AnswerTest(ViewCase):
         report["streams"].append(reports.stream(16, "elsewhere", 1, None) | {"gpu": 1})
         report["timeline"]["spans"] += [[15, 0, "native", 0, 9e5, 1], [16, 0, "native", 0, 4e6, 1]]
         report["timeline"]["progress"] += [[15, 0, 0.7], [16, 0, 1]]
-        self.assertAlmostEqual(self.summary_of(report)["throughput"], 1.7)
+        self.assertAlmostEqual(self.summary_of(report)["throughput"]["divided"], 1.7)
 
     def test_without_a_timeline_only_a_pair_has_a_throughput(self) -> None:
         report = reports.two_streams() | {"timeline": None}
-        self.assertAlmostEqual(self.summary_of(report)["throughput"], 1.7)
+        self.assertAlmostEqual(self.summary_of(report)["throughput"]["divided"], 1.7)
         report["streams"].append(reports.stream(15, "earlier", 0.9, None))
-        self.assertIsNone(self.summary_of(report)["throughput"])
+        self.assertIsNone(self.summary_of(report)["throughput"]["divided"])
 
     def test_files_as_people_save_them_and_later_additions_read_the_same(self) -> None:
         report = reports.named("é😀")

@@ -49,7 +49,7 @@ class Decoded:
         packets = self.trace.packet
         tracks = {packet.track_descriptor.uuid: packet.track_descriptor.name for packet in packets}
         names = {entry.iid: entry.name for packet in packets for entry in packet.interned_data.event_names}
-        begun = defaultdict(list)
+        begun: dict[int, list[tuple[str, int]]] = defaultdict(list)
         for packet in sorted(packets, key=lambda each: each.timestamp):
             event, time = packet.track_event, packet.timestamp
             track, stack = tracks.get(event.track_uuid, ""), begun[event.track_uuid]

@@ -45,7 +45,7 @@ class Surface {
   box(colour, text, left, top, width, height) {
     this.fill(colour, left, top, width > 4 ? width - 1 : width, height);
     const letters = Math.floor((width - 14) / 6.6);
-    if (letters > 2 && height > 12) this.write("--on-colour", shortened(text, letters), left + 5, top + height / 2 + 1);
+    if (letters > 4 && height > 12) this.write("--on-colour", shortened(text, letters), left + 5, top + height / 2 + 1);
   }
 
   background(top, height) {

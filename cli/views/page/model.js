@@ -75,8 +75,8 @@ function readModel(figures) {
 
   const charted = streams.filter((stream) => stream.spans.length + stream.shares.length + stream.progress.length > 0);
   const lanes = [...charted].sort((one, other) => other.busy - one.busy).slice(0, MOST_LANES);
-  lanes.forEach((stream, rank) => (stream.colour = `--stream-${rank % STREAM_COLOURS}`));
   lanes.sort((one, other) => one.order - other.order);
+  lanes.forEach((stream, at) => (stream.colour = `--stream-${at % STREAM_COLOURS}`));
   for (const stream of lanes) heldUntilNext(stream.progress, stream.spans.at(-1)?.end ?? end);
 
   const divisions = [...new Set(lanes.map((stream) => stream.gpu))].sort((one, other) => one - other).map((gpu) => ({

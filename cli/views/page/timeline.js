@@ -135,6 +135,7 @@ class Timeline {
       event.preventDefault();
     };
     addEventListener("resize", () => this.drawSoon());
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.drawSoon());
+    this.colourScheme = matchMedia("(prefers-color-scheme: dark)");
+    this.colourScheme.onchange = () => this.draw();
   }
 }
