@@ -15,7 +15,7 @@ struct Metric {
   std::string_view name;
   std::string_view help;
 
-  auto operator<=>(const Metric&) const = default;
+  bool operator<(const Metric& other) const { return name < other.name; }
 };
 
 constexpr Metric kProcesses{"elastic_processes", "Running processes that show their status."};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <cstdint>
 #include <vector>
 
 #include "views/report_file.h"
@@ -20,14 +20,5 @@ std::vector<StreamHistory> histories_of(const report_file::Report& report);
 
 /// The SMs of the stream's GPU; if the report does not say, as many as any share reaches.
 std::uint64_t sms_of_gpu(const report_file::Report& report, const StreamHistory& history);
-
-/// The sum of the progress of a GPU's busy streams (STP), averaged over the time for which they competed. Taking
-/// turns gives 1. Each is empty if it was never measured.
-struct Throughput {
-  std::optional<double> divided;
-  std::optional<double> native;
-};
-
-Throughput throughput_of(const std::vector<StreamHistory>& histories);
 
 }  // namespace elastic::cli::views

@@ -80,16 +80,18 @@ Answer judge_help(const Summary& summary) {
   const auto [divided, native] = summary.throughput;
   if (!divided)
     return {std::nullopt, concat("The report has no progress of streams that divided a GPU.", kCompareHint)};
-  const std::string figure =
-      concat("While the GPU was divided, its streams got ", fixed(*divided, 2), " times the throughput of taking turns",
-             native ? concat(", against ", fixed(*native, 2), " as native streams.") : ".");
-  if (*divided < kLeastGain * std::max(native.value_or(1), 1.0)) {
-    return {std::nullopt, concat(figure, " That is no gain, but short kernels may have waited less.", kCompareHint)};
+  // The ratio to native also cancels much of an error in the streams' speeds alone.
+  const bool has_native = native.value_or(0) > 0;
+  const double gain = has_native ? *divided / *native : *divided;
+  const std::string figure = concat("While the GPU was divided, its streams got ", fixed(gain, 2), " times ",
+                                    has_native ? "their native throughput." : "the throughput of taking turns.");
+  const bool was_brief = summary.gpu_seconds.elastic() < kLeastPartOfTime * summary.gpu_seconds.total();
+  if (gain >= kLeastGain) {
+    if (was_brief) return {std::nullopt, concat(figure, " But little of the GPU time was elastic.", kCompareHint)};
+    return {true, concat(figure, kCompareHint)};
   }
-  if (summary.gpu_seconds.elastic() < kLeastPartOfTime * summary.gpu_seconds.total()) {
-    return {std::nullopt, concat(figure, " But little of the GPU time was elastic.", kCompareHint)};
-  }
-  return {true, concat(figure, kCompareHint)};
+  if (was_brief) return {false, concat(figure, " That is no gain, and most of the run stayed native.")};
+  return {std::nullopt, concat(figure, " That is no gain, but short kernels may have waited less.", kCompareHint)};
 }
 
 std::vector<std::string> caveats_of(const Report& report) {
@@ -120,6 +122,12 @@ Summary summarise(const Report& report) {
   rank_kernels(report.kernels, summary);
   summary.native_groups = group_by_reason(report.kernels, summary.stayed_native);
   summary.streams = histories_of(report);
+  // A graph's replays add nothing to its kernels' times.
+  for (const StreamHistory& history : summary.streams) {
+    for (const report_file::Span& span : history.spans) {
+      if (!span.kernel) summary.gpu_seconds[span.mode] += span.duration_us / 1e6;
+    }
+  }
   summary.throughput = throughput_of(summary.streams);
   summary.was_active = judge_activity(report, summary);
   summary.helped = judge_help(summary);

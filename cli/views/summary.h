@@ -8,6 +8,7 @@
 #include "support/kernel_names.h"
 #include "views/report_file.h"
 #include "views/stream_history.h"
+#include "views/throughput.h"
 
 namespace elastic::cli::views {
 
@@ -33,7 +34,7 @@ struct Summary {
   Throughput throughput;
   std::vector<std::string> caveats;  ///< What the report lacks.
   report_file::ByMode<std::uint64_t> launches;
-  report_file::ByMode<double> gpu_seconds;
+  report_file::ByMode<double> gpu_seconds;  ///< Of kernels and graphs.
   std::vector<StreamHistory> streams;
   std::vector<KernelNames> names;          ///< Of each kernel.
   std::vector<std::size_t> by_gpu_time;    ///< Every kernel, the longest first; those not timed by their launches.

@@ -89,8 +89,10 @@ std::string time_in(const Kernel& kernel, std::optional<Mode> mode) {
 
 Cell usual_mode(const Kernel& kernel) {
   if (kernel.launches.elastic() == 0) return {kernel.launches.total() == 0 ? "-" : "native", Colour::yellow};
-  const Mode mode =
-      std::ranges::max({Mode::loop, Mode::slice, Mode::partition}, {}, [&](Mode one) { return kernel.launches[one]; });
+  Mode mode = Mode::loop;
+  for (const Mode other : {Mode::slice, Mode::partition}) {
+    if (kernel.launches[other] > kernel.launches[mode]) mode = other;
+  }
   const double part = static_cast<double>(kernel.launches[mode]) / static_cast<double>(kernel.launches.total());
   return {concat(name_of(mode), part < 1 ? ' ' + percent_text(part) : ""), Colour::green};
 }

@@ -73,7 +73,7 @@ def two_streams() -> Report:
             [14, -1, "native", 3500000.5, 499999.5, 1],
         ],
         "shares": [[13, 0, "native", 0, 0, 0], [13, 1e6, "loop", 0, 132, 0.75], [14, 1e6, "loop", 0, 132, 0.25]],
-        "progress": [[13, 5e5, 0.5], [13, 1e6, 0.9], [14, 5e5, 0.5], [14, 1e6, 0.8]],
+        "progress": [[13, 1e6, 0.5], [13, 1.5e6, 0.9], [14, 1e6, 0.5], [14, 1.5e6, 0.8]],
         "ranges": [[7, "inner", 0, 1e6], [7, "step", 0, 2e6], [7, "astride", 1.5e6, 1e6]],
         "decisions": [{"us": 1e6, "streams": [13, 14], "what": "settled on 75% | 25%", "why": "it won the search"}],
         "dropped": {"ranges": 0, "decisions": 0, "streams": 0},

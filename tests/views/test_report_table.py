@@ -16,8 +16,8 @@ class TableTest(ViewCase):
     def test_it_answers_the_users_questions(self) -> None:
         table = self.table_of(reports.two_streams())
         self.assertIn("./app --frames 500\npid 4242, policy auto, 4.00 s, NVIDIA H100 (132 SMs)\n", table)
-        self.assertIn("Was it active? Yes.\n  600 of 759 launches ran elastic, with 79% of the GPU time.", table)
-        self.assertRegex(table, r"Did it help\? Yes\.\n.* 1\.70 times the throughput .* against 1\.00 as native")
+        self.assertIn("Was it active? Yes.\n  600 of 759 launches ran elastic, with 73% of the GPU time.", table)
+        self.assertRegex(table, r"Did it help\? Yes\.\n.* 1\.70 times their native throughput")
         self.assertIn("1.60 kJ over 4.00 s, 400 W on average; energy-delay product 6.40 kJ s", table)
         self.assertRegex(table, r"13 +solver +0 +500 +#{9}\. 90% +loop +75% of each of SMs 0-131\n")
         self.assertNotIn("had not ended", table)
@@ -25,7 +25,7 @@ class TableTest(ViewCase):
     def test_kernels_are_demangled_and_ordered_by_gpu_time(self) -> None:
         self.assertRegex(
             self.table_of(reports.two_streams()),
-            r"3\.50 s +50% +400 +loop 75% +scale\n.* loop +fill<float>\n"
+            r"3\.50 s +47% +400 +loop 75% +scale\n.* loop +fill<float>\n"
             r".* native +closed_gemm\n +- +- +9 .*never_timed",
         )
 
@@ -87,8 +87,8 @@ class AnswerTest(ViewCase):
 
     def test_no_gain_is_claimed_without_one_measured(self) -> None:
         report = reports.two_streams()
-        for native, divided in ((0.4, 0.51), (0.8, 0.8)):
-            rows = [[[number, 0, native], [number, 1e6, divided]] for number in (13, 14)]
+        for native, divided in ((0.5, 0.52), (0.8, 0.8)):
+            rows = [[[number, 1e6, native], [number, 2e6, divided]] for number in (13, 14)]
             report["timeline"]["progress"] = rows[0] + rows[1]
             self.assertEqual(self.answers_of(report), (True, None))
         self.assertEqual(self.answers_of(report | {"timeline": None, "streams": []}), (True, None))
@@ -97,14 +97,17 @@ class AnswerTest(ViewCase):
         report = reports.two_streams()
         report["kernels"][3]["gpu_seconds"]["native"] = 100
         self.assertEqual(self.answers_of(report), (True, None))
+        report["timeline"]["progress"] = [[13, 2e6, 0.5], [14, 2e6, 0.5]]
+        self.assertEqual(self.answers_of(report), (True, False))
 
-    def test_throughput_counts_only_streams_that_are_busy_on_one_divided_gpu(self) -> None:
+    def test_throughput_counts_only_streams_measured_together_on_one_gpu(self) -> None:
         report = reports.two_streams()
         report["gpus"] *= 2
         report["streams"].append(reports.stream(16, "elsewhere", 1, None) | {"gpu": 1})
-        report["timeline"]["spans"] += [[15, 0, "native", 0, 9e5, 1], [16, 0, "native", 0, 4e6, 1]]
-        report["timeline"]["progress"] += [[15, 0, 0.7], [16, 0, 1]]
-        self.assertAlmostEqual(self.summary_of(report)["throughput"]["divided"], 1.7)
+        report["timeline"]["progress"] += [[15, 5e5, 0.7], [16, 1.5e6, 1], [13, 2.5e6, 0.5], [14, 2.5e6 + 3, 0.6]]
+        throughput = self.summary_of(report)["throughput"]
+        self.assertAlmostEqual(throughput["divided"], (0.5 * 1.7 + 1 * 1.1) / 1.5)
+        self.assertAlmostEqual(throughput["native"], 1)
 
     def test_without_a_timeline_only_a_pair_has_a_throughput(self) -> None:
         report = reports.two_streams() | {"timeline": None}

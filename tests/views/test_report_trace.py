@@ -29,12 +29,12 @@ SLICES = [
     ("stream 14", "graph", 3_500_000_500, 499_999_500, 0),
 ]
 COUNTS = [
-    ("solver (stream 13) progress", 500_000_000, 50),
-    ("solver (stream 13) progress", SECOND, 90),
+    ("solver (stream 13) progress", SECOND, 50),
+    ("solver (stream 13) progress", 1_500_000_000, 90),
     ("solver (stream 13) share", 0, 100),
     ("solver (stream 13) share", SECOND, 75),
-    ("stream 14 progress", 500_000_000, 50),
-    ("stream 14 progress", SECOND, 80),
+    ("stream 14 progress", SECOND, 50),
+    ("stream 14 progress", 1_500_000_000, 80),
     ("stream 14 share", SECOND, 25),
 ]
 

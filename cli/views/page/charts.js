@@ -141,7 +141,7 @@ function rangeChart({ rows, leftOut }) {
 /** For a plot of fractions from 0 to `top`. */
 function fractionScale(top) {
   const yOf = (fraction) => PLOT_MARGIN + (1 - Math.min(fraction / top, 1)) * (PLOT_HEIGHT - 2 * PLOT_MARGIN);
-  const ticks = [0, 0.5, 1];
+  const ticks = [0, 0.5, 1, 1.5, 2].filter((fraction) => fraction <= top);
   return {
     yOf,
     labels: ticks.map((fraction) => ({ text: percent(fraction), y: yOf(fraction), isTick: true })),

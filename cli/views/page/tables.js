@@ -119,7 +119,7 @@ function decisionTable(model, timeline) {
     items: model.decisions,
     columns: [
       { heading: "Time", width: "110px", isNumber: true, cell: time },
-      { heading: "Streams", width: "24%", cell: streamsOf },
+      { heading: "Streams", width: "28%", cell: streamsOf },
       { heading: "What", cell: (decision) => decision.what },
       { heading: "Why", width: "32%", cell: (decision) => decision.why },
     ],

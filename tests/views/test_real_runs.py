@@ -1,0 +1,46 @@
+"""The views of what the library itself writes, on the fake driver."""
+
+import json
+import subprocess
+from typing import Any
+
+from harness import CUBIN, PreloadTest, Run, has_settled
+from view_case import DEADLINE_SECONDS, ELASTIC
+
+RECORDED = {"ELASTIC_TIMELINE": "on", "ELASTIC_LOG": "info"}
+
+
+def output_of(run: Run, *arguments: str) -> str:
+    environment = {"ELASTIC_STATUS_DIR": str(run.folder / "status")}
+    return subprocess.check_output(
+        [ELASTIC, *arguments], cwd=run.folder, env=environment, text=True, timeout=DEADLINE_SECONDS
+    )
+
+
+def processes_in_top(run: Run) -> Any:
+    return json.loads(output_of(run, "top", "--json"))["processes"]
+
+
+def top_shows_shares(run: Run) -> bool:
+    streams = [stream for process in processes_in_top(run) for stream in process["streams"]]
+    return has_settled(run) and len(streams) == 2 and all(each["share"] and each["progress"] for each in streams)
+
+
+def has_report(run: Run) -> bool:
+    return (run.folder / "report").exists()
+
+
+class RealRunTest(PreloadTest):
+    def test_streams_that_gain_show_in_every_view(self) -> None:
+        run = self.scenario("compete", RECORDED | {"ELASTIC_POLICY": "equal"}, until=top_shows_shares)
+        self.assertEqual((run.status, processes_in_top(run)), (0, []))
+        summary = json.loads(output_of(run, "report", "report", "--json", "--html", "page", "--trace", "trace"))
+        self.assertEqual(summary["streams"], run.report["streams"])
+        self.assertTrue(summary["active"]["answer"])
+        self.assertGreater(summary["throughput"]["divided"], 1.2)
+        for name in ("page", "trace"):
+            self.assertIn(b"bandwidth", (run.folder / name).read_bytes())
+
+    def test_a_kernel_without_ptx_is_explained(self) -> None:
+        run = self.scenario("long_and_short", RECORDED, image=CUBIN, end="killed", until=has_report)
+        self.assertRegex(output_of(run, "report", "report"), r"(?s)had not ended.*help\? No.*no PTX.*-arch=sm_90")
