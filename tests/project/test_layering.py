@@ -19,6 +19,7 @@ ALLOWED = {
     "prepare": "support device image ptx rewrite",
     "plan": "support device",
     "report": "support device plan",
+    "views": HOST_ONLY,  # cli/views, as the command includes it
     "driver": "cuda support",
     "registry": f"cuda {HOST_ONLY} driver",
     "measure": f"cuda {HOST_ONLY} driver registry",
