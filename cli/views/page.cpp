@@ -14,7 +14,7 @@ using Json = nlohmann::json;
 using namespace report_file;
 
 // The time to open the page grows with its size, which these bound.
-constexpr std::size_t kKernelNameBudget = 4 << 20;
+constexpr std::size_t kKernelNameBudget = 2 << 20;
 constexpr std::size_t kShortestKernelName = 200;
 constexpr std::size_t kLongestRangeName = 200;
 constexpr std::size_t kLongestSentence = 1000;

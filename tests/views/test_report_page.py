@@ -130,7 +130,7 @@ class PageTest(ViewCase):
 
     def test_the_largest_report_makes_a_small_document_that_reaches_every_kernel(self) -> None:
         self.open(reports.largest())
-        self.assertLess(self.page.stat().st_size, 12 << 20)
+        self.assertLess(self.page.stat().st_size, 9 << 20)
         self.assertLess(self.browser.evaluate("document.querySelectorAll('*').length"), 2000)
         self.assertTrue(self.texts("#native summary")[0].startswith("k4999_long<name>"))
         self.assertIn("the 48 busiest streams", self.texts("h3")[0])
