@@ -38,10 +38,6 @@ bool driver_ignores_machine_code() {
   return environment("CUDA_FORCE_PTX_JIT") == "1" || environment("CUDA_FORCE_JIT") == "1";
 }
 
-const Entry* machine_code_for(const Unit& unit, std::uint32_t architecture) {
-  return driver_ignores_machine_code() ? nullptr : best_entry(unit, Form::machine_code, architecture);
-}
-
 struct Choice {
   const Entry* ptx = nullptr;
   const Entry* code = nullptr;  ///< What was assembled from it, if the driver does not do that.
@@ -92,6 +88,10 @@ void drop_uneven_register_limits(std::vector<PtxSource>& sources) {
 }
 
 }  // namespace
+
+const Entry* machine_code_for(const Unit& unit, std::uint32_t architecture) {
+  return driver_ignores_machine_code() ? nullptr : best_entry(unit, Form::machine_code, architecture);
+}
 
 Result<std::vector<PtxSource>> ptx_for(const Image& image, std::uint32_t architecture) {
   std::vector<PtxSource> sources;

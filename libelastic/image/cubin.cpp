@@ -5,6 +5,7 @@
 
 #include "image/bytes.h"
 #include "image/ptx_text.h"
+#include "image/registers.h"
 #include "support/text.h"
 #include "support/user_text.h"
 
@@ -16,6 +17,12 @@ constexpr std::uint8_t kNewAbi = 8;
 constexpr std::uint32_t kOldSpecificFlag = 0x800;
 constexpr std::uint32_t kNewSpecificFlag = 0x8;
 constexpr std::uint8_t kKernelSymbol = 0x10;
+constexpr std::uint64_t kReservedSharedBytes = 1024;
+
+bool defines_kernel(const Elf64_Sym& symbol) {
+  return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kKernelSymbol) != 0 &&
+         symbol.st_shndx != SHN_UNDEF;
+}
 
 bool has_new_abi(const ElfFile& cubin) { return cubin.header().e_ident[EI_ABIVERSION] >= kNewAbi; }
 
@@ -108,14 +115,30 @@ Result<std::vector<std::string>> kernels_in(const ElfFile& cubin) {
   // Names may share their tails, but not to the point of costing far more than their table.
   std::uint64_t room = 16 * symbols.names.size();
   for (std::uint64_t at = 0; const auto symbol = read_at<Elf64_Sym>(symbols.records, at); at += sizeof(Elf64_Sym)) {
-    const bool is_kernel = ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && (symbol->st_other & kKernelSymbol) != 0;
-    if (!is_kernel || symbol->st_shndx == SHN_UNDEF) continue;
+    if (!defines_kernel(*symbol)) continue;
     const std::string_view name = string_at(symbols.names, symbol->st_name);
     if (name.empty() || name.size() > room) return Error{"damaged cubin: a kernel's name is not in its table of names"};
     room -= name.size();
     kernels.emplace_back(name);
   }
   return kernels;
+}
+
+std::vector<Usage> usages_in(const ElfFile& cubin) {
+  std::map<std::uint32_t, std::uint32_t> registers = registers_by_symbol(cubin);
+  // From sm_90 on, a kernel's section starts with the bytes that the driver reserves.
+  const std::uint64_t reserved = cubin.section_headers(".nv.shared.reserved").empty() ? 0 : kReservedSharedBytes;
+  std::map<std::uint32_t, std::uint32_t> shared_by_code_section;
+  for (const Elf64_Shdr& shared : cubin.section_headers(".nv.shared.")) {
+    shared_by_code_section[shared.sh_info] =
+        static_cast<std::uint32_t>(shared.sh_size - std::min(shared.sh_size, reserved));
+  }
+  std::vector<Usage> usages;
+  const std::string_view records = cubin.symbols().records;
+  for (std::uint32_t index = 0; const auto symbol = read_at<Elf64_Sym>(records, index * sizeof(Elf64_Sym)); ++index) {
+    if (defines_kernel(*symbol)) usages.push_back({registers[index], shared_by_code_section[symbol->st_shndx]});
+  }
+  return usages;
 }
 
 bool has_symbol(std::string_view cubin, std::string_view name) {

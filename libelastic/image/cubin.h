@@ -17,6 +17,9 @@ Result<Unit> read_cubin(const ElfFile& cubin);
 /// The kernels that a cubin defines.
 Result<std::vector<std::string>> kernels_in(const ElfFile& cubin);
 
+/// What each of them takes, in the same order.
+std::vector<Usage> usages_in(const ElfFile& cubin);
+
 /// Whether the bytes are a cubin that has this symbol.
 bool has_symbol(std::string_view cubin, std::string_view name);
 

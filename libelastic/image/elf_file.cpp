@@ -74,6 +74,14 @@ std::vector<std::string_view> ElfFile::sections(std::string_view prefix) const {
   return found;
 }
 
+std::vector<Elf64_Shdr> ElfFile::section_headers(std::string_view prefix) const {
+  std::vector<Elf64_Shdr> found;
+  for (const Elf64_Shdr& section : sections_) {
+    if (slice(section_names_, section.sh_name, prefix.size()) == prefix) found.push_back(section);
+  }
+  return found;
+}
+
 std::string_view ElfFile::section(std::string_view prefix) const {
   const std::vector<std::string_view> found = sections(prefix);
   return found.empty() ? std::string_view() : found.front();

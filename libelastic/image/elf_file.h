@@ -26,6 +26,9 @@ class ElfFile {
   /// The contents of the sections whose name starts with `prefix`.
   std::vector<std::string_view> sections(std::string_view prefix) const;
 
+  /// Their headers, which also give the size of a section that takes no room in the file.
+  std::vector<Elf64_Shdr> section_headers(std::string_view prefix) const;
+
   /// The contents of the first of them, or nothing.
   std::string_view section(std::string_view prefix) const;
 

@@ -18,6 +18,12 @@ inline constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{1} << 30;
 
 enum class Compression : std::uint8_t { none, lz4, zstd, unknown };
 
+/// What a kernel's machine code takes of an SM, whatever the launch.
+struct Usage {
+  std::uint32_t registers = 0;  ///< 0 if the code does not say.
+  std::uint32_t static_shared_bytes = 0;
+};
+
 /// The code for one architecture.
 struct Entry {
   bool is_ptx = false;
@@ -30,6 +36,7 @@ struct Entry {
   std::vector<std::string> kernels;  ///< Of machine code; filled for files only.
   /// Of machine code: the architecture of the PTX that it was assembled from, or 0 if that is not known.
   std::uint32_t source_architecture = 0;
+  std::vector<Usage> usages;  ///< Of each of `kernels`.
 };
 
 /// One translation unit, compiled for any number of architectures.
@@ -60,6 +67,9 @@ Result<std::vector<Image>> read_file(const std::string& path);
 
 /// The same for the contents of such a file.
 Result<std::vector<Image>> read_file_contents(std::string_view contents);
+
+/// The machine code that the driver would run on this architecture, if there is any.
+const Entry* machine_code_for(const Unit& unit, std::uint32_t architecture);
 
 /// The PTX behind the code that the driver would run on this architecture: several sources if they were linked,
 /// none if the image is closed.

@@ -29,6 +29,7 @@ Result<> list_kernels(Entry& code, std::string_view cubin_bytes) {
   auto kernels = kernels_in(*cubin);
   if (!kernels) return kernels.error();
   code.kernels = std::move(*kernels);
+  code.usages = usages_in(*cubin);
   return {};
 }
 

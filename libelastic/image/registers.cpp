@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "image/bytes.h"
-#include "image/elf_file.h"
 
 namespace elastic::image {
 namespace {
@@ -25,19 +24,26 @@ constexpr std::uint8_t kRegisterCount = 0x2F;
 
 }  // namespace
 
-std::uint32_t most_registers_in(std::string_view cubin) {
-  const auto file = ElfFile::read(cubin);
-  if (!file) return 0;
-  std::uint32_t most = 0;
-  for (std::string_view list : file->sections(".nv.info")) {
+std::map<std::uint32_t, std::uint32_t> registers_by_symbol(const ElfFile& cubin) {
+  std::map<std::uint32_t, std::uint32_t> registers;
+  for (std::string_view list : cubin.sections(".nv.info")) {
     while (const auto attribute = read_at<Attribute>(list, 0)) {
       const std::string_view value =
           list.substr(sizeof(Attribute), attribute->format == kSizedFormat ? attribute->bytes : 0);
       list.remove_prefix(sizeof(Attribute) + value.size());
       if (attribute->name != kRegisterCount || value.size() != sizeof(RegisterCount)) continue;
-      if (const auto count = read_at<RegisterCount>(value, 0)) most = std::max(most, count->registers);
+      const RegisterCount count = read_at<RegisterCount>(value, 0).value_or(RegisterCount{});
+      registers[count.symbol] = std::max(registers[count.symbol], count.registers);
     }
   }
+  return registers;
+}
+
+std::uint32_t most_registers_in(std::string_view cubin) {
+  const auto file = ElfFile::read(cubin);
+  if (!file) return 0;
+  std::uint32_t most = 0;
+  for (const auto& [symbol, registers] : registers_by_symbol(*file)) most = std::max(most, registers);
   return most;
 }
 

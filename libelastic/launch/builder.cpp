@@ -1,9 +1,8 @@
 #include "launch/builder.h"
 
-#include <algorithm>
-
 #include "image/registers.h"
 #include "measure/occupancy.h"
+#include "prepare/variants.h"
 #include "rewrite/families.h"
 #include "support/cuda_libraries.h"
 #include "support/log.h"
@@ -16,12 +15,7 @@ using rewrite::Confinable;
 // A syntax tree is several times the size of its text, so only the latest are kept.
 constexpr std::size_t kParsedModules = 4;
 
-/// Tiny blocks spend their time between blocks, and huge ones allow only coarse shares.
-bool may_gain_by_resizing(const Build& build) {
-  const std::uint32_t threads = build.request.shape.threads();
-  return build.verdict.resizable_blocks && !build.request.in_clusters &&
-         (2 * threads < registry::kResizedThreads || threads >= 2 * registry::kResizedThreads);
-}
+static_assert(prepare::kResizedThreads == registry::kResizedThreads);
 
 void note_verdict(const registry::Kernel& kernel, const rewrite::Verdict& verdict) {
   const std::lock_guard lock(kernel.tally->mutex);
@@ -69,33 +63,21 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
   const registry::Kernel& kernel = *request.kernel;
   if (kernel.own_loops_parameters != 0) return own_loop(request);
   Build build{request, vet(*request.kernel)};
-  const std::optional<Mode> asked = mode_asked_for(options_, kernel.name());
-  const auto may_use = [&](Mode mode) { return build.verdict.allows(mode) && asked.value_or(mode) == mode; };
-  if (!may_use(Mode::loop) && !may_use(Mode::slice)) {
+  const auto register_limit_for = [&](std::uint32_t threads) {
+    return measure::register_limit_for(kernel.context->gpu, kernel.footprint,
+                                       {threads, request.shape.dynamic_shared_bytes});
+  };
+  const prepare::Candidate candidate{kernel.name(),       build.verdict,       request.shape.block,
+                                     request.in_clusters, request.is_answered, register_limit_for};
+  if (!may_use(options_, candidate, Mode::loop) && !may_use(options_, candidate, Mode::slice)) {
     const bool has_mode = build.verdict.allows(Mode::loop) || build.verdict.allows(Mode::slice);
     build.failure = has_mode ? Reason::rule : build.verdict.against_slice;
     if (!request.is_answered) warn_of_refusal(kernel, build.verdict);
     return build;
   }
 
-  Result<> compiled;
-  if (may_use(Mode::loop)) {
-    const bool resized =
-        options_.policy == Policy::fixed && options_.block_threads != 0 && build.verdict.resizable_blocks;
-    // Most kernels have no constants to copy, and then this fails at once.
-    static_cast<void>(add_loop(build, {.resized_blocks = resized, .copied_constants = true}, first_compiler));
-    compiled = add_loop(build, {.resized_blocks = resized}, first_compiler);
-    if (compiled && options_.policy == Policy::automatic && may_gain_by_resizing(build)) {
-      static_cast<void>(add_loop(build, {.resized_blocks = true}, first_compiler));
-    }
-  }
-  const bool loops_this_launch =
-      may_use(Mode::loop) && !request.in_clusters && build.verdict.loops_with(request.shape.block);
-  // A later request with another block has nothing else to fall back on.
-  const bool may_need_slices =
-      request.is_answered && (build.verdict.assumes_whole_warps || build.verdict.assumes_warps_in_rows);
-  if (may_use(Mode::slice) && (!loops_this_launch || may_need_slices))
-    compiled = add(build, {Mode::slice}, first_compiler);
+  const Result<> compiled = compile_variants(
+      options_, candidate, [&](const rewrite::Variant& variant) { return add(build, variant, first_compiler); });
   if (build.forms.empty()) {
     build.failure = Reason::compiler_failed;
     build.problem = compiled.error().message;
@@ -105,32 +87,18 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
   return build;
 }
 
-Result<> Builder::add(Build& build, const rewrite::Variant& variant, std::size_t first_compiler) {
+Result<std::uint32_t> Builder::add(Build& build, const rewrite::Variant& variant, std::size_t first_compiler) {
   const registry::Kernel& kernel = *build.request.kernel;
   if (cancelled_) return Error{"the program is ending"};
   auto text = source_of(kernel).rewrite(kernel.name(), variant);
   if (!text) return text.error();
   auto cubin = compiler_.compile(text->ptx, text->options, kernel.context->gpu.architecture, first_compiler);
   if (!cubin) return cubin.error();
-  build.forms.push_back({variant, *std::move(cubin), std::move(text->variables), text->parameters});
-  return {};
-}
-
-/// If the loop's registers cost the SM a block or may have run out, a capped twin goes before it. Either may be the
-/// faster.
-Result<> Builder::add_loop(Build& build, rewrite::Variant variant, std::size_t first_compiler) {
-  if (auto added = add(build, variant, first_compiler); !added) return added;
-  const registry::Kernel& kernel = *build.request.kernel;
-  const std::uint32_t resized = options_.policy == Policy::fixed ? options_.block_threads : registry::kResizedThreads;
-  const measure::Demand demand{variant.resized_blocks ? resized : build.request.shape.threads(),
-                               build.request.shape.dynamic_shared_bytes};
-  variant.register_limit = measure::register_limit_for(kernel.context->gpu, kernel.footprint, demand);
-  const std::uint32_t registers = image::most_registers_in(build.forms.back().cubin.bytes);
-  if ((registers > variant.register_limit || registers == measure::kMostRegisters) &&
-      add(build, variant, first_compiler)) {
-    std::iter_swap(build.forms.end() - 2, build.forms.end() - 1);
-  }
-  return {};
+  const std::uint32_t registers = image::most_registers_in(cubin->bytes);
+  // A capped form goes before its twin.
+  const auto place = build.forms.end() - (variant.register_limit != 0 ? 1 : 0);
+  build.forms.insert(place, {variant, *std::move(cubin), std::move(text->variables), text->parameters});
+  return registers;
 }
 
 prepare::Source& Builder::source_of(const registry::Kernel& kernel) {

@@ -59,8 +59,8 @@ class Builder {
   };
 
   prepare::Source& source_of(const registry::Kernel& kernel);
-  Result<> add(Build& build, const rewrite::Variant& variant, std::size_t first_compiler);
-  Result<> add_loop(Build& build, rewrite::Variant variant, std::size_t first_compiler);
+  /// Gives the registers that the form takes.
+  Result<std::uint32_t> add(Build& build, const rewrite::Variant& variant, std::size_t first_compiler);
   void warn_of_refusal(const registry::Kernel& kernel, const rewrite::Verdict& verdict) const;
 
   const Options& options_;

@@ -18,7 +18,6 @@ namespace {
 
 // The tally has one byte for each block in use. Appending is atomic, so processes keep count together with no lock,
 // and only one that finds the count over the limit lists the folder. That also sets the count right.
-constexpr std::string_view kTallyName = "elastic.tally";
 constexpr std::uint64_t kBlockBytes = 4096;
 
 constexpr std::chrono::hours kAbandonedAfter{1};
@@ -36,13 +35,6 @@ std::uint64_t blocks_after_eviction(std::uint64_t limit_bytes) {
   return (limit_bytes - limit_bytes / 10) / kBlockBytes;
 }
 
-/// An entry, or the temporary file that becomes one.
-bool is_ours(std::string_view name) {
-  if (!starts_with_digest(name)) return false;
-  name.remove_prefix(kDigestLength);
-  return name == kEntryExtension || (name.starts_with(concat(kEntryExtension, '.')) && name.ends_with(".tmp"));
-}
-
 /// The entries, least recently used first. What killed processes left half written is removed on the way.
 std::vector<Stored> list_entries(const std::string& folder) {
   using Clock = std::chrono::system_clock;
@@ -51,7 +43,7 @@ std::vector<Stored> list_entries(const std::string& folder) {
   for (const std::string& name : names_in(folder)) {
     std::string path = concat(folder, '/', name);
     struct stat status {};
-    if (!is_ours(name) || ::lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    if (!is_entry_name(name) || ::lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
     if (name.ends_with(kEntryExtension)) {
       entries.push_back({status.st_mtim, blocks_for(static_cast<std::uint64_t>(status.st_size)), std::move(path)});
     } else if (status.st_mtim.tv_sec < abandoned_before) {
@@ -86,6 +78,12 @@ bool add_to_tally(const FileDescriptor& tally, std::uint64_t blocks, std::uint64
 }
 
 }  // namespace
+
+bool is_entry_name(std::string_view name, std::string_view extension) {
+  if (!starts_with_digest(name)) return false;
+  name.remove_prefix(kDigestLength);
+  return name == extension || (name.starts_with(concat(extension, '.')) && name.ends_with(".tmp"));
+}
 
 bool is_worth_keeping(std::uint64_t bytes, std::uint64_t limit_bytes) {
   return blocks_for(bytes) <= blocks_after_eviction(limit_bytes);

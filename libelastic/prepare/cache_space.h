@@ -8,6 +8,10 @@
 namespace elastic::prepare {
 
 inline constexpr std::string_view kEntryExtension = ".elastic";
+inline constexpr std::string_view kTallyName = "elastic.tally";
+
+/// An entry, or the temporary file that becomes one.
+bool is_entry_name(std::string_view name, std::string_view extension = kEntryExtension);
 
 /// False for an entry so large that it would be evicted at once.
 bool is_worth_keeping(std::uint64_t bytes, std::uint64_t limit_bytes);
