@@ -7,7 +7,8 @@ elastic_cuda_program(multiples FOLDER bin/samples SOURCES consumers/multiples.cu
 set_target_properties(squares multiples PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 add_dependencies(samples squares multiples)
 
-foreach(sample arithmetic_and_bandwidth copies_and_kernels explicit_launches four_streams service_and_batch short_and_long)
+foreach(sample arithmetic_and_bandwidth copies_and_kernels explicit_launches fixed_work four_streams service_and_batch
+    short_and_long)
   elastic_cuda_program(${sample} FOLDER bin/samples SOURCES ${sample}.cu USES Threads::Threads)
   add_dependencies(samples ${sample})
 endforeach()
