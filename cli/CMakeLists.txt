@@ -1,12 +1,27 @@
+file(READ self_test.ptx self_test_ptx)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS self_test.ptx)
+configure_file(self_test_ptx.cpp.in self_test_ptx.cpp @ONLY)
+
 add_executable(elastic_cli
-  command.cpp command_line.cpp fusion_model.cpp inspect.cpp kernels.cpp main.cpp model.cpp rewrite.cpp terminal.cpp)
+  command.cpp command_line.cpp completion.cpp main.cpp manual.cpp progress_bar.cpp setting_options.cpp terminal.cpp
+  preload.cpp report_watch.cpp run.cpp run_summary.cpp supervisor.cpp temporary_folder.cpp
+  compare.cpp comparison.cpp outputs.cpp statistics.cpp
+  checks.cpp doctor.cpp driver_calls.cpp machine.cpp self_test.cpp workload.cpp ${CMAKE_CURRENT_BINARY_DIR}/self_test_ptx.cpp
+  cache.cpp cache_files.cpp gpu_models.cpp inspect.cpp kernels.cpp prepare.cpp rewrite.cpp
+  fusion_model.cpp model.cpp)
 set_target_properties(elastic_cli PROPERTIES OUTPUT_NAME elastic RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_link_libraries(elastic_cli PRIVATE elastic_prepare CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_include_directories(elastic_cli PRIVATE .)
+target_link_libraries(elastic_cli PRIVATE elastic_measure elastic_plan elastic_prepare CLI11::CLI11 nlohmann_json::nlohmann_json)
 # It must run when copied to a machine with an older C++ runtime.
 target_link_options(elastic_cli PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
-# Parsing a few options gains nothing from optimisation, which takes most of the time to compile it.
-set_source_files_properties(command_line.cpp PROPERTIES
-  COMPILE_DEFINITIONS ELASTIC_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line.cpp manual.cpp PROPERTIES COMPILE_DEFINITIONS ELASTIC_VERSION="${PROJECT_VERSION}")
+# Options and small tables gain nothing from optimisation, which takes most of the time to compile them.
+set_source_files_properties(cache.cpp command_line.cpp comparison.cpp doctor.cpp model.cpp prepare.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# A distribution may name the library's folder lib64 or lib/x86_64-linux-gnu.
+set(lib_from_bin ..)
+cmake_path(APPEND lib_from_bin "${CMAKE_INSTALL_LIBDIR}")
+set_source_files_properties(preload.cpp PROPERTIES COMPILE_DEFINITIONS ELASTIC_LIB_FROM_BIN="${lib_from_bin}")
 
 add_subdirectory(views)
 target_link_libraries(elastic_cli PRIVATE elastic_report_file elastic_views)

@@ -13,6 +13,12 @@ const Command* find_subcommand(const Command& command, const std::string& name) 
   return found == command.subcommands.end() ? nullptr : &*found;
 }
 
+struct ProgramFormatter : CLI::Formatter {
+  std::string make_usage(const CLI::App* /*app*/, std::string name) const override {
+    return concat("Usage: ", name, " [OPTIONS] -- COMMAND [ARGUMENT...]\n");
+  }
+};
+
 void describe(CLI::App& app, const Option& option) {
   const auto take = [&option](const std::string& text) {
     if (const Result<> taken = option.take(text); !taken)
@@ -34,6 +40,7 @@ void describe(CLI::App& app, const Command& command) {
     describe(*app.add_subcommand(subcommand.name, subcommand.summary), subcommand);
   }
   app.require_subcommand(0, 1);
+  if (command.program != nullptr) app.formatter(std::make_shared<ProgramFormatter>());
   std::string examples;
   for (const Example& example : command.examples) examples += concat("\n  ", example.line, "\n      ", example.meaning);
   app.footer(examples.empty() ? "" : "Examples:" + examples);

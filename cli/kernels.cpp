@@ -1,12 +1,13 @@
 #include "kernels.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
+#include "gpu_models.h"
 #include "image/image.h"
 #include "support/text.h"
-#include "support/user_text.h"
 
 namespace elastic::cli {
 namespace {
@@ -55,6 +56,28 @@ std::vector<std::string> kernels_of(const image::Image& image, std::uint32_t arc
   return names;
 }
 
+using Usages = std::unordered_map<std::string, image::Usage>;
+
+Usages usages_in(const image::Entry& code) {
+  Usages usages;
+  for (std::size_t index = 0; index < code.usages.size(); ++index) {
+    if (code.usages[index].registers != 0) usages.emplace(code.kernels[index], code.usages[index]);
+  }
+  return usages;
+}
+
+// Without machine code the driver would assemble the PTX, and nvJitLink makes much the same of it.
+Usages usages_in(const image::Image& image, std::uint32_t architecture, prepare::Compiler* assembler) {
+  if (const image::Entry* code = image::machine_code_for(image.loaded, architecture)) return usages_in(*code);
+  if (assembler == nullptr) return {};
+  const auto sources = image::ptx_for(image, architecture);
+  if (!sources || sources->size() != 1) return {};
+  const auto cubin = assembler->compile(sources->front().text, sources->front().options, architecture);
+  if (!cubin) return {};
+  const auto assembled = image::read_file_contents(cubin->bytes);
+  return assembled ? usages_in(assembled->front().loaded.entries.front()) : Usages();
+}
+
 }  // namespace
 
 Option file_argument(Input& input) {
@@ -62,21 +85,23 @@ Option file_argument(Input& input) {
       text_option("FILE", "FILE", "An executable, shared library, fat binary, cubin or PTX file", input.path));
 }
 
-Option architecture_option(Input& input, std::string help) {
-  return {"--arch", "ARCH", std::move(help), [&input](const std::string& given) -> Result<> {
-            std::string_view text = given;
-            if (text.starts_with("sm_")) text.remove_prefix(3);
-            // A suffix, as in sm_90a, names the same GPU.
-            if (text.ends_with('a') || text.ends_with('f')) text.remove_suffix(1);
-            const auto number = whole_number(text);
-            if (!number || *number < 10 || *number > 9999)
-              return Error{concat(given, " is not an architecture such as sm_90")};
-            input.architecture = static_cast<std::uint32_t>(*number);
+Option architecture_option(Input& input, std::string_view by_default) {
+  return {"--arch", "ARCH", concat("The GPU, such as sm_90 or H100; by default ", by_default),
+          [&input](const std::string& name) -> Result<> {
+            input.architecture = architecture_named(name);
+            if (!input.architecture)
+              return Error{concat(name, " is not an architecture such as sm_90, or a GPU such as H100")};
             return {};
           }};
 }
 
-Result<> for_each_kernel(const Input& input, const std::function<Next(const Kernel&)>& visit) {
+Option shared_option(unsigned& bytes) {
+  constexpr unsigned kMostBytes = 1U << 20;
+  return number_option("--shared", "Bytes of dynamic shared memory in a block; 0 by default", bytes, 0, kMostBytes);
+}
+
+Result<> for_each_kernel(const Input& input, const std::function<Next(const Kernel&)>& visit,
+                         prepare::Compiler* assembler) {
   const auto images = image::read_file(input.path);
   if (!images) return images.error();
   for (const image::Image& image : *images) {
@@ -87,8 +112,12 @@ Result<> for_each_kernel(const Input& input, const std::function<Next(const Kern
       const rewrite::Verdict verdict = source.judge("");
       if (verdict.against_slice == Reason::unreadable_ptx) return Error{concat(input.path, ": ", verdict.detail)};
     }
+    const Usages usages = usages_in(image, architecture, names.empty() ? nullptr : assembler);
     for (const std::string& name : names) {
-      if (visit({name, architecture, source}) == Next::stop) return {};
+      const auto usage = usages.find(name);
+      if (visit({name, architecture, source, usage == usages.end() ? std::nullopt : std::optional(usage->second)}) ==
+          Next::stop)
+        return {};
     }
   }
   return {};

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "command.h"
+#include "prepare/compiler.h"
 #include "prepare/source.h"
 #include "support/result.h"
 
@@ -17,20 +18,23 @@ struct Input {
 };
 
 Option file_argument(Input& input);
-Option architecture_option(
-    Input& input, std::string help = "The GPU, such as sm_90; by default the highest that the code was built for");
+Option architecture_option(Input& input, std::string_view by_default = "the highest that the code was built for");
+Option shared_option(unsigned& bytes);
 
 /// A kernel of the input. A closed one has a source too, whose verdict says so.
 struct Kernel {
   const std::string& name;
   std::uint32_t architecture;
   prepare::Source& source;
+  std::optional<image::Usage> usage;  ///< Of the program's own code on that architecture.
 };
 
 enum class Next : std::uint8_t { go_on, stop };
 
 /// Visits the kernels of each image in turn, so a name may come more than once. Fails if the file cannot be read, or if
-/// an image's PTX cannot and no machine code says which kernels it has.
-Result<> for_each_kernel(const Input& input, const std::function<Next(const Kernel&)>& visit);
+/// an image's PTX cannot and no machine code says which kernels it has. With an assembler, kernels that
+/// come as PTX alone have a usage too.
+Result<> for_each_kernel(const Input& input, const std::function<Next(const Kernel&)>& visit,
+                         prepare::Compiler* assembler = nullptr);
 
 }  // namespace elastic::cli

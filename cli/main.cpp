@@ -6,12 +6,26 @@
 namespace elastic::cli {
 namespace {
 
-Command describe_elastic() {
-  Command elastic{"elastic", "Runs CUDA programs with libelastic, and shows what it did and whether that helped"};
+void describe(Command& elastic) {
+  elastic.name = "elastic";
+  elastic.summary = "Run CUDA programs with libelastic, and see what it did and whether that helped";
+  elastic.examples = {{"elastic doctor", "Is this machine ready?"},
+                      {"elastic run -- ./app", "Run a program with the library."},
+                      {"elastic compare -- ./app", "Does it help?"}};
   elastic.subcommands = {
-      report_command(), top_command(), inspect_command(), rewrite_command(), model_command(),
+      run_command(),
+      compare_command(),
+      report_command(),
+      top_command(),
+      doctor_command(),
+      inspect_command(),
+      rewrite_command(),
+      prepare_command(),
+      cache_command(),
+      model_command(),
+      completion_command(elastic),
+      manual_command(elastic),
   };
-  return elastic;
 }
 
 }  // namespace
@@ -20,7 +34,9 @@ Command describe_elastic() {
 int main(int argc, char** argv) {
   using namespace elastic::cli;
   try {
-    return dispatch(describe_elastic(), {argv + 1, argv + argc});
+    Command elastic;
+    describe(elastic);
+    return dispatch(elastic, {argv + 1, argv + argc});
   } catch (const std::exception& error) {
     return fail(kBadInput, error.what());
   }

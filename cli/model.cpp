@@ -4,12 +4,12 @@
 #include <iterator>
 #include <limits>
 #include <memory>
-#include <nlohmann/json.hpp>
 #include <sstream>
 #include <vector>
 
 #include "commands.h"
 #include "fusion_model.h"
+#include "json_text.h"
 #include "measured_break_evens.h"
 #include "support/text.h"
 
@@ -34,7 +34,6 @@ Measurements measurements_for(const FusionRequest& request) {
 }
 
 std::string as_json(const FusionRequest& request, double stages, const Measurements& measurements) {
-  using Json = nlohmann::ordered_json;
   Json measured = Json::array();
   for (const MeasuredBreakEven& row : measurements) {
     measured.push_back({{"gpu", row.gpu}, {"cpu", row.cpu}, {"stages", row.stages ? Json(*row.stages) : Json()}});
@@ -46,7 +45,7 @@ std::string as_json(const FusionRequest& request, double stages, const Measureme
                        {"constant", request.model.constant},
                        {"threads", request.model.threads},
                        {"measured", std::move(measured)}};
-  return answer.dump(2) + '\n';
+  return json_text(answer);
 }
 
 std::string as_text(const FusionRequest& request, double stages, const Measurements& measurements) {

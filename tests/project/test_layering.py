@@ -28,7 +28,8 @@ ALLOWED = {
     "runtime": f"cuda {HOST_ONLY} driver registry measure launch schedule",
     "api": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime",
     "interpose": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime api",
-    "cli": f"{HOST_ONLY} views",
+    # The self-test is a CUDA program, and occupancy is computed as the library does it.
+    "cli": f"cuda {HOST_ONLY} driver measure views",
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)

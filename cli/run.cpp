@@ -1,0 +1,69 @@
+#include <memory>
+
+#include "commands.h"
+#include "preload.h"
+#include "report_watch.h"
+#include "run_summary.h"
+#include "setting_options.h"
+#include "supervisor.h"
+#include "terminal.h"
+
+namespace elastic::cli {
+namespace {
+
+struct RunRequest {
+  std::vector<std::string> command;
+  bool is_quiet = false;
+};
+
+void print_summary(const Reports& reports) {
+  // The program's status must come through even if nobody reads stderr any more.
+  ::signal(SIGPIPE, SIG_IGN);
+  const Terminal terminal = Terminal::of(stderr);
+  for (const std::string& line : summary_of(reports)) {
+    std::fprintf(stderr, "%s %s\n", terminal.paint(Colour::bold, "elastic:").c_str(),
+                 terminal.paint(Colour::plain, line).c_str());
+  }
+}
+
+Ending run_and_sum_up(Invocation invocation, const Options& settings) {
+  Supervisor supervisor;
+  const ReportWatch watch(settings);
+  invocation.variables.insert(watch.variables().begin(), watch.variables().end());
+  Ending ending = supervisor.run(invocation);
+  if (ending.refusal.empty()) print_summary(watch.collect());
+  return ending;
+}
+
+int run(const RunRequest& request) {
+  const auto settings = current_settings();
+  if (!settings) return fail(kBadInput, settings.error().message);
+  const auto preload = elastic_preload();
+  if (!preload) return fail(kBadInput, preload.error().message);
+
+  const Invocation invocation{request.command, {{"LD_PRELOAD", *preload}}};
+  const Ending ending = request.is_quiet ? replace_process(invocation) : run_and_sum_up(invocation, *settings);
+  if (ending.signal != 0) die_by(ending.signal);
+  return ending.refusal.empty() ? ending.status : fail(ending.status, ending.refusal);
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto request = std::make_shared<RunRequest>();
+  Command command{
+      .name = "run",
+      .summary = "Run a program with the library, and say what it did",
+      .options = {flag("--quiet", "Print no summary, and become the program instead of starting it",
+                       request->is_quiet)},
+      .examples = {{"elastic run -- ./app --frames 500", "Was the library active, and what did it do?"},
+                   {"elastic run --report app.json -- python train.py", "Keep the details for `elastic report`."},
+                   {"elastic run --policy fixed -- ./tests",
+                    "Rewrite every kernel that can be, to check the results."}},
+      .action = [request] { return run(*request); },
+      .program = &request->command};
+  add_setting_options(command.options);
+  return command;
+}
+
+}  // namespace elastic::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+#include "command.h"
+#include "support/options.h"
+
+namespace elastic::cli {
+
+/// Adds --config, and an option for each of the library's settings with these keys, or for all. Each sets its variable
+/// in this process, so that it holds for children too.
+void add_setting_options(std::vector<Option>& options, std::initializer_list<std::string_view> keys = {});
+
+/// The settings as the library will read them, or the first that is wrong.
+Result<Options> current_settings();
+
+/// From the present working folder, which a program may leave. "~/" is left to the library.
+std::string absolute_path(const std::string& path);
+
+}  // namespace elastic::cli
