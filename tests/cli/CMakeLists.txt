@@ -1,8 +1,9 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
-# build_input(OUTPUT NVCC_FLAGS...): adds a build of program.cu to `inputs`.
+# build_input(OUTPUT NVCC_FLAGS...): adds to `inputs` a build of the .cu file with the output's stem.
 function(build_input output)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/program.cu)
+  cmake_path(GET output STEM stem)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${stem}.cu)
   add_custom_command(OUTPUT ${output} DEPENDS ${source} COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${ARGN} ${source} -o ${output})
   set(inputs ${inputs} ${output} PARENT_SCOPE)
 endfunction()
@@ -15,8 +16,23 @@ build_input(program.fatbin -fatbin -gencode=arch=compute_75,code=sm_75 -gencode=
 add_executable(cli_program program.cu)
 set_target_properties(cli_program PROPERTIES OUTPUT_NAME program CUDA_ARCHITECTURES 90)
 build_input(program.rdc -rdc=true -gencode=arch=compute_90,code=compute_90 -L${CUDAToolkit_LIBRARY_DIR})
-add_custom_target(cli_inputs ALL DEPENDS ${inputs} cli_program)
+build_input(usages.ptx -ptx -arch=compute_75)
+build_input(usages.fatbin -fatbin -arch=sm_90 -gencode=arch=compute_75,code=sm_75 -Xfatbin=-compress=false)
 
-add_test(NAME cli COMMAND Python3::Interpreter -B -m unittest -v test_cli WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(cli PROPERTIES LABELS cpu TIMEOUT 300
-  ENVIRONMENT "CLI_UNDER_TEST=$<TARGET_FILE:elastic_cli>;INPUTS=${CMAKE_CURRENT_BINARY_DIR};PTXAS=${ELASTIC_PTXAS}")
+add_library(counting_nvml MODULE counting_nvml.c)
+set_target_properties(counting_nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY nvml C_VISIBILITY_PRESET default)
+add_library(wrong_results MODULE wrong_results.c)
+add_custom_target(cli_inputs ALL DEPENDS ${inputs} cli_program counting_nvml wrong_results)
+
+foreach(name cli run compare doctor cache help)
+  add_test(NAME cli.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(cli.${name} PROPERTIES LABELS cpu TIMEOUT 600 ENVIRONMENT
+    "CLI_UNDER_TEST=$<TARGET_FILE:elastic_cli>;INPUTS=${CMAKE_CURRENT_BINARY_DIR};PTXAS=${ELASTIC_PTXAS};SANITIZER_RUNTIME=${ELASTIC_SANITIZER_RUNTIME}")
+endforeach()
+
+set(cli ${PROJECT_SOURCE_DIR}/cli)
+elastic_test(comparison_test
+  SOURCES comparison_test.cpp ${cli}/comparison.cpp ${cli}/outputs.cpp ${cli}/statistics.cpp ${cli}/terminal.cpp
+  USES elastic_prepare nlohmann_json::nlohmann_json)

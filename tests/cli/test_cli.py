@@ -1,44 +1,17 @@
-"""Runs the `elastic` command as a user would."""
+"""`inspect`, `rewrite` and `model`, and what all subcommands do with bad input."""
 
 import json
 import os
+import re
 import subprocess
-import tempfile
-import unittest
 from pathlib import Path
 from typing import Any
 
-ELASTIC = Path(os.environ["CLI_UNDER_TEST"])
-INPUTS = Path(os.environ["INPUTS"])
-PROGRAM = INPUTS / "program"
+from command_case import ELASTIC, INPUTS, PROGRAM, CommandTest
+
 MODES = {"plain": ["loop", "slice", "partition"], "returns_early": ["slice", "partition"], "spins": []}
-
-
-def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=120, check=False)
-
-
-class CommandTest(unittest.TestCase):
-    def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
-    def file_with(self, contents: bytes) -> Path:
-        path = self.folder / "input"
-        path.write_bytes(contents)
-        return path
-
-    def output_of(self, *arguments: str | Path) -> str:
-        result = run(ELASTIC, *arguments)
-        self.assertEqual((result.returncode, result.stderr), (0, ""))
-        return result.stdout
-
-    def assert_fails(self, status: int, cause: str, *arguments: str | Path) -> None:
-        result = run(ELASTIC, *arguments)
-        self.assertEqual((result.returncode, result.stdout), (status, ""), result.stderr)
-        self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)
-        self.assertIn(cause, result.stderr)
+USAGES = INPUTS / "usages.fatbin"
+TILED = "_Z5tiledILi4096EEvPf"
 
 
 class InspectTest(CommandTest):
@@ -84,14 +57,68 @@ class InspectTest(CommandTest):
 
     def test_the_table_gives_modes_and_reasons(self) -> None:
         table = self.output_of("inspect", PROGRAM)
-        self.assertRegex(table, r"sm_90 +loop, slice, partition +plain\n")
-        self.assertRegex(table, r"sm_90 +none +spins\n +may wait")
+        self.assertRegex(table, r"sm_90 +loop, slice, partition +\d+ +0 +100% +plain\n")
+        self.assertRegex(table, r"sm_90 +none .* spins\n +may wait")
+        self.assertIn("2 of 3 kernels can be rewritten", table)
+        self.assertRegex(table, r"What to change\n(.*\n)*  returns_early: .*let every thread reach each barrier")
+
+    def test_the_flag_that_keeps_ptx_is_named_once(self) -> None:
+        table = self.output_of("inspect", INPUTS / "program.cubin")
+        self.assertEqual(table.count("nvcc -arch=sm_90"), 1)
+        self.assertIn("and 2 other kernels", table)
+        self.assertIn("-arch=sm_75", self.kernels_of("--arch", "T4", INPUTS / "program.fatbin")["plain"]["remedy"])
+
+    def test_names_are_demangled(self) -> None:
+        self.assertIn(" void tiled<4096>(float*)\n", self.output_of("inspect", USAGES))
+        self.assertEqual(self.kernels_of(USAGES)[TILED]["signature"], "void tiled<4096>(float*)")
+
+    def test_registers_and_shared_memory_are_the_assemblers(self) -> None:
+        for architecture in ("sm_75", "sm_80", "sm_90"):
+            cubin = self.folder / "cubin"
+            log = self.execute(
+                os.environ["PTXAS"], "-v", f"-arch={architecture}", INPUTS / "usages.ptx", "-o", cubin
+            ).stderr
+            found = re.findall(
+                r"entry function '(\w+)'.*?Used (\d+) registers(?:[^\n]* (\d+) bytes smem)?", log, re.DOTALL
+            )
+            expected = {name: (int(registers), int(shared or 0)) for name, registers, shared in found}
+            self.assertEqual(expected[TILED][1], 16384)
+            kernels = self.kernels_of(cubin)
+            self.assertEqual(
+                {name: (k["registers"], k["static_shared_bytes"]) for name, k in kernels.items()}, expected
+            )
+
+    def test_occupancy_follows_the_gpu_and_the_block(self) -> None:
+        def occupancy(*options: str) -> tuple[Any, ...]:
+            return tuple(self.kernels_of(*options, USAGES)[TILED]["occupancy"].values())
+
+        self.assertEqual(occupancy(), (256, 8, 1, "threads"))
+        # A block takes 16 KiB and 1 KiB more, of 228 KiB.
+        self.assertEqual(occupancy("--block", "64"), (64, 13, 13 / 32, "shared_memory"))
+        self.assertEqual(occupancy("--shared", "65536"), (256, 2, 0.25, "shared_memory"))
+        self.assertEqual(occupancy("--arch", "T4", "--block", "64"), (64, 4, 0.25, "shared_memory"))
+        self.assertIn("does not fit", self.output_of("inspect", "--shared", "300000", USAGES))
+
+    def test_ptx_alone_has_figures_only_if_it_is_assembled(self) -> None:
+        ptx = INPUTS / "usages.ptx"
+        self.assertIsNone(self.kernels_of(ptx)[TILED]["occupancy"])
+        self.assertIn("--assemble", self.output_of("inspect", ptx))
+        kernel = self.kernels_of("--assemble", "--arch", "L4", ptx)[TILED]
+        self.assertEqual((kernel["static_shared_bytes"], kernel["occupancy"]["blocks_per_sm"]), (16384, 5))
+
+    def test_colours_are_for_terminals_that_want_them(self) -> None:
+        self.assertNotIn("\x1b", self.output_of("inspect", PROGRAM))
+        self.assertIn("\x1b[32mloop", self.on_terminal("inspect", PROGRAM))
+        self.variables["NO_COLOR"] = "1"
+        self.assertNotIn("\x1b", self.on_terminal("inspect", PROGRAM))
 
 
 class RewriteTest(CommandTest):
     def assembled(self, *options: str) -> str:
         ptx = self.output_of("rewrite", PROGRAM, *options)
-        result = run(os.environ["PTXAS"], "-arch=sm_90", self.file_with(ptx.encode()), "-o", self.folder / "cubin")
+        result = self.execute(
+            os.environ["PTXAS"], "-arch=sm_90", self.file_with(ptx.encode()), "-o", self.folder / "cubin"
+        )
         self.assertEqual((result.returncode, result.stderr), (0, ""))
         self.assertEqual(ptx.count(".entry"), 1)
         return ptx
@@ -165,17 +192,28 @@ class FusionModelTest(CommandTest):
 
 
 class BadInputTest(CommandTest):
+    def assert_refused(self, path: Path) -> None:
+        for command in (["inspect", "--json"], ["prepare"], ["rewrite", "--kernel", "plain", "--mode", "loop"]):
+            self.assert_fails(1, str(path), *command, path)
+
     def test_what_is_not_cuda(self) -> None:
-        for path in (self.folder / "missing", self.folder, self.file_with(b"hello\n"), ELASTIC):
+        empty = self.file_with(b"", "empty")
+        for path in (self.folder / "missing", self.folder, empty, self.file_with(b"hello\n"), ELASTIC):
             with self.subTest(path):
-                self.assert_fails(1, str(path), "inspect", "--json", path)
+                self.assert_refused(path)
+
+    def test_what_is_no_settings_file(self) -> None:
+        for path in (self.folder / "missing", self.file_with(b'policy = "au'), INPUTS / "program.cubin"):
+            for command in (["run", "true"], ["compare", "true"], ["prepare", str(PROGRAM)], ["cache"]):
+                with self.subTest(path=path, command=command):
+                    self.assert_fails(1, path.name, command[0], "--config", path, *command[1:])
 
     def test_truncated_files(self) -> None:
         for name in ("program", "program.fatbin", "program.cubin", "program.ptx"):
             with self.subTest(name):
                 whole = (INPUTS / name).read_bytes()
                 path = self.file_with(whole[: len(whole) // 2])
-                self.assert_fails(1, str(path), "inspect", path)
+                self.assert_refused(path)
 
     def test_output_that_cannot_be_written(self) -> None:
         with open("/dev/full", "w") as full:
