@@ -25,3 +25,15 @@ set_source_files_properties(preload.cpp PROPERTIES COMPILE_DEFINITIONS ELASTIC_L
 
 add_subdirectory(views)
 target_link_libraries(elastic_cli PRIVATE elastic_report_file elastic_views)
+
+# The command prints its own man page and completions, so they cannot go stale.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(share ${CMAKE_CURRENT_BINARY_DIR}/share)
+  file(MAKE_DIRECTORY ${share}/man/man1 ${share}/bash-completion/completions ${share}/zsh/site-functions
+    ${share}/fish/vendor_completions.d)
+  add_custom_command(TARGET elastic_cli POST_BUILD WORKING_DIRECTORY ${share}
+    COMMAND elastic_cli manual > man/man1/elastic.1
+    COMMAND elastic_cli completion bash > bash-completion/completions/elastic
+    COMMAND elastic_cli completion zsh > zsh/site-functions/_elastic
+    COMMAND elastic_cli completion fish > fish/vendor_completions.d/elastic.fish)
+endif()

@@ -16,6 +16,10 @@ CONTENTS = {
     "lib/cmake/elastic/elasticConfig.cmake",
     "lib/pkgconfig/elastic.pc",
     "share/doc/elastic/docs/install.md",
+    "share/man/man1/elastic.1",
+    "share/bash-completion/completions/elastic",
+    "share/zsh/site-functions/_elastic",
+    "share/fish/vendor_completions.d/elastic.fish",
     *(f"include/{header.relative_to(HEADERS)}" for header in HEADERS.rglob("*.*")),
 }
 

@@ -114,11 +114,6 @@ FAKE_CALL(cuDeviceGetUuid, 9020, (CUuuid * uuid, CUdevice device), (uuid, device
 
 FAKE_CALL(cuDeviceGetCount, 2000, (int* count), (count)) { *count = kDevices; }
 
-FAKE_CALL(cuDeviceGet, 2000, (CUdevice * device, int ordinal), (device, ordinal)) {
-  primary_of(ordinal);
-  *device = ordinal;
-}
-
 FAKE_CALL(cuDeviceGetName, 2000, (char* name, int size, CUdevice device), (name, size, device)) {
   primary_of(device);
   name[std::string_view("Fake GPU").copy(name, size - 1)] = '\0';
