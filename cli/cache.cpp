@@ -70,8 +70,8 @@ std::string as_json(const Listing& listing) {
 }
 
 std::string as_table(const Listing& listing) {
-  const std::string totals = concat(printable(listing.folder), " holds ", totals_of(listing.files),
-                                    "; the limit for code is ", listing.limit_bytes >> 20, " MiB\n");
+  std::string totals = concat(printable(listing.folder), " holds ", totals_of(listing.files),
+                              "; the limit for code is ", listing.limit_bytes >> 20, " MiB\n");
   if (listing.files.empty()) return totals;
   Table table({"KIND", "GPU", ">SIZE", "LAST USED", "KERNELS"});
   for (const CacheFile& file : listing.files) {

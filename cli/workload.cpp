@@ -38,11 +38,12 @@ class Workload {
 
   WorkloadResult run(Clock::duration warm_up) {
     WorkloadResult result;
-    result.alone = {speed_of(lanes_[0], 20ms, 50ms), speed_of(lanes_[1], 20ms, 50ms)};
     auto other = std::async(std::launch::async, [&] { return speed_of(lanes_[0], warm_up, 200ms); });
     result.together[1] = speed_of(lanes_[1], warm_up, 200ms);
     result.together[0] = other.get();
     result.checksum = checksum();
+    // Last, so that the planner spends none of its budget on it.
+    result.alone = {speed_of(lanes_[0], 20ms, 50ms), speed_of(lanes_[1], 20ms, 50ms)};
     return result;
   }
 

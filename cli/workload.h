@@ -19,7 +19,7 @@ struct WorkloadResult {
   static std::optional<WorkloadResult> from_text(const std::string& text);
 };
 
-/// Runs the kernels of self_test.ptx on the first GPU: each alone, then together, measured after `warm_up`.
+/// Runs the kernels of self_test.ptx on the first GPU: together, measured after `warm_up`, then each alone.
 /// Throws if the driver fails. It may hang with the GPU, so it belongs in a process that can be killed.
 WorkloadResult run_workload(std::chrono::milliseconds warm_up);
 

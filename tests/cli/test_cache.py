@@ -1,5 +1,6 @@
 """`elastic prepare` and `elastic cache`, against what the library itself reads and writes."""
 
+import itertools
 import json
 import subprocess
 from pathlib import Path
@@ -23,11 +24,11 @@ class CacheTest(CommandTest):
         self.assertIn("2 of 2 launches ran elastic", result.stderr)
         return "nvJitLink" in result.stderr
 
-    def log_of_a_contest(self, **options: object) -> str:
+    def log_of_a_contest(self, block: int = 256) -> str:
         """Under `auto`, until there is a plan."""
         log = self.folder / "log"
         with log.open("w") as errors:
-            command = scenario("compete", kernels="arithmetic,bandwidth", **options)
+            command = scenario("compete", kernels="arithmetic,bandwidth", block=block)
             process = self.start(
                 "run", "--log", "debug", *command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=errors
             )
@@ -47,11 +48,13 @@ class CacheTest(CommandTest):
         self.assertNotIn("nvJitLink", self.log_of_a_contest(block=64))
 
     def test_a_form_with_capped_registers_is_prepared_too(self) -> None:
-        self.assertEqual(self.forms_of("--kernel", "crowded", "--block", "256", USAGES), {"crowded": 2})
-        self.assertFalse(self.opens_compiler(USAGES, kernel="crowded"))
+        forms = self.forms_of("--kernel", "crowded_*", "--block", "256", USAGES)
+        self.assertIn(2, forms.values())
+        for kernel in forms:
+            self.assertFalse(self.opens_compiler(USAGES, kernel=kernel), kernel)
         self.forms_of(USAGES)
-        for block in (96, 384, 768):
-            self.assertFalse(self.opens_compiler(USAGES, kernel="crowded", block=block), block)
+        for kernel, block in itertools.product(forms, (96, 384, 768)):
+            self.assertFalse(self.opens_compiler(USAGES, kernel=kernel, block=block), (kernel, block))
 
     def test_the_settings_count(self) -> None:
         self.forms_of("--mode", "slice", "--kernel", "pl*", KERNELS)

@@ -1,6 +1,7 @@
 """`elastic compare`. What it makes of times is tested in comparison_test.cpp, with no clock."""
 
 import json
+import shlex
 import signal
 from typing import Any
 
@@ -29,7 +30,8 @@ class CompareTest(CommandTest):
         self.assertLessEqual(found["speedup"]["ratio"], found["speedup"]["high"])
 
     def test_the_table_says_what_the_library_did(self) -> None:
-        text = self.output_of("compare", "--runs", "2", "--policy", "fixed", *scenario("launch"))
+        silent = shell(shlex.join(map(str, scenario("launch"))) + " > /dev/null")
+        text = self.output_of("compare", "--runs", "2", "--policy", "fixed", *silent)
         self.assertRegex(text, r"native +2 +[\d.]+ s")
         self.assertRegex(text, r"library +active .* 2 of 2 launches ran elastic")
         self.assertEqual(list(self.temporary.iterdir()), [])

@@ -26,9 +26,10 @@ class DoctorTest(CommandTest):
 
     def test_a_healthy_machine_whatever_the_settings(self) -> None:
         self.variables |= {"ELASTIC_MODE": "partition", "ELASTIC_REPORT": self.folder / "report"}
+        self.variables["CUDA_MPS_PIPE_DIRECTORY"] = self.folder
         checks = self.checks(0)
         for name in ("library", "settings", "driver", "nvJitLink", "CUPTI", "cache", "MPS"):
-            self.assertIn(checks[name]["status"], ("ok", "warning") if name == "MPS" else ("ok",), checks[name])
+            self.assertEqual(checks[name]["status"], "ok", checks[name])
         self.assert_found(checks["GPU"], "ok", "Fake GPU, sm_90, 32 SMs")
         self.assert_found(checks["results"], "ok", r"same as native, with [1-9]\d* of \d+ launches rewritten")
         self.assertRegex(checks["sharing"]["detail"], r"two streams had \d+\.\d\d times")

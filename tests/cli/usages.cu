@@ -1,4 +1,4 @@
-// Kernels that take different parts of an SM. The last has the parameters of those in tests/preload.
+// Kernels that take different parts of an SM. The crowded ones have the parameters of those in tests/preload.
 
 template <int kFloats>
 __global__ void tiled(float* values) {
@@ -9,9 +9,8 @@ __global__ void tiled(float* values) {
 }
 template __global__ void tiled<4096>(float*);
 
-// It has all the registers that full occupancy allows, so the loop's own cost it a block.
-extern "C" __global__ void __launch_bounds__(1024) crowded(unsigned tag, char, double, int* out) {
-  constexpr int kValues = 22;
+template <int kValues>
+__device__ void juggle(unsigned tag, int* out) {
   out += blockIdx.x * blockDim.x + threadIdx.x;
   int values[kValues];
   for (int i = 0; i < kValues; ++i) values[i] = out[i];
@@ -21,3 +20,14 @@ extern "C" __global__ void __launch_bounds__(1024) crowded(unsigned tag, char, d
   }
   for (int i = 0; i < kValues; ++i) out[i] = values[i];
 }
+
+// Which of them has just the registers that full occupancy allows, so that a loop's cost it a block, depends on ptxas.
+#define CROWDED(values)                                                                                       \
+  extern "C" __global__ void __launch_bounds__(1024) crowded_##values(unsigned tag, char, double, int* out) { \
+    juggle<values>(tag, out);                                                                                 \
+  }
+CROWDED(22)
+CROWDED(23)
+CROWDED(24)
+CROWDED(25)
+CROWDED(26)
