@@ -24,9 +24,9 @@ bool can_be_preloaded(const std::string& path) { return path.find_first_of(" :$"
 Result<std::string> link_to(const std::string& library) {
   const std::string root = can_be_preloaded(real_path(temporary_root())) ? temporary_root() : "/tmp";
   const auto links = open_private_folder(concat(root, "/libelastic-links-", ::geteuid()));
-  if (!links) return links;
+  if (!links) return links.error();
   const auto folder = open_private_folder(concat(*links, '/', prepare::digest_of({library})));
-  if (!folder) return folder;
+  if (!folder) return folder.error();
   std::string link = concat(*folder, '/', kLibraryName);
   if (::symlink(library.c_str(), link.c_str()) != 0 && errno != EEXIST) return system_error("make the link", link);
   return link;
