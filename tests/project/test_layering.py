@@ -19,6 +19,7 @@ ALLOWED = {
     "prepare": "support device image ptx rewrite",
     "plan": "support device",
     "report": "support device plan",
+    "views": HOST_ONLY,  # cli/views, as the command includes it
     "driver": "cuda support",
     "registry": f"cuda {HOST_ONLY} driver",
     "measure": f"cuda {HOST_ONLY} driver registry",
@@ -27,7 +28,8 @@ ALLOWED = {
     "runtime": f"cuda {HOST_ONLY} driver registry measure launch schedule",
     "api": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime",
     "interpose": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime api",
-    "cli": HOST_ONLY,
+    # The self-test is a CUDA program, and occupancy is computed as the library does it.
+    "cli": f"cuda {HOST_ONLY} driver measure views",
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
