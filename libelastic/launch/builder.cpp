@@ -15,8 +15,6 @@ using rewrite::Confinable;
 // A syntax tree is several times the size of its text, so only the latest are kept.
 constexpr std::size_t kParsedModules = 4;
 
-static_assert(prepare::kResizedThreads == registry::kResizedThreads);
-
 void note_verdict(const registry::Kernel& kernel, const rewrite::Verdict& verdict) {
   const std::lock_guard lock(kernel.tally->mutex);
   kernel.tally->verdict = rewrite::explain(verdict);

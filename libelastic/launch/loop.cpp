@@ -11,7 +11,7 @@ namespace {
 
 LoopFit fit_form(const Order& order, const registry::Form& form) {
   const registry::Shape& logical = order.call.shape;
-  const std::uint32_t wanted = order.block_threads != 0 ? order.block_threads : registry::kResizedThreads;
+  const std::uint32_t wanted = order.block_threads != 0 ? order.block_threads : rewrite::kResizedThreads;
   const std::uint32_t resized = form.variant.resized_blocks ? wanted : 0;
   registry::Shape physical{.block = resized != 0 ? device::Extent{resized} : logical.block,
                            .dynamic_shared_bytes = order.kernel.loop_shared_bytes(logical)};

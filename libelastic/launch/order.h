@@ -24,7 +24,7 @@ struct Order {
 
   bool fixed = false;               ///< Rewrite it however small it is.
   std::uint32_t workers = 0;        ///< With `fixed`; 0 for the share's.
-  std::uint32_t block_threads = 0;  ///< For a form with resized blocks; 0 for registry::kResizedThreads.
+  std::uint32_t block_threads = 0;  ///< For a form with resized blocks; 0 for rewrite::kResizedThreads.
 
   bool is_sized = false;           ///< The program chose the size, which is a limit.
   bool may_copy_constants = true;  ///< Nothing can come between the copy and the launch.

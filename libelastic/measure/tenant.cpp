@@ -8,7 +8,7 @@ namespace elastic::measure {
 namespace {
 
 Occupancy occupancy_as(const registry::Form& form, const registry::Kernel& kernel, const registry::Shape& shape) {
-  const std::uint32_t threads = form.variant.resized_blocks ? registry::kResizedThreads : shape.threads();
+  const std::uint32_t threads = form.variant.resized_blocks ? rewrite::kResizedThreads : shape.threads();
   return occupancy_of(kernel.context->gpu, form.footprint, {threads, kernel.loop_shared_bytes(shape)});
 }
 

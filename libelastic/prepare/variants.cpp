@@ -11,7 +11,7 @@ std::uint32_t threads_of(const Candidate& kernel) { return static_cast<std::uint
 bool may_gain_by_resizing(const Candidate& kernel) {
   const std::uint32_t threads = threads_of(kernel);
   return kernel.verdict.resizable_blocks && !kernel.in_clusters &&
-         (2 * threads < kResizedThreads || threads >= 2 * kResizedThreads);
+         (2 * threads < rewrite::kResizedThreads || threads >= 2 * rewrite::kResizedThreads);
 }
 
 /// If the loop's registers cost the SM a block or may have run out, it gets a capped twin. Either may be the faster.
@@ -19,7 +19,7 @@ Result<> compile_loop(const Options& options, const Candidate& kernel, rewrite::
                       const CompileVariant& compile) {
   const Result<std::uint32_t> registers = compile(variant);
   if (!registers) return registers.error();
-  const std::uint32_t resized = options.policy == Policy::fixed ? options.block_threads : kResizedThreads;
+  const std::uint32_t resized = options.policy == Policy::fixed ? options.block_threads : rewrite::kResizedThreads;
   variant.register_limit = kernel.register_limit_for(variant.resized_blocks ? resized : threads_of(kernel));
   if (*registers > variant.register_limit || *registers == kMostRegisters) static_cast<void>(compile(variant));
   return {};

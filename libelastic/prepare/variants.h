@@ -13,9 +13,6 @@
 // Which variants a kernel gets. The library and `elastic prepare` must agree, or the cache would miss.
 namespace elastic::prepare {
 
-/// The block that `auto` tries in place of a much smaller or larger one.
-inline constexpr std::uint32_t kResizedThreads = 256;
-
 /// A kernel, and a launch of it.
 struct Candidate {
   const std::string& name;

@@ -21,9 +21,6 @@
 
 namespace elastic::registry {
 
-/// The block that `auto` tries in place of a much smaller or larger one.
-inline constexpr std::uint32_t kResizedThreads = 256;
-
 /// From this length on, a launch must be able to grow while it runs.
 inline constexpr std::chrono::milliseconds kLongLaunch{3};
 

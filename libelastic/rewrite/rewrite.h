@@ -12,6 +12,9 @@
 
 namespace elastic::rewrite {
 
+/// The block that `auto` tries in place of a much smaller or larger one.
+inline constexpr std::uint32_t kResizedThreads = 256;
+
 /// One rewritten form of a kernel.
 struct Variant {
   Mode mode = Mode::loop;

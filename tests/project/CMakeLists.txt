@@ -8,7 +8,7 @@ endfunction()
 
 add_project_test(layering)
 add_project_test(scripts)
-add_project_test(compare)
+add_project_test(demo_table)
 add_project_test(bench)
 if(TARGET elastic)
   add_project_test(exports LIBRARY_UNDER_TEST=$<TARGET_FILE:elastic>)
