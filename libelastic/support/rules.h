@@ -1,10 +1,10 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "support/mode.h"
@@ -32,7 +32,8 @@ struct Labels {
   std::string name;
   std::uint64_t ranges = 0;  ///< As from `rules_matching_range`.
 
-  auto operator<=>(const Labels&) const = default;
+  bool operator==(const Labels&) const = default;
+  bool operator<(const Labels& other) const { return std::tie(name, ranges) < std::tie(other.name, other.ranges); }
 };
 
 /// A bit for each rule that has a range, in their order.
