@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
-HOST_ONLY = "support device image ptx rewrite prepare plan report"
+HOST_ONLY = "support device image ptx predict rewrite prepare plan report"
 # From the bottom up. "elastic" is the public headers, and "cuda" any header of the toolkit.
 ALLOWED = {
     "elastic": "",
@@ -15,6 +15,7 @@ ALLOWED = {
     "device": "support",
     "image": "support",
     "ptx": "support",
+    "predict": "support ptx",
     "rewrite": "support device ptx",
     "prepare": "support device image ptx rewrite",
     "plan": "support device",

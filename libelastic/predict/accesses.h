@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+
+#include "predict/counts.h"
+#include "predict/estimate.h"
+#include "ptx/instruction_table.h"
+
+namespace elastic::predict {
+
+/// A load, store or atomic of the sampled threads.
+struct Access {
+  ptx::Role role = ptx::Role::load;
+  ptx::Space space = ptx::Space::global;
+  Estimate address;
+  std::uint64_t offset = 0;
+  std::uint32_t bytes = 0;  ///< For each thread.
+};
+
+void count_access(const Access& access, const Visits& visits, Counts& counts);
+
+/// The distinct bytes of global memory that a launch touches: of each array, no more than its addresses span.
+class Footprint {
+ public:
+  void add(const Access& access, const Visits& visits);
+  /// `scale` is the launch's warps for each sampled one. What is both read and written counts twice.
+  double bytes(double scale) const;
+
+ private:
+  struct Range {
+    std::uint64_t first = std::numeric_limits<std::uint64_t>::max();
+    std::uint64_t last = 0;
+    double bytes = 0;
+    bool is_open = false;  ///< Some address depends on data.
+  };
+
+  std::map<std::pair<std::uint64_t, bool>, Range> ranges_;  ///< By array, and by whether it is written.
+};
+
+}  // namespace elastic::predict

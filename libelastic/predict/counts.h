@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "predict/pipe.h"
+
+namespace elastic::predict {
+
+/// What adds up over threads and instructions.
+struct Counts {
+  Mix executed;  ///< By threads.
+  Mix issued;    ///< By warps.
+
+  // Global and local memory.
+  double loaded_bytes = 0;
+  double stored_bytes = 0;
+  double sector_bytes = 0;  ///< The whole 32-byte sectors that each warp's access touches.
+  double atomics = 0;
+  double atomic_collisions = 0;  ///< Atomics whose address another thread of the warp has too.
+
+  // The threads' accesses to it, by the stride from one thread to the next.
+  double broadcast_accesses = 0;
+  double contiguous_accesses = 0;
+  double strided_accesses = 0;
+  double scattered_accesses = 0;  ///< The address depends on the thread's data, or follows no stride.
+
+  double shared_accesses = 0;  ///< By threads.
+  double shared_passes = 0;    ///< By warps, with those that bank conflicts add.
+
+  // By warps.
+  double barriers = 0;
+  double branches = 0;
+  double divergent_branches = 0;
+
+  void add(const Counts& other, double times);
+  /// Cuts each down to kMostCount.
+  void limit();
+};
+
+inline constexpr auto kCountNames = std::to_array<std::pair<std::string_view, double Counts::*>>({
+    {"loaded_bytes", &Counts::loaded_bytes},
+    {"stored_bytes", &Counts::stored_bytes},
+    {"sector_bytes", &Counts::sector_bytes},
+    {"atomics", &Counts::atomics},
+    {"atomic_collisions", &Counts::atomic_collisions},
+    {"broadcast_accesses", &Counts::broadcast_accesses},
+    {"contiguous_accesses", &Counts::contiguous_accesses},
+    {"strided_accesses", &Counts::strided_accesses},
+    {"scattered_accesses", &Counts::scattered_accesses},
+    {"shared_accesses", &Counts::shared_accesses},
+    {"shared_passes", &Counts::shared_passes},
+    {"barriers", &Counts::barriers},
+    {"branches", &Counts::branches},
+    {"divergent_branches", &Counts::divergent_branches},
+});
+
+}  // namespace elastic::predict

@@ -1,0 +1,73 @@
+#include "predict/features.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "predict/walk.h"
+#include "support/text.h"
+#include "support/user_text.h"
+
+namespace elastic::predict {
+namespace {
+
+constexpr double kMostBlockThreads = 1024;
+
+ptx::Group warp_of(const Extent& block) {
+  if (block[0] % kLanes == 0) return ptx::Group::warp_of_whole_rows;
+  return block[1] == 1 && block[2] == 1 ? ptx::Group::warp_of_one_row : ptx::Group::warp;
+}
+
+}  // namespace
+
+NamedNumbers named(const Features& features) {
+  NamedNumbers numbers = {{"threads", features.threads},
+                          {"warps", features.warps},
+                          {"blocks", features.blocks},
+                          {"footprint_bytes", features.footprint_bytes},
+                          {"transfer_bytes", features.transfer_bytes},
+                          {"operation_depth", features.operation_depth},
+                          {"load_depth", features.load_depth},
+                          {"assumed_loops", features.assumed_loops}};
+  for (std::size_t pipe = 0; pipe < kPipeNames.size(); ++pipe) {
+    numbers.emplace_back(concat("executed_", kPipeNames[pipe]), features.executed.counts[pipe]);
+    numbers.emplace_back(concat("issued_", kPipeNames[pipe]), features.issued.counts[pipe]);
+  }
+  for (const auto& [name, count] : kCountNames) numbers.emplace_back(name, features.*count);
+  return numbers;
+}
+
+FeatureFinder::FeatureFinder(const ptx::Module& module) : routines_(std::make_unique<Routines>(module)) {}
+
+FeatureFinder::~FeatureFinder() = default;
+
+Result<Features> FeatureFinder::features_of(std::string_view kernel, const Launch& launch) {
+  if (launch.threads() == 0 || volume_of(launch.block) > kMostBlockThreads) {
+    return Error{"a launch needs a block or more, of 1 to 1024 threads"};
+  }
+  const Index index = routines_->find_kernel(kernel);
+  if (index == kNone) return Error{concat("there is no PTX for a kernel ", in_quotes(kernel))};
+  const ptx::Group warp = warp_of(launch.block);
+  const Routine& routine = *(*routines_)(index, warp);
+  const LaunchValues values(routine.function, launch);
+  Walk walk{*routines_, values, warp};
+  Call(walk, routine).run(values.start());
+
+  Features features;
+  features.threads = launch.threads();
+  features.blocks = volume_of(launch.grid);
+  features.warps = features.blocks * std::ceil(volume_of(launch.block) / kLanes);
+  const double scale = features.warps / kSampledWarps;
+  features.add(walk.counts, scale);
+  features.limit();
+  // Gathers have no known span, but cannot touch more than was sent.
+  features.footprint_bytes = std::min(walk.footprint.bytes(scale), launch.transfer_bytes.value_or(kMostCount / 2) * 2);
+  features.transfer_bytes = launch.transfer_bytes.value_or(features.footprint_bytes);
+  walk.finished.raise_to(walk.issued);
+  features.operation_depth = walk.finished.operations;
+  features.load_depth = walk.finished.loads;
+  features.assumed_loops = static_cast<double>(walk.assumed_loops.size());
+  features.is_rough = walk.is_spent();
+  return features;
+}
+
+}  // namespace elastic::predict

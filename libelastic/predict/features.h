@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "predict/counts.h"
+#include "predict/launch.h"
+#include "ptx/syntax.h"
+#include "support/result.h"
+
+namespace elastic::predict {
+
+/// What a launch does, on any hardware. Counts are of the whole launch.
+struct Features : Counts {
+  double threads = 0;
+  double warps = 0;
+  double blocks = 0;
+  double footprint_bytes = 0;  ///< Distinct bytes read, plus distinct bytes written.
+  double transfer_bytes = 0;
+  double operation_depth = 0;  ///< Of a thread's longest chain of dependent instructions.
+  double load_depth = 0;       ///< The same for loads from global memory.
+  double assumed_loops = 0;    ///< Loops whose trips could not be derived.
+  bool is_rough = false;       ///< The kernel is so large that only its first part was evaluated.
+};
+
+using NamedNumbers = std::vector<std::pair<std::string, double>>;
+
+NamedNumbers named(const Features& features);
+
+class Routines;
+
+/// Answers for one module, which must outlive it. The time for a kernel is bounded but for a term linear in its length.
+class FeatureFinder {
+ public:
+  explicit FeatureFinder(const ptx::Module& module);
+  ~FeatureFinder();
+
+  Result<Features> features_of(std::string_view kernel, const Launch& launch);
+
+ private:
+  std::unique_ptr<Routines> routines_;
+};
+
+}  // namespace elastic::predict

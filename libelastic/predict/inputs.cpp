@@ -1,0 +1,125 @@
+#include "predict/inputs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+#include "predict/roofline.h"
+#include "predict/sample.h"
+#include "support/text.h"
+
+namespace elastic::predict {
+namespace {
+
+double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+// Each list calls `put(name, value)` for all of its inputs, so that names and values cannot part.
+
+template <class Put>
+void list_gpu_inputs(const Features& f, const Gpu& gpu, const Put& put) {
+  const GpuSeconds seconds = seconds_on(gpu, f);
+  const double kernel = seconds.kernel();
+  const double accesses = f.broadcast_accesses + f.contiguous_accesses + f.strided_accesses + f.scattered_accesses;
+  put("gpu_seconds", kernel);
+  put("arithmetic_load", seconds.arithmetic / kernel);
+  put("shared_memory_load", seconds.shared / kernel);
+  put("cache_load", seconds.cache / kernel);
+  put("memory_load", seconds.memory / kernel);
+  put("atomic_load", seconds.atomics / kernel);
+  put("latency_load", seconds.latency / kernel);
+  put("useful_share", seconds.useful_share);
+  put("waves", f.warps * kLanes / gpu.threads);
+  put("footprint_over_gpu_cache", f.footprint_bytes / gpu.cache_bytes);
+  put("instructions_per_thread", ratio(f.executed.total(), f.threads));
+  put("instructions_per_byte", ratio(f.executed.total(), f.footprint_bytes));
+  put("fp32_part", ratio(f.executed[Pipe::fp32], f.executed.total()));
+  put("fp64_part", ratio(f.executed[Pipe::fp64], f.executed.total()));
+  put("special_part", ratio(f.executed[Pipe::special], f.executed.total()));
+  put("strided_part", ratio(f.strided_accesses, accesses));
+  put("scattered_part", ratio(f.scattered_accesses, accesses));
+  put("busy_lanes", ratio(f.executed.total(), kLanes * f.issued.total()));
+  put("divergent_branch_part", ratio(f.divergent_branches, f.branches));
+  put("barrier_part", ratio(f.barriers, f.issued.total()));
+  put("dependent_part", ratio(f.operation_depth * f.warps, f.issued.total()));
+}
+
+template <class Put>
+void list_kernel_inputs(const Features& f, const Gpu& gpu, const Processor& host, const Put& put) {
+  list_gpu_inputs(f, gpu, put);
+  const GpuSeconds on_gpu = seconds_on(gpu, f);
+  const HostSeconds on_host = seconds_on_host(host, f);
+  const double offloaded = on_gpu.with_transfers();
+  const double speedup = on_host.total() / offloaded;
+  put("roofline_speedup", speedup);
+  put("roofline_energy_delay_gain", speedup * speedup * (host.watts && gpu.watts ? *host.watts / *gpu.watts : 1));
+  put("transfer_part", on_gpu.transfers / offloaded);
+  put("host_seconds", on_host.total());
+  put("host_vector_over_gpu", on_host.vector / offloaded);
+  put("host_scalar_over_gpu", on_host.scalar / offloaded);
+  put("host_memory_over_gpu", on_host.memory / offloaded);
+  put("host_atomics_over_gpu", on_host.atomics / offloaded);
+  put("host_latency_over_gpu", on_host.latency / offloaded);
+  put("footprint_over_host_cache", f.footprint_bytes / host.cache_bytes);
+}
+
+template <class Put>
+void list_joint_inputs(const Features& first, const Features& second, const Gpu& gpu, const Put& put) {
+  const GpuSeconds a = seconds_on(gpu, first);
+  const GpuSeconds b = seconds_on(gpu, second);
+  put("joint_arithmetic_load", a.arithmetic / a.kernel() + b.arithmetic / b.kernel());
+  put("joint_cache_load", a.cache / a.kernel() + b.cache / b.kernel());
+  put("joint_memory_load", a.memory / a.kernel() + b.memory / b.kernel());
+  put("joint_useful_share", a.useful_share + b.useful_share);
+  put("arithmetic_load_difference", a.arithmetic / a.kernel() - b.arithmetic / b.kernel());
+  put("memory_load_difference", a.memory / a.kernel() - b.memory / b.kernel());
+  put("useful_share_difference", a.useful_share - b.useful_share);
+  put("gpu_seconds_ratio", a.kernel() / b.kernel());
+}
+
+auto put_name(std::vector<std::string>& names, std::string_view prefix = "") {
+  return [&names, prefix](std::string_view name, double) { names.push_back(concat(prefix, name)); };
+}
+
+auto put_value(Inputs& inputs) {
+  return [&inputs](std::string_view, double value) {
+    inputs.push_back(static_cast<float>(std::clamp(value, -kMostCount, kMostCount)));
+  };
+}
+
+}  // namespace
+
+const std::vector<std::string>& kernel_input_names() {
+  static const std::vector<std::string> kNames = [] {
+    std::vector<std::string> names;
+    list_kernel_inputs({}, {}, {}, put_name(names));
+    return names;
+  }();
+  return kNames;
+}
+
+Inputs kernel_inputs(const Features& features, const Gpu& gpu, const Processor& host) {
+  Inputs inputs;
+  list_kernel_inputs(features, gpu, host, put_value(inputs));
+  return inputs;
+}
+
+const std::vector<std::string>& pair_input_names() {
+  static const std::vector<std::string> kNames = [] {
+    std::vector<std::string> names;
+    list_gpu_inputs({}, {}, put_name(names, "first_"));
+    list_gpu_inputs({}, {}, put_name(names, "second_"));
+    list_joint_inputs({}, {}, {}, put_name(names));
+    return names;
+  }();
+  return kNames;
+}
+
+Inputs pair_inputs(const Features& first, const Features& second, const Gpu& gpu) {
+  Inputs inputs;
+  list_gpu_inputs(first, gpu, put_value(inputs));
+  list_gpu_inputs(second, gpu, put_value(inputs));
+  list_joint_inputs(first, second, gpu, put_value(inputs));
+  return inputs;
+}
+
+}  // namespace elastic::predict

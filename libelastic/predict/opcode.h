@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+
+#include "predict/pipe.h"
+#include "ptx/syntax.h"
+
+namespace elastic::predict {
+
+/// What addresses and loop counters are computed with.
+enum class Operation : std::uint8_t {
+  opaque,
+  copy,
+  add,
+  subtract,
+  multiply,
+  multiply_add,
+  divide,
+  remainder,
+  least,
+  most,
+  negate,
+  magnitude,
+  bit_not,
+  bit_and,
+  bit_or,
+  bit_xor,
+  shift_left,
+  shift_right,
+  extract,
+  insert,
+  select,
+  compare
+};
+
+enum class Relation : std::uint8_t { equal, unequal, less, at_most, greater, at_least };
+
+struct Type {
+  enum class Kind : std::uint8_t { unsigned_integer, signed_integer, predicate, other };
+
+  Kind kind = Kind::other;
+  std::uint32_t bits = 32;
+
+  /// The low bits of a number, extended to 64 as the type demands.
+  std::uint64_t extended(std::uint64_t number) const;
+};
+
+/// An opcode, taken apart.
+struct Opcode {
+  Operation operation = Operation::opaque;
+  Relation relation = Relation::equal;
+  Type result;
+  Type source;
+  bool takes_high_half = false;
+  std::uint32_t elements = 1;  ///< 4 for .v4.
+  Mix mix;
+
+  std::uint32_t element_bytes() const { return (source.bits + 7) / 8; }
+};
+
+Opcode opcode_of(const ptx::Instruction& instruction);
+
+}  // namespace elastic::predict

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "predict/device.h"
+#include "predict/features.h"
+
+// Features times coefficients: the seconds that each resource would need for a launch, if it were the only limit.
+namespace elastic::predict {
+
+enum class Bottleneck : std::uint8_t { arithmetic, memory, latency };
+
+std::string_view name_of(Bottleneck bottleneck);
+
+struct GpuSeconds {
+  double arithmetic = 0;  ///< Of the busiest pipe, or of issuing, on the SMs that the grid reaches.
+  double shared = 0;
+  double cache = 0;
+  double memory = 0;
+  double atomics = 0;
+  double latency = 0;  ///< A thread's longest chain, once for each wave of threads.
+  double launch = 0;
+  double transfers = 0;
+
+  double kernel() const;
+  double with_transfers() const { return kernel() + transfers; }
+  Bottleneck bottleneck() const;
+  /// The part of the GPU's SMs past which the launch is no faster.
+  double useful_share = 1;
+};
+
+struct HostSeconds {
+  double vector = 0;  ///< If the compiler vectorises all arithmetic.
+  double scalar = 0;  ///< If it vectorises none.
+  double memory = 0;
+  double atomics = 0;
+  double latency = 0;
+  double launch = 0;
+
+  /// Half way between the two compilers, by ratio.
+  double total() const;
+};
+
+GpuSeconds seconds_on(const Gpu& gpu, const Features& features);
+HostSeconds seconds_on_host(const Processor& host, const Features& features);
+
+}  // namespace elastic::predict

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "predict/accesses.h"
+#include "predict/launch_values.h"
+#include "predict/registers.h"
+#include "predict/routines.h"
+#include "predict/trips.h"
+
+// Follows the sampled threads through a kernel without its data. Integers are evaluated, a branch on data goes both
+// ways, and a loop is followed for its first trips, one in the middle and its last.
+namespace elastic::predict {
+
+/// What the calls of one walk share, and what it finds. Counts are those of the sampled threads.
+struct Walk {
+  Routines& routines;
+  const LaunchValues& launch;
+  ptx::Group warp;
+
+  Counts counts;
+  Footprint footprint;
+  Depth issued;    ///< Blocks are issued in order, so nothing later starts before this.
+  Depth finished;  ///< Of the deepest result.
+  std::set<const ptx::Step*> assumed_loops;
+
+  /// Once it is spent, nothing is evaluated, loops take one pass and callees count as when they were last followed.
+  double budget = 1 << 18;
+  std::vector<const Routine*> callers;
+  std::map<const Routine*, Counts> counts_per_call;
+
+  bool is_spent() const { return budget < 0; }
+};
+
+/// One call of a function.
+class Call {
+ public:
+  Call(Walk& walk, const Routine& routine) : walk_(walk), routine_(routine), registers_(routine.body.registers) {}
+
+  void run(const Visits& visits);
+
+ private:
+  struct Loop {
+    Index start;
+    Index end;
+    LoopExits exits;
+    bool is_closed = false;  ///< The pass stands for many trips, none of which leaves.
+  };
+
+  // walk_blocks.cpp
+  void run_range(Index start, Index end);
+  void run_block(Index position, const Visits& visits);
+  void branch(Index position, const ptx::Step& step, const Visits& visits);
+  void send(Index from, Index to, const Visits& visits);
+  Visits take(Index position);
+
+  // walk_loops.cpp
+  void run_loop(Index start, const Visits& entering);
+  Visits run_trip(Loop& loop, const Visits& visits);
+  void run_many_trips(Loop& loop, const Visits& visits, double most_trips);
+  Visits run_remaining_trips(Loop& loop, const Forecast& forecast, std::span<const Index> written,
+                             std::span<const Registers::Snapshot, 3> seen, const Visits& going_on);
+
+  // walk_steps.cpp
+  void run_step(const ptx::Step& step, const Visits& visits);
+  Estimate estimate_of(const ptx::Step& step, std::size_t place) const;
+  Estimate estimate_of(const ptx::Value* value, const ptx::Operand& operand) const;
+  Estimate compute(const ptx::Step& step) const;
+  Estimate access_memory(const ptx::Step& step, const Visits& visits, Depth& depth);
+  void pass_parameter(const ptx::Step& step, const Visits& visits, const Depth& depth);
+  Estimate call(const ptx::Step& step, const Visits& visits, Depth& depth);
+
+  Walk& walk_;
+  const Routine& routine_;
+  Registers registers_;
+  Depth started_;                    ///< The latest start of any step so far.
+  std::map<Index, Visits> waiting_;  ///< By position.
+  std::vector<ByWarp> last_warps_;   ///< By position.
+  std::vector<Loop*> loops_;         ///< Those that are running, the innermost last.
+};
+
+/// The visits in which a predicate has this value. Data gives either value half the time, and if it `diverges`, a warp
+/// has both.
+Visits visits_where(const Visits& visits, const Estimate& predicate, bool value, bool diverges, double chance = 0.5);
+
+}  // namespace elastic::predict

@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <cmath>
+
+#include "predict/walk.h"
+
+namespace elastic::predict {
+namespace {
+
+/// Enough for a 32-bit counter that doubles or halves.
+constexpr int kMostFollowedTrips = 34;
+
+std::vector<Index> registers_written(const Routine& routine, Index start, Index end) {
+  std::vector<Index> written;
+  for (Index position = start; position < end; ++position) {
+    for (const ptx::Step& step : routine.flow.steps(routine.nest.block_at(position))) {
+      // Only these can carry a value from one trip to the next.
+      for (const Index reg : routine.body.writes(step)) {
+        if (routine.flow.only_writer(reg) == nullptr) written.push_back(reg);
+      }
+    }
+  }
+  std::ranges::sort(written);
+  written.erase(std::unique(written.begin(), written.end()), written.end());
+  return written;
+}
+
+}  // namespace
+
+void Call::run_loop(Index start, const Visits& entering) {
+  Loop loop{start, routine_.nest.end_of_loop_at(start)};
+  loops_.push_back(&loop);
+  const std::vector<Index> written = registers_written(routine_, start, loop.end);
+  const ptx::Step* name = routine_.flow.steps(routine_.nest.block_at(start)).data();
+  const ptx::Step* last = &routine_.flow.steps(routine_.nest.block_at(loop.end - 1)).back();
+  // Steps that no thread reaches cost something too.
+  walk_.budget -= (loop.end - start) + static_cast<double>(std::abs(last - name)) / 8;
+
+  std::array<Registers::Snapshot, LoopExits::kTripsToWatch> seen;
+  Visits going_on = entering;
+  for (int trips = 1; !going_on.is_empty(); ++trips) {
+    if (walk_.is_spent()) {
+      Visits all_trips = going_on;
+      all_trips.scale(kAssumedTrips);
+      run_many_trips(loop, all_trips, kAssumedTrips);
+      walk_.assumed_loops.insert(name);
+      break;
+    }
+    going_on = run_trip(loop, going_on);
+    std::shift_left(seen.begin(), seen.end(), 1);
+    seen.back() = registers_.snapshot(written);
+    walk_.budget -= static_cast<double>(written.size());
+    if (trips < LoopExits::kTripsToWatch || going_on.is_empty() || walk_.is_spent()) continue;
+    if (const std::optional<Forecast> forecast = loop.exits.forecast(going_on, trips < kMostFollowedTrips)) {
+      if (forecast->is_assumed) walk_.assumed_loops.insert(name);
+      going_on = run_remaining_trips(loop, *forecast, written, seen, going_on);
+      break;
+    }
+  }
+
+  loops_.pop_back();
+  // To what follows, the loop is one block.
+  std::fill(last_warps_.begin() + start, last_warps_.begin() + loop.end, entering.warps);
+  send(loop.end - 1, loop.exits.target() == kNone ? loop.end : loop.exits.target(), going_on);
+}
+
+Visits Call::run_trip(Loop& loop, const Visits& visits) {
+  run_block(loop.start, visits);
+  run_range(loop.start + 1, loop.end);
+  Visits going_on = take(loop.start);
+  going_on.limit_warps(visits.warps);
+  return going_on;
+}
+
+void Call::run_many_trips(Loop& loop, const Visits& visits, double most_trips) {
+  const Depth before = walk_.issued;
+  loop.is_closed = true;
+  run_trip(loop, visits);
+  loop.is_closed = false;
+  for (double Depth::*depth : {&Depth::operations, &Depth::loads}) {
+    walk_.issued.*depth = std::min(before.*depth + most_trips * (walk_.issued.*depth - before.*depth), kMostCount);
+  }
+}
+
+// The middle trip stands for all but the last, which gives a triangular nest its true count. The last is followed as it
+// is, so that counters and addresses reach their ends.
+Visits Call::run_remaining_trips(Loop& loop, const Forecast& forecast, std::span<const Index> written,
+                                 std::span<const Registers::Snapshot, 3> seen, const Visits& going_on) {
+  Visits in_the_middle;
+  ByThread<double> to_middle{};
+  ByThread<double> to_last{};
+  for (std::size_t thread = 0; thread < kSampledThreads; ++thread) {
+    const std::size_t warp = thread / kLanes;
+    const double trips = to_last[thread] = forecast.trips[thread] - 1;
+    to_middle[thread] = std::max(0.0, std::floor((trips - 1) / 2));
+    in_the_middle.threads[thread] = std::min(going_on.threads[thread] * trips * forecast.thread_part, kMostCount);
+    in_the_middle.warps[warp] =
+        std::max(in_the_middle.warps[warp], std::min(going_on.warps[warp] * trips * forecast.warp_part, kMostCount));
+  }
+  if (!in_the_middle.is_empty()) {
+    registers_.advance(written, seen, to_middle, going_on);
+    run_many_trips(loop, in_the_middle, std::ranges::max(to_last) * forecast.warp_part);
+    registers_.advance(written, seen, to_last, going_on);
+  }
+  return run_trip(loop, going_on);
+}
+
+}  // namespace elastic::predict

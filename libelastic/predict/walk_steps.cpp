@@ -1,0 +1,190 @@
+#include <algorithm>
+#include <optional>
+
+#include "predict/evaluate.h"
+#include "predict/walk.h"
+#include "ptx/address_space.h"
+
+namespace elastic::predict {
+namespace {
+
+using ptx::Operand;
+using ptx::Role;
+using ptx::Space;
+using ptx::Step;
+using ptx::Value;
+
+constexpr std::size_t kMostCallDepth = 16;
+
+/// What is inside the brackets of that operand, or null.
+const Operand* inside_address(const Step& step, std::size_t place) {
+  const std::vector<Operand>& operands = step.instruction->operands;
+  const bool is_address = place < operands.size() && operands[place].kind == Operand::Kind::address;
+  return is_address && !operands[place].parts.empty() ? operands[place].parts.data() : nullptr;
+}
+
+const Value* first_value(const ptx::Body& body, const Step& step, std::size_t place) {
+  const std::span<const Value> values = body.reads(step);
+  const auto value = std::ranges::find(values, place, &Value::place);
+  return value == values.end() ? nullptr : &*value;
+}
+
+bool copies_to_shared(const Step& step) { return step.has(ptx::trait::kAsyncCopy) && step.instruction->has(".global"); }
+
+}  // namespace
+
+Estimate Call::estimate_of(const Value* value, const Operand& operand) const {
+  if (value == nullptr || walk_.is_spent()) return {};
+  switch (value->kind) {
+    case Value::Kind::reg: return registers_[value->reg()];
+    case Value::Kind::integer: return {Certainty::known, value->number};
+    case Value::Kind::address: return {Certainty::known, 0, array_named(operand.text)};
+    default: return walk_.launch.special(operand.text);
+  }
+}
+
+Estimate Call::estimate_of(const Step& step, std::size_t place) const {
+  const Operand& operand = step.instruction->operands[place];
+  Estimate estimate = estimate_of(first_value(routine_.body, step, place), operand);
+  if (operand.negated || operand.offset != 0) {
+    const Numbers plain = estimate.numbers;
+    estimate.numbers = Numbers::from([&](std::size_t thread) {
+      return operand.negated ? truth_of(estimate, thread, true) : plain[thread] + operand.offset;
+    });
+  }
+  return estimate;
+}
+
+Estimate Call::compute(const Step& step) const {
+  const std::vector<Operand>& operands = step.instruction->operands;
+  const Opcode& opcode = routine_.opcode_of(step);
+  constexpr std::size_t kMostSources = 4;
+  const bool is_plain = opcode.operation != Operation::opaque && operands.size() - 1 <= kMostSources &&
+                        std::ranges::all_of(operands, [](const Operand& operand) { return operand.parts.empty(); });
+  if (!is_plain) {
+    return data(std::ranges::any_of(routine_.body.reads(step), [&](const Value& value) {
+      return value.is_register() && registers_[value.reg()].differs_in_a_warp();
+    }));
+  }
+  std::array<Estimate, kMostSources> sources;
+  for (std::size_t place = 1; place < operands.size(); ++place) sources[place - 1] = estimate_of(step, place);
+  return evaluate(opcode, std::span(sources).first(operands.size() - 1));
+}
+
+Estimate Call::access_memory(const Step& step, const Visits& visits, Depth& depth) {
+  const std::size_t place = step.meaning.role == Role::store ? 0 : 1;
+  const Operand* address = inside_address(step, place);
+  if (address == nullptr) return data(true);
+  const Opcode& opcode = routine_.opcode_of(step);
+  Access access{.role = step.is("red") ? Role::atomic : step.meaning.role,
+                .space = ptx::space_reached(routine_.body, routine_.flow, step),
+                .address = estimate_of(first_value(routine_.body, step, place), *address),
+                .offset = static_cast<std::uint64_t>(address->offset),
+                .bytes = opcode.element_bytes() * opcode.elements};
+  if (copies_to_shared(step)) {
+    constexpr std::uint64_t kLargestCopy = 16;
+    const Value* size = routine_.body.operand(step, 2);
+    access.role = Role::load;
+    access.space = Space::global;
+    access.bytes = size == nullptr ? 0 : std::min(size->number, kLargestCopy);
+  }
+  count_access(access, visits, walk_.counts);
+  walk_.footprint.add(access, visits);
+  if (access.role != Role::store && (access.space == Space::global || access.space == Space::generic)) ++depth.loads;
+  return data(access.address.differs_in_a_warp() || access.role == Role::atomic || access.space == Space::local);
+}
+
+// A callee's parameter is one register here, which holds its first member.
+void Call::pass_parameter(const Step& step, const Visits& visits, const Depth& depth) {
+  const bool stores = step.meaning.role == Role::store;
+  const Operand* address = inside_address(step, stores ? 0 : 1);
+  const Value* source = first_value(routine_.body, step, 1);
+  if (address == nullptr || source == nullptr || (stores && address->offset != 0)) return;
+  const Opcode& opcode = routine_.opcode_of(step);
+  const bool is_argument = !stores && routine_.function.is_kernel && source->is_register() &&
+                           (routine_.flow.writers()[source->reg()].empty() || address->text.starts_with('%'));
+  std::uint64_t offset = address->offset;
+  for (const Index reg : routine_.body.writes(step)) {
+    Estimate estimate = estimate_of(source, step.instruction->operands[1]);
+    if (is_argument) estimate = walk_.launch.argument(address->text, offset, opcode.element_bytes());
+    if (opcode.source.kind == Type::Kind::other || (!is_argument && offset != 0)) {
+      estimate = data(estimate.differs_in_a_warp());
+    } else if (estimate.numbers.are_equal()) {
+      estimate.numbers = opcode.source.extended(estimate.numbers[0]);
+    }
+    registers_.write(reg, std::move(estimate), depth, visits);
+    offset += opcode.element_bytes();
+  }
+}
+
+Estimate Call::call(const Step& step, const Visits& visits, Depth& depth) {
+  const Routine* routine = walk_.routines(step.callee, walk_.warp);
+  if (routine == nullptr || walk_.callers.size() == kMostCallDepth || std::ranges::count(walk_.callers, routine) != 0) {
+    return compute(step);
+  }
+  if (const auto earlier = walk_.counts_per_call.find(routine);
+      walk_.is_spent() && earlier != walk_.counts_per_call.end()) {
+    walk_.counts.add(earlier->second, visits.by_warps());
+    return {};
+  }
+
+  Call callee(walk_, *routine);
+  for (const Value& value : routine_.body.reads(step)) {
+    if (value.place >= routine->body.parameters.size()) continue;
+    callee.registers_.write(routine->body.parameters[value.place], estimate_of(&value, {}), depth, visits);
+  }
+  const Counts before = std::exchange(walk_.counts, {});
+  callee.run(visits);
+  Counts& per_call = walk_.counts_per_call[routine] = {};
+  per_call.add(walk_.counts, 1 / visits.by_warps());
+  per_call.limit();
+  walk_.counts.add(before, 1);
+
+  if (routine->body.results.size() != 1) return compute(step);
+  depth.raise_to(callee.registers_.depth_of(routine->body.results[0]));
+  return callee.registers_[routine->body.results[0]];
+}
+
+void Call::run_step(const Step& step, const Visits& block_visits) {
+  --walk_.budget;
+  const Role role = step.meaning.role;
+  Depth depth = walk_.issued;
+  if (step.guard != kNone) depth.raise_to(registers_.depth_of(step.guard));
+  for (const Value& value : routine_.body.reads(step)) {
+    if (value.is_register()) depth.raise_to(registers_.depth_of(value.reg()));
+  }
+  started_.raise_to(depth);
+  if (role == Role::branch || role == Role::leave) return;
+
+  std::optional<Visits> guarded;
+  if (step.guard != kNone && !walk_.is_spent()) {
+    guarded = visits_where(block_visits, registers_[step.guard], !step.instruction->guard_negated, true);
+  }
+  const Visits& visits = guarded ? *guarded : block_visits;
+  // Halving can wear visits down to nothing.
+  constexpr double kFewestVisits = 1e-30;
+  if (visits.by_warps() < kFewestVisits) return;
+
+  const bool moves_data = role == Role::load || role == Role::store || role == Role::atomic;
+  if (moves_data && step.meaning.space == Space::parameter) return pass_parameter(step, visits, depth);
+  depth.operations += routine_.opcode_of(step).mix.total();
+
+  Estimate result = data(role != Role::vote && role != Role::reducing_barrier);
+  if (moves_data || copies_to_shared(step)) {
+    result = access_memory(step, visits, depth);
+  } else if (role == Role::compute) {
+    result = walk_.is_spent() ? Estimate{} : compute(step);
+  } else if (role == Role::call) {
+    result = call(step, visits, depth);
+  } else if (role == Role::barrier || role == Role::reducing_barrier) {
+    walk_.counts.barriers += visits.by_warps();
+    walk_.issued.raise_to(started_);
+  }
+  if (guarded && !registers_[step.guard].is_exact()) {
+    result = data(result.differs_in_a_warp() || registers_[step.guard].differs_in_a_warp());
+  }
+  for (const Index reg : routine_.body.writes(step)) registers_.write(reg, result, depth, visits);
+  walk_.finished.raise_to(depth);
+}
+
+}  // namespace elastic::predict
