@@ -28,7 +28,7 @@ struct Processor {
 
   double operation_seconds = 0;  ///< Of one multiply-add that waits for the last.
   double load_seconds = 0;       ///< The same for a load that misses the nearest cache.
-  double launch_seconds = 0;     ///< Of an empty kernel or parallel loop, waited for.
+  double launch_seconds = 0;     ///< Of an empty kernel or parallel loop.
 
   std::optional<double> watts;  ///< Under load.
   bool watts_are_estimated = false;

@@ -1,6 +1,10 @@
 #include "predict/evaluate.h"
 
 #include <algorithm>
+#include <bit>
+#include <charconv>
+
+#include "ptx/words.h"
 
 namespace elastic::predict {
 namespace {
@@ -147,6 +151,21 @@ Estimate evaluate(const Opcode& opcode, Sources sources) {
   }
   result.array = array_of(opcode, sources);
   return result;
+}
+
+std::optional<Estimate> compare_with_huge_constant(const ptx::Instruction& instruction) {
+  constexpr double kHuge = 1e5;
+  if (instruction.operation() != "setp" || instruction.operands.size() != 3) return std::nullopt;
+  const std::string_view literal = instruction.operands[2].text;
+  const bool is_single = ptx::starts_with_any(literal, {"0f", "0F"});
+  if (!is_single && !ptx::starts_with_any(literal, {"0d", "0D"})) return std::nullopt;
+  Bits bits = 0;
+  std::from_chars(literal.data() + 2, literal.data() + literal.size(), bits, 16);
+  const double constant =
+      is_single ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
+  if (!(constant >= kHuge)) return std::nullopt;
+  const bool is_true = ptx::starts_with_any(instruction.opcode, {"setp.lt", "setp.le", "setp.ne"});
+  return Estimate{Certainty::assumed, is_true ? 1U : 0U};
 }
 
 }  // namespace elastic::predict

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -19,8 +20,8 @@ struct Routine {
   const ptx::Body& body;
   const ptx::ControlFlow& flow;
   LoopNest nest;
-  ptx::Uniformity uniformity;
-  std::vector<const Opcode*> opcodes;  ///< By step.
+  std::optional<ptx::Uniformity> uniformity;  ///< Nothing for a body with a load that lacks its operands.
+  std::vector<const Opcode*> opcodes;         ///< By step.
 
   const Opcode& opcode_of(const ptx::Step& step) const { return *opcodes[&step - body.steps.data()]; }
 };

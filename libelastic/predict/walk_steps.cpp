@@ -62,6 +62,7 @@ Estimate Call::compute(const Step& step) const {
   const bool is_plain = opcode.operation != Operation::opaque && operands.size() - 1 <= kMostSources &&
                         std::ranges::all_of(operands, [](const Operand& operand) { return operand.parts.empty(); });
   if (!is_plain) {
+    if (const std::optional<Estimate> outcome = compare_with_huge_constant(*step.instruction)) return *outcome;
     return data(std::ranges::any_of(routine_.body.reads(step), [&](const Value& value) {
       return value.is_register() && registers_[value.reg()].differs_in_a_warp();
     }));
