@@ -30,4 +30,5 @@ if(OpenMP_CXX_FOUND)
     # The CPU is a fair rival only with its vector multiply-adds.
     target_compile_options(fusion PRIVATE -Xcompiler=-mavx2,-mfma)
   endif()
+  add_subdirectory(dataset)
 endif()
