@@ -1,4 +1,5 @@
-elastic_test(predict_test SOURCES device_test.cpp features_test.cpp loops_test.cpp odd_ptx_test.cpp USES elastic_predict)
+elastic_test(predict_test SOURCES device_test.cpp features_test.cpp loops_test.cpp model_test.cpp odd_ptx_test.cpp
+  USES elastic_predict)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
@@ -8,6 +9,10 @@ function(add_predict_test name)
   set(environment BUILD_UNDER_TEST=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/training ${ARGN})
   set_tests_properties(predict.${name} PROPERTIES LABELS cpu TIMEOUT 600 ENVIRONMENT "${environment}")
 endfunction()
+
+add_executable(model_answers model_answers.cpp)
+target_link_libraries(model_answers PRIVATE elastic_predict)
+add_predict_test(training)
 
 if(TARGET dataset)
   add_library(renamed_fake_driver SHARED)

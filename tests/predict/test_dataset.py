@@ -12,7 +12,9 @@ PLANS = {"native", "shared_25", "shared_50", "shared_75", "sms_25", "sms_50", "s
 class DatasetTest(FolderTest):
     def dataset(self, *options: object, **variables: object) -> Completed:
         program = BUILD / "bin/bench/dataset"
-        return execute(program, self.folder, "--small", "--threads", 2, *options, OMP_WAIT_POLICY="passive", **variables)
+        return execute(
+            program, self.folder, "--small", "--threads", 2, *options, OMP_WAIT_POLICY="passive", **variables
+        )
 
     def rows(self) -> list[Any]:
         return [json.loads(line) for line in (self.folder / "rows.jsonl").read_text().splitlines()]

@@ -1,0 +1,96 @@
+"""The three questions: their samples, from the tables that the data set's program writes, and a roofline's answers."""
+
+import bisect
+import json
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+SPEEDUP_CLASSES = ["under 1", "1 to 2", "2 to 10", "10 or more"]
+SPEEDUP_BORDERS = [1, 2, 10]
+SPLITS = [25, 50, 75]
+PLANS = ["native", *(f"{kind}_{split}" for kind in ("shared", "sms") for split in SPLITS)]
+# As under `auto`, a plan must keep this much of native's throughput.
+LEAST_THROUGHPUT = 0.985
+
+
+@dataclass
+class Sample:
+    name: str  # Samples of one name are near copies, so no split parts them.
+    families: list[str]
+    inputs: list[float]
+    answer: str
+    throughputs: dict[str, float] = field(default_factory=dict)  # Of a pair: the STP of each plan.
+
+
+@dataclass
+class Question:
+    name: str
+    classes: list[str]
+    input_names: list[str]
+    samples: list[Sample]
+    roofline: Callable[[dict[str, float]], str]
+
+
+def read_tables(path: Path) -> Any:
+    try:
+        tables = json.loads(path.read_bytes())
+    except ValueError:
+        raise ValueError(f"{path} is not JSON, or is cut short") from None
+    if not isinstance(tables, dict) or (tables.get("format"), tables.get("version")) != ("elastic-tables", 1):
+        raise ValueError(f"{path} is not a tables.json of version 1")
+    return tables
+
+
+def speedup_class(speedup: float) -> str:
+    return SPEEDUP_CLASSES[bisect.bisect_right(SPEEDUP_BORDERS, speedup)]
+
+
+def better_side(energy_delay_gain: float) -> str:
+    return "gpu" if energy_delay_gain > 1 else "cpu"
+
+
+def mirrored(plan: str) -> str:
+    kind, _, split = plan.partition("_")
+    return f"{kind}_{100 - int(split)}" if split else plan
+
+
+def best_plan(progress: dict[str, list[float]]) -> str:
+    allowed = [plan for plan in PLANS if sum(progress[plan]) >= LEAST_THROUGHPUT * sum(progress["native"])]
+    return max(allowed, key=lambda plan: math.prod(progress[plan]))
+
+
+def roofline_plan(inputs: dict[str, float]) -> str:
+    """Unlike kernels share each SM. Others divide the SMs by what each can use."""
+    if abs(inputs["arithmetic_load_difference"]) > 0.5:
+        return "shared_50"
+    wanted = 100 * inputs["first_useful_share"] / inputs["joint_useful_share"]
+    return f"sms_{min(SPLITS, key=lambda split: abs(split - wanted))}"
+
+
+def both_orders(pair: Any) -> Iterator[Sample]:
+    best = best_plan(pair["progress"])
+    throughputs = {plan: sum(pair["progress"][plan]) for plan in PLANS}
+    yield Sample(pair["name"], pair["families"], pair["inputs"], best, throughputs)
+    swapped = {mirrored(plan): throughput for plan, throughput in throughputs.items()}
+    yield Sample(pair["name"], pair["families"], pair["swapped_inputs"], mirrored(best), swapped)
+
+
+def questions_in(tables: list[Any]) -> list[Question]:
+    kernel_inputs, pair_inputs = tables[0]["kernel_inputs"], tables[0]["pair_inputs"]
+    if any((each["kernel_inputs"], each["pair_inputs"]) != (kernel_inputs, pair_inputs) for each in tables):
+        raise ValueError("the tables have different inputs: make them again with `dataset FOLDER --tables-only`")
+
+    def about_kernels(name: str, classes: list[str], outcome: str, class_of: Callable[[float], str]) -> Question:
+        rows = [row for each in tables for row in each["kernels"] if row[outcome] is not None]
+        samples = [Sample(row["name"], [row["family"]], row["inputs"], class_of(row[outcome])) for row in rows]
+        return Question(name, classes, kernel_inputs, samples, lambda inputs: class_of(inputs[f"roofline_{outcome}"]))
+
+    pairs = [sample for each in tables for pair in each["pairs"] for sample in both_orders(pair)]
+    return [
+        Question("first_plan", PLANS, pair_inputs, pairs, roofline_plan),
+        about_kernels("speedup", SPEEDUP_CLASSES, "speedup", speedup_class),
+        about_kernels("energy_delay", ["cpu", "gpu"], "energy_delay_gain", better_side),
+    ]

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/result.h"
+
+namespace elastic::predict {
+
+struct Node {
+  /// Of a leaf, by class. A node with none is a split, whose children come after it.
+  std::vector<double> chances;
+  std::uint32_t input = 0;
+  double threshold = 0;
+  std::uint32_t at_most = 0;
+  std::uint32_t above = 0;
+};
+
+using Tree = std::vector<Node>;
+
+/// A pruned tree and a forest for one question. They take the inputs of predict/inputs.h, and allocate only for words.
+struct Classifier {
+  static constexpr std::size_t kMostClasses = 16;
+
+  const std::string& by_tree(std::span<const float> inputs) const;
+  const std::string& by_forest(std::span<const float> inputs) const;
+  /// The tree's decisions, such as "memory load is 0.9, above 0.55".
+  std::vector<std::string> path_in_words(std::span<const float> inputs) const;
+
+  std::span<const std::string> input_names;
+  std::vector<std::string> classes;
+  Tree tree;
+  std::vector<Tree> forest;
+};
+
+/// A question is missing if the data set had no rows for it.
+struct Model {
+  std::optional<Classifier> first_plan;    ///< Takes a pair's inputs.
+  std::optional<Classifier> speedup;       ///< Of the GPU over the CPUs, with transfers.
+  std::optional<Classifier> energy_delay;  ///< The side whose product is lower.
+  bool energy_is_estimated = false;
+};
+
+Result<Model> model_from_json(std::string_view text);
+/// An error names the file.
+Result<Model> read_model(const std::string& path);
+
+}  // namespace elastic::predict

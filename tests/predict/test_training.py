@@ -1,0 +1,127 @@
+"""The training script and the C++ evaluator, on made-up tables."""
+
+import itertools
+import json
+import random
+import re
+import struct
+import subprocess
+import sys
+import unittest
+from typing import Any
+
+from predict_case import BUILD, TRAIN, Completed, FolderTest, execute, needs_scikit_learn, write_json
+
+sys.path.insert(0, str(TRAIN.parent))
+import folds
+import questions
+
+ANSWERS = BUILD / "tests/predict/model_answers"
+FAMILIES = [f"family{number:02}" for number in range(12)]
+
+
+def made_up_tables() -> Any:
+    """The speed-up follows `waves`, with noise, and a pair's best plan follows `joint_memory_load`."""
+    kernel_inputs, pair_inputs = (line.split() for line in execute(ANSWERS).stdout.splitlines())
+    chance = random.Random(5)
+
+    def kernel(family: str, size: int) -> Any:
+        inputs = [chance.random() for _ in kernel_inputs]
+        speedup = 0.4 * 60 ** (inputs[kernel_inputs.index("waves")] + chance.gauss(0, 0.03))
+        outcomes = {"speedup": speedup, "energy_delay_gain": speedup**2 / 9}
+        return {"name": f"{family} {size}", "family": family, "inputs": inputs, **outcomes}
+
+    def pair(families: tuple[str, str]) -> Any:
+        inputs = [chance.random() for _ in pair_inputs]
+        progress = {plan: [chance.uniform(0.5, 0.72)] * 2 for plan in questions.PLANS}
+        progress["sms_50" if inputs[pair_inputs.index("joint_memory_load")] > 0.5 else "shared_50"] = [0.7, 0.7]
+        orders = {"inputs": inputs, "swapped_inputs": inputs}
+        return {"name": str(families), "families": families, "progress": progress, **orders}
+
+    return {
+        "format": "elastic-tables",
+        "version": 1,
+        "gpu": "made-up GPU",
+        "host": "made-up CPU",
+        "energy_is_estimated": True,
+        "kernel_inputs": kernel_inputs,
+        "pair_inputs": pair_inputs,
+        "kernels": [kernel(family, size) for family in FAMILIES for size in range(12)],
+        "pairs": [pair(families) for families in itertools.combinations(FAMILIES, 2)],
+    }
+
+
+def floats_around(number: float) -> list[float]:
+    """The number itself, the nearest in single precision, and that one's neighbours."""
+    [bits] = struct.unpack("I", struct.pack("f", number))
+    return [number, *struct.unpack("3f", struct.pack("3I", bits - 1, bits, bits + 1))]
+
+
+class QuestionsTest(unittest.TestCase):
+    def test_a_border_belongs_to_the_class_above(self) -> None:
+        self.assertEqual([questions.speedup_class(x) for x in (0.99, 1, 2, 10)], questions.SPEEDUP_CLASSES)
+
+    def test_a_swapped_pair_has_the_mirrored_plan(self) -> None:
+        progress = {plan: [0.5, 0.5] for plan in questions.PLANS} | {"sms_25": [0.9, 0.7], "sms_50": [1.55, 0.1]}
+        pair = {"name": "", "families": [], "inputs": [], "swapped_inputs": [], "progress": progress}
+        self.assertEqual([sample.answer for sample in questions.both_orders(pair)], ["sms_25", "sms_75"])
+
+    def test_nothing_tested_was_trained_on(self) -> None:
+        for question in questions.questions_in([made_up_tables()]):
+            for split in (folds.random_folds, folds.family_folds):
+                parts = list(split(question.samples, 1))
+                self.assertEqual(sum(len(test) for _, test in parts), len(question.samples))
+                for train, test in parts:
+                    self.assertFalse({sample.name for sample in train} & {sample.name for sample in test})
+            for train, test in folds.family_folds(question.samples, 1):
+                seen = {family for sample in train for family in sample.families}
+                self.assertFalse(seen & {sample.families[0] for sample in test})
+
+
+@needs_scikit_learn
+class TrainingTest(FolderTest):
+    def train(self, tables: Any, out: str = "out") -> Completed:
+        path = write_json(self.folder / "tables.json", tables)
+        return execute(sys.executable, "-B", TRAIN, path, "--out", self.folder / out)
+
+    def test_cpp_agrees_with_scikit_learn_on_every_row_and_at_every_threshold(self) -> None:
+        import learning
+
+        tables = made_up_tables()
+        self.assertEqual(self.train(tables).stderr, "")
+        model = self.folder / "out/model.json"
+        chance = random.Random(7)
+        for question in questions.questions_in([tables]):
+            rows = [sample.inputs for sample in question.samples]
+            exported = json.loads(model.read_text())["questions"][question.name]
+            for node in itertools.chain(exported["tree"], *exported["forest"]):
+                for value in floats_around(node["threshold"]) if isinstance(node, dict) else []:
+                    rows.append(list(chance.choice(question.samples).inputs))
+                    rows[-1][question.input_names.index(node["input"])] = value
+            by_tree = learning.fit_tree(question.samples, 1).predict(rows)
+            by_forest = learning.fit_forest(question.samples, 1).predict(rows)
+            lines = "".join(" ".join(map(repr, row)) + "\n" for row in rows)
+            found = subprocess.check_output([ANSWERS, model, question.name], input=lines, text=True).splitlines()
+            expected = [f"{tree},{forest}" for tree, forest in zip(by_tree, by_forest, strict=True)]
+            self.assertEqual([place for place, line in enumerate(expected) if found[place] != line], [])
+            self.assertGreater(len(set(found)), 2)
+
+    def test_it_learns_what_is_there_and_does_so_again(self) -> None:
+        tables = made_up_tables() | {"pairs": []}
+        for row in tables["kernels"]:
+            row["energy_delay_gain"] = None
+        self.assertIn("energy_delay is left out", self.train(tables).stdout)
+        self.train(tables, "again")
+        for name in ("model.json", "scores.md"):
+            self.assertEqual((self.folder / "out" / name).read_text(), (self.folder / "again" / name).read_text())
+        scores = (self.folder / "out/scores.md").read_text()
+        [line] = re.findall(r"^\| held-out families .*", scores, re.MULTILINE)
+        majority, roofline, tree, forest = map(float, re.findall(r"([\d.]+)%", line))
+        self.assertGreater(min(tree, forest), max(majority, roofline) + 25)
+        self.assertIn("| input | forest | pruned tree |\n| --- | --- | --- |\n| `waves` |", scores)
+        self.assertIn("is an estimate", scores)
+
+    def test_bad_tables(self) -> None:
+        self.assert_fails(self.train([1]), "not a tables.json")
+        self.assert_fails(self.train({"format": "elastic-tables", "version": 1}), "lack 'gpu'")
+        self.assert_fails(self.train(made_up_tables() | {"kernels": [], "pairs": []}), "too few rows")
