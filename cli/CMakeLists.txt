@@ -23,6 +23,11 @@ set(lib_from_bin ..)
 cmake_path(APPEND lib_from_bin "${CMAKE_INSTALL_LIBDIR}")
 set_source_files_properties(preload.cpp PROPERTIES COMPILE_DEFINITIONS ELASTIC_LIB_FROM_BIN="${lib_from_bin}")
 
+set(advise advise.cpp advise_kernels.cpp advise_output.cpp)
+target_sources(elastic_cli PRIVATE ${advise})
+target_link_libraries(elastic_cli PRIVATE elastic_predict)
+set_source_files_properties(${advise} PROPERTIES COMPILE_OPTIONS -O0)
+
 add_subdirectory(views)
 target_link_libraries(elastic_cli PRIVATE elastic_report_file elastic_views)
 

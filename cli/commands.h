@@ -9,6 +9,7 @@ Command run_command();
 Command compare_command();
 Command doctor_command();
 Command inspect_command();
+Command advise_command();
 Command prepare_command();
 Command cache_command();
 Command rewrite_command();

@@ -64,11 +64,12 @@ GpuSeconds seconds_on(const Gpu& gpu, const Features& features) {
                      .atomics = atomic_seconds(gpu, features),
                      .latency = std::max(1.0, waves) * chain,
                      .launch = gpu.launch_seconds,
-                     .transfers = gpu.transfer_seconds + features.transfer_bytes / gpu.transfer_bytes_per_second};
+                     .transfers = gpu.transfer_seconds + features.transfer_bytes / gpu.transfer_bytes_per_second,
+                     .residency = waves * chain};
 
   // On a part of the SMs, each of these takes as much longer.
   const double on_all_sms = std::max({seconds.arithmetic * reached, seconds.shared * reached, seconds.cache,
-                                      waves * chain, kShareThatFillsMemory * seconds.memory});
+                                      seconds.residency, kShareThatFillsMemory * seconds.memory});
   seconds.useful_share = std::clamp(on_all_sms / seconds.kernel(), std::min(reached, 1 / gpu.units), reached);
   return seconds;
 }
@@ -88,6 +89,15 @@ HostSeconds seconds_on_host(const Processor& host, const Features& features) {
           .atomics = atomic_seconds(host, features),
           .latency = latency,
           .launch = host.launch_seconds};
+}
+
+double joint_throughput(const GpuSeconds& first, const GpuSeconds& second) {
+  double load = 1;
+  for (const double GpuSeconds::*resource : {&GpuSeconds::arithmetic, &GpuSeconds::shared, &GpuSeconds::cache,
+                                             &GpuSeconds::memory, &GpuSeconds::atomics, &GpuSeconds::residency}) {
+    load = std::max(load, first.*resource / first.kernel() + second.*resource / second.kernel());
+  }
+  return 2 / load;
 }
 
 }  // namespace elastic::predict

@@ -22,12 +22,12 @@ struct GpuSeconds {
   double latency = 0;  ///< A thread's longest chain, once for each wave of threads.
   double launch = 0;
   double transfers = 0;
+  double residency = 0;     ///< Of holding all the GPU's threads, for those chains.
+  double useful_share = 1;  ///< The part of the SMs past which the launch is no faster.
 
   double kernel() const;
   double with_transfers() const { return kernel() + transfers; }
   Bottleneck bottleneck() const;
-  /// The part of the GPU's SMs past which the launch is no faster.
-  double useful_share = 1;
 };
 
 struct HostSeconds {
@@ -44,5 +44,8 @@ struct HostSeconds {
 
 GpuSeconds seconds_on(const Gpu& gpu, const Features& features);
 HostSeconds seconds_on_host(const Processor& host, const Features& features);
+
+/// The STP of two launches side by side, from 1 to 2, if only the resource that they load most together held them back.
+double joint_throughput(const GpuSeconds& first, const GpuSeconds& second);
 
 }  // namespace elastic::predict

@@ -13,6 +13,7 @@ endfunction()
 add_executable(model_answers model_answers.cpp)
 target_link_libraries(model_answers PRIVATE elastic_predict)
 add_predict_test(training)
+add_predict_test(advise)
 
 if(TARGET dataset)
   add_library(renamed_fake_driver SHARED)

@@ -125,7 +125,7 @@ TEST(Divergence, DataSplitsAWarpOnlyIfItsThreadsHaveTheirOwn) {
 TEST(Branches, DataIsTakenToBeBelowHugeConstants) {
   EXPECT_EQ(marks_per_warp(features_of(marked_if("setp.ge.f32 %p1, %f1, 0f47CE4780;"))), 1) << "the comparison itself";
   EXPECT_EQ(marks_per_warp(features_of(marked_if("setp.neu.f64 %p1, %d1, 0d7FF0000000000000;"))), 1);
-  EXPECT_EQ(marks_per_warp(features_of(marked_if("setp.ge.f64 %p1, %d1, 0d3FF0000000000000;"))), 0.5);
+  EXPECT_EQ(marks_per_thread(features_of(marked_if("setp.ge.f64 %p1, %d1, 0d3FF0000000000000;"))), 0.5);
 }
 
 TEST(Branches, ABoundsCheckFollowsTheLength) {

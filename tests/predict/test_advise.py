@@ -1,0 +1,109 @@
+"""`elastic advise`, on the data set's kernels, with a made-up device and a made-up model."""
+
+import json
+import unittest
+from typing import Any
+
+from predict_case import BUILD, Completed, FolderTest, execute, write_json
+
+KERNELS = BUILD / "bench/dataset/kernels.fatbin"
+RATES = "integer fp32 fp64 special shared_accesses atomics colliding_atomics gathers memory_bytes cache_bytes"
+# The arrays, n, k, the width and the threads.
+ARGUMENTS = ("--arguments", f"_,_,_,{1 << 24},400,4096,{1 << 24}")
+
+
+def processor(name: str, units: int, threads: int, rate: float) -> Any:
+    sizes = {"name": name, "units": units, "threads": threads, "cache_bytes": 1e7, "watts": 100}
+    seconds = {"operation_seconds": 1e-9, "load_seconds": 1e-7, "launch_seconds": 1e-6}
+    rates = {f"{each}_per_second": rate for each in RATES.split()} | {"memory_bytes_per_second": rate / 10}
+    return sizes | seconds | rates
+
+
+DEVICE = {
+    "format": "elastic-device",
+    "version": 1,
+    "gpu": processor("made-up GPU", 100, 200_000, 1e13) | {"transfer_bytes_per_second": 1e10, "transfer_seconds": 1e-5},
+    "host": processor("made-up CPU", 10, 10, 1e11) | {"watts_are_estimated": True},
+}
+
+
+def stump(name: str, threshold: float, classes: list[str]) -> Any:
+    tree = [{"input": name, "threshold": threshold, "children": [1, 2]}, [1, 0], [0, 1]]
+    return {"classes": classes, "tree": tree, "forest": [tree]}
+
+
+MODEL = {
+    "format": "elastic-model",
+    "version": 1,
+    "questions": {
+        "first_plan": stump("first_memory_load", 0.5, ["sms_75", "sms_25"]),
+        "speedup": stump("roofline_speedup", 1, ["under 1", "2 to 10"]),
+        "energy_delay": stump("roofline_energy_delay_gain", 1, ["cpu", "gpu"]),
+    },
+}
+
+
+@unittest.skipUnless(KERNELS.exists(), "the benchmarks are not built")
+class AdviseTest(FolderTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.device = ("--device", write_json(self.folder / "device.json", DEVICE))
+        self.model = ("--model", write_json(self.folder / "model.json", MODEL))
+
+    def advise(self, *options: object, file: object = KERNELS) -> Completed:
+        return execute(BUILD / "bin/elastic", "advise", file, *options)
+
+    def kernels(self, *options: object, file: object = KERNELS) -> Any:
+        result = self.advise("--json", *options, file=file)
+        self.assertEqual(result.stderr, "")
+        return {kernel["name"]: kernel for kernel in json.loads(result.stdout)["kernels"]}
+
+    def test_a_device_gives_bottlenecks_and_partners_that_differ(self) -> None:
+        kernels = self.kernels(*self.device, *ARGUMENTS)
+        bottlenecks = [kernels[name]["bottleneck"] for name in ("Triad", "Darts")]
+        self.assertEqual(bottlenecks, ["memory", "arithmetic"])
+        self.assertLess(kernels["Triad"]["useful_share"], kernels["Darts"]["useful_share"])
+        self.assertEqual([kernels[each["name"]]["bottleneck"] for each in kernels["Darts"]["partners"]], ["memory"] * 3)
+        self.assertEqual((kernels["Darts"]["speedup"], kernels["Darts"]["partners"][0]["first_plan"]), (None, None))
+        [walk] = self.kernels(*self.device, *ARGUMENTS, "--kernel", "RandomWalk", "--grid", 1, "--block", 32).values()
+        self.assertEqual(walk["bottleneck"], "latency")
+
+    def test_a_model_gives_classes_and_plans(self) -> None:
+        kernels = self.kernels(*self.device, *self.model, *ARGUMENTS)
+        for name, expected in (("Triad", ("under 1", "cpu", "sms_25")), ("Darts", ("2 to 10", "gpu", "sms_75"))):
+            kernel = kernels[name]
+            found = (kernel["speedup"]["class"], kernel["energy_delay"]["class"], kernel["partners"][0]["first_plan"])
+            self.assertEqual(found, expected)
+        text = self.advise(*self.device, *self.model, "--kernel", "Triad").stdout
+        self.assertRegex(text, r"under 1\. The pruned tree agrees: roofline speedup is [\d.]+, at most 1")
+        self.assertIn("(an estimate): cpu", text)
+
+    def test_it_says_what_it_assumes_and_lacks(self) -> None:
+        text = self.advise("--kernel", "Darts", "--grid", "8,4", "--block", 64).stdout
+        for words in ("8 x 4 blocks of 64 threads", "are assumed", "no --device"):
+            self.assertIn(words, text)
+        text = self.advise("--kernel", "Darts", *self.device, *ARGUMENTS).stdout
+        self.assertIn("no --model", text)
+        self.assertNotIn("are assumed", text)
+
+    def test_a_kernel_without_ptx_is_listed_with_its_reason(self) -> None:
+        kernels = self.kernels(*self.device, file=BUILD / "tests/cli/program.cubin")
+        self.assertEqual({(each["bottleneck"], "no PTX" in each["reason"]) for each in kernels.values()}, {(None, True)})
+
+    def test_linked_code_has_features(self) -> None:
+        kernels = self.kernels(file=BUILD / "tests/cli/program.rdc")
+        self.assertTrue(any(each["features"] for each in kernels.values()))
+
+    def test_bad_input(self) -> None:
+        self.assert_fails(self.advise("--kernel", "Nobody"), "has no kernel")
+        self.assert_fails(self.advise("--device", self.model[1]), "not a device file")
+        self.assert_fails(self.advise(*self.device, "--model", self.device[1]), "not a model file")
+        self.assert_fails(self.advise(*self.device, "--model", KERNELS), "not JSON")
+        self.assert_fails(self.advise("--device", self.folder / "missing"), "missing")
+        write_json(self.device[1], DEVICE | {"gpu": None})
+        self.assert_fails(self.advise(*self.device), "describes no GPU")
+
+    def test_bad_usage(self) -> None:
+        for options in (self.model, ("--block", "64,64"), ("--grid", "0"), ("--arguments", "1.5")):
+            result = self.advise(*options)
+            self.assertEqual((result.returncode, result.stdout), (2, ""), options)
