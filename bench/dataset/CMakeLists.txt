@@ -1,9 +1,12 @@
 # Machine code for Hopper, and PTX from which the driver makes any other GPU's.
 file(GLOB family_headers CONFIGURE_DEPENDS families/*.h)
 set(fat_binary ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
+if(CMAKE_CUDA_HOST_COMPILER)
+  set(host_compiler -ccbin ${CMAKE_CUDA_HOST_COMPILER})
+endif()
 add_custom_command(OUTPUT ${fat_binary} DEPENDS kernels.cu family.h family_list.h ${family_headers}
   COMMAND ${CMAKE_CUDA_COMPILER} -std=c++20 -fatbin -arch=sm_90 -gencode=arch=compute_75,code=compute_75
-          -ccbin ${CMAKE_CXX_COMPILER} -I${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${fat_binary})
+          ${host_compiler} -I${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${fat_binary})
 set_source_files_properties(gpu_code.cpp PROPERTIES
   OBJECT_DEPENDS ${fat_binary} COMPILE_DEFINITIONS DATASET_FAT_BINARY="${fat_binary}")
 
