@@ -88,7 +88,9 @@ class AdviseTest(FolderTest):
 
     def test_a_kernel_without_ptx_is_listed_with_its_reason(self) -> None:
         kernels = self.kernels(*self.device, file=BUILD / "tests/cli/program.cubin")
-        self.assertEqual({(each["bottleneck"], "no PTX" in each["reason"]) for each in kernels.values()}, {(None, True)})
+        self.assertEqual(
+            {(each["bottleneck"], "no PTX" in each["reason"]) for each in kernels.values()}, {(None, True)}
+        )
 
     def test_linked_code_has_features(self) -> None:
         kernels = self.kernels(file=BUILD / "tests/cli/program.rdc")
