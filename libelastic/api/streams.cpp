@@ -5,7 +5,6 @@ using namespace elastic;
 
 namespace {
 
-using registry::LatencyClass;
 using registry::Stream;
 using runtime::Runtime;
 

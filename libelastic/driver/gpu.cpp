@@ -43,6 +43,8 @@ Result<Gpu> describe_current_gpu() {
   if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid(&uuid, gpu.device);
   gpu.uuid = spell(uuid);
   if (auto checked = check(status, "reading the device's attributes"); !checked) return checked.error();
+  // CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which headers before CUDA 12.3 lack.
+  gpu.is_under_mps = read(static_cast<CUdevice_attribute>(133)) != 0;
   return gpu;
 }
 

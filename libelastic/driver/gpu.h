@@ -21,6 +21,7 @@ struct Gpu {
   std::uint32_t reserved_shared_bytes = 0;
   std::string name;
   std::string uuid;  ///< As NVML spells it.
+  bool is_under_mps = false;
 };
 
 /// What one block of a function takes, whatever the launch.

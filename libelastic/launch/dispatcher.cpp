@@ -4,6 +4,7 @@
 
 #include "launch/confine.h"
 #include "launch/loop.h"
+#include "launch/other_processes.h"
 #include "launch/place.h"
 #include "launch/slice.h"
 #include "launch/submission.h"
@@ -134,7 +135,12 @@ void Dispatcher::note_activity(Stream& stream) {
   if (!stream.is_scheduled()) return;
   if (has_range_rules_) stream.ranges.fetch_or(registry::Ranges::matching(options_.rules), kRelaxed);
   registry::Context& context = *stream.context;
-  if (options_.policy == Policy::fixed || options_.policy == Policy::off || context.watched.load(kRelaxed)) return;
+  if (options_.policy == Policy::fixed || options_.policy == Policy::off) return;
+  if (context.sought_processes_at.load(kRelaxed) != now && meets_other_process(options_, context, now) &&
+      !context.watched.exchange(true)) {
+    on_company_(stream.context);
+  }
+  if (context.watched.load(kRelaxed)) return;
   if (context.last_stream.load(kRelaxed) != stream.id) {
     context.last_stream.store(stream.id, kRelaxed);
     if (now - context.last_launch.load(kRelaxed) < registry::kAloneAfter && !context.watched.exchange(true)) {

@@ -24,7 +24,7 @@ Order order_of(Size size, const Call& call, const Conditions& conditions, regist
 
 bool is_urgent(const Order& order, const registry::Stream& stream) {
   const bool is_whole = order.workers == 0 && order.allotment.share == device::whole_gpu(order.gpu().sms);
-  return !is_whole && !stream.is_outranked() && stream.wishes.latency_class != registry::LatencyClass::throughput;
+  return !is_whole && !stream.is_outranked() && stream.wishes.latency_class != LatencyClass::throughput;
 }
 
 bool find_table(Order& order) {

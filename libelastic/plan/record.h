@@ -35,7 +35,7 @@ struct TenantSketch {
 
 /// A contest and the plan that won it. With only its kind, GPU, kernels and terms, it asks for one.
 struct Record {
-  enum class Kind : std::uint8_t { streams, room, branches };
+  enum class Kind : std::uint8_t { streams, room, branches, processes, stream };
 
   Kind kind = Kind::streams;
   std::string gpu;

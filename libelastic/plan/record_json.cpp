@@ -17,7 +17,7 @@ using Names = std::span<const std::string_view>;
 constexpr int kVersion = 1;
 constexpr int kMostDepth = 16;
 constexpr double kLongestMicroseconds = 1e12;
-constexpr std::array<std::string_view, 3> kKindNames = {"streams", "room", "branches"};
+constexpr std::array<std::string_view, 5> kKindNames = {"streams", "room", "branches", "processes", "stream"};
 constexpr std::array<std::string_view, 4> kSliceNames = {"none", "usual", "shorter", "longer"};
 
 Json describe(const Allotment& allotment) {

@@ -20,6 +20,10 @@ namespace elastic::launch {
 class Workspace;
 }
 
+namespace elastic::peers {
+class Board;
+}
+
 namespace elastic::registry {
 
 /// Which streams have lately done something. Threads that race here lose only a sighting.
@@ -92,6 +96,12 @@ struct Context {
   std::atomic<bool> watched{false};
   std::atomic<std::uint64_t> last_stream{0};
   std::atomic<Clock::time_point> last_launch{};
+
+  /// Where it meets other processes, if it does. Its first launch sets these two.
+  std::once_flag board_sought;
+  std::shared_ptr<peers::Board> board;
+  std::atomic<bool> has_board{false};
+  std::atomic<Clock::time_point> sought_processes_at{};
 
   Turns turns;
   CopyEngine uploads;

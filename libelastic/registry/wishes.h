@@ -6,10 +6,9 @@
 #include "plan/plan.h"
 #include "registry/clock.h"
 #include "support/reason.h"
+#include "support/rules.h"
 
 namespace elastic::registry {
-
-enum class LatencyClass : std::uint8_t { unset, throughput, latency };
 
 /// What the program has asked for one stream. Zero is unset.
 struct Wishes {

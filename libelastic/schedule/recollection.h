@@ -28,6 +28,8 @@ class Recollection {
   /// Returns whether the question has its answer, which may be that there is no record.
   bool is_answered();
   const std::optional<plan::Record>& record() const { return record_; }
+  /// Names the kernels of the last question.
+  const std::string& key() const { return question_->key; }
 
   /// Replaces the survey's estimates with the record's, by which its progress was measured.
   void restore(std::vector<Surveyed>& tenants) const;

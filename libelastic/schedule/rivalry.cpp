@@ -1,10 +1,8 @@
 #include "schedule/rivalry.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "measure/tenant.h"
-#include "schedule/tenants.h"
 #include "support/log.h"
 
 namespace elastic::schedule {
@@ -16,19 +14,8 @@ using measure::GpuTime;
 using Kind = plan::Record::Kind;
 using Readiness = launch::Preparer::Readiness;
 
-constexpr GpuTime kCostOfMark{2};
-constexpr GpuTime kWorkPerCloseMark{200};
-constexpr GpuTime kWorkPerMark{600};
-constexpr auto kBetweenWaitsOnTrial = 200us;
-constexpr auto kBetweenWaits = 10ms;
-
-// The most work that is queued at a fixed size, and so the most that runs slowly after a partner has left.
-constexpr GpuTime kShallowQueue = 20ms;
-
 constexpr auto kLongestWaitForPartitions = 200ms;
-
-constexpr GpuTime kBlockedAfter = 20ms;
-constexpr int kBlockedAfterRounds = 8;
+constexpr auto kHeldUpAfter = 5ms;
 
 }  // namespace
 
@@ -51,17 +38,14 @@ bool Rivalry::is_measuring() const {
 Pace Rivalry::pace(std::size_t tenant) const {
   if (stage_ == Stage::resting || stage_ == Stage::recalling) return {};
   if (stage_ == Stage::surveying) return {.launches_per_mark = 1};
-  const auto launches_in = [&](GpuTime work, double most) {
-    return static_cast<std::uint32_t>(std::min(work / mean_costs_[tenant], most));
-  };
   // Beside a long launch, the marks also tell when a stream has stopped.
   const bool looks_closely = is_measuring() || std::ranges::any_of(contest_.tenants, &plan::Tenant::is_long);
   const std::size_t rival = (tenant + 1) % plan_.size();
-  return {study_ && study_->is_timing()
-              ? 1
-              : std::max(1U, launches_in(looks_closely ? kWorkPerCloseMark : kWorkPerMark, 64)),
-          launches_in(kShallowQueue, 1024), cast_.streams[rival],
-          static_cast<float>(mean_costs_[rival] / mean_costs_[tenant])};
+  Pace pace = Pace::of(mean_costs_[tenant], looks_closely);
+  if (study_ && study_->is_timing()) pace.launches_per_mark = 1;
+  pace.rival = cast_.streams[rival];
+  pace.launches_per_rivals_launch = static_cast<float>(mean_costs_[rival] / mean_costs_[tenant]);
+  return pace;
 }
 
 std::chrono::microseconds Rivalry::time_between_waits() const {
@@ -97,7 +81,7 @@ void Rivalry::see_queue(std::size_t tenant, const measure::Probe& probe) {
 
 void Rivalry::advance(registry::Clock::time_point now, bool is_contended) {
   // While the planner was held up, as behind the gate, it could see no launch end.
-  if (now - now_ > kBlockedAfter / 4) {
+  if (now - now_ > kHeldUpAfter) {
     last_finished_.assign(plan_.size(), now);
     settled_at_ += now - now_;
   }
@@ -150,8 +134,7 @@ void Rivalry::take_stock(bool is_complete) {
   tenants_.clear();
   for (measure::Costs& costs : survey_->costs()) {
     const std::size_t tenant = tenants_.size();
-    Terms terms = terms_of(costs, cast_.streams[tenant], cast_.traits[tenant].labels, services_.options.rules);
-    if (cast_.traits[tenant].weight != 0) terms.weight = cast_.traits[tenant].weight;
+    const Terms terms = terms_of(costs, cast_.streams[tenant], cast_.traits[tenant], services_.options.rules);
     tenants_.push_back({std::move(costs), survey_->cycle_of(tenant).value_or(1), terms});
   }
   recollection_.forget_question();
@@ -178,7 +161,7 @@ void Rivalry::sum_up_costs() {
   round_ = {};
   for (const Surveyed& tenant : tenants_) {
     mean_costs_.push_back(tenant.costs.mean());
-    round_ += std::max(tenant.costs.longest(), tenant.costs.mean() * static_cast<double>(tenant.cycle));
+    round_ += round_of(tenant.costs, tenant.cycle);
   }
 }
 
@@ -198,7 +181,7 @@ bool Rivalry::request_kernels() {
   if (may_gain && may_confine())
     services_.preparer.request_partitions(context_,
                                           record ? plan::partitions_of(record->plan()) : std::vector<device::Share>());
-  for (const Cost* cost : kernels) request(*cost);
+  for (const Cost* cost : kernels) request_forms(*cost, services_.preparer);
   // Attaching CUPTI closes the gate once more, and turns hold streams up, which a guest would feel.
   if (may_gain && may_search && !record && !cast_.has_guests) {
     study_.emplace(
@@ -217,13 +200,6 @@ bool Rivalry::is_capped() const {
 bool Rivalry::may_confine() const {
   return formula_ == nullptr && !cast_.has_guests && !is_capped() && !services_.options.pm_sampling &&
          2 * plan_.size() <= plan::kMostPartitions;
-}
-
-void Rivalry::request(const Cost& cost) {
-  log::debug(cost.kernel->name(), " competes, at ", std::lround(cost.alone.count()), " us a launch");
-  cost.kernel->nanoseconds_per_block =
-      static_cast<float>(1e3 * cost.alone.count() / static_cast<double>(cost.shape.grid.size()));
-  services_.preparer.request({cost.kernel, cost.shape});
 }
 
 void Rivalry::advance_preparing() {
@@ -260,7 +236,7 @@ void Rivalry::advance_preparing() {
 void Rivalry::request_long_kernels() {
   sum_up_costs();
   for (Surveyed& tenant : tenants_) {
-    for (const Cost* cost : long_kernels(tenant.costs)) request(*cost);
+    for (const Cost* cost : long_kernels(tenant.costs)) request_forms(*cost, services_.preparer);
   }
 }
 
@@ -270,7 +246,7 @@ void Rivalry::advance_search() {
   if (trials_->done().size() > done_before) note_trial(trials_->done().back());
   if (trials_->is_over()) {
     const plan::Trial& fallback = trials_->latest_of(plan::fallback_plan(contest_));
-    const plan::Baseline baseline{plan::throughput_of(fallback.progress), fallback.wait};
+    const plan::Baseline baseline = trials_->baseline();
     const plan::Trial winner = trials_->latest_of(trials_->plan());
     recollection_.learn(tenants_, contest_, winner, baseline);
     const std::string why =
@@ -283,7 +259,7 @@ void Rivalry::advance_search() {
 
 void Rivalry::advance_settled() {
   // A tenant that waits for an event or a copy looks busy, but has no use for its share.
-  if (now_ - std::ranges::min(last_finished_) > kBlockedAfter + kBlockedAfterRounds * round_) {
+  if (now_ - std::ranges::min(last_finished_) > blocked_after(round_)) {
     log::debug("a stream is blocked");
     if (plan::is_native(plan_)) return adopt(plan_);
     // The plan itself may be what starves it.
@@ -329,8 +305,7 @@ void Rivalry::adopt(plan::Plan plan) {
 void Rivalry::settle(std::string why, plan::Plan plan, plan::Progress usual, const plan::Baseline& baseline) {
   services_.registry.journal().note_decision(cast_.streams, "settled on " + plan::describe(plan), std::move(why));
   log::info("plan for ", plan.size(), " streams: ", plan::describe(plan));
-  const bool had_to_win = !plan::is_native(plan) && plan != plan::fallback_plan(contest_);
-  steadiness_ = Steadiness(std::move(usual), had_to_win ? baseline : plan::Baseline());
+  steadiness_ = Steadiness::under(contest_, plan, std::move(usual), baseline);
   adopt(std::move(plan));
   trials_.reset();
   stage_ = Stage::settled;

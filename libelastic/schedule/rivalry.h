@@ -9,24 +9,17 @@
 #include "measure/window.h"
 #include "plan/formula.h"
 #include "schedule/budget.h"
+#include "schedule/pace.h"
 #include "schedule/partition_request.h"
 #include "schedule/recollection.h"
 #include "schedule/services.h"
 #include "schedule/steadiness.h"
 #include "schedule/study.h"
 #include "schedule/survey.h"
+#include "schedule/tenants.h"
 #include "schedule/trials.h"
 
 namespace elastic::schedule {
-
-/// What the program has said about a stream.
-struct Traits {
-  double weight = 0;  ///< 0 leaves it to the rules.
-  Labels labels;
-
-  bool operator==(const Traits&) const = default;
-  bool operator<(const Traits& other) const { return std::tie(weight, labels) < std::tie(other.weight, other.labels); }
-};
 
 /// Streams that are busy together.
 struct Cast {
@@ -43,14 +36,6 @@ struct Cast {
   bool operator<(const Cast& other) const {
     return std::tie(streams, has_guests, traits) < std::tie(other.streams, other.has_guests, other.traits);
   }
-};
-
-/// How closely a tenant is followed.
-struct Pace {
-  std::uint32_t launches_per_mark = 32;
-  std::uint32_t shallow_launches = 0;
-  std::optional<std::uint64_t> rival;  ///< The stream by whose queue its own is judged.
-  float launches_per_rivals_launch = 0;
 };
 
 /// Surveys a cast, prepares its kernels, recalls or searches for a plan, and keeps it until the work changes. It is
@@ -83,7 +68,6 @@ class Rivalry {
   void advance_recalling();
   void sum_up_costs();
   bool request_kernels();
-  void request(const measure::Cost& cost);
   bool is_capped() const;
   bool may_confine() const;
   void advance_preparing();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/search.h"
+
 namespace elastic::schedule {
 namespace {
 
@@ -16,6 +18,12 @@ constexpr double kClearGain = 1.2;
 constexpr double kUnusualFallOfClearGain = 0.3;
 
 }  // namespace
+
+Steadiness Steadiness::under(const plan::Contest& contest, const plan::Plan& plan, plan::Progress usual,
+                             const plan::Baseline& baseline) {
+  const bool had_to_win = !plan::is_native(plan) && plan != plan::fallback_plan(contest);
+  return Steadiness(std::move(usual), had_to_win ? baseline : plan::Baseline());
+}
 
 void Steadiness::count_launch(bool is_known) {
   ++launches_;

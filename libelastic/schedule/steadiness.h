@@ -6,12 +6,23 @@
 
 namespace elastic::schedule {
 
+inline constexpr int kBlockedAfterRounds = 8;
+
+/// A tenant that finishes nothing for this long waits for something, or is starved. `round` is as for Trials.
+inline measure::GpuTime blocked_after(measure::GpuTime round) {
+  return std::chrono::milliseconds(20) + kBlockedAfterRounds * round;
+}
+
 /// Tells when a settled plan no longer does what it did.
 class Steadiness {
  public:
   /// Without `usual`, the first reading stands for it.
   explicit Steadiness(plan::Progress usual = {}, const plan::Baseline& baseline = {})
       : usual_(std::move(usual)), baseline_(baseline) {}
+
+  /// The baseline holds only for a plan that had to beat it.
+  static Steadiness under(const plan::Contest& contest, const plan::Plan& plan, plan::Progress usual,
+                          const plan::Baseline& baseline);
 
   void count_launch(bool is_known);
   void start_window() { launches_ = unknown_launches_ = 0; }

@@ -1,9 +1,11 @@
 #include "schedule/tenants.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "measure/occupancy.h"
 #include "measure/tenant.h"
+#include "support/log.h"
 
 namespace elastic::schedule {
 namespace {
@@ -48,6 +50,10 @@ plan::Tenant tenant_for(const Cost& cost, const registry::Form* form) {
 
 }  // namespace
 
+GpuTime round_of(const measure::Costs& costs, std::size_t cycle) {
+  return std::max(costs.longest(), costs.mean() * static_cast<double>(cycle));
+}
+
 std::vector<Cost*> long_kernels(measure::Costs& costs) {
   std::vector<Cost*> kernels = costs.ranked();
   const GpuTime total = total_of(kernels);
@@ -74,6 +80,13 @@ bool can_be_confined(measure::Costs& costs) {
   return !confinable.empty() && total_of(confinable) >= kLeastElasticPart * total_of(all);
 }
 
+void request_forms(const Cost& cost, launch::Preparer& preparer) {
+  log::debug(cost.kernel->name(), " competes, at ", std::lround(cost.alone.count()), " us a launch");
+  cost.kernel->nanoseconds_per_block =
+      static_cast<float>(1e3 * cost.alone.count() / static_cast<double>(cost.shape.grid.size()));
+  preparer.request({cost.kernel, cost.shape});
+}
+
 bool is_prepared(const Cost* cost) { return cost->kernel->forms() != nullptr || !cost->kernel->is_loaded(); }
 
 bool has_cupti_profile(const Cost* cost) {
@@ -88,11 +101,12 @@ bool has_long_blocks(const Cost* cost) {
   return cost->alone / static_cast<double>(waves) >= kLongBlock;
 }
 
-Terms terms_of(measure::Costs& costs, std::uint64_t stream, const Labels& labels, std::span<const Rule> rules) {
-  if (rules.empty()) return {};
+Terms terms_of(measure::Costs& costs, std::uint64_t stream, const Traits& traits, std::span<const Rule> rules) {
   std::vector<std::string> names;
-  for (const Cost* cost : costs.ranked()) names.push_back(cost->kernel->name());
-  return terms_for(rules, stream, names, labels);
+  for (const Cost* cost : rules.empty() ? std::vector<Cost*>() : costs.ranked()) names.push_back(cost->kernel->name());
+  Terms terms = terms_for(rules, stream, names, traits.labels);
+  if (traits.weight != 0) terms.weight = traits.weight;
+  return terms;
 }
 
 std::optional<plan::Resources> resources_queued(const measure::Probe& probe) {

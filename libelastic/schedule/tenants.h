@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <vector>
 
+#include "launch/preparer.h"
 #include "measure/costs.h"
 #include "measure/cupti.h"
 #include "measure/probe.h"
@@ -14,6 +16,18 @@
 // What a stream's costs say about it as a tenant.
 namespace elastic::schedule {
 
+/// What the program has said about a stream.
+struct Traits {
+  double weight = 0;  ///< 0 leaves it to the rules.
+  Labels labels;
+
+  bool operator==(const Traits&) const = default;
+  bool operator<(const Traits& other) const { return std::tie(weight, labels) < std::tie(other.weight, other.labels); }
+};
+
+/// What a cycle of so many of its launches takes alone.
+measure::GpuTime round_of(const measure::Costs& costs, std::size_t cycle);
+
 /// The kernels that run long enough, on enough blocks, to be worth rewriting; the longest first.
 std::vector<measure::Cost*> long_kernels(measure::Costs& costs);
 
@@ -22,14 +36,15 @@ bool is_in_the_way(measure::Costs& costs);
 /// Once its kernels are vetted.
 bool can_be_confined(measure::Costs& costs);
 
+void request_forms(const measure::Cost& cost, launch::Preparer& preparer);
 bool is_prepared(const measure::Cost* cost);
 bool has_cupti_profile(const measure::Cost* cost);
 
 /// Whether a launch of higher priority would wait noticeably for one of its blocks to end.
 bool has_long_blocks(const measure::Cost* cost);
 
-/// What the user's rules grant the stream.
-Terms terms_of(measure::Costs& costs, std::uint64_t stream, const Labels& labels, std::span<const Rule> rules);
+/// What the program and the user's rules grant the stream.
+Terms terms_of(measure::Costs& costs, std::uint64_t stream, const Traits& traits, std::span<const Rule> rules);
 
 /// The most of each resource that one of the stream's running and next launches asks for; empty if it has none.
 std::optional<plan::Resources> resources_queued(const measure::Probe& probe);

@@ -66,6 +66,11 @@ bool Trials::advance(const measure::Window& window, registry::Clock::duration si
   return running_ || was_running;
 }
 
+plan::Baseline Trials::baseline() const {
+  const plan::Trial& fallback = latest_of(plan::fallback_plan(contest_));
+  return {plan::throughput_of(fallback.progress), fallback.wait};
+}
+
 GpuTime Trials::patience(bool has_reading) const {
   if (contest_.has_guests || done_.empty() || step_.thorough || has_reading)
     return (has_reading && contest_.has_guests ? kPatienceWithGuests : kStarvedAfter) + kStarvedAfterRounds * round_;

@@ -22,6 +22,8 @@ class Trials {
   const std::vector<plan::Trial>& done() const { return done_; }
   bool is_running() const { return running_; }
   const plan::Trial& latest_of(const plan::Plan& plan) const { return plan::latest_of(done_, plan); }
+  /// What the winner had to beat, once the search is over.
+  plan::Baseline baseline() const;
 
   /// Returns whether the plan changed, which calls for a new window. `since_settled` counts from the end of the last
   /// launch that was queued under another plan.

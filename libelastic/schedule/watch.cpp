@@ -49,14 +49,16 @@ std::optional<Clock::duration> Watch::take_turn() {
   const driver::ContextScope scope(context_->handle);
   if (!scope) return kTurn;
   budget_.pass(now_ - before);
+  if (!delegation_ && context_->has_board) delegation_.emplace(context_, services_, budget_);
   if (!failed_ && now_ - enrolled_at_ >= kEnrolEvery) enrol();
   if (const auto collected = failed_ ? Result<>() : collect(); !collected) {
     // Most likely one of the program's kernels has faulted, which the program is about to learn for itself.
     log::info("streams run native from here on: ", collected.error().message);
     failed_ = true;
   }
+  if (delegation_) meet_other_processes();
   choose_rivalries();
-  bool is_measuring = false;
+  bool is_measuring = delegation_ && delegation_->is_measuring();
   for (Rivalry* rivalry : {rivalry_, room_}) {
     if (rivalry == nullptr) continue;
     advance(*rivalry);
@@ -65,7 +67,7 @@ std::optional<Clock::duration> Watch::take_turn() {
   apply();
   const Clock::duration next = std::min<Clock::duration>(is_measuring ? kTurnWhileMeasuring : kTurn, regrow());
   release_idle_for(registry::kAloneAfter);
-  if (failed_ || members_.size() < 2) release_idle_for({});
+  if (failed_ || (members_.size() < 2 && !has_other_processes())) release_idle_for({});
   if (!members_.empty() || !tables_written_) return next;
   context_->watched = failed_;
   return std::nullopt;
@@ -78,7 +80,7 @@ void Watch::enrol() {
   auto recent = services_.registry.streams_since(
       *context_, now_ - (crowded ? Clock::duration(kMakesRoomAfter / 2) : registry::kAloneAfter));
   std::erase_if(recent, [](const auto& stream) { return !stream->is_scheduled(); });
-  if (recent.size() < 2 && members_.empty()) return;
+  if (recent.size() < 2 && members_.empty() && !has_other_processes()) return;
   for (const std::shared_ptr<registry::Stream>& stream : recent) {
     if (members_.contains(stream->id)) continue;
     measure::Probe* probe = take_probe();
@@ -148,6 +150,16 @@ Traits Watch::traits_of(const Member& member) const {
           {services_.registry.journal().name_of(stream.id), stream.ranges | member.ranges_before}};
 }
 
+void Watch::meet_other_processes() {
+  std::vector<Delegation::Member> members;
+  for (const auto& [id, member] : members_) {
+    if (failed_) break;
+    members.push_back({*member.stream, *member.probe, member.finished, member.has_work, member.presence.is_gone(),
+                       traits_of(member)});
+  }
+  delegation_->take_turn(now_, members, tables_written_);
+}
+
 void Watch::choose_rivalries() {
   if (now_ - ranges_taken_at_ >= registry::kAloneAfter) {
     ranges_taken_at_ = now_;
@@ -163,7 +175,7 @@ void Watch::choose_rivalries() {
   Cast equals;
   Cast hosts{.has_guests = true};
   for (const auto& [id, member] : members_) {
-    if (failed_ || member.presence.is_gone()) continue;
+    if (failed_ || is_delegated() || member.presence.is_gone()) continue;
     if (!member.stream->is_outranked()) {
       equals.add(id, traits_of(member));
     } else if (has_guests_ && member.stream->priority == lowest_priority_) {
@@ -226,22 +238,36 @@ plan::Allotment Watch::allotment_between_rivalries(const Member& member) const {
   return allotment;
 }
 
-void Watch::set_pace(Member& member, Role role) {
-  const Pace pace = role.rivalry == nullptr ? Pace{} : role.rivalry->pace(role.tenant);
-  member.is_surveyed = member.is_surveyed || pace.rival.has_value();
+plan::Allotment Watch::allotment_of(const Member& member, Role role, const Envoy* envoy) const {
+  if (envoy != nullptr) return envoy->verdict()->allotment;
+  if (role.rivalry != nullptr) return role.rivalry->plan()[role.tenant];
+  if (const plan::Allotment last = member.stream->allotment;
+      last.leaves_room && member.presence.is_gone() && has_other_processes()) {
+    return last;
+  }
+  // Only native launches make way for another process's guests.
+  return delegation_ && delegation_->has_guests() ? plan::Allotment{} : allotment_between_rivalries(member);
+}
+
+void Watch::set_pace(Member& member, Role role, const Envoy* envoy) {
+  Pace pace = role.rivalry == nullptr ? Pace{} : role.rivalry->pace(role.tenant);
+  if (envoy != nullptr) pace = envoy->pace();
+  member.is_surveyed = member.is_surveyed || pace.rival || (envoy != nullptr && envoy->is_described());
   measure::Probe& probe = *member.probe;
   probe.launches_per_mark = pace.launches_per_mark;
   probe.shallow_launches = pace.shallow_launches;
   probe.rival = pace.rival ? members_.at(*pace.rival).probe : nullptr;
   probe.launches_per_rivals_launch = pace.launches_per_rivals_launch;
   probe.time_between_waits = is_guest(member) ? room_->time_between_waits() : 0us;
+  if (envoy != nullptr && envoy->verdict()->is_guest) probe.time_between_waits = delegation_->time_between_waits();
 }
 
 device::Share Watch::share_of(const Member& member, const plan::Allotment& allotment, bool borrows) const {
   if (!allotment.is_native() && !borrows) return allotment.share;
   // Loop launches that a native stream still has queued take what they can, but must not shut a guest out.
   const std::uint32_t sms = context_->gpu.sms;
-  return member.stream->is_outranked() ? plan::all_but_a_few_sms(sms) : device::whole_gpu(sms);
+  const bool hosts_other_process = delegation_ && delegation_->has_guests();
+  return member.stream->is_outranked() || hosts_other_process ? plan::all_but_a_few_sms(sms) : device::whole_gpu(sms);
 }
 
 bool Watch::runs_long_launch(const Member& member) const {
@@ -264,9 +290,9 @@ void Watch::apply() {
   const Member* borrows = borrower();
   for (auto& [id, member] : members_) {
     const Role role = role_of(id);
-    const plan::Allotment allotment =
-        role.rivalry == nullptr ? allotment_between_rivalries(member) : role.rivalry->plan()[role.tenant];
-    set_pace(member, role);
+    const Envoy* envoy = delegation_ ? delegation_->envoy_of(id) : nullptr;
+    const plan::Allotment allotment = allotment_of(member, role, envoy);
+    set_pace(member, role, envoy);
     member.stream->allotment = allotment;
     if (!member.stream->has_own_size)
       services_.registry.journal().note_share(*member.stream,

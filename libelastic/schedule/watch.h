@@ -8,12 +8,14 @@
 
 #include "measure/probe.h"
 #include "registry/registry.h"
+#include "schedule/delegation.h"
 #include "schedule/presence.h"
 #include "schedule/rivalry.h"
 
 namespace elastic::schedule {
 
-/// Follows the streams of one context, finds out which are busy together, and carries out their rivalry's plan.
+/// Follows the streams of one context, finds out which are busy together, and carries out their rivalry's plan, or
+/// that of the processes which share the GPU.
 /// Everything here needs Registry::lifetimes() held.
 class Watch {
  public:
@@ -51,13 +53,17 @@ class Watch {
   void release_idle_for(registry::Clock::duration idle);
   Result<> collect();
   Traits traits_of(const Member& member) const;
+  bool has_other_processes() const { return delegation_ && !failed_ && delegation_->has_company(now_); }
+  bool is_delegated() const { return delegation_ && delegation_->is_in_force(); }
+  void meet_other_processes();
   void choose_rivalries();
   void enter(Rivalry*& current, Cast cast);
   Role role_of(std::uint64_t stream) const;
   bool is_guest(const Member& member) const { return room_ != nullptr && member.stream->priority < lowest_priority_; }
   void advance(Rivalry& rivalry);
   plan::Allotment allotment_between_rivalries(const Member& member) const;
-  void set_pace(Member& member, Role role);
+  plan::Allotment allotment_of(const Member& member, Role role, const Envoy* envoy) const;
+  void set_pace(Member& member, Role role, const Envoy* envoy);
   device::Share share_of(const Member& member, const plan::Allotment& allotment, bool borrows) const;
   bool runs_long_launch(const Member& member) const;
   const Member* borrower() const;
@@ -83,6 +89,8 @@ class Watch {
   int lowest_priority_ = 0;
   bool has_guests_ = false;
   bool tables_written_ = true;
+
+  std::optional<Delegation> delegation_;
 };
 
 }  // namespace elastic::schedule

@@ -20,6 +20,8 @@ struct Options {
   Policy policy = Policy::automatic;
   Plans plans = Plans::learn;
   bool pm_sampling = false;
+  double weight = 1;  ///< Against other processes, as is the class.
+  LatencyClass latency_class = LatencyClass::throughput;
   std::uint32_t workers = 0;        ///< With `fixed`: physical blocks per launch or slice; 0 fills the GPU.
   std::optional<Mode> mode;         ///< The only elastic mode to use.
   std::uint32_t block_threads = 0;  ///< With `fixed`: physical threads per block; 0 keeps the program's.
@@ -27,7 +29,7 @@ struct Options {
   std::uint32_t copy_mb = 4;        ///< The pieces in which large copies go; 0 keeps them whole.
   std::string report;               ///< With `%p` already replaced; empty for none.
   bool timeline = true;             ///< Whether a report has kernels' times.
-  std::string status_dir;           ///< Where running processes say what they do.
+  std::string status_dir;           ///< Where running processes meet, and say what they do.
   log::Level log = log::Level::warn;
   std::string cache_dir;  ///< Empty if there is nowhere to put one.
   std::uint64_t cache_bytes = std::uint64_t{1} << 30;

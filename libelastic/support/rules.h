@@ -14,6 +14,8 @@ namespace elastic {
 inline constexpr double kLeastWeight = 0.01;
 inline constexpr double kMostWeight = 100;
 
+enum class LatencyClass : std::uint8_t { unset, throughput, latency };
+
 /// One `[[rules]]` table of the settings file. All that it selects by must match.
 struct Rule {
   std::string pattern;  ///< A shell pattern for a kernel's mangled or demangled name; empty for any.

@@ -13,6 +13,7 @@ namespace elastic {
 namespace {
 
 constexpr std::array<std::string_view, 3> kPlansNames = {"learn", "frozen", "fresh"};
+constexpr std::array<std::string_view, 2> kClassNames = {"throughput", "latency"};
 constexpr std::array<std::string_view, 2> kSwitchNames = {"off", "on"};
 constexpr std::array<std::string_view, 6> kLevelNames = {"trace", "debug", "info", "warn", "error", "off"};
 constexpr std::array kRuleModeNames = {name_of(Mode::native), name_of(Mode::loop), name_of(Mode::slice),
@@ -40,6 +41,14 @@ Result<> set_number(std::uint32_t& field, std::string_view value, std::uint32_t 
     return Error{concat("must be a whole number from ", least, " to ", most)};
   }
   field = static_cast<std::uint32_t>(*number);
+  return {};
+}
+
+template <class Field>
+Result<> set_weight(Field& field, std::string_view value) {
+  const std::optional<double> weight = decimal_number(value);
+  if (!(weight >= kLeastWeight && weight <= kMostWeight)) return Error{"must be a number from 0.01 to 100"};
+  field = *weight;
   return {};
 }
 
@@ -86,7 +95,7 @@ Result<> set_cache_size(Options& options, std::string_view value) {
   return result;
 }
 
-constexpr std::array<Setting, 14> kSettings = {{
+constexpr std::array<Setting, 16> kSettings = {{
     {"policy", "How streams get their shares",
      [](Options& options, std::string_view value) {
        return set_choice(options.policy, value, kPolicyNames, Policy::automatic);
@@ -98,6 +107,12 @@ constexpr std::array<Setting, 14> kSettings = {{
     {"pm_sampling", "Whether the GPU's performance counters may be read",
      [](Options& options, std::string_view value) {
        return set_choice(options.pm_sampling, value, kSwitchNames, false);
+     }},
+    {"weight", "This process's weight against others on its GPU",
+     [](Options& options, std::string_view value) { return set_weight(options.weight, value); }},
+    {"class", "Whether other processes leave this one room",
+     [](Options& options, std::string_view value) {
+       return set_choice(options.latency_class, value, kClassNames, LatencyClass::throughput);
      }},
     {"workers", "With `fixed`: physical blocks per launch or slice",
      [](Options& options, std::string_view value) { return set_number(options.workers, value, 0, INT32_MAX); }},
@@ -114,7 +129,7 @@ constexpr std::array<Setting, 14> kSettings = {{
     {"report", "A JSON file to write every two seconds and at exit", set_report},
     {"timeline", "Whether the report times kernels and has a timeline",
      [](Options& options, std::string_view value) { return set_choice(options.timeline, value, kSwitchNames, false); }},
-    {"status_dir", "Where running processes leave their figures for `elastic top`",
+    {"status_dir", "Where running processes meet, and leave their figures for `elastic top`",
      [](Options& options, std::string_view value) { return set_path(options.status_dir, value); }},
     {"log", "The least level of message that goes to stderr", set_log},
     {"cache_dir", "Where compiled kernels are kept",
@@ -133,12 +148,6 @@ Result<> set_stream(Rule& rule, std::string_view value) {
   return rule.stream ? Result<>() : Result<>(Error{"must be a stream's id, as the report gives it"});
 }
 
-Result<> set_weight(Rule& rule, std::string_view value) {
-  rule.weight = decimal_number(value);
-  if (rule.weight >= kLeastWeight && rule.weight <= kMostWeight) return {};
-  return Error{"must be a number from 0.01 to 100"};
-}
-
 Result<> set_cap(Rule& rule, std::string_view value) {
   const bool is_percentage = value.ends_with('%');
   rule.cap = decimal_number(is_percentage ? trimmed(value.substr(0, value.size() - 1)) : value);
@@ -154,7 +163,7 @@ constexpr std::array<RuleKey, 7> kRuleKeys = {{
     {"range", set_pattern<&Rule::range>},
     {"mode",
      [](Rule& rule, std::string_view value) { return set_choice(rule.mode, value, kRuleModeNames, Mode::native); }},
-    {"weight", set_weight},
+    {"weight", [](Rule& rule, std::string_view value) { return set_weight(rule.weight, value); }},
     {"cap", set_cap},
 }};
 

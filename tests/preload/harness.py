@@ -125,6 +125,16 @@ class PreloadTest(unittest.TestCase):
         }
         return {name: str(value) for name, value in values.items()}
 
+    def start(
+        self, command: Sequence[object], settings: Settings, preload: Sequence[Path] = (LIBRARY,)
+    ) -> tuple[Run, "subprocess.Popen[bytes]"]:
+        run = Run(self.new_folder())
+        environment = self.environment(run.folder, settings, preload)
+        with (run.folder / "stdout").open("w") as stdout, (run.folder / "stderr").open("w") as stderr:
+            return run, subprocess.Popen(
+                list(map(str, command)), stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, env=environment
+            )
+
     def execute(
         self,
         command: Sequence[object],
@@ -133,12 +143,7 @@ class PreloadTest(unittest.TestCase):
         until: Callable[[Run], bool] | None = None,
     ) -> Run:
         """With `until`, the program's standard input stays open until that holds."""
-        run = Run(self.new_folder())
-        environment = self.environment(run.folder, settings, preload)
-        with (run.folder / "stdout").open("w") as stdout, (run.folder / "stderr").open("w") as stderr:
-            process = subprocess.Popen(
-                list(map(str, command)), stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, env=environment
-            )
+        run, process = self.start(command, settings, preload)
         with process:
             try:
                 deadline = time.monotonic() + DEADLINE_SECONDS

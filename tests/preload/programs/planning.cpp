@@ -37,6 +37,20 @@ SCENARIO(rivals) {
   check(cuCtxSynchronize());
 }
 
+/// A busy stream for each of `kernels`, whose GPU keeps the host's time, as those of other processes do.
+SCENARIO(tenant) {
+  open_device(number_option("device", 0));
+  const Code code;
+  std::vector<BusyStream> streams = busy_streams(code, option("kernels"));
+  for (auto reached = std::chrono::steady_clock::now(); !is_told_to_stop();) {
+    for (BusyStream& stream : streams) stream.top_up();
+    const auto passed = std::chrono::floor<std::chrono::microseconds>(std::chrono::steady_clock::now() - reached);
+    check(fakePassTime(passed.count()));
+    reached += passed;
+  }
+  check(cuCtxSynchronize());
+}
+
 /// Two streams compete, and the first then queues a great deal just before a stream of higher priority comes. With
 /// the option `copies`, that stream comes first, and only copies.
 SCENARIO(outranked) {

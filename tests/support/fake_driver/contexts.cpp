@@ -47,7 +47,9 @@ Context& named_or_current(CUcontext handle) {
   return handle == nullptr ? current_context() : all<Context>().at(handle);
 }
 
-int attribute_of(CUdevice_attribute attribute) {
+int attribute_of(int attribute) {
+  // Headers before CUDA 12.3 lack its name.
+  constexpr int kMpsEnabled = 133;
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return 9;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return 0;
@@ -58,6 +60,7 @@ int attribute_of(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: return kMostSharedBytes + 1024;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return kMostSharedBytes;
     case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK: return 1024;
+    case kMpsEnabled: return setting("FAKE_CUDA_MPS", 0);
     default: throw Failure{CUDA_ERROR_INVALID_VALUE};
   }
 }

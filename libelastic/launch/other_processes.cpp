@@ -1,0 +1,35 @@
+#include "launch/other_processes.h"
+
+#include "peers/board.h"
+#include "support/log.h"
+#include "support/user_text.h"
+
+namespace elastic::launch {
+namespace {
+
+void open_board(const Options& options, registry::Context& context) {
+  if (!options.loading.is_preloaded) return;
+  if (!context.gpu.is_under_mps) {
+    log::info("nothing is resized for other processes: without MPS, CUDA never runs their kernels beside ours");
+    return;
+  }
+  auto board = peers::Board::open(options.status_dir, context.gpu.uuid, context.gpu.sms);
+  if (!board) {
+    log::warn_once("peers", printable(concat("nothing is resized for other processes: ", board.error().message)));
+    return;
+  }
+  context.board = *std::move(board);
+  context.has_board = true;
+}
+
+}  // namespace
+
+bool meets_other_process(const Options& options, registry::Context& context, registry::Clock::time_point now) {
+  std::call_once(context.board_sought, [&] { open_board(options, context); });
+  context.sought_processes_at.store(now, std::memory_order_relaxed);
+  if (!context.board) return false;
+  context.board->note_launch(now);
+  return context.board->has_other_launched(now, registry::kAloneAfter);
+}
+
+}  // namespace elastic::launch

@@ -1,0 +1,153 @@
+#include "peers/board.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <functional>
+
+#include "support/file_descriptor.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace elastic::peers {
+namespace {
+
+using Word = std::atomic<std::uint64_t>;
+static_assert(Word::is_always_lock_free);
+
+constexpr auto kRelaxed = std::memory_order_relaxed;
+constexpr std::chrono::seconds kAbandonedAfter{1};
+constexpr std::uint64_t kMagic = 0x656c'6173'0000'0000;
+
+constexpr std::size_t words_in(std::size_t bytes) { return (bytes + sizeof(Word) - 1) / sizeof(Word); }
+
+std::uint64_t ticks_of(Clock::time_point moment) { return moment.time_since_epoch().count(); }
+
+/// In either direction, for any word: another process may have read the clock later, or have another.
+bool is_near(std::uint64_t ticks, Clock::time_point now, Clock::duration within) {
+  return ticks != 0 && std::min(ticks - ticks_of(now), ticks_of(now) - ticks) < std::uint64_t(within.count());
+}
+
+std::uint64_t draw_name(const void* own) {
+  const std::string seed = concat(::getpid(), ' ', ticks_of(Clock::now()), ' ', reinterpret_cast<std::uintptr_t>(own));
+  return std::hash<std::string>()(seed) | 1;
+}
+
+Result<void*> map_file(const std::string& path, std::size_t bytes) {
+  const FileDescriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600));
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) return system_error("open", path);
+  if (auto trusted = check_trust(status, path); !trusted) return trusted.error();
+  if (!S_ISREG(status.st_mode) || (status.st_size != 0 && static_cast<std::size_t>(status.st_size) != bytes))
+    return Error{concat(path, " is not libelastic's")};
+  if (!fits_file_size_limit(bytes)) return Error{concat(path, " would be larger than `ulimit -f` allows")};
+  // The size comes in one step, for others to see. A page that a full file system could not supply would be a signal.
+  const auto size = static_cast<off_t>(bytes);
+  if (::ftruncate(file.get(), size) != 0 || (::fallocate(file.get(), 0, 0, size) != 0 && errno != EOPNOTSUPP))
+    return system_error("grow", path);
+  void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (memory == MAP_FAILED) return system_error("map", path);
+  return memory;
+}
+
+}  // namespace
+
+struct alignas(64) Board::Place {
+  Word owner;
+  Word used_at;
+  Word bytes;
+  std::array<Word, words_in(kMostMessageBytes)> words;
+};
+
+/// All zeros is how it begins, so nobody sets it up.
+struct Board::Memory {
+  Word layout;
+  Word last_to_launch;
+  Word last_launch;
+  Word last_launch_by_another;
+  std::array<Place, kMostProcesses> places;
+};
+
+Result<std::unique_ptr<Board>> Board::open(const std::string& folder, const std::string& gpu_uuid, std::uint32_t sms) {
+  const Result<std::string> checked = open_private_folder(folder);
+  if (!checked) return checked.error();
+  const std::string path = concat(*checked, '/', gpu_uuid, '-', sms, ".v", kVersion);
+  const Result<void*> memory = map_file(path, sizeof(Memory));
+  if (!memory) return memory.error();
+  std::unique_ptr<Board> board(new Board(static_cast<Memory*>(*memory), sms));
+  constexpr std::uint64_t kLayout = kMagic + sizeof(Memory);
+  if (std::uint64_t found = 0; !board->memory_->layout.compare_exchange_strong(found, kLayout) && found != kLayout)
+    return Error{concat(path, " is not libelastic's")};
+  return board;
+}
+
+Board::Board(Memory* memory, std::uint32_t sms)
+    : memory_(memory), sms_(sms), own_name_(draw_name(this)), last_read_(kMostProcesses) {}
+
+Board::~Board() {
+  leave();
+  ::munmap(memory_, sizeof(Memory));
+}
+
+void Board::note_launch(Clock::time_point now) {
+  if (memory_->last_to_launch.exchange(own_name_) != own_name_)
+    memory_->last_launch_by_another = memory_->last_launch.load();
+  memory_->last_launch = ticks_of(now);
+}
+
+bool Board::has_other_launched(Clock::time_point now, Clock::duration within) const {
+  const bool was_last = memory_->last_to_launch == own_name_;
+  return is_near(was_last ? memory_->last_launch_by_another : memory_->last_launch, now, within);
+}
+
+Board::Place* Board::take_place(Clock::time_point now) {
+  for (Place& place : memory_->places) {
+    std::uint64_t owner = place.owner;
+    const bool is_free = owner == 0 || !is_near(place.used_at, now, kAbandonedAfter);
+    if (is_free && place.owner.compare_exchange_strong(owner, own_name_)) return &place;
+  }
+  return nullptr;
+}
+
+bool Board::post(const Message& message) {
+  const Clock::time_point now = message.sender.written;
+  if (own_place_ == nullptr || own_place_->owner != own_name_) own_place_ = take_place(now);
+  if (own_place_ == nullptr) return false;
+  own_place_->used_at = ticks_of(now);
+  const std::string bytes = encode(message);
+  std::vector<std::uint64_t> words(words_in(bytes.size()));
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  for (std::size_t i = 0; i < words.size(); ++i) own_place_->words.at(i).store(words[i], kRelaxed);
+  own_place_->bytes = bytes.size();
+  return true;
+}
+
+void Board::leave() {
+  if (std::uint64_t owner = own_name_; own_place_ != nullptr) own_place_->owner.compare_exchange_strong(owner, 0);
+  own_place_ = nullptr;
+}
+
+std::vector<Message> Board::read(Clock::time_point now) {
+  std::vector<Message> messages;
+  std::vector<std::uint64_t> words;
+  for (std::size_t index = 0; index < kMostProcesses; ++index) {
+    const Place& place = memory_->places[index];
+    const std::uint64_t owner = place.owner;
+    if (owner == 0 || owner == own_name_ || !is_near(place.used_at, now, kSilentAfter)) continue;
+    const std::size_t bytes = std::min<std::uint64_t>(place.bytes, kMostMessageBytes);
+    words.resize(words_in(bytes));
+    for (std::size_t i = 0; i < words.size(); ++i) words[i] = place.words[i].load(kRelaxed);
+    std::optional<Message>& last = last_read_[index];
+    if (auto message = decode({reinterpret_cast<const char*>(words.data()), bytes}, sms_)) last = std::move(message);
+    if (last && last->sender.process == owner && is_near(ticks_of(last->sender.written), now, kSilentAfter))
+      messages.push_back(*last);
+  }
+  return messages;
+}
+
+}  // namespace elastic::peers

@@ -1,0 +1,194 @@
+#include "schedule/delegation.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "measure/tenant.h"
+#include "support/log.h"
+
+namespace elastic::schedule {
+namespace {
+
+using peers::Message;
+using peers::Verdict;
+using registry::Clock;
+
+constexpr std::size_t kMostCouncils = 64;
+
+plan::Plan plan_of(const peers::Ruling& ruling) {
+  plan::Plan plan;
+  for (const Verdict& verdict : ruling.verdicts) plan.push_back(verdict.allotment);
+  return plan;
+}
+
+}  // namespace
+
+Delegation::Delegation(std::shared_ptr<registry::Context> context, const Services& services, Budget& budget)
+    : context_(std::move(context)),
+      services_(services),
+      board_(*context_->board),
+      setting_{context_->gpu.name, measure::contest_on(context_->gpu), plan::formula_of(services.options.policy),
+               services.plans, budget},
+      sender_{.process = board_.own_name(),
+              .weight = services.options.weight,
+              .is_urgent = services.options.latency_class == LatencyClass::latency,
+              .is_frozen = services.plans.is_frozen()} {}
+
+bool Delegation::has_company(Clock::time_point now) const {
+  return has_heard_others_ || board_.has_other_launched(now, registry::kAloneAfter);
+}
+
+bool Delegation::is_measuring() const {
+  return is_in_force_ && (ruling_.stage == peers::Stage::surveying || ruling_.stage == peers::Stage::trying);
+}
+
+bool Delegation::has_guests() const { return std::ranges::any_of(ruling_.verdicts, &Verdict::is_guest); }
+
+const Envoy* Delegation::envoy_of(std::uint64_t stream) const {
+  const auto found = envoys_.find(stream);
+  return found != envoys_.end() && found->second.verdict() ? &found->second : nullptr;
+}
+
+std::chrono::microseconds Delegation::time_between_waits() const {
+  if (ruling_.stage == peers::Stage::trying) return kBetweenWaitsOnTrial;
+  return plan::is_native(plan_of(ruling_)) ? std::chrono::microseconds(0) : kBetweenWaits;
+}
+
+void Delegation::take_turn(Clock::time_point now, const std::vector<Member>& members, bool tables_written) {
+  now_ = now;
+  if (members.empty() || !has_company(now)) return leave();
+  // The others have chosen a new leader meanwhile.
+  if (now - sender_.written >= peers::kSilentAfter) sender_.since = now;
+  sender_.written = now;
+  std::vector<Message> messages = board_.read(now);
+  has_heard_others_ = !messages.empty();
+  Message& own = messages.emplace_back(gather(members, tables_written));
+  const Message& leader = *std::ranges::min_element(
+      messages, {}, [](const Message& message) { return std::pair(message.sender.since, message.sender.process); });
+  if (&leader == &own) {
+    own.ruling = lead(messages);
+  } else {
+    convene({});
+  }
+  if (!board_.post(own)) {
+    log::warn_once("peers", concat("only ", peers::kMostProcesses, " processes on a GPU are planned together"));
+    return leave();
+  }
+  follow(leader.ruling, messages);
+  const auto with_work = std::ranges::count_if(ruling_.verdicts, [&](const Verdict& verdict) {
+    const peers::Stream* stream = peers::find(messages, verdict.name);
+    return verdict.is_guest || (stream != nullptr && stream->has_work);
+  });
+  for (const Member& member : members) {
+    if (const auto found = envoys_.find(member.stream.id); found != envoys_.end())
+      found->second.advance(now, with_work >= 2, member.traits);
+  }
+}
+
+Message Delegation::gather(const std::vector<Member>& members, bool tables_written) {
+  std::erase_if(envoys_, [&](const auto& entry) {
+    return std::ranges::none_of(members, [&](const Member& member) { return member.stream.id == entry.first; });
+  });
+  const Clock::time_point seen = Clock::now();
+  for (const Member& member : members) {
+    if (!member.finished.empty() && member.finished.back().marked) host_time_.see(member.finished.back().end, seen);
+  }
+  Message message{sender_};
+  for (const Member& member : members) {
+    if (!envoys_.contains(member.stream.id) && (member.is_gone || !make_room_for_envoy())) continue;
+    Envoy& envoy = envoys_.try_emplace(member.stream.id, member.stream.id, context_, services_).first->second;
+    for (measure::Note note : member.finished) {
+      note.begin = host_time_.of(note.begin);
+      note.end = host_time_.of(note.end);
+      envoy.add(note, tables_written);
+    }
+    envoy.see_queue(member.probe);
+    peers::Stream& report = envoy.report();
+    report.priority = member.stream.priority;
+    report.is_outranked = member.stream.is_outranked();
+    report.is_gone = member.is_gone;
+    report.has_work = member.has_work;
+  }
+  for (auto& [id, envoy] : envoys_) message.streams.push_back(envoy.report());
+  return message;
+}
+
+bool Delegation::make_room_for_envoy() {
+  if (envoys_.size() < peers::kMostStreams) return true;
+  const auto idle = std::ranges::find_if(envoys_, [](auto& entry) { return entry.second.report().is_gone; });
+  if (idle == envoys_.end()) return false;
+  envoys_.erase(idle);
+  return true;
+}
+
+peers::Ruling Delegation::lead(const std::vector<Message>& messages) {
+  convene(Assembly::of(messages));
+  return council_ == nullptr ? peers::Ruling() : council_->advance(now_, messages);
+}
+
+/// An assembly without tenants has no council.
+void Delegation::convene(const Assembly& assembly) {
+  if (council_ != nullptr && council_->assembly() == assembly) return;
+  if (council_ != nullptr) std::exchange(council_, nullptr)->suspend(now_);
+  if (assembly.tenants.empty()) return;
+  if (councils_.size() == kMostCouncils && !councils_.contains(assembly)) councils_.erase(councils_.begin());
+  council_ = &councils_.try_emplace(assembly, assembly, setting_).first->second;
+  council_->resume(now_);
+}
+
+void Delegation::follow(peers::Ruling ruling, const std::vector<Message>& messages) {
+  is_in_force_ = false;
+  for (auto& [id, envoy] : envoys_) {
+    const auto found = std::ranges::find(ruling.verdicts, peers::Name{sender_.process, id}, &Verdict::name);
+    envoy.follow(found == ruling.verdicts.end() ? std::nullopt : std::optional(*found), ruling.stage);
+    is_in_force_ = is_in_force_ || envoy.verdict();
+  }
+  if (ruling.stage != peers::Stage::surveying) rivals_marks_.clear();
+  for (const Verdict& verdict : ruling.verdicts) {
+    const peers::Stream* rival = peers::find(messages, verdict.name);
+    if (ruling.stage != peers::Stage::surveying || rival == nullptr) continue;
+    for (const peers::Mark& mark : rivals_marks_[verdict.name].take_new(*rival)) {
+      for (auto& [id, envoy] : envoys_) {
+        if (verdict.name != peers::Name{sender_.process, id}) envoy.add_rivals(mark);
+      }
+    }
+  }
+  if (is_in_force_) record(ruling);
+  ruling_ = std::move(ruling);
+}
+
+/// For the log and the report.
+void Delegation::record(const peers::Ruling& ruling) {
+  registry::Journal& journal = services_.registry.journal();
+  std::vector<std::uint64_t> own;
+  std::set<std::uint64_t> processes;
+  for (const Verdict& verdict : ruling.verdicts) {
+    processes.insert(verdict.name.process);
+    if (verdict.name.process != sender_.process) continue;
+    own.push_back(verdict.name.stream);
+    const auto before = std::ranges::find(ruling_.verdicts, verdict.name, &Verdict::name);
+    if (before != ruling_.verdicts.end() && before->progress != verdict.progress)
+      journal.note_progress({verdict.name.stream}, {verdict.progress});
+  }
+  if (ruling.stage != peers::Stage::settled) {
+    if (ruling.stage != peers::Stage::resting) recorded_plan_.clear();
+    return;
+  }
+  // Streams that pause often leave a settled plan and come back to it.
+  if (ruling_.stage == peers::Stage::settled || recorded_plan_ == plan_of(ruling)) return;
+  recorded_plan_ = plan_of(ruling);
+  const std::string plan = plan::describe(recorded_plan_);
+  log::info("plan for ", ruling.verdicts.size(), " streams of ", processes.size(), " processes: ", plan);
+  journal.note_decision(std::move(own), "settled on " + plan,
+                        concat("it is the plan of ", processes.size(), " processes that share the GPU"));
+}
+
+void Delegation::leave() {
+  convene({});
+  follow({}, {});
+  board_.leave();
+  has_heard_others_ = false;
+}
+
+}  // namespace elastic::schedule

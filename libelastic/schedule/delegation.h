@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "peers/board.h"
+#include "schedule/council.h"
+#include "schedule/envoy.h"
+#include "schedule/host_time.h"
+
+namespace elastic::schedule {
+
+/// One context's dealings with the other processes on its GPU: it posts what its streams do, and follows the leader's
+/// ruling. While it has been there longest, it is the leader.
+class Delegation {
+ public:
+  /// One of the context's streams, as its watch sees it.
+  struct Member {
+    const registry::Stream& stream;
+    const measure::Probe& probe;
+    std::span<const measure::Note> finished;
+    bool has_work;
+    bool is_gone;
+    Traits traits;
+  };
+
+  /// The context must have a board.
+  Delegation(std::shared_ptr<registry::Context> context, const Services& services, Budget& budget);
+  Delegation(const Delegation&) = delete;
+  Delegation& operator=(const Delegation&) = delete;
+
+  /// Whether another process has launched within the last second, or still has work.
+  bool has_company(registry::Clock::time_point now) const;
+
+  void take_turn(registry::Clock::time_point now, const std::vector<Member>& members, bool tables_written);
+
+  /// Whether the context's streams are planned together with another process's.
+  bool is_in_force() const { return is_in_force_; }
+  bool is_measuring() const;
+  /// Whether the ruling has any, in whichever process.
+  bool has_guests() const;
+  /// Null for a stream that the ruling does not name.
+  const Envoy* envoy_of(std::uint64_t stream) const;
+  std::chrono::microseconds time_between_waits() const;
+
+ private:
+  peers::Message gather(const std::vector<Member>& members, bool tables_written);
+  bool make_room_for_envoy();
+  peers::Ruling lead(const std::vector<peers::Message>& messages);
+  void convene(const Assembly& assembly);
+  void follow(peers::Ruling ruling, const std::vector<peers::Message>& messages);
+  void record(const peers::Ruling& ruling);
+  void leave();
+
+  std::shared_ptr<registry::Context> context_;
+  const Services& services_;
+  peers::Board& board_;
+  Council::Setting setting_;
+  peers::Sender sender_;
+  HostTime host_time_;
+  registry::Clock::time_point now_;
+  bool has_heard_others_ = false;
+
+  std::map<std::uint64_t, Envoy> envoys_;
+  peers::Ruling ruling_;
+  std::map<peers::Name, peers::MarkReader> rivals_marks_;
+  bool is_in_force_ = false;
+  plan::Plan recorded_plan_;
+
+  std::map<Assembly, Council> councils_;
+  Council* council_ = nullptr;
+};
+
+}  // namespace elastic::schedule

@@ -1,0 +1,149 @@
+#include "schedule/envoy.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "measure/tenant.h"
+
+namespace elastic::schedule {
+namespace {
+
+// In the survey, the marks of all other streams stand for one, which tells when this one's turns began.
+constexpr std::size_t kOwn = 0;
+constexpr std::size_t kRivals = 1;
+
+// A stream may get a new envoy, whose descriptions must not be taken for the last one's.
+constinit std::atomic<std::uint32_t> descriptions{0};
+
+}  // namespace
+
+Envoy::Envoy(std::uint64_t stream, std::shared_ptr<registry::Context> context, const Services& services)
+    : context_(std::move(context)),
+      services_(services),
+      report_{.id = stream, .wants_survey = true},
+      recollection_(services.plans, context_->gpu, plan::Record::Kind::stream) {}
+
+Envoy::~Envoy() {
+  if (study_) study_->interrupt();
+}
+
+Pace Envoy::pace() const {
+  if (ruled_ == peers::Stage::surveying) return {.launches_per_mark = 1};
+  if (surveyed_.empty()) return {};
+  return Pace::of(surveyed_.front().costs.mean(), ruled_ == peers::Stage::trying || study_.has_value());
+}
+
+void Envoy::add(const measure::Note& note, bool tables_written) {
+  if (!verdict_) return;
+  if (survey_) survey_->add(kOwn, note);
+  if (study_) study_->add(0, note);
+  ++next_mark_.launches;
+  if (stage_ == Stage::described) {
+    const std::optional<measure::GpuTime> cost = costs().of(note);
+    next_mark_.work += cost ? *cost : costs().mean();
+    if (!cost) ++next_mark_.unknown_launches;
+  }
+  next_mark_.counts =
+      next_mark_.counts && tables_written && !note.after_gap && note.allotment.serves(verdict_->allotment);
+  if (!note.marked) return;
+  next_mark_.end = note.end;
+  next_mark_.allotment = verdict_->allotment;
+  if (note.timed) next_mark_.wait = std::max(note.end - note.begin, peers::Time(0));
+  report_.add(std::exchange(next_mark_, {.counts = true}));
+}
+
+void Envoy::add_rivals(const peers::Mark& mark) {
+  if (survey_) survey_->add(kRivals, {.marked = true, .end = mark.end});
+}
+
+void Envoy::see_queue(const measure::Probe& probe) {
+  if (const auto asked = stage_ == Stage::described ? resources_queued(probe) : std::nullopt)
+    report_.description.tenant.queued = *asked;
+}
+
+void Envoy::follow(const std::optional<peers::Verdict>& verdict, peers::Stage stage) {
+  ruled_ = verdict ? stage : peers::Stage::resting;
+  if (!verdict || !verdict_) next_mark_ = {};
+  if (verdict && (!verdict_ || verdict->allotment != verdict_->allotment)) {
+    // The launch that is running has begun under another.
+    next_mark_.counts = false;
+    if (stage_ == Stage::described) record_share(costs(), verdict->allotment);
+  }
+  verdict_ = verdict;
+  if (!verdict && study_) study_->interrupt();
+  if (verdict && stage_ == Stage::described && verdict->doubted == report_.description.serial) {
+    recollection_.distrust();
+    forget();
+  }
+  const bool is_surveyed = ruled_ == peers::Stage::surveying && stage_ == Stage::unknown && !verdict->is_guest;
+  if (!is_surveyed) survey_.reset();
+  if (is_surveyed && !survey_) survey_.emplace(2);
+}
+
+void Envoy::advance(registry::Clock::time_point now, bool is_contended, const Traits& traits) {
+  if (stage_ == Stage::described && traits != traits_) forget();
+  if (survey_) advance_survey(is_contended, traits);
+  if (stage_ == Stage::recalling) advance_recalling();
+  if (stage_ == Stage::preparing && verdict_) advance_preparing(now);
+  report_.wants_survey = stage_ == Stage::unknown;
+}
+
+measure::GpuTime Envoy::round() const { return round_of(surveyed_.front().costs, surveyed_.front().cycle); }
+
+void Envoy::advance_survey(bool is_contended, const Traits& traits) {
+  survey_->sample(is_contended);
+  if (!survey_->is_complete() && !survey_->is_hopeless()) return;
+  if (survey_->is_complete() && survey_->found_competition()) {
+    surveyed_ = {{std::move(survey_->costs()[kOwn]), survey_->cycle_of(kOwn).value_or(1)}};
+    traits_ = traits;
+    recollection_.ask(surveyed_, true);
+    stage_ = Stage::recalling;
+  }
+  survey_.reset();
+}
+
+void Envoy::advance_recalling() {
+  if (!recollection_.is_answered()) return;
+  recollection_.trust();
+  recollection_.restore(surveyed_);
+  record_stream(costs(), report_.id);
+  // Launches cannot take turns across processes, so only CUPTI can improve on the survey's times.
+  if (!recollection_.record() && !services_.plans.is_frozen())
+    study_.emplace(*context_, services_, surveyed_, round(), Study::Wanted{.profile = true});
+  stage_ = Stage::preparing;
+}
+
+void Envoy::advance_preparing(registry::Clock::time_point now) {
+  if (study_) study_->advance(now);
+  if (study_ && study_->is_over()) study_.reset();
+  const std::vector<measure::Cost*> kernels = long_kernels(costs());
+  for (const measure::Cost* cost : kernels) {
+    if (!cost->kernel->requested) request_forms(*cost, services_.preparer);
+  }
+  if (!study_ && std::ranges::all_of(kernels, is_prepared)) describe();
+}
+
+void Envoy::describe() {
+  for (const measure::Cost* cost : long_kernels(costs())) request_forms(*cost, services_.preparer);
+  peers::Description& description = report_.description;
+  description = {.serial = ++descriptions,
+                 .tenant = describe_tenant(costs()),
+                 .cycle = static_cast<std::uint32_t>(surveyed_.front().cycle),
+                 .round = round()};
+  description.tenant.terms = terms_of(costs(), report_.id, traits_, services_.options.rules);
+  recollection_.key().copy(description.kernels.data(), description.kernels.size());
+  if (!recollection_.record() && !services_.plans.is_frozen())
+    recollection_.learn(surveyed_, {.tenants = {description.tenant}}, {plan::Plan(1), false, {1}}, {});
+  next_mark_ = {};
+  stage_ = Stage::described;
+}
+
+void Envoy::forget() {
+  recollection_.forget_question();
+  surveyed_.clear();
+  report_.description = {};
+  stage_ = Stage::unknown;
+}
+
+}  // namespace elastic::schedule

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "measure/probe.h"
+#include "peers/message.h"
+#include "schedule/pace.h"
+#include "schedule/recollection.h"
+#include "schedule/services.h"
+#include "schedule/study.h"
+#include "schedule/survey.h"
+#include "schedule/tenants.h"
+
+namespace elastic::schedule {
+
+/// Speaks for one stream to the other processes: surveys it when the leader says so, prepares its kernels, describes it,
+/// and reports its progress. What it knows holds whoever the stream meets, until the leader doubts it.
+class Envoy {
+ public:
+  Envoy(std::uint64_t stream, std::shared_ptr<registry::Context> context, const Services& services);
+  Envoy(const Envoy&) = delete;
+  Envoy& operator=(const Envoy&) = delete;
+  ~Envoy();
+
+  peers::Stream& report() { return report_; }
+  /// Empty while it is not planned together with a stream of another process.
+  const std::optional<peers::Verdict>& verdict() const { return verdict_; }
+  bool is_described() const { return stage_ == Stage::described; }
+  Pace pace() const;
+
+  /// The note's times are the host's. `tables_written` says whether the device has the verdict's share.
+  void add(const measure::Note& note, bool tables_written);
+  void add_rivals(const peers::Mark& mark);
+  void see_queue(const measure::Probe& probe);
+
+  void follow(const std::optional<peers::Verdict>& verdict, peers::Stage stage);
+  void advance(registry::Clock::time_point now, bool is_contended, const Traits& traits);
+
+ private:
+  enum class Stage : std::uint8_t { unknown, recalling, preparing, described };
+
+  measure::Costs& costs() { return surveyed_.front().costs; }
+  measure::GpuTime round() const;
+  void advance_survey(bool is_contended, const Traits& traits);
+  void advance_recalling();
+  void advance_preparing(registry::Clock::time_point now);
+  void describe();
+  void forget();
+
+  std::shared_ptr<registry::Context> context_;
+  const Services& services_;
+  peers::Stream report_;
+  peers::Mark next_mark_;
+  std::optional<peers::Verdict> verdict_;
+  peers::Stage ruled_ = peers::Stage::resting;
+
+  Stage stage_ = Stage::unknown;
+  std::optional<Survey> survey_;
+  std::vector<Surveyed> surveyed_;  ///< Just the one, once it is.
+  Traits traits_;
+  Recollection recollection_;
+  std::optional<Study> study_;
+};
+
+}  // namespace elastic::schedule

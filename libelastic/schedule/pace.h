@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "measure/note.h"
+
+namespace elastic::schedule {
+
+inline constexpr measure::GpuTime kCostOfMark{2};
+inline constexpr std::chrono::microseconds kBetweenWaitsOnTrial{200};
+inline constexpr std::chrono::milliseconds kBetweenWaits{10};
+
+/// How closely a tenant is followed.
+struct Pace {
+  std::uint32_t launches_per_mark = 32;
+  std::uint32_t shallow_launches = 0;
+  std::optional<std::uint64_t> rival;  ///< The stream by whose queue its own is judged.
+  float launches_per_rivals_launch = 0;
+
+  /// For a stream whose launches take this long, in the mean.
+  static Pace of(measure::GpuTime launch, bool looks_closely) {
+    constexpr measure::GpuTime kWorkPerCloseMark{200};
+    constexpr measure::GpuTime kWorkPerMark{600};
+    // The most work that is queued at a fixed size, and so the most that runs slowly after a partner has left.
+    constexpr std::chrono::milliseconds kShallowQueue{20};
+    const auto launches_in = [launch](measure::GpuTime work, double most) {
+      return static_cast<std::uint32_t>(std::min(work / launch, most));
+    };
+    return {std::max(1U, launches_in(looks_closely ? kWorkPerCloseMark : kWorkPerMark, 64)),
+            launches_in(kShallowQueue, 1024)};
+  }
+};
+
+}  // namespace elastic::schedule

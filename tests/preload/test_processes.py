@@ -1,0 +1,157 @@
+"""Processes that share one GPU. On the fake driver they do not slow each other, so `auto` finds nothing to gain."""
+
+import json
+import random
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from harness import BUILD, DEADLINE_SECONDS, FATBIN, INPUTS, PreloadTest, Run, Settings, has_settled
+
+EQUAL = {"ELASTIC_POLICY": "equal"}
+STEADY = 20
+
+
+@dataclass
+class Tenant:
+    run: Run
+    process: "subprocess.Popen[bytes]"
+
+    def holds(self, percent: int) -> bool:
+        return [each.get("percent_held", 100) for each in self.run.launches[-STEADY:]] == [percent] * STEADY
+
+    def has_logged(self, text: str) -> bool:
+        return any(text in line for line in self.run.messages)
+
+    def finish(self) -> Run:
+        self.process.communicate(timeout=DEADLINE_SECONDS)
+        self.run.status = self.process.returncode
+        return self.run
+
+    def kill(self) -> None:
+        with self.process:
+            self.process.kill()
+
+
+class ProcessesTest(PreloadTest):
+    def setUp(self) -> None:
+        self.meeting = self.new_folder()
+
+    def tenant(self, kernels: str, settings: Settings, **options: object) -> Tenant:
+        words = [f"{name}={value}" for name, value in {"image": FATBIN, "grid": 40000, **options}.items()]
+        shared = {"ELASTIC_STATUS_DIR": self.meeting, "FAKE_CUDA_MPS": 1, **settings}
+        tenant = Tenant(*self.start([INPUTS / "scenarios", "tenant", f"kernels={kernels}", *words], shared))
+        self.addCleanup(tenant.kill)
+        return tenant
+
+    def wait_until(self, holds: Callable[[], object]) -> None:
+        deadline = time.monotonic() + DEADLINE_SECONDS
+        while not holds():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.1)
+
+    def halves(self) -> tuple[Tenant, Tenant]:
+        first = self.tenant("arithmetic", EQUAL)
+        self.wait_until(lambda: first.holds(100))
+        second = self.tenant("bandwidth", EQUAL)
+        self.wait_until(lambda: first.holds(50) and second.holds(50))
+        return first, second
+
+    def test_a_formula_divides_the_gpu_and_top_shows_both(self) -> None:
+        def shown() -> dict[int, list[float]]:
+            command = [BUILD / "bin/elastic", "top", "--json"]
+            top = subprocess.run(command, env={"ELASTIC_STATUS_DIR": self.meeting}, capture_output=True, check=True)
+            return {
+                process["pid"]: [(stream["share"] or {}).get("of_gpu") for stream in process["streams"]]
+                for process in json.loads(top.stdout)["processes"]
+            }
+
+        tenants = self.halves()
+        self.wait_until(lambda: shown() == {tenant.process.pid: [0.5] for tenant in tenants})
+        for tenant in tenants:
+            self.assert_right(tenant.finish())
+
+    def test_weights_are_by_process(self) -> None:
+        heavy = self.tenant("arithmetic", {**EQUAL, "ELASTIC_WEIGHT": 6})
+        light = self.tenant("bandwidth,arithmetic_too", {**EQUAL, "ELASTIC_WEIGHT": 2})
+        self.wait_until(lambda: heavy.holds(75) and light.holds(12))
+        self.assert_right(light.finish())
+
+    def test_auto_tries_plans_in_both_and_settles(self) -> None:
+        tenants = [self.tenant(kernel, {"ELASTIC_LOG": "info"}) for kernel in ("arithmetic", "bandwidth")]
+        self.wait_until(lambda: all(has_settled(each.run) and "loop" in each.run.modes for each in tenants))
+        for tenant in tenants:
+            self.assertTrue(tenant.has_logged("plan for 2 streams of 2 processes"))
+            self.assert_each_ran_once(tenant.finish())
+
+    def test_the_share_of_one_that_is_stopped_or_killed_goes_to_the_other(self) -> None:
+        first, second = self.halves()
+        for stopped, other in ((first, second), (second, first)):
+            stopped.process.send_signal(signal.SIGSTOP)
+            self.wait_until(lambda other=other: other.holds(100))
+            stopped.process.send_signal(signal.SIGCONT)
+            self.wait_until(lambda: first.holds(50) and second.holds(50))
+        first.kill()
+        self.wait_until(lambda: {each["mode"] for each in second.run.launches[-STEADY:]} == {"native"})
+        self.assert_right(second.finish())
+
+    def test_nothing_is_resized_for_a_process_that_cannot_overlap(self) -> None:
+        without_mps = {**EQUAL, "FAKE_CUDA_MPS": 0, "ELASTIC_LOG": "info"}
+        apart = [
+            self.tenant("arithmetic", without_mps),
+            self.tenant("arithmetic", {"ELASTIC_POLICY": "off"}),
+            self.tenant("arithmetic", EQUAL, device=1),
+        ]
+        self.wait_until(lambda: all(tenant.holds(100) for tenant in apart))
+        self.halves()
+        for tenant in apart:
+            self.assertEqual(set(tenant.finish().modes), {"native"})
+        self.assertTrue(apart[0].has_logged("nothing is resized for other processes: without MPS"))
+
+    def test_a_latency_critical_process_is_never_resized(self) -> None:
+        urgent = self.tenant("arithmetic", {"ELASTIC_CLASS": "latency"})
+        batch = self.tenant("bandwidth", {"ELASTIC_LOG": "debug"})
+        self.wait_until(lambda: batch.has_logged("of 2 processes") and "loop" in batch.run.modes)
+        self.assertEqual(set(urgent.finish().modes), {"native"})
+
+    def test_a_folder_that_others_can_write_to_is_not_used(self) -> None:
+        self.meeting.chmod(0o777)
+        tenant = self.tenant("arithmetic", EQUAL)
+        self.wait_until(lambda: tenant.holds(100))
+        self.assert_right(tenant.finish(), "nothing is resized for other processes: others can write")
+        self.assertEqual(list(self.meeting.iterdir()), [])
+
+    def test_a_thousand_kills_among_sixteen_leave_no_survivor_stuck(self) -> None:
+        chance = random.Random(7)
+
+        def newcomer() -> Tenant:
+            policy = chance.choice(["auto", "equal", "queuemold"])
+            settings = {"ELASTIC_POLICY": policy, "ELASTIC_REPORT": "", "ELASTIC_WEIGHT": chance.choice([1, 2])}
+            return self.tenant(chance.choice(["arithmetic", "bandwidth", "arithmetic,bandwidth"]), settings)
+
+        def is_at_work(tenant: Tenant) -> bool:
+            self.assertIsNone(tenant.process.poll(), tenant.run.messages)
+            return (tenant.run.folder / "stdout").stat().st_size > 0
+
+        tenants = [newcomer() for _ in range(16)]
+        for _ in range(1000):
+            time.sleep(chance.uniform(0, 0.03))
+            deadline = time.monotonic() + DEADLINE_SECONDS
+            while len(working := [tenant for tenant in tenants if is_at_work(tenant)]) < 12:
+                self.assertLess(time.monotonic(), deadline)
+                time.sleep(0.01)
+            paused, victim = chance.choice(working), chance.choice(working)
+            paused.process.send_signal(chance.choice([signal.SIGSTOP, signal.SIGCONT, signal.SIGCONT]))
+            victim.kill()
+            tenants[tenants.index(victim)] = newcomer()
+
+        for tenant in tenants:
+            tenant.process.send_signal(signal.SIGCONT)
+        before = [len(tenant.run.asked) for tenant in tenants]
+        for tenant, count in zip(tenants, before, strict=True):
+            self.wait_until(lambda tenant=tenant, count=count: len(tenant.run.asked) > count + STEADY)
+        for tenant in tenants:
+            self.assert_right(tenant.finish())
+        self.halves()
