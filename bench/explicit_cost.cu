@@ -3,6 +3,7 @@
 
 #include <elastic/elastic.hpp>
 #include <string>
+#include <thread>
 
 #include "../samples/requests.cuh"
 #include "../samples/workloads.cuh"
@@ -56,16 +57,21 @@ void divide(Seconds duration) {
   const auto together = [&](const std::string& name, elastic::Size first, elastic::Size second) {
     sizes[0] = first;
     sizes[1] = second;
+    // At its power limit the GPU would be slower for each division than for the one before.
+    std::this_thread::sleep_for(duration);
     auto other = std::async(std::launch::async, speed_of, std::cref(moving));
-    const double own = speed_of(computing);
-    std::printf("%s: %.3f STP\n", name.c_str(), own / alone[0] + other.get() / alone[1]);
+    const double speeds[] = {speed_of(computing), other.get()};
+    std::printf("%s: %.3f STP, from %.0f and %.0f launches/s\n", name.c_str(), speeds[0] / alone[0] + speeds[1] / alone[1],
+                speeds[0], speeds[1]);
   };
+  std::printf("alone: %.0f and %.0f launches/s\n", alone[0], alone[1]);
   together("ordinary launches", {}, {});
   const unsigned sms = sm_count();
   for (unsigned eighths = 1; eighths <= 5; ++eighths) {
     const std::string division = std::to_string(eighths) + " and " + std::to_string(8 - eighths) + " eighths";
     together(division + " as shares", elastic::share(eighths / 8.0), elastic::share(1 - eighths / 8.0));
     together(division + " as workers", elastic::workers(eighths * sms), elastic::workers((8 - eighths) * sms));
+    together("ordinary and " + std::to_string(eighths + 1) + " eighths", {}, elastic::share((eighths + 1) / 8.0));
   }
   if ((checksum(computing) ^ checksum(moving)) != expected) throw std::runtime_error("an output is wrong");
 }

@@ -4,6 +4,7 @@
 
 #include "driver/api.h"
 #include "launch/loop.h"
+#include "launch/other_processes.h"
 #include "measure/tenant.h"
 #include "support/log.h"
 
@@ -52,6 +53,7 @@ Admission::Admission(registry::Stream& stream, device::Share share) {
     return;
   }
   if (!context.is_furnished || (partition_ = context.workspace->partitions().find(share)) == nullptr) return;
+  if (!may_confine_beside_others(context)) return;
   if (!context.has_held_back) context.has_held_back = true;
   // A native launch may block behind work that waits, so a refusal keeps no lock.
   std::unique_lock lock(partition_->mutex);

@@ -168,8 +168,10 @@ void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream)
   constexpr std::chrono::milliseconds kLongestVetting{2};
   const registry::Suspects& suspects = registry_.suspects();
   Partitions* partitions = context.is_furnished ? &context.workspace->partitions() : nullptr;
-  if (!suspects.may_wait()) {
-    if (!Turn::is_any_queued(context) && (partitions == nullptr || !partitions->is_busy())) return;
+  const auto has_own = [&] {
+    return context.has_held_back && (Turn::is_any_queued(context) || (partitions != nullptr && partitions->is_busy()));
+  };
+  if (!suspects.may_wait() && (has_own() || has_any_process_confined_work(context))) {
     // While the compiler is busy, only the first launch waits in vain.
     const auto start = registry::Clock::now();
     const bool is_worth_waiting = start - waited_in_vain_at_.load() > 50 * kLongestVetting;
@@ -179,6 +181,8 @@ void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream)
     if (suspects.nothing_waits()) return;
     if (is_worth_waiting) waited_in_vain_at_ = start;
   }
+  if (context.has_board) outwait_confined_work(context);
+  if (!context.has_held_back) return;
   Turn::finish_before(context, stream);
   if (partitions != nullptr) partitions->finish_before(stream);
 }

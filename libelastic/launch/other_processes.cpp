@@ -1,5 +1,7 @@
 #include "launch/other_processes.h"
 
+#include <thread>
+
 #include "peers/board.h"
 #include "support/log.h"
 #include "support/user_text.h"
@@ -30,6 +32,28 @@ bool meets_other_process(const Options& options, registry::Context& context, reg
   if (!context.board) return false;
   context.board->note_launch(now);
   return context.board->has_other_launched(now, registry::kAloneAfter);
+}
+
+bool may_confine_beside_others(registry::Context& context) {
+  if (!context.is_delegated) return true;
+  const registry::Clock::time_point now = registry::coarse_now();
+  // A launch that is refused must not keep the other side waiting.
+  if (context.board->has_suspect(now)) return false;
+  context.board->note_confined_work(now);
+  return !context.board->has_suspect(now);
+}
+
+bool has_any_process_confined_work(const registry::Context& context) {
+  return context.has_board && context.board->has_confined_work(registry::coarse_now());
+}
+
+void outwait_confined_work(registry::Context& context) {
+  const registry::Clock::time_point deadline = registry::coarse_now() + registry::kLongestHold;
+  for (auto now = registry::coarse_now(); now < deadline; now = registry::coarse_now()) {
+    context.board->note_suspect(now);
+    if (!context.board->has_confined_work(now)) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 }  // namespace elastic::launch

@@ -9,4 +9,13 @@ namespace elastic::launch {
 /// tick of the coarse clock is enough. A context's first call opens its board.
 bool meets_other_process(const Options& options, registry::Context& context, registry::Clock::time_point now);
 
+/// Before a confined launch: false if a process that it is planned with has launched a kernel that may wait.
+bool may_confine_beside_others(registry::Context& context);
+
+bool has_any_process_confined_work(const registry::Context& context);
+
+/// Before a launch that may wait, in a context with a board: ends the other processes' confinement, and waits for a
+/// bounded time for what they have queued.
+void outwait_confined_work(registry::Context& context);
+
 }  // namespace elastic::launch

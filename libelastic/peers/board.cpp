@@ -70,6 +70,8 @@ struct Board::Memory {
   Word last_to_launch;
   Word last_launch;
   Word last_launch_by_another;
+  Word last_confined_work;
+  Word last_suspect;
   std::array<Place, kMostProcesses> places;
 };
 
@@ -104,6 +106,16 @@ bool Board::has_other_launched(Clock::time_point now, Clock::duration within) co
   const bool was_last = memory_->last_to_launch == own_name_;
   return is_near(was_last ? memory_->last_launch_by_another : memory_->last_launch, now, within);
 }
+
+void Board::note_confined_work(Clock::time_point now) { memory_->last_confined_work = ticks_of(now); }
+
+bool Board::has_confined_work(Clock::time_point now) const {
+  return is_near(memory_->last_confined_work, now, kSilentAfter);
+}
+
+void Board::note_suspect(Clock::time_point now) { memory_->last_suspect = ticks_of(now); }
+
+bool Board::has_suspect(Clock::time_point now) const { return is_near(memory_->last_suspect, now, 2 * kSilentAfter); }
 
 Board::Place* Board::take_place(Clock::time_point now) {
   for (Place& place : memory_->places) {

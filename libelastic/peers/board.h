@@ -27,9 +27,17 @@ class Board {
 
   std::uint64_t own_name() const { return own_name_; }
 
-  /// These two are for any thread. Processes that race here lose only a sighting.
+  /// For any thread, as are the next four. Processes that race here lose only a sighting.
   void note_launch(Clock::time_point now);
   bool has_other_launched(Clock::time_point now, Clock::duration within) const;
+
+  /// A kernel that may wait could take all the SMs of another process's partition, and wait for that very process. Each
+  /// side says what it is about to do and then looks for the other, so at least one of them sees it. Both lapse unless
+  /// they are said again.
+  void note_confined_work(Clock::time_point now);
+  bool has_confined_work(Clock::time_point now) const;
+  void note_suspect(Clock::time_point now);
+  bool has_suspect(Clock::time_point now) const;
 
   /// The rest is for one thread. Returns false if every place is taken.
   bool post(const Message& message);

@@ -43,14 +43,14 @@ bool is_time(Time time) { return is_within(time.count(), 0, kLatest.count()); }
 bool is_sound(const plan::Allotment& allotment, std::uint32_t sms) {
   const device::Share share = allotment.share;
   return allotment.is_native() ||
-         (!allotment.confined && allotment.slices <= plan::Slices::longer && share.sms != 0 &&
+         (allotment.slices <= plan::Slices::longer && share.sms != 0 &&
           std::uint32_t{share.first_sm} + share.sms <= sms && is_within(share.of_each, 1, device::kWholeSm));
 }
 
 bool is_sound(const Description& description) {
   const plan::Tenant& tenant = description.tenant;
   return is_within(tenant.occupancy, 1, device::kMaxBlocksPerSm) &&
-         tenant.resized_occupancy <= device::kMaxBlocksPerSm && !tenant.can_be_confined &&
+         tenant.resized_occupancy <= device::kMaxBlocksPerSm &&
          is_within(tenant.terms.weight, kLeastWeight, kMostWeight) && is_within(tenant.terms.cap, 0.01, 1) &&
          description.cycle != 0 && is_time(description.round);
 }

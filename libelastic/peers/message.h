@@ -92,6 +92,7 @@ struct Sender {
   double weight = 1;
   bool is_urgent = false;  ///< Its class is `latency`.
   bool is_frozen = false;
+  bool may_wait = false;  ///< It has launched something that does.
 };
 
 struct Message {

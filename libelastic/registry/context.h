@@ -102,6 +102,8 @@ struct Context {
   std::shared_ptr<peers::Board> board;
   std::atomic<bool> has_board{false};
   std::atomic<Clock::time_point> sought_processes_at{};
+  /// Its streams are planned together with those of another process.
+  std::atomic<bool> is_delegated{false};
 
   Turns turns;
   CopyEngine uploads;

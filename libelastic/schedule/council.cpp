@@ -26,6 +26,18 @@ const peers::Sender& sender_of(const std::vector<Message>& messages, Name name) 
   return std::ranges::find(messages, name.process, [](const Message& each) { return each.sender.process; })->sender;
 }
 
+bool has_waiting_process(const std::vector<Message>& messages) {
+  return std::ranges::any_of(messages, [](const Message& message) { return message.sender.may_wait; });
+}
+
+/// As within a process, but only for the sake of a tenant that cannot be rewritten: each trial of partitions stalls every
+/// process, and can end in one of them being taken for stopped.
+bool may_confine(const plan::Contest& contest) {
+  return !contest.has_guests && 2 * contest.tenants.size() <= plan::kMostPartitions &&
+         std::ranges::none_of(contest.tenants, [](const plan::Tenant& tenant) { return tenant.terms.cap < 1; }) &&
+         !std::ranges::all_of(contest.tenants, &plan::Tenant::can_be_elastic);
+}
+
 }  // namespace
 
 Assembly Assembly::of(const std::vector<Message>& messages) {
@@ -67,7 +79,9 @@ peers::Ruling Council::advance(peers::Clock::time_point now, const std::vector<M
   for (std::size_t tenant = 0; tenant < seats_.size(); ++tenant)
     seats_[tenant].stream = peers::find(messages, assembly_.tenants[tenant]);
   const auto is_news = [](const Seat& seat) { return seat.stream->description.serial != seat.description.serial; };
-  if (stage_ > Stage::surveying && std::ranges::any_of(seats_, is_news)) start_over();
+  const bool confines_in_vain =
+      has_waiting_process(messages) && std::ranges::any_of(contest_.tenants, &plan::Tenant::can_be_confined);
+  if (stage_ > Stage::surveying && (confines_in_vain || std::ranges::any_of(seats_, is_news))) start_over();
   for (std::size_t tenant = 0; tenant < seats_.size(); ++tenant) take_marks(tenant);
   for (std::size_t guest = 0; guest < guests_marks_.size(); ++guest) {
     for (const peers::Mark& mark : guests_marks_[guest].take_new(*peers::find(messages, assembly_.guests[guest]))) {
@@ -131,6 +145,9 @@ void Council::open_contest(const std::vector<Message>& messages) {
     record.tenants.push_back({{{{description.kernels.begin(), description.kernels.end()}}}, terms, description.cycle});
     round_ += description.round;
   }
+  if (setting_.formula != nullptr || has_waiting_process(messages) || !may_confine(contest_)) {
+    for (plan::Tenant& tenant : contest_.tenants) tenant.can_be_confined = false;
+  }
   is_frozen_ = std::ranges::any_of(messages, [](const Message& message) { return message.sender.is_frozen; });
   question_.emplace(std::move(record));
   stage_ = Stage::recalling;
@@ -141,9 +158,8 @@ void Council::advance_recalling() {
   if (setting_.formula != nullptr) return settle(plan::plan_by(*setting_.formula, contest_));
   const measure::PlanStore::Answer answer = setting_.plans.recall(*question_);
   if (answer.is_pending) return;
-  const auto confines = [](const plan::Record& record) { return !plan::partitions_of(record.plan()).empty(); };
   if (const std::optional<plan::Record>& record = answer.record;
-      record && (is_frozen_ || !distrusts_record_) && record->suits(contest_) && !confines(*record)) {
+      record && (is_frozen_ || !distrusts_record_) && record->suits(contest_)) {
     log::debug("the processes' plan is remembered");
     return settle(record->plan(), is_frozen_ ? plan::Progress() : record->progress(), record->baseline);
   }

@@ -33,14 +33,15 @@ Delegation::Delegation(std::shared_ptr<registry::Context> context, const Service
       sender_{.process = board_.own_name(),
               .weight = services.options.weight,
               .is_urgent = services.options.latency_class == LatencyClass::latency,
-              .is_frozen = services.plans.is_frozen()} {}
+              .is_frozen = services.plans.is_frozen()},
+      partitions_(context_, services.preparer, budget) {}
 
 bool Delegation::has_company(Clock::time_point now) const {
   return has_heard_others_ || board_.has_other_launched(now, registry::kAloneAfter);
 }
 
 bool Delegation::is_measuring() const {
-  return is_in_force_ && (ruling_.stage == peers::Stage::surveying || ruling_.stage == peers::Stage::trying);
+  return is_in_force() && (ruling_.stage == peers::Stage::surveying || ruling_.stage == peers::Stage::trying);
 }
 
 bool Delegation::has_guests() const { return std::ranges::any_of(ruling_.verdicts, &Verdict::is_guest); }
@@ -61,6 +62,9 @@ void Delegation::take_turn(Clock::time_point now, const std::vector<Member>& mem
   // The others have chosen a new leader meanwhile.
   if (now - sender_.written >= peers::kSilentAfter) sender_.since = now;
   sender_.written = now;
+  sender_.may_wait = context_->suspects->may_wait();
+  const bool is_harmless = services_.preparer.request_vetting() && !sender_.may_wait;
+  if (!is_harmless && std::ranges::any_of(members, &Member::has_work)) board_.note_suspect(now);
   std::vector<Message> messages = board_.read(now);
   has_heard_others_ = !messages.empty();
   Message& own = messages.emplace_back(gather(members, tables_written));
@@ -104,6 +108,7 @@ Message Delegation::gather(const std::vector<Member>& members, bool tables_writt
       envoy.add(note, tables_written);
     }
     envoy.see_queue(member.probe);
+    if (member.has_work && envoy.has_confined_work()) board_.note_confined_work(now_);
     peers::Stream& report = envoy.report();
     report.priority = member.stream.priority;
     report.is_outranked = member.stream.is_outranked();
@@ -138,12 +143,14 @@ void Delegation::convene(const Assembly& assembly) {
 }
 
 void Delegation::follow(peers::Ruling ruling, const std::vector<Message>& messages) {
-  is_in_force_ = false;
+  bool names_any = false;
   for (auto& [id, envoy] : envoys_) {
     const auto found = std::ranges::find(ruling.verdicts, peers::Name{sender_.process, id}, &Verdict::name);
     envoy.follow(found == ruling.verdicts.end() ? std::nullopt : std::optional(*found), ruling.stage);
-    is_in_force_ = is_in_force_ || envoy.verdict();
+    names_any = names_any || envoy.verdict();
   }
+  context_->is_delegated = names_any;
+  see_to_partitions();
   if (ruling.stage != peers::Stage::surveying) rivals_marks_.clear();
   for (const Verdict& verdict : ruling.verdicts) {
     const peers::Stream* rival = peers::find(messages, verdict.name);
@@ -154,8 +161,20 @@ void Delegation::follow(peers::Ruling ruling, const std::vector<Message>& messag
       }
     }
   }
-  if (is_in_force_) record(ruling);
+  if (names_any) record(ruling);
   ruling_ = std::move(ruling);
+}
+
+void Delegation::see_to_partitions() {
+  plan::Plan own;
+  peers::Time round{};
+  for (auto& [id, envoy] : envoys_) {
+    if (envoy.verdict()) own.push_back(envoy.verdict()->allotment);
+    round += envoy.report().description.round;
+  }
+  if (partitions_.renew(own, now_) && !partitions_.is_overdue(now_, round)) return;
+  partitions_.withdraw();
+  for (auto& [id, envoy] : envoys_) envoy.give_up_confinement();
 }
 
 /// For the log and the report.

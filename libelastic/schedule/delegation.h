@@ -11,6 +11,7 @@
 #include "schedule/council.h"
 #include "schedule/envoy.h"
 #include "schedule/host_time.h"
+#include "schedule/partition_request.h"
 
 namespace elastic::schedule {
 
@@ -39,7 +40,7 @@ class Delegation {
   void take_turn(registry::Clock::time_point now, const std::vector<Member>& members, bool tables_written);
 
   /// Whether the context's streams are planned together with another process's.
-  bool is_in_force() const { return is_in_force_; }
+  bool is_in_force() const { return context_->is_delegated; }
   bool is_measuring() const;
   /// Whether the ruling has any, in whichever process.
   bool has_guests() const;
@@ -53,6 +54,7 @@ class Delegation {
   peers::Ruling lead(const std::vector<peers::Message>& messages);
   void convene(const Assembly& assembly);
   void follow(peers::Ruling ruling, const std::vector<peers::Message>& messages);
+  void see_to_partitions();
   void record(const peers::Ruling& ruling);
   void leave();
 
@@ -68,8 +70,8 @@ class Delegation {
   std::map<std::uint64_t, Envoy> envoys_;
   peers::Ruling ruling_;
   std::map<peers::Name, peers::MarkReader> rivals_marks_;
-  bool is_in_force_ = false;
   plan::Plan recorded_plan_;
+  PartitionRequest partitions_;
 
   std::map<Assembly, Council> councils_;
   Council* council_ = nullptr;

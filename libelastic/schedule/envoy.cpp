@@ -50,7 +50,8 @@ void Envoy::add(const measure::Note& note, bool tables_written) {
   next_mark_.end = note.end;
   next_mark_.allotment = verdict_->allotment;
   if (note.timed) next_mark_.wait = std::max(note.end - note.begin, peers::Time(0));
-  report_.add(std::exchange(next_mark_, {.counts = true}));
+  // The GPU stands still while a partition is made.
+  report_.add(std::exchange(next_mark_, {.counts = note.allotment.confined == verdict_->allotment.confined}));
 }
 
 void Envoy::add_rivals(const peers::Mark& mark) {
@@ -60,6 +61,10 @@ void Envoy::add_rivals(const peers::Mark& mark) {
 void Envoy::see_queue(const measure::Probe& probe) {
   if (const auto asked = stage_ == Stage::described ? resources_queued(probe) : std::nullopt)
     report_.description.tenant.queued = *asked;
+  if (!has_confined_work_ && !(verdict_ && verdict_->allotment.confined)) return;
+  std::uint32_t place = 0;
+  while (probe.queued(place) != nullptr && !probe.queued(place)->allotment.confined) ++place;
+  has_confined_work_ = probe.queued(place) != nullptr;
 }
 
 void Envoy::follow(const std::optional<peers::Verdict>& verdict, peers::Stage stage) {
@@ -121,10 +126,20 @@ void Envoy::advance_preparing(registry::Clock::time_point now) {
   for (const measure::Cost* cost : kernels) {
     if (!cost->kernel->requested) request_forms(*cost, services_.preparer);
   }
-  if (!study_ && std::ranges::all_of(kernels, is_prepared)) describe();
+  using Readiness = launch::Preparer::Readiness;
+  // The driver makes no green context once PM sampling has begun.
+  const bool may_confine = !services_.options.pm_sampling && is_in_the_way(costs());
+  const Readiness partitions = may_confine ? services_.preparer.request_partitions(context_, {}) : Readiness::never;
+  if (!study_ && partitions != Readiness::pending && std::ranges::all_of(kernels, is_prepared))
+    describe(partitions == Readiness::ready);
 }
 
-void Envoy::describe() {
+void Envoy::give_up_confinement() {
+  if (!std::exchange(report_.description.tenant.can_be_confined, false)) return;
+  report_.description.serial = ++descriptions;
+}
+
+void Envoy::describe(bool has_partitions) {
   for (const measure::Cost* cost : long_kernels(costs())) request_forms(*cost, services_.preparer);
   peers::Description& description = report_.description;
   description = {.serial = ++descriptions,
@@ -132,6 +147,7 @@ void Envoy::describe() {
                  .cycle = static_cast<std::uint32_t>(surveyed_.front().cycle),
                  .round = round()};
   description.tenant.terms = terms_of(costs(), report_.id, traits_, services_.options.rules);
+  description.tenant.can_be_confined = has_partitions && can_be_confined(costs());
   recollection_.key().copy(description.kernels.data(), description.kernels.size());
   if (!recollection_.record() && !services_.plans.is_frozen())
     recollection_.learn(surveyed_, {.tenants = {description.tenant}}, {plan::Plan(1), false, {1}}, {});

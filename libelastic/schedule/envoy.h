@@ -29,6 +29,7 @@ class Envoy {
   /// Empty while it is not planned together with a stream of another process.
   const std::optional<peers::Verdict>& verdict() const { return verdict_; }
   bool is_described() const { return stage_ == Stage::described; }
+  bool has_confined_work() const { return has_confined_work_; }
   Pace pace() const;
 
   /// The note's times are the host's. `tables_written` says whether the device has the verdict's share.
@@ -38,6 +39,8 @@ class Envoy {
 
   void follow(const std::optional<peers::Verdict>& verdict, peers::Stage stage);
   void advance(registry::Clock::time_point now, bool is_contended, const Traits& traits);
+  /// The partition of its verdict cannot be had.
+  void give_up_confinement();
 
  private:
   enum class Stage : std::uint8_t { unknown, recalling, preparing, described };
@@ -47,7 +50,7 @@ class Envoy {
   void advance_survey(bool is_contended, const Traits& traits);
   void advance_recalling();
   void advance_preparing(registry::Clock::time_point now);
-  void describe();
+  void describe(bool has_partitions);
   void forget();
 
   std::shared_ptr<registry::Context> context_;
@@ -56,6 +59,7 @@ class Envoy {
   peers::Mark next_mark_;
   std::optional<peers::Verdict> verdict_;
   peers::Stage ruled_ = peers::Stage::resting;
+  bool has_confined_work_ = false;
 
   Stage stage_ = Stage::unknown;
   std::optional<Survey> survey_;

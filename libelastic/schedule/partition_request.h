@@ -39,13 +39,15 @@ class PartitionRequest {
   }
 
   bool is_pending() const { return is_pending_; }
-  /// The GPU may never drain, or graphs may never let go of the other partitions.
-  bool is_overdue(registry::Clock::time_point now, measure::GpuTime patience) const {
-    return is_paid_ && now - paid_at_ > patience;
+  /// The GPU may never drain, or graphs may never let go of the other partitions. `round` is as for Trials.
+  bool is_overdue(registry::Clock::time_point now, measure::GpuTime round) const {
+    return is_paid_ && now - paid_at_ > kPatience + kPatienceInRounds * round;
   }
 
  private:
   static constexpr std::chrono::milliseconds kCost{4};
+  static constexpr std::chrono::milliseconds kPatience{200};
+  static constexpr int kPatienceInRounds = 8;
 
   std::shared_ptr<registry::Context> context_;
   launch::Preparer& preparer_;

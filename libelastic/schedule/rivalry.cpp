@@ -14,7 +14,6 @@ using measure::GpuTime;
 using Kind = plan::Record::Kind;
 using Readiness = launch::Preparer::Readiness;
 
-constexpr auto kLongestWaitForPartitions = 200ms;
 constexpr auto kHeldUpAfter = 5ms;
 
 }  // namespace
@@ -107,7 +106,7 @@ void Rivalry::see_to_partitions() {
     settled_at_ = now_;
   }
   const bool may_come = partitions_.renew(plan_, now_);
-  if (may_come && !partitions_.is_overdue(now_, kLongestWaitForPartitions + kBlockedAfterRounds * round_)) return;
+  if (may_come && !partitions_.is_overdue(now_, round_)) return;
   partitions_.withdraw();
   if (may_come && trials_ && trials_->is_running()) {
     trials_->abandon();

@@ -6,11 +6,10 @@
 
 namespace elastic::schedule {
 
-inline constexpr int kBlockedAfterRounds = 8;
-
 /// A tenant that finishes nothing for this long waits for something, or is starved. `round` is as for Trials.
 inline measure::GpuTime blocked_after(measure::GpuTime round) {
-  return std::chrono::milliseconds(20) + kBlockedAfterRounds * round;
+  constexpr int kRounds = 8;
+  return std::chrono::milliseconds(20) + kRounds * round;
 }
 
 /// Tells when a settled plan no longer does what it did.

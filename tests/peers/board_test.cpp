@@ -133,7 +133,6 @@ TEST(Messages, ValuesThatThePlannerCannotUseAreRefused) {
       [](Message& message) { message.streams[0].add({.end = Time(INFINITY)}); },
       [](Message& message) { message.streams[0].add({.launches = ~0U}); },
       [](Message& message) { message.ruling.verdicts[0].allotment.share.of_each = 0; },
-      [](Message& message) { message.ruling.verdicts[0].allotment.confined = true; },
   };
   for (const auto& spoil : spoilers) {
     Message message = fullest_message();

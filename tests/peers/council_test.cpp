@@ -46,7 +46,7 @@ class Processes : public ::testing::Test {
   }
 
   static double held_by(const plan::Allotment& allotment) {
-    return allotment.elastic ? allotment.share.sms * allotment.share.of_each / (256.0 * kSms) : 0;
+    return allotment.is_native() ? 0 : allotment.share.sms * allotment.share.of_each / (256.0 * kSms);
   }
 
   /// Native tenants take what the others leave. Those that need different things gain from sharing each SM.
@@ -57,6 +57,7 @@ class Processes : public ::testing::Test {
       left -= held_by(verdict.allotment);
       natives += verdict.allotment.is_native() && !verdict.is_guest ? 1 : 0;
     }
+    if (own.allotment.confined) return held_by(own.allotment) * gain_from_partitions;
     const double part = own.allotment.elastic ? held_by(own.allotment) : std::max(left, 0.01) / natives;
     const bool shares_sms = std::ranges::any_of(
         ruling.verdicts, [](const peers::Verdict& verdict) { return verdict.allotment.share.sms == kSms; });
@@ -78,8 +79,7 @@ class Processes : public ::testing::Test {
     }
     if (verdict.doubted == stream.description.serial) stream.description = {};
     if (ruling.stage == Stage::surveying && stream.description.serial == 0) {
-      stream.description = {++descriptions, {.occupancy = 8, .can_be_elastic = true}, {'a'}, 1, kLaunch};
-      stream.description.tenant.block = {256, 0, 0, 0};
+      stream.description = {++descriptions, kernel, {'a'}, 1, kLaunch};
       stream.description.kernels[1] = static_cast<char>('a' + verdict.name.process);
     }
     stream.wants_survey = stream.description.serial == 0;
@@ -105,7 +105,9 @@ class Processes : public ::testing::Test {
   Council::Setting setting{"Some GPU", {.sms = kSms, .sm = {2048, 1, 1, 1}}, nullptr, plans, budget};
   std::vector<peers::Message> messages = {process(0), process(1)};
   double gain_from_sharing = 1.8;
+  double gain_from_partitions = 1;
   double slowdown = 1;
+  plan::Tenant kernel{.occupancy = 8, .can_be_elastic = true, .block = {256, 0, 0, 0}};
 
   peers::Clock::time_point now{1s};
   std::optional<Council> council;
@@ -175,6 +177,22 @@ TEST_F(Processes, LeaveRoomForOneOfTheLatencyClass) {
   EXPECT_GE(speeds()[0], 0.96);
   EXPECT_EQ(ruling.verdicts[1].name.process, 0U);
   EXPECT_TRUE(ruling.verdicts[1].is_guest && ruling.verdicts[1].allotment.is_native());
+}
+
+TEST_F(Processes, AreConfinedOnlyWhileNoneMayWait) {
+  const auto is_confined = [this] { return ruling.verdicts[0].allotment.confined; };
+  kernel = {.occupancy = 8, .can_be_confined = true};
+  gain_from_partitions = 1.4;
+  convene();
+  run(2s);
+  ASSERT_TRUE(is_confined());
+  messages[1].sender.may_wait = true;
+  run(kTurn);
+  EXPECT_FALSE(is_confined());
+  stages.clear();
+  run(1s);
+  EXPECT_THAT(stages, ElementsAre(Stage::settled));
+  EXPECT_FALSE(is_confined());
 }
 
 TEST_F(Processes, SixteenSettleAndNoneStarves) {

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness import BUILD, DEADLINE_SECONDS, FATBIN, INPUTS, PreloadTest, Run, Settings, has_settled
+from harness import BUILD, CUBIN, DEADLINE_SECONDS, FATBIN, INPUTS, PreloadTest, Run, Settings, has_settled
 
 EQUAL = {"ELASTIC_POLICY": "equal"}
 STEADY = 20
@@ -64,7 +64,7 @@ class ProcessesTest(PreloadTest):
             command = [BUILD / "bin/elastic", "top", "--json"]
             top = subprocess.run(command, env={"ELASTIC_STATUS_DIR": self.meeting}, capture_output=True, check=True)
             return {
-                process["pid"]: [(stream["share"] or {}).get("of_gpu") for stream in process["streams"]]
+                process["process"]["pid"]: [(stream["share"] or {}).get("of_gpu") for stream in process["streams"]]
                 for process in json.loads(top.stdout)["processes"]
             }
 
@@ -85,6 +85,24 @@ class ProcessesTest(PreloadTest):
         for tenant in tenants:
             self.assertTrue(tenant.has_logged("plan for 2 streams of 2 processes"))
             self.assert_each_ran_once(tenant.finish())
+
+    def test_closed_kernels_get_partitions_unless_a_process_may_wait(self) -> None:
+        listing = self.new_folder() / "elastic.toml"
+        listing.write_text("[[rules]]\nkernel = '[ab]*'\nmode = 'partition'")
+        settings = {"ELASTIC_CONFIG": listing, "ELASTIC_LOG": "info"}
+        pair = [self.tenant(kernel, settings, image=CUBIN) for kernel in ("arithmetic", "bandwidth")]
+        self.wait_until(lambda: all("partition" in tenant.run.modes for tenant in pair))
+        first = [next(each for each in tenant.run.launches if each["mode"] == "partition") for tenant in pair]
+        self.assertEqual(sorted((each["first_sm"], each["sms"]) for each in first), [(0, 16), (16, 16)])
+        for tenant in pair:
+            self.assert_each_ran_once(tenant.finish())
+
+        # A closed kernel that is not listed may wait.
+        suspect = self.tenant("plain", settings, image=CUBIN)
+        self.wait_until(lambda: suspect.holds(100))
+        beside = self.tenant("arithmetic", settings, image=CUBIN)
+        self.wait_until(lambda: beside.has_logged("of 2 processes"))
+        self.assertEqual(set(beside.finish().modes), {"native"})
 
     def test_the_share_of_one_that_is_stopped_or_killed_goes_to_the_other(self) -> None:
         first, second = self.halves()
