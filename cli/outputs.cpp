@@ -1,6 +1,7 @@
 #include "outputs.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "prepare/digest.h"
 #include "support/user_text.h"
@@ -11,6 +12,13 @@ namespace {
 using Words = std::vector<std::string_view>;
 
 Words words_of(const Output& output) { return split(output.start(), " \t\r\n,;="); }
+
+bool is_nan_or_infinite(std::string_view word) {
+  constexpr std::string_view kAround = "()[]{}\"'+.";
+  word = word.substr(word.find_last_of(":(") + 1);
+  word.remove_prefix(std::min(word.find_first_not_of(kAround), word.size()));
+  return !std::isfinite(decimal_number(word.substr(0, word.find_last_not_of(kAround) + 1)).value_or(0));
+}
 
 std::string line_at(std::string_view text, std::size_t offset) {
   const std::size_t start = text.substr(0, offset).rfind('\n') + 1;
@@ -39,11 +47,14 @@ OutputVerdict compare_bytes(const Output& native, const std::vector<Output>& ela
 OutputVerdict compare_stable_words(const std::vector<Output>& native, const std::vector<Output>& elastic) {
   const Words expected = words_of(native.front());
   std::vector<bool> varies(expected.size());
+  std::vector<bool> may_be_nan(expected.size());
   for (const Output& output : native) {
     const Words words = words_of(output);
     if (!output.is_whole() || words.size() != expected.size()) return {Sameness::unknown};
-    for (std::size_t index = 0; index < words.size(); ++index)
+    for (std::size_t index = 0; index < words.size(); ++index) {
       varies[index] = varies[index] || words[index] != expected[index];
+      may_be_nan[index] = may_be_nan[index] || is_nan_or_infinite(words[index]);
+    }
   }
   const auto varying = static_cast<std::size_t>(std::count(varies.begin(), varies.end(), true));
   if (varying == expected.size()) return {Sameness::unknown};
@@ -51,11 +62,13 @@ OutputVerdict compare_stable_words(const std::vector<Output>& native, const std:
   const auto offset_of = [](const Output& output, const Words& words, std::size_t index) -> std::size_t {
     return index < words.size() ? words[index].data() - output.start().data() : output.start().size();
   };
+  const auto fits = [&](std::string_view word, std::size_t index) {
+    return varies[index] ? may_be_nan[index] || !is_nan_or_infinite(word) : word == expected[index];
+  };
   for (const Output& output : elastic) {
     const Words words = words_of(output);
     std::size_t index = 0;
-    while (index < std::min(words.size(), expected.size()) && (varies[index] || words[index] == expected[index]))
-      ++index;
+    while (index < std::min(words.size(), expected.size()) && fits(words[index], index)) ++index;
     if (index == std::max(words.size(), expected.size())) continue;
     return difference_at(native.front(), offset_of(native.front(), expected, index), output,
                          offset_of(output, words, index));

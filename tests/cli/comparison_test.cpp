@@ -80,6 +80,14 @@ TEST(Outputs, AreComparedWhereNativeRunsAgree) {
   EXPECT_EQ(verdict_on("1.1 s, sum 7", "1.25 s, sum 7", "0.6 s, sum").sameness, Sameness::different);
 }
 
+TEST(Outputs, ANumberThatVariesMayNotBecomeNan) {
+  for (const char* elastic :
+       {"loss nan", "loss -nan", "loss inf", "loss [NaN]", "loss tensor(nan)", "loss \"x\":Infinity}"})
+    EXPECT_EQ(verdict_on("loss 0.51", "loss 0.52", elastic).elastic_line, elastic);
+  EXPECT_EQ(verdict_on("loss 0.51", "loss nan", "loss inf").sameness, Sameness::same_where_stable);
+  EXPECT_EQ(verdict_on("log debug", "log warn", "log info").sameness, Sameness::same_where_stable);
+}
+
 TEST(Outputs, AreNotCalledTheSameOnNoEvidence) {
   EXPECT_EQ(verdict_on("1", "2", "3").sameness, Sameness::unknown);
   EXPECT_EQ(verdict_on("a b", "a b c", "a b").sameness, Sameness::unknown);
