@@ -30,7 +30,8 @@ constexpr int kPollMilliseconds = 200;
 constexpr Seconds kTimeToDie{5};
 
 constexpr std::array kEndingSignals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-constexpr std::array kOtherSignals = {SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD};
+// These tell of our own reading and writing.
+constexpr std::array kOwnSignals = {SIGPIPE, SIGTTIN, SIGTTOU, SIGXFSZ};
 
 [[noreturn]] void give_up(std::string_view action) {
   throw std::runtime_error(concat("cannot ", action, ": ", std::strerror(errno)));
@@ -127,6 +128,17 @@ bool is_ignored(int signal) {
   return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+/// Lets a blocked signal have its effect on this process.
+void suffer(int signal) {
+  sigset_t only;
+  sigset_t before;
+  ::sigemptyset(&only);
+  ::sigaddset(&only, signal);
+  ::sigprocmask(SIG_UNBLOCK, &only, &before);
+  ::raise(signal);
+  ::sigprocmask(SIG_SETMASK, &before, nullptr);
+}
+
 }  // namespace
 
 std::string Ending::description() const {
@@ -138,10 +150,8 @@ std::string Ending::description() const {
 
 Supervisor::Supervisor() {
   sigset_t taken;
-  ::sigemptyset(&taken);
-  for (const int signal : kEndingSignals) ::sigaddset(&taken, signal);
-  for (const int signal : kOtherSignals) ::sigaddset(&taken, signal);
-  for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) ::sigaddset(&taken, signal);
+  ::sigfillset(&taken);
+  for (const int signal : kOwnSignals) ::sigdelset(&taken, signal);
   signals_ = FileDescriptor(::signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!signals_) give_up("watch for signals");
   ::sigprocmask(SIG_BLOCK, &taken, &inherited_mask_);
@@ -214,6 +224,7 @@ void Supervisor::take_signals(std::optional<pid_t> child) {
     if (signal == SIGCHLD) continue;
     if (std::ranges::count(kEndingSignals, signal) != 0 && !is_ignored(signal)) interruption_ = signal;
     if (child && !has_reached(taken, *child)) ::kill(*child, signal);
+    if (signal == SIGTSTP) suffer(signal);
   }
 }
 
@@ -227,11 +238,7 @@ void die_by(int signal) {
   ::setrlimit(RLIMIT_CORE, &no_core);
   ::prctl(PR_SET_DUMPABLE, 0);
   ::signal(signal, SIG_DFL);
-  sigset_t only;
-  ::sigemptyset(&only);
-  ::sigaddset(&only, signal);
-  ::sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  ::raise(signal);
+  suffer(signal);
   ::_exit(kSignalBase + signal);
 }
 

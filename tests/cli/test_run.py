@@ -14,7 +14,7 @@ from command_case import DEADLINE_SECONDS, LIBRARY, PROGRAM, SANITIZER, CommandT
 # Prints each of its signals, and ends after SIGUSR1. Pending ones come lowest first.
 LISTENER = """
 import signal, sys
-heard = {signal.SIGHUP, signal.SIGINT, signal.SIGUSR1}
+heard = {signal.SIGHUP, signal.SIGINT, signal.SIGUSR1, signal.SIGABRT, signal.SIGXCPU, signal.SIGPWR}
 signal.pthread_sigmask(signal.SIG_BLOCK, heard)
 print("ready", flush=True)
 while (number := signal.sigwait(heard)) != signal.SIGUSR1:
@@ -111,7 +111,7 @@ class SignalTest(CommandTest):
         process = self.start("run", sys.executable, "-c", LISTENER)
         assert process.stdout is not None
         self.assertEqual(process.stdout.readline(), "ready\n")
-        for number in (signal.SIGINT, signal.SIGHUP):
+        for number in (signal.SIGINT, signal.SIGHUP, signal.SIGABRT, signal.SIGXCPU, signal.SIGPWR):
             process.send_signal(number)
             self.assertEqual(process.stdout.readline(), f"{number.name}\n")
         process.send_signal(signal.SIGUSR1)
@@ -139,6 +139,20 @@ class SignalTest(CommandTest):
             process.send_signal(signal.SIGCONT)
             process.send_signal(signal.SIGUSR1)
             self.assertEqual((process.stdout.read(), process.wait(DEADLINE_SECONDS)), ("", 7))
+
+    def test_both_stop_and_go_on(self) -> None:
+        def as_a_job() -> None:
+            os.setpgid(0, 0)
+            signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+
+        process = self.start("run", "sh", "-c", "echo $$; exec sleep 600", preexec_fn=as_a_job)
+        assert process.stdout is not None
+        both = (process.pid, int(process.stdout.readline()))
+        for _ in range(2):
+            process.send_signal(signal.SIGTSTP)
+            self.wait_until(lambda: all(state_of(pid) == "T" for pid in both))
+            process.send_signal(signal.SIGCONT)
+            self.wait_until(lambda: all(state_of(pid) == "S" for pid in both))
 
     def test_the_program_does_not_outlive_sigkill(self) -> None:
         process = self.start("run", "sh", "-c", "echo $$; exec sleep 600")
