@@ -62,6 +62,10 @@ int run_report(const ReportRequest& request) {
     if (is_same_file(output, request.path)) {
       return fail(kBadUsage, concat(output, " is the report itself: name another file to write"));
     }
+    // As from `elastic report --html *.json`.
+    if (!output.empty() && can_be_replaced(output) && report_file::read(output)) {
+      return fail(kBadUsage, concat(output, " is a report: name another file to write"));
+    }
   }
   if (is_same_file(request.page_path, request.trace_path)) {
     return fail(kBadUsage, "--html and --trace name the same file");

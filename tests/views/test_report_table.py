@@ -180,6 +180,12 @@ class BadInputTest(ViewCase):
         self.assert_fails(2, "same file", "report", path, "--html", self.folder / "a", "--trace", f"{self.folder}/./a")
         self.assertEqual(json.loads(path.read_text()), reports.two_streams())
 
+    def test_nor_is_another_report(self) -> None:
+        first, second = (self.save(reports.least(), name) for name in ("0.json", "1.json"))
+        for option in ("--html", "--trace"):
+            self.assert_fails(2, "0.json is a report", "report", option, first, second)
+        self.assertEqual(json.loads(first.read_text()), reports.least())
+
     def test_an_output_is_replaced_whole_or_not_at_all(self) -> None:
         page = self.save(b"earlier", "page.html")
         self.assert_fails(1, "is empty", "report", self.save(b""), "--html", page)
