@@ -47,9 +47,9 @@ class TableTest(ViewCase):
         self.assertRegex(self.table_of(report), r"had not ended.*\n.*no room for 12 NVTX ranges")
 
     def test_names_cannot_control_the_terminal(self) -> None:
-        table = self.table_of(reports.named("a\x1b[2J\nb"))
-        self.assertIn("a?[2J?b", table)
-        self.assertNotIn("\x1b", table)
+        table = self.table_of(reports.named("a\x1b[2J\nb\x9b2J µ"))
+        self.assertIn("a?[2J?b?2J µ", table)
+        self.assertNotRegex(table, "[\x1b\x9b]")
 
     def test_a_terminal_gets_colour_unless_it_is_refused(self) -> None:
         for no_color, is_coloured in (("", True), ("1", False)):
