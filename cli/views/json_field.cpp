@@ -1,5 +1,6 @@
 #include "views/json_field.h"
 
+#include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -9,6 +10,13 @@ namespace elastic::cli {
 namespace {
 
 constexpr double kLargestAmount = 1e30;
+
+/// Tools that save a file again may spell 71 as 71.0, or 1000000 as 1e+06.
+bool is_whole_float(const nlohmann::json& value) {
+  constexpr double kLargestExact = 0x1p53;
+  return value.is_number_float() && std::abs(value.get<double>()) <= kLargestExact &&
+         value.get<double>() == std::floor(value.get<double>());
+}
 
 }  // namespace
 
@@ -35,12 +43,13 @@ bool JsonField::flag() const {
 }
 
 std::uint64_t JsonField::count() const {
+  if (*this && is_whole_float(*value_) && value_->get<double>() >= 0) return value_->get<std::uint64_t>();
   if (!*this || !value_->is_number_unsigned()) reject("a whole number, 0 or more");
   return value_->get<std::uint64_t>();
 }
 
 std::int64_t JsonField::integer() const {
-  if (!*this || !value_->is_number_integer()) reject("a whole number");
+  if (!*this || !(value_->is_number_integer() || is_whole_float(*value_))) reject("a whole number");
   if (value_->is_number_unsigned() && count() > std::numeric_limits<std::int64_t>::max()) reject("below 2^63");
   return value_->get<std::int64_t>();
 }

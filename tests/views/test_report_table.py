@@ -119,10 +119,11 @@ class AnswerTest(ViewCase):
         report = reports.named("é😀")
         expected = self.summary_of(report)
         report["later"] = report["kernels"][0]["launches"]["later"] = {"a": ["[" * 99 + '\\"']}
-        report["timeline"]["spans"][0].append("later")
+        report["timeline"]["spans"][0] += [500000, "later"]
         text = json.dumps(report, indent=2, ensure_ascii=False).replace("\n", "\r\n")
         for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be"):
             self.assertEqual(self.summary_of(text.encode(encoding)), expected, encoding)
+        self.assertEqual(self.summary_of(json.loads(text, parse_int=float)), expected)
 
 
 class BadInputTest(ViewCase):
@@ -153,6 +154,7 @@ class BadInputTest(ViewCase):
             (["version"], "1", "version must be a whole number"),
             (["kernels", 1, "name"], 5, "kernels[1].name must be a text"),
             (["kernels", 0, "launches", "loop"], -1, "kernels[0].launches.loop must be a whole number"),
+            (["kernels", 0, "launches", "loop"], 1.5, "kernels[0].launches.loop must be a whole number"),
             (["kernels", 2], {}, "kernels[2].name is missing"),
             (["streams"], {}, "streams must be a list"),
             (["streams", 0, "gpu"], 1, "streams[0].gpu must be an index into gpus"),
