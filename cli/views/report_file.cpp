@@ -103,7 +103,8 @@ Span read_span(const JsonField& row, std::size_t kernels) {
           read_mode(row.item(2)),
           row.item(3).amount(),
           row.item(4).amount(),
-          row.item(5).count()};
+          row.item(5).count(),
+          row.item(row.item(6) ? 6 : 4).amount()};
 }
 
 ShareChange read_share_change(const JsonField& row) {

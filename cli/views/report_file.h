@@ -94,6 +94,7 @@ struct Span {
   double start_us = 0;
   double duration_us = 0;
   std::uint64_t launches = 0;
+  double busy_us = 0;  ///< What its kernel took of the duration.
 };
 
 struct ShareChange {

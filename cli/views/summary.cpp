@@ -125,7 +125,7 @@ Summary summarise(const Report& report) {
   // A graph's replays add nothing to its kernels' times.
   for (const StreamHistory& history : summary.streams) {
     for (const report_file::Span& span : history.spans) {
-      if (!span.kernel) summary.gpu_seconds[span.mode] += span.duration_us / 1e6;
+      if (!span.kernel) summary.gpu_seconds[span.mode] += span.busy_us / 1e6;
     }
   }
   summary.throughput = throughput_of(summary.streams);

@@ -117,7 +117,8 @@ std::string text_of(const Timeline& timeline, const Report& report) {
   for (const Kernel& kernel : report.kernels) places.emplace(kernel.name, std::ssize(places));
   const auto span_row = [&](const Span& span) {
     const std::int64_t kernel = span.kernel == nullptr ? -1 : places.at(*span.kernel);
-    return Json{span.stream, kernel, name_of(span.mode), tenths(span.start), tenths(span.duration), span.launches};
+    return Json{span.stream,           kernel,        name_of(span.mode),       tenths(span.start),
+                tenths(span.duration), span.launches, tenths(span.kernels_time)};
   };
   const auto share_row = [](const Change<Holding>& change) {
     const device::Share share = change.value.share;

@@ -37,6 +37,7 @@ class TimingTest(PreloadTest):
             self.assertLess(len(spans), 3 * rounds)
             self.assertGreater(sum(span[5] for span in spans), 0.9 * 51 * rounds)
             self.assertEqual([stream["launches"] for stream in run.report["streams"]], [51 * rounds])
+            self.assertTrue(all(0 < span[6] <= span[4] for span in spans if span[5] == 1))
             for earlier, later in pairwise(spans):
                 self.assertLessEqual(earlier[3] + earlier[4], later[3] + 0.11)
 

@@ -79,6 +79,10 @@ class AnswerTest(ViewCase):
             ["scale(float*)", "void fill<float>(float*)", "closed_gemm", "never_timed"],
         )
 
+    def test_the_pauses_between_merged_graphs_are_no_gpu_time(self) -> None:
+        report = reports.least() | {"timeline": {"spans": [[1, -1, "loop", 0, 9e6, 50, 2e6]]}}
+        self.assertEqual(self.summary_of(report)["gpu_seconds"], reports.by_mode(0, 2))
+
     def test_a_run_that_stayed_native_did_not_gain(self) -> None:
         self.assertEqual(self.answers_of(reports.least()), (True, False))
         self.assertIn(reports.ALONE, self.summary_of(reports.least())["helped"]["text"])
