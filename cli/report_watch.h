@@ -20,7 +20,8 @@ struct Reports {
   std::vector<std::string> kept_paths;  ///< Of those that the user asked for.
 };
 
-/// Finds the reports that a program and its children write from now on: the user's, or else temporary ones.
+/// Finds the reports that a program and its children write from now on: the user's, or else temporary ones. Those of
+/// other runs, such as an MPI job's other ranks, are left out.
 class ReportWatch {
  public:
   explicit ReportWatch(const Options& settings);
@@ -35,10 +36,14 @@ class ReportWatch {
   using Stamp = std::tuple<std::uint64_t, std::int64_t, std::int64_t>;
 
   std::map<std::string, Stamp> matching_files() const;
+  /// Empty if nothing is known to have been in the way.
+  std::string why_there_is_none(bool has_met_other_runs) const;
 
   std::optional<TemporaryFolder> folder_;
   Variables variables_;
-  std::string pattern_;
+  std::string name_;  ///< As ELASTIC_REPORT spells it; empty if there can be no reports.
+  std::string run_;
+  std::string problem_;
   std::map<std::string, Stamp> earlier_;
 };
 

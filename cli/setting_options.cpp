@@ -11,6 +11,8 @@
 namespace elastic::cli {
 namespace {
 
+bool is_absolute(std::string_view path) { return path.starts_with('/') || path.starts_with("~/"); }
+
 Result<> check(const Setting& setting, std::string_view value) {
   Options scratch;
   return setting.apply(scratch, value);
@@ -33,7 +35,8 @@ Option option_for(const Setting& setting) {
     const std::string value(trimmed(given));
     if (value.empty()) return Error{"needs a value"};
     if (auto checked = check(setting, value); !checked) return checked;
-    ::setenv(setting.variable().c_str(), (is_path ? absolute_path(value) : value).c_str(), 1);
+    const auto absolute = setting.key == "report" ? absolute_report_name : absolute_path;
+    ::setenv(setting.variable().c_str(), (is_path ? absolute(value) : value).c_str(), 1);
     return {};
   };
   return option;
@@ -59,7 +62,17 @@ Result<Options> current_settings() {
 }
 
 std::string absolute_path(const std::string& path) {
-  return path.starts_with('/') || path.starts_with("~/") ? path : concat(real_path("."), '/', path);
+  return is_absolute(path) ? path : concat(real_path("."), '/', path);
+}
+
+std::string as_report_name(std::string_view path) {
+  std::string name;
+  for (const char c : path) name.append(c == '%' ? 2 : 1, c);
+  return name;
+}
+
+std::string absolute_report_name(const std::string& name) {
+  return is_absolute(name) ? name : concat(as_report_name(real_path(".")), '/', name);
 }
 
 }  // namespace elastic::cli

@@ -19,4 +19,9 @@ Result<Options> current_settings();
 /// From the present working folder, which a program may leave. "~/" is left to the library.
 std::string absolute_path(const std::string& path);
 
+/// The name of a report at this path: one in which no '%' stands for a number.
+std::string as_report_name(std::string_view path);
+/// As `absolute_path`.
+std::string absolute_report_name(const std::string& name);
+
 }  // namespace elastic::cli

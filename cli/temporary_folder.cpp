@@ -1,5 +1,8 @@
 #include "temporary_folder.h"
 
+#include <sys/statvfs.h>
+
+#include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
@@ -9,9 +12,21 @@
 
 namespace elastic::cli {
 
+bool has_room(const std::string& folder) {
+  if (::access((folder + "/.").c_str(), W_OK) != 0) return false;
+  struct statvfs space {};
+  // Some file systems give no size.
+  if (::statvfs(folder.c_str(), &space) != 0 || space.f_blocks == 0 || space.f_bavail != 0) return true;
+  errno = ENOSPC;
+  return false;
+}
+
 std::string temporary_root() {
-  const std::string root = environment("TMPDIR");
-  return root.starts_with('/') && ::access(root.c_str(), W_OK) == 0 ? root : "/tmp";
+  // A container with a read-only root still has /dev/shm.
+  for (const std::string& root : {environment("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+    if (root.starts_with('/') && has_room(root)) return root;
+  }
+  return "/tmp";
 }
 
 TemporaryFolder::TemporaryFolder() : path_(temporary_root() + "/elastic-XXXXXX") {

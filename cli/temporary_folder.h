@@ -4,7 +4,10 @@
 
 namespace elastic::cli {
 
-/// TMPDIR, if it is an absolute path that can be written to; or else /tmp.
+/// Whether it is a folder in which a file can be written. If not, errno says why.
+bool has_room(const std::string& folder);
+
+/// The first of TMPDIR, /tmp and /dev/shm that is an absolute path and has room; or else /tmp.
 std::string temporary_root();
 
 /// A new private folder, which goes with all that it holds. Throws if it cannot be made.

@@ -49,7 +49,8 @@ Process read_process(const JsonField& field) {
           .command = field["command"].each(&JsonField::text),
           .preloaded = field["preloaded"].maybe(&JsonField::flag).value_or(true),
           .seconds = amount_or_zero(field["seconds"]),
-          .ended = field["ended"].maybe(&JsonField::flag).value_or(true)};
+          .ended = field["ended"].maybe(&JsonField::flag).value_or(true),
+          .run = text_or_empty(field["run"])};
 }
 
 Gpu read_gpu(const JsonField& field) {

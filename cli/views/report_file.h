@@ -33,6 +33,7 @@ struct Process {
   bool preloaded = true;
   double seconds = 0;
   bool ended = true;
+  std::string run;
 };
 
 struct Gpu {

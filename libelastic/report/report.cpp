@@ -61,9 +61,14 @@ Json describe(const Kernel& kernel) {
 }
 
 Json describe(const Process& process) {
-  return {{"pid", process.pid},         {"start_ticks", process.start_ticks}, {"rank", or_null(process.rank)},
-          {"command", process.command}, {"preloaded", process.is_preloaded},  {"seconds", process.seconds},
-          {"ended", process.has_ended}};
+  return {{"pid", process.pid},
+          {"start_ticks", process.start_ticks},
+          {"rank", or_null(process.rank)},
+          {"command", process.command},
+          {"preloaded", process.is_preloaded},
+          {"seconds", process.seconds},
+          {"ended", process.has_ended},
+          {"run", process.run}};
 }
 
 Json describe(const Gpu& gpu) {

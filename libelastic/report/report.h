@@ -62,6 +62,7 @@ struct Process {
   bool is_preloaded = true;
   double seconds = 0;
   bool has_ended = false;
+  std::string run;  ///< From ELASTIC_RUN_ID.
 };
 
 struct Gpu {

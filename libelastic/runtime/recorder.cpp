@@ -9,6 +9,7 @@
 #include "support/files.h"
 #include "support/log.h"
 #include "support/process.h"
+#include "support/user_text.h"
 
 namespace elastic::runtime {
 namespace {
@@ -22,8 +23,34 @@ constexpr auto kBetweenReports = 2s;
 
 report::Process describe_process(const Options& options) {
   const auto pid = static_cast<std::uint64_t>(::getpid());
-  return {pid, start_ticks_of(pid).value_or(0), mpi_rank(), own_command(), options.loading.is_preloaded};
+  return {.pid = pid,
+          .start_ticks = start_ticks_of(pid).value_or(0),
+          .rank = mpi_rank(),
+          .command = own_command(),
+          .is_preloaded = options.loading.is_preloaded,
+          .run = environment("ELASTIC_RUN_ID")};
 }
+
+/// A report for a pipe that nobody reads any more must not change how the program ends.
+class BrokenPipesIgnored {
+ public:
+  BrokenPipesIgnored() {
+    sigemptyset(&only_);
+    sigaddset(&only_, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &only_, &before_);
+  }
+  BrokenPipesIgnored(const BrokenPipesIgnored&) = delete;
+  BrokenPipesIgnored& operator=(const BrokenPipesIgnored&) = delete;
+  ~BrokenPipesIgnored() {
+    const timespec at_once{};
+    sigtimedwait(&only_, nullptr, &at_once);
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+ private:
+  sigset_t only_{};
+  sigset_t before_{};
+};
 
 }  // namespace
 

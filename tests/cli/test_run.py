@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import shlex
+import shutil
 import signal
 import sys
 import termios
@@ -202,6 +203,49 @@ class SummaryTest(CommandTest):
                 )
                 self.assertEqual(len(list(self.folder.glob(pattern))), runs)
             self.assertIn("not active", self.summary_of(*options, "true"))
+
+    def test_other_runs_and_other_files_are_left_out(self) -> None:
+        launch = in_shell(scenario("launch"))
+        other = f"env -u ELASTIC_RUN_ID {in_shell([self.elastic, 'run'])} {launch} 2> /dev/null"
+        script = f"{other}; echo text > app.1.log; {launch}"
+        self.assertRegex(self.summary_of("--report", "app.%p", "sh", "-c", script), "^elastic: active in 1 process ")
+        self.assertRegex(self.summary_of("--report", "app", "sh", "-c", other), r"^elastic: another run .*%p.*\n$")
+
+    def test_a_run_inside_it_counts(self) -> None:
+        self.assertEqual(self.summary_of(self.elastic, "run", *scenario("launch")).count("active in 1 process"), 2)
+
+    def test_a_report_that_cannot_be_written_does_not_mean_not_active(self) -> None:
+        summary = self.summary_of("--report", "absent/%p.json", *scenario("launch"))
+        self.assertRegex(summary, r"\nelastic: cannot write a report in .*/absent/: No such file or directory\n$")
+
+    def test_nor_does_a_full_disk(self) -> None:
+        fill = "mount -t tmpfs -o size=4k none tmp && head -c 4096 /dev/zero > tmp/filler"
+        on_full_disk = ("unshare", "-rm", "sh", "-c", f'{fill} && exec "$@"', "sh")
+        if shutil.which("unshare") is None or self.execute(*on_full_disk, "true").returncode != 0:
+            self.skipTest("no file system can be mounted")
+        for options, expected in (([], "active in 1"), (["--report", "tmp/out"], "a report in .*: No space left")):
+            result = self.execute(*on_full_disk, self.elastic, "run", *options, *scenario("launch"))
+            self.assertEqual(result.returncode, 0)
+            self.assertRegex(result.stderr, expected)
+
+    def test_a_report_that_nobody_reads_leaves_the_status_alone(self) -> None:
+        read_end, write_end = os.pipe()
+        os.close(read_end)
+        with open(write_end, "w") as unread:
+            result = self.call("run", "--quiet", "--report", "/dev/stderr", *scenario("launch"), stderr=unread)
+        self.assertEqual(result.returncode, 0)
+
+    def test_a_percent_sign_in_the_working_folder_is_no_number(self) -> None:
+        self.folder /= "100%real (a+b)"
+        self.folder.mkdir()
+        self.assertIn("active in 1", self.summary_of("--report", "option", *scenario("launch")))
+        self.variables["ELASTIC_REPORT"] = "variable"
+        self.assertIn("active in 1", self.summary_of(*scenario("launch")))
+        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["option", "variable"])
+
+    def test_a_tmpdir_that_is_no_folder(self) -> None:
+        self.variables["TMPDIR"] = self.file_with(b"")
+        self.assertIn("active in 1", self.summary_of(*scenario("launch")))
 
     def summary_of_report(self, text: str) -> str:
         return self.summary_of("--report", "out", "cp", self.file_with(text.encode()), "out")
