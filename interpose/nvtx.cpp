@@ -3,10 +3,13 @@
 #include "interpose/nvtx.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstring>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <unordered_map>
@@ -69,12 +72,22 @@ struct Kept {
   std::mutex mutex;
   std::set<std::string> texts;  ///< A domain's or a registered string's handle is its text.
   std::unordered_map<std::uint64_t, Ranges::Open> started;
-  std::uint64_t last_id = 0;
 };
 
+constinit std::atomic<Kept*> current_kept{nullptr};
+constinit std::atomic<std::uint64_t> last_range_id{0};
+
 Kept& kept() {
-  static auto* const instance = new Kept;
-  return *instance;
+  Kept* existing = current_kept.load();
+  if (existing != nullptr) return *existing;
+  auto made = std::make_unique<Kept>();
+  return current_kept.compare_exchange_strong(existing, made.get()) ? *made.release() : *existing;
+}
+
+/// A forked child may find the lock held, so it starts afresh. Its parent's handles stay valid.
+void keep_anew_in_children() {
+  static constinit std::atomic<bool> is_arranged{false};
+  if (!is_arranged.exchange(true)) pthread_atfork(nullptr, nullptr, [] { current_kept = nullptr; });
 }
 
 template <class Result, class Work>
@@ -109,20 +122,19 @@ int pop_in(const void* domain) {
   });
 }
 
-/// A forked child may find the lock held, and has no report anyway.
 template <class Name>
 std::uint64_t start_in(const void* domain, const Name* name) {
-  if (Runtime::is_forked()) return 0;
-  return guarded<std::uint64_t>(0, [&] {
+  const std::uint64_t id = ++last_range_id;
+  // It has no report.
+  if (Runtime::is_forked()) return id;
+  return guarded(id, [&] {
     const std::lock_guard lock(kept().mutex);
-    if (kept().started.size() < kMostKept)
-      kept().started[kept().last_id + 1] = {domain, name_in(name), registry::Clock::now()};
-    return ++kept().last_id;
+    if (kept().started.size() < kMostKept) kept().started[id] = {domain, name_in(name), registry::Clock::now()};
+    return id;
   });
 }
 
 void end_in(const void* /*domain*/, std::uint64_t id) {
-  if (Runtime::is_forked()) return;
   guarded(false, [&] {
     std::unique_lock lock(kept().mutex);
     const auto range = kept().started.extract(id);
@@ -134,7 +146,6 @@ void end_in(const void* /*domain*/, std::uint64_t id) {
 
 template <class Character>
 const char* keep_in(const void* /*domain*/, const Character* text) {
-  if (Runtime::is_forked()) return "";
   return guarded("", [&] {
     const std::lock_guard lock(kept().mutex);
     std::string name = name_in(text);
@@ -224,6 +235,7 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtx2(
   constexpr std::uint32_t kCallbacks = 1;
   const auto* callbacks = static_cast<const elastic::interpose::Callbacks*>(export_table(kCallbacks));
   if (callbacks == nullptr) return 0;
+  elastic::interpose::keep_anew_in_children();
   elastic::interpose::attach(*callbacks);
   return 1;
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "driver/api.h"
 #include "measure/stopwatch.h"
@@ -19,7 +20,8 @@ using registry::Clock;
 
 constexpr auto kBetweenCollections = 25ms;
 constexpr auto kBetweenStatuses = 500ms;
-constexpr auto kBetweenReports = 2s;
+constexpr Clock::duration kBetweenReports = 2s;
+constexpr auto kLongestEnd = 10s;
 
 report::Process describe_process(const Options& options) {
   const auto pid = static_cast<std::uint64_t>(::getpid());
@@ -58,7 +60,6 @@ Recorder::Recorder(const Options& options, registry::Registry& registry, launch:
     : options_(options),
       registry_(registry),
       preparer_(preparer),
-      report_at_(Clock::now()),
       thread_("elastic-record", [this] { return step(); }) {}
 
 void Recorder::start() {
@@ -103,6 +104,10 @@ void Recorder::catch_up() {
 driver::OwnThread::Duration Recorder::step() {
   const bool has_report = !options_.report.empty();
   if (process_.pid == 0) process_ = describe_process(options_);
+  if (is_stopping_) {
+    if (has_report && !has_last_figures_) take_last_figures();
+    return driver::OwnThread::kUntilWoken;
+  }
   if (has_report && !energy_) energy_.emplace();
   const bool is_timing = !living(timed_).empty();
   if (is_timing) {
@@ -118,8 +123,10 @@ driver::OwnThread::Duration Recorder::step() {
     status_at_ = now;
     write_status();
   }
-  if (has_report && now - report_at_ >= kBetweenReports && can_be_replaced(options_.report)) {
-    report_at_ = now;
+  if (has_report && now >= next_report_at_ && can_be_replaced(options_.report)) {
+    // The first come sooner, or a process that dies young would leave an earlier run's report.
+    const auto age = std::chrono::duration_cast<Clock::duration>(registry_.journal().now());
+    next_report_at_ = now + std::clamp<Clock::duration>(age, kBetweenStatuses, kBetweenReports);
     write_report(false);
   }
   if (!is_active) return driver::OwnThread::kUntilWoken;
@@ -133,9 +140,18 @@ report::Report Recorder::snapshot(bool is_whole) {
   registry_.journal().fill(report, is_whole);
   // After the timeline, so that they include all of its kernels.
   if (is_whole) report.kernels = registry_.tallies().summary();
-  if (energy_ && !has_stopped_) energy_->read(report.gpus);
+  if (energy_ && !has_last_figures_) energy_->read(report.gpus);
   if (energy_) report.energy = energy_->last();
   return report;
+}
+
+/// It takes every lock that the last report will need.
+void Recorder::take_last_figures() {
+  const driver::RelaxedCapture relaxed;
+  if (const auto paused = registry_.pause_own_threads()) collect_laps();
+  static_cast<void>(snapshot(true));
+  has_last_figures_ = true;
+  last_figures_taken_.set_value();
 }
 
 void Recorder::write_report(bool has_ended) {
@@ -155,13 +171,16 @@ void Recorder::write_status() {
 }
 
 void Recorder::stop() {
-  if (!thread_.stop() || is_stopping_.exchange(true)) return;
-  if (status_path_ && !status_path_->empty()) ::unlink(status_path_->c_str());
-  if (!options_.report.empty()) {
-    const driver::RelaxedCapture relaxed;
-    if (const auto paused = registry_.pause_own_threads()) collect_laps();
-    static_cast<void>(snapshot(false));
+  if (is_stopping_.exchange(true)) return;
+  const bool has_report = !options_.report.empty();
+  if (has_report && thread_.wake() &&
+      last_figures_taken_.get_future().wait_for(kLongestEnd) != std::future_status::ready) {
+    log::warn_once("report", "the report lacks its last seconds: the process ended while the library was busy");
+    return;
   }
+  if (!thread_.stop()) return;
+  if (status_path_ && !status_path_->empty()) ::unlink(status_path_->c_str());
+  if (has_report && !has_last_figures_) take_last_figures();
   has_stopped_ = true;
 }
 
@@ -169,6 +188,7 @@ void Recorder::write_last_report() {
   stop();
   if (options_.report.empty() || !has_stopped_) return;
   if (process_.pid == 0) process_ = describe_process(options_);
+  const BrokenPipesIgnored ignored;
   write_report(true);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -30,7 +31,8 @@ class Recorder {
 
   /// Before a context ends, with Registry::lifetimes() held: takes in what it has finished.
   void catch_up();
-  /// While the driver is still there.
+  /// While the driver is still there. It waits for a bounded time: a signal handler may call exit() on a thread that
+  /// holds a lock of ours or of the driver's.
   void stop();
   /// For the library's destructor.
   void write_last_report();
@@ -42,6 +44,7 @@ class Recorder {
   Contexts living(Contexts& contexts);
   void collect_laps();
   report::Report snapshot(bool is_whole);
+  void take_last_figures();
   void write_report(bool has_ended);
   void write_status();
 
@@ -57,10 +60,12 @@ class Recorder {
   report::Process process_;
   std::optional<EnergyLog> energy_;
   registry::Clock::time_point status_at_;
-  registry::Clock::time_point report_at_;
+  registry::Clock::time_point next_report_at_;
   std::optional<std::string> status_path_;  ///< Empty if there can be none.
   std::atomic<bool> is_stopping_{false};
-  std::atomic<bool> has_stopped_{false};  ///< NVML may be gone.
+  std::atomic<bool> has_last_figures_{false};  ///< NVML may be gone after them.
+  std::promise<void> last_figures_taken_;
+  std::atomic<bool> has_stopped_{false};
 
   driver::OwnThread thread_;
 };

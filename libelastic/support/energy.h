@@ -19,6 +19,9 @@ class EnergyMeter {
 
  private:
   void* library_ = nullptr;
+  // Looked up once, since that takes the loader's lock, which a thread that is in exit() may hold.
+  void* find_gpu_ = nullptr;
+  void* read_counter_ = nullptr;
 };
 
 }  // namespace elastic

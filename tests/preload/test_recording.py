@@ -2,10 +2,11 @@
 
 import json
 import signal
+import unittest
 from collections import defaultdict
 from itertools import pairwise
 
-from harness import CUBIN, FAKE_CUDA, INPUTS, Line, PreloadTest, Run, has_settled
+from harness import CUBIN, FAKE_CUDA, INPUTS, SANITIZER, Line, PreloadTest, Run, has_settled
 
 RECORDED = {"ELASTIC_TIMELINE": "on", "ELASTIC_LOG": "info"}
 # On the fake driver.
@@ -14,6 +15,10 @@ LONG_SECONDS, SHORT_SECONDS = 4096 * 500e-9, 5e-6
 
 def has_report(run: Run) -> bool:
     return (run.folder / "report").exists()
+
+
+def has_late_report(run: Run) -> bool:
+    return has_report(run) and run.report["process"]["seconds"] > 1.5
 
 
 def statuses(run: Run) -> list[Line]:
@@ -42,16 +47,21 @@ class TimingTest(PreloadTest):
                 self.assertLessEqual(earlier[3] + earlier[4], later[3] + 0.11)
 
     def test_a_kernel_that_never_competed_still_has_its_reason_and_remedy(self) -> None:
-        kernel = self.scenario("long_and_short", RECORDED, image=CUBIN, end="killed", until=has_report).reported(
-            "batch"
-        )
+        run = self.scenario("long_and_short", RECORDED, image=CUBIN, end="killed", until=has_late_report)
+        kernel = run.reported("batch")
         self.assertRegex(kernel["reason"], "no PTX.*alone")
         self.assertIn("-arch=sm_90", kernel["remedy"])
 
     def test_a_killed_process_leaves_a_report(self) -> None:
-        run = self.scenario("long_and_short", {}, rounds=2, end="killed", until=has_report)
+        run = self.scenario("long_and_short", {}, rounds=2, end="killed", until=has_late_report)
         self.assertEqual((run.status, run.report["process"]["ended"]), (-signal.SIGKILL, False))
         self.assertEqual((run.reported("plain")["launches"]["native"], run.report["timeline"]), (100, None))
+
+    def test_the_first_report_does_not_wait_two_seconds(self) -> None:
+        def is_early(run: Run) -> bool:
+            return bool(run.report["process"]["seconds"] < 1.9)
+
+        self.first_that(is_early, "long_and_short", {}, rounds=0, end="killed", until=has_report)
 
     def test_a_graph_has_spans_of_its_own(self) -> None:
         run = self.scenario("graph_changes", RECORDED)
@@ -66,7 +76,7 @@ class TimingTest(PreloadTest):
     def test_energy_is_that_of_the_gpus_in_use(self) -> None:
         self.assertIsNone(self.scenario("launch", {}).report["energy"])
         with_nvml = {"LD_LIBRARY_PATH": f"{FAKE_CUDA / 'lib'}:{FAKE_CUDA / 'nvml'}"}
-        energy = self.scenario("long_and_short", with_nvml, end="killed", until=has_report).report["energy"]
+        energy = self.scenario("long_and_short", with_nvml, end="killed", until=has_late_report).report["energy"]
         self.assertAlmostEqual(energy["joules"] / energy["seconds"], 100, delta=20)
         self.assertAlmostEqual(energy["energy_delay_product"], energy["joules"] * energy["seconds"])
 
@@ -109,6 +119,21 @@ class NvtxTest(PreloadTest):
             run = self.scenario("named_rivals", settings, until=shows_shares)
             for kernel in ("arithmetic", "bandwidth"):
                 self.assertEqual(run.reported(kernel)["share"]["of_gpu"] <= 0.125, kernel == capped)
+
+    @unittest.skipIf(SANITIZER, "a sanitizer's own locks do not survive it")
+    def test_a_forked_child_can_mark_ranges(self) -> None:
+        run = self.scenario("forks_among_ranges", RECORDED)
+        self.assertEqual((run.status, run.facts["child_status"]), (0, 0))
+
+    @unittest.skipIf(SANITIZER, "a sanitizer reports the program's handler")
+    def test_exit_in_a_signal_handler_ends_the_process(self) -> None:
+        for _ in range(100):
+            run = self.scenario("exits_in_a_handler", {"ELASTIC_TIMELINE": "on"})
+            self.assertEqual(run.status, 0)
+            if run.messages:
+                self.assertRegex(run.messages[0], "lacks its last seconds")
+                break
+            self.assertTrue(run.report["process"]["ended"])
 
     def test_a_profilers_choice_is_kept(self) -> None:
         for given, seen in (({}, "libelastic.so"), ({"NVTX_INJECTION64_PATH": "tool.so"}, "tool.so")):

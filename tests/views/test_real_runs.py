@@ -26,8 +26,8 @@ def top_shows_shares(run: Run) -> bool:
     return has_settled(run) and len(streams) == 2 and all(each["share"] and each["progress"] for each in streams)
 
 
-def has_report(run: Run) -> bool:
-    return (run.folder / "report").exists()
+def has_late_report(run: Run) -> bool:
+    return (run.folder / "report").exists() and run.report["process"]["seconds"] > 1.5
 
 
 class RealRunTest(PreloadTest):
@@ -42,5 +42,5 @@ class RealRunTest(PreloadTest):
             self.assertIn(b"bandwidth", (run.folder / name).read_bytes())
 
     def test_a_kernel_without_ptx_is_explained(self) -> None:
-        run = self.scenario("long_and_short", RECORDED, image=CUBIN, end="killed", until=has_report)
+        run = self.scenario("long_and_short", RECORDED, image=CUBIN, end="killed", until=has_late_report)
         self.assertRegex(output_of(run, "report", "report"), r"(?s)had not ended.*help\? No.*no PTX.*-arch=sm_90")

@@ -1,7 +1,13 @@
 // Scenarios for the report's timeline.
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <array>
+#include <atomic>
 #include <csignal>
+#include <cstdlib>
+#include <thread>
 
 #include "tests/preload/programs/busy_stream.h"
 #include "tests/support/fake_driver/control.h"
@@ -36,6 +42,40 @@ SCENARIO(named_rivals) {
   check(cuCtxSynchronize());
   nvtxRangeEnd(loop);
   nvtxRangePop();
+}
+
+/// Forks before it has used the GPU, while another thread marks ranges. Each child marks one too.
+SCENARIO(forks_among_ranges) {
+  const auto mark = [] { nvtxRangeEnd(nvtxRangeStartA("range")); };
+  mark();
+  std::atomic<bool> is_done{false};
+  std::thread marker([&] {
+    while (!is_done) mark();
+  });
+  int status = 0;
+  for (int child = 0; child < 50 && status == 0; ++child) {
+    if (fork() == 0) {
+      alarm(60);
+      mark();
+      _exit(0);
+    }
+    wait(&status);
+  }
+  is_done = true;
+  marker.join();
+  print_fact("child_status", status);
+}
+
+/// Marks ranges until a signal's handler calls exit(), now and then inside the library.
+SCENARIO(exits_in_a_handler) {
+  open_device();
+  check(Launch(Code(), "plain").run_quietly(nullptr, 0));
+  std::signal(SIGALRM, [](int) { std::exit(0); });  // NOLINT(bugprone-signal-handler): programs do.
+  ualarm(50'000, 0);
+  while (true) {
+    nvtxRangePushA("range");
+    nvtxRangePop();
+  }
 }
 
 }  // namespace program
