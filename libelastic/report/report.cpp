@@ -61,9 +61,14 @@ Json describe(const Kernel& kernel) {
 }
 
 Json describe(const Process& process) {
-  return {{"pid", process.pid},         {"start_ticks", process.start_ticks}, {"rank", or_null(process.rank)},
-          {"command", process.command}, {"preloaded", process.is_preloaded},  {"seconds", process.seconds},
-          {"ended", process.has_ended}};
+  return {{"pid", process.pid},
+          {"start_ticks", process.start_ticks},
+          {"rank", or_null(process.rank)},
+          {"command", process.command},
+          {"preloaded", process.is_preloaded},
+          {"seconds", process.seconds},
+          {"ended", process.has_ended},
+          {"run", process.run}};
 }
 
 Json describe(const Gpu& gpu) {
@@ -117,7 +122,8 @@ std::string text_of(const Timeline& timeline, const Report& report) {
   for (const Kernel& kernel : report.kernels) places.emplace(kernel.name, std::ssize(places));
   const auto span_row = [&](const Span& span) {
     const std::int64_t kernel = span.kernel == nullptr ? -1 : places.at(*span.kernel);
-    return Json{span.stream, kernel, name_of(span.mode), tenths(span.start), tenths(span.duration), span.launches};
+    return Json{span.stream,           kernel,        name_of(span.mode),       tenths(span.start),
+                tenths(span.duration), span.launches, tenths(span.kernels_time)};
   };
   const auto share_row = [](const Change<Holding>& change) {
     const device::Share share = change.value.share;
