@@ -61,8 +61,8 @@ void divide(Seconds duration) {
     std::this_thread::sleep_for(duration);
     auto other = std::async(std::launch::async, speed_of, std::cref(moving));
     const double speeds[] = {speed_of(computing), other.get()};
-    std::printf("%s: %.3f STP, from %.0f and %.0f launches/s\n", name.c_str(), speeds[0] / alone[0] + speeds[1] / alone[1],
-                speeds[0], speeds[1]);
+    std::printf("%s: %.3f STP, from %.0f and %.0f launches/s\n", name.c_str(),
+                speeds[0] / alone[0] + speeds[1] / alone[1], speeds[0], speeds[1]);
   };
   std::printf("alone: %.0f and %.0f launches/s\n", alone[0], alone[1]);
   together("ordinary launches", {}, {});

@@ -20,15 +20,6 @@ bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0x
 
 std::size_t width_of(std::string_view text) { return std::ranges::count_if(text, starts_character); }
 
-/// Terminals also obey U+0080 to U+009F, of which one stands for "ESC [".
-std::string harmless(std::string_view text) {
-  std::string safe = printable(text);
-  for (std::size_t at = 0; (at = safe.find('\xc2', at)) != std::string::npos; ++at) {
-    if ((static_cast<unsigned char>(safe[at + 1]) & 0xe0) == 0x80) safe.replace(at, 2, "?");
-  }
-  return safe;
-}
-
 }  // namespace
 
 Terminal Terminal::of(std::FILE* stream) {
@@ -40,8 +31,8 @@ Terminal Terminal::of(std::FILE* stream) {
 
 std::string Terminal::paint(Colour colour, std::string_view text) const {
   constexpr std::array kCodes = {0, 1, 2, 32, 33, 31};
-  if (!has_colour || colour == Colour::plain) return harmless(text);
-  return concat("\x1b[", kCodes.at(static_cast<std::size_t>(colour)), 'm', harmless(text), "\x1b[0m");
+  if (!has_colour || colour == Colour::plain) return printable(text);
+  return concat("\x1b[", kCodes.at(static_cast<std::size_t>(colour)), 'm', printable(text), "\x1b[0m");
 }
 
 std::string Terminal::paragraph(std::string_view text, std::size_t indent, Colour colour) const {

@@ -20,7 +20,7 @@ __attribute__((destructor)) void at_exit() {
   if (runtime == nullptr) return;
   try {
     const driver::Inside inside;
-    runtime->recorder().write_last_report();
+    runtime->write_last_report();
   } catch (const std::exception& error) {
     warn_of(error);
   }

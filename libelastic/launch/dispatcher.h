@@ -71,7 +71,8 @@ class Dispatcher {
   /// Precedes each. One that may wait comes after all the work that we hold back, which it could keep from ever
   /// running.
   void clear_the_way(registry::Context& context, CUstream stream) {
-    if ((context.has_held_back || context.has_board) && !context.suspects->nothing_waits()) wait_for_held_back(context, stream);
+    if ((context.has_held_back || context.has_board) && !context.suspects->nothing_waits())
+      wait_for_held_back(context, stream);
   }
   /// What the stream's next launch may take. Needs its order held.
   plan::Allotment allotment_of(const registry::Stream& stream, const measure::Probe* probe) const;

@@ -170,13 +170,16 @@ void Recorder::write_status() {
   if (!status_path_->empty()) static_cast<void>(replace_private_file(*status_path_, report::to_json(snapshot(false))));
 }
 
+void Recorder::warn_of_lost_seconds() {
+  log::warn_once("report", "the report lacks its last seconds: the process ended while the library was busy");
+}
+
 void Recorder::stop() {
   if (is_stopping_.exchange(true)) return;
   const bool has_report = !options_.report.empty();
   if (has_report && thread_.wake() &&
       last_figures_taken_.get_future().wait_for(kLongestEnd) != std::future_status::ready) {
-    log::warn_once("report", "the report lacks its last seconds: the process ended while the library was busy");
-    return;
+    return warn_of_lost_seconds();
   }
   if (!thread_.stop()) return;
   if (status_path_ && !status_path_->empty()) ::unlink(status_path_->c_str());

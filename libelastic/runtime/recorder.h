@@ -36,6 +36,7 @@ class Recorder {
   void stop();
   /// For the library's destructor.
   void write_last_report();
+  static void warn_of_lost_seconds();
 
  private:
   using Contexts = std::vector<std::shared_ptr<registry::Context>>;

@@ -6,6 +6,8 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <future>
+#include <thread>
 
 #include "driver/api.h"
 #include "support/log.h"
@@ -77,12 +79,31 @@ Runtime* Runtime::get() {
 
 void Runtime::stop_threads() {
   Runtime* runtime = existing();
-  if (runtime == nullptr) return;
+  if (runtime == nullptr || runtime->is_stuck_) return;
+  if (!driver::is_inside()) return runtime->stop_each();
+  // A signal handler has called exit() on top of our code, whose locks will never be given back.
+  try {
+    std::packaged_task<void()> task([runtime] { runtime->stop_each(); });
+    const std::future<void> stopped = task.get_future();
+    runtime->is_stuck_ = true;
+    std::thread(std::move(task)).detach();
+    runtime->is_stuck_ = stopped.wait_for(registry::kLongestHold) != std::future_status::ready;
+  } catch (const std::exception&) {
+    // Without a thread it is as if that had got stuck.
+  }
+  if (runtime->is_stuck_ && !runtime->options_.report.empty()) Recorder::warn_of_lost_seconds();
+}
+
+void Runtime::stop_each() {
   const driver::Inside inside;
-  runtime->planner_.stop();
-  runtime->preparer_.stop();
-  runtime->plans_.stop();
-  runtime->recorder_.stop();
+  planner_.stop();
+  preparer_.stop();
+  plans_.stop();
+  recorder_.stop();
+}
+
+void Runtime::write_last_report() {
+  if (!is_stuck_) recorder_.write_last_report();
 }
 
 // An atexit handler alone would run after those of nvJitLink and CUPTI, which are loaded later. exit() destroys its

@@ -32,6 +32,9 @@ class Runtime {
   /// destroyed.
   static void stop_when_main_returns();
 
+  /// For the library's destructor.
+  void write_last_report();
+
   /// Before the program resets a primary context or may release it for the last time, with Registry::lifetimes() held.
   /// The driver does neither while the context has partitions.
   void close_partitions(CUdevice device);
@@ -49,6 +52,7 @@ class Runtime {
 
  private:
   Runtime(Options options, int driver_version);
+  void stop_each();
 
   const Options options_;
   launch::Gate gate_;
@@ -62,6 +66,7 @@ class Runtime {
   launch::Graphs graphs_;
   launch::Copies copies_;
   launch::Requests requests_;
+  std::atomic<bool> is_stuck_{false};  ///< Its threads could not be stopped.
 };
 
 }  // namespace elastic::runtime

@@ -30,8 +30,8 @@ bool has_waiting_process(const std::vector<Message>& messages) {
   return std::ranges::any_of(messages, [](const Message& message) { return message.sender.may_wait; });
 }
 
-/// As within a process, but only for the sake of a tenant that cannot be rewritten: each trial of partitions stalls every
-/// process, and can end in one of them being taken for stopped.
+/// As within a process, but only for the sake of a tenant that cannot be rewritten: each trial of partitions stalls
+/// every process, and can end in one of them being taken for stopped.
 bool may_confine(const plan::Contest& contest) {
   return !contest.has_guests && 2 * contest.tenants.size() <= plan::kMostPartitions &&
          std::ranges::none_of(contest.tenants, [](const plan::Tenant& tenant) { return tenant.terms.cap < 1; }) &&

@@ -16,8 +16,8 @@
 
 namespace elastic::schedule {
 
-/// Speaks for one stream to the other processes: surveys it when the leader says so, prepares its kernels, describes it,
-/// and reports its progress. What it knows holds whoever the stream meets, until the leader doubts it.
+/// Speaks for one stream to the other processes: surveys it when the leader says so, prepares its kernels, describes
+/// it, and reports its progress. What it knows holds whoever the stream meets, until the leader doubts it.
 class Envoy {
  public:
   Envoy(std::uint64_t stream, std::shared_ptr<registry::Context> context, const Services& services);

@@ -15,7 +15,8 @@ class HostTime {
   void see(measure::GpuTime reached, registry::Clock::time_point seen) {
     constexpr double kMostDrift = 1e-4;
     const measure::GpuTime difference = seen.time_since_epoch() - reached;
-    offset_ = offset_ ? std::min<measure::GpuTime>(*offset_ + kMostDrift * (seen - last_seen_), difference) : difference;
+    offset_ =
+        offset_ ? std::min<measure::GpuTime>(*offset_ + kMostDrift * (seen - last_seen_), difference) : difference;
     last_seen_ = seen;
   }
 

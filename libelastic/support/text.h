@@ -27,6 +27,10 @@ inline std::string printable(std::string_view text) {
   for (char& c : safe) {
     if (static_cast<unsigned char>(c) < ' ' || c == '\x7f') c = '?';
   }
+  // Terminals also obey U+0080 to U+009F, of which one stands for "ESC [".
+  for (std::size_t at = 0; (at = safe.find('\xc2', at)) != std::string::npos; ++at) {
+    if ((static_cast<unsigned char>(safe[at + 1]) & 0xe0) == 0x80) safe.replace(at, 2, 1, '?');
+  }
   return safe;
 }
 

@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from harness import BUILD, CUBIN, DEADLINE_SECONDS, FATBIN, INPUTS, PreloadTest, Run, Settings, has_settled
 
@@ -60,8 +61,8 @@ class ProcessesTest(PreloadTest):
         return first, second
 
     def test_a_formula_divides_the_gpu_and_top_shows_both(self) -> None:
-        def shown() -> dict[int, list[float]]:
-            command = [BUILD / "bin/elastic", "top", "--json"]
+        def shown() -> dict[int, list[object]]:
+            command = [str(BUILD / "bin/elastic"), "top", "--json"]
             top = subprocess.run(command, env={"ELASTIC_STATUS_DIR": self.meeting}, capture_output=True, check=True)
             return {
                 process["process"]["pid"]: [(stream["share"] or {}).get("of_gpu") for stream in process["streams"]]
@@ -108,7 +109,7 @@ class ProcessesTest(PreloadTest):
         first, second = self.halves()
         for stopped, other in ((first, second), (second, first)):
             stopped.process.send_signal(signal.SIGSTOP)
-            self.wait_until(lambda other=other: other.holds(100))
+            self.wait_until(partial(other.holds, 100))
             stopped.process.send_signal(signal.SIGCONT)
             self.wait_until(lambda: first.holds(50) and second.holds(50))
         first.kill()
@@ -168,8 +169,7 @@ class ProcessesTest(PreloadTest):
         for tenant in tenants:
             tenant.process.send_signal(signal.SIGCONT)
         before = [len(tenant.run.asked) for tenant in tenants]
-        for tenant, count in zip(tenants, before, strict=True):
-            self.wait_until(lambda tenant=tenant, count=count: len(tenant.run.asked) > count + STEADY)
+        self.wait_until(lambda: all(len(t.run.asked) > n + STEADY for t, n in zip(tenants, before, strict=True)))
         for tenant in tenants:
             self.assert_right(tenant.finish())
         self.halves()

@@ -83,6 +83,19 @@ SCENARIO(exits_in_a_handler) {
 
 namespace program {
 
+/// Two streams compete until a signal's handler calls exit(), now and then inside the library.
+SCENARIO(competes_until_a_handler_exits) {
+  open_device();
+  const Code code;
+  const Launch launch(code, "arithmetic");
+  const std::array streams = {create_stream(), create_stream()};
+  std::signal(SIGALRM, [](int) { std::exit(0); });  // NOLINT(bugprone-signal-handler): programs do.
+  ualarm(50'000, 0);
+  while (true) {
+    for (CUstream stream : streams) check(launch.run_quietly(stream, 0));
+  }
+}
+
 /// Each of `rounds` has a long launch and 50 short ones. The program then ends as `end` says.
 SCENARIO(long_and_short) {
   open_device();
