@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "machine.h"
+#include "mps_control.h"
 #include "preload.h"
 #include "prepare/compiler.h"
 #include "self_test_ptx.h"
@@ -123,14 +124,19 @@ Finding check_cache(const Options& options) {
 }
 
 Finding check_mps() {
-  const std::string given = environment("CUDA_MPS_PIPE_DIRECTORY");
-  const std::string folder = given.empty() ? "/tmp/nvidia-mps" : given;
-  if (::access((folder + "/control").c_str(), F_OK) != 0) {
-    return {"MPS", Status::ok, "not in use; the streams of one process do not need it"};
+  const auto folder = mps::configured_pipe_folder();
+  const mps::Health health = folder ? mps::health_of(*folder) : mps::Health::absent;
+  if (folder && health == mps::Health::answering) {
+    return {"MPS", Status::ok, concat("running in ", *folder, ", so processes can share the GPU")};
   }
-  return {"MPS", Status::warning, "a control daemon's socket is in " + folder,
-          "libelastic divides the GPU within one process, and does not see the other clients. Check the gain with "
-          "`elastic compare`."};
+  if (folder && health == mps::Health::hung) {
+    return {
+        "MPS", Status::warning, concat("the control daemon in ", *folder, " does not answer"),
+        "CUDA programs may wait for it for ever. Have it restarted, or set CUDA_MPS_PIPE_DIRECTORY to another folder."};
+  }
+  if (mps::find_control_program()) return {"MPS", Status::ok, "`elastic run --share` starts it for several processes"};
+  return {"MPS", Status::warning, concat(mps::kControlProgram, " is not on the PATH, so processes take turns"),
+          "Only `elastic run --share` needs it. Install the driver's nvidia-cuda-mps or nvidia-compute-utils package."};
 }
 
 }  // namespace

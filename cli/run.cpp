@@ -1,6 +1,8 @@
 #include <memory>
 
 #include "commands.h"
+#include "mps_client.h"
+#include "mps_control.h"
 #include "preload.h"
 #include "report_watch.h"
 #include "run_summary.h"
@@ -14,6 +16,7 @@ namespace {
 struct RunRequest {
   std::vector<std::string> command;
   bool is_quiet = false;
+  bool shares_gpu = false;
 };
 
 void print_summary(const Reports& reports) {
@@ -41,7 +44,11 @@ int run(const RunRequest& request) {
   const auto preload = elastic_preload();
   if (!preload) return fail(kBadInput, preload.error().message);
 
-  const Invocation invocation{request.command, {{"LD_PRELOAD", *preload}}};
+  const auto admission = request.shares_gpu ? mps::join(settings->status_dir) : mps::Admission{};
+  if (!admission) return fail(kBadInput, admission.error().message);
+
+  Invocation invocation{request.command, {{"LD_PRELOAD", *preload}}};
+  if (request.shares_gpu) invocation.variables[mps::kPipeVariable] = admission->pipe_folder;
   const Ending ending = request.is_quiet ? replace_process(invocation) : run_and_sum_up(invocation, *settings);
   if (ending.signal != 0) die_by(ending.signal);
   return ending.refusal.empty() ? ending.status : fail(ending.status, ending.refusal);
@@ -54,10 +61,13 @@ Command run_command() {
   Command command{
       .name = "run",
       .summary = "Run a program with the library, and say what it did",
-      .options = {flag("--quiet", "Print no summary, and become the program instead of starting it",
-                       request->is_quiet)},
+      .options = {flag("--quiet", "Print no summary, and become the program instead of starting it", request->is_quiet),
+                  flag("--share",
+                       "Share the GPU with other processes: join NVIDIA's MPS, or start it for as long as needed",
+                       request->shares_gpu)},
       .examples = {{"elastic run -- ./app --frames 500", "Was the library active, and what did it do?"},
                    {"elastic run --report app.json -- python train.py", "Keep the details for `elastic report`."},
+                   {"elastic run --share -- ./train & elastic run --share -- ./serve", "Two programs share the GPU."},
                    {"elastic run --policy fixed -- ./tests",
                     "Rewrite every kernel that can be, to check the results."}},
       .action = [request] { return run(*request); },

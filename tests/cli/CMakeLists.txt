@@ -25,7 +25,7 @@ set_target_properties(counting_nvml PROPERTIES
 add_library(wrong_results MODULE wrong_results.c)
 add_custom_target(cli_inputs ALL DEPENDS ${inputs} cli_program counting_nvml wrong_results)
 
-foreach(name cli run compare doctor cache help)
+foreach(name cli run share compare doctor cache help)
   add_test(NAME cli.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(cli.${name} PROPERTIES LABELS cpu TIMEOUT 600 ENVIRONMENT

@@ -50,6 +50,7 @@ class CommandTest(unittest.TestCase):
             "CUDA_HOME": FAKE_CUDA,
             "ELASTIC_CACHE_DIR": self.cache,
             "ELASTIC_STATUS_DIR": self.folder / "status",
+            "CUDA_MPS_PIPE_DIRECTORY": self.folder / "mps",
             "ASAN_OPTIONS": "detect_leaks=0",
             "TSAN_OPTIONS": "atexit_sleep_ms=0",
         }

@@ -26,7 +26,8 @@ class DoctorTest(CommandTest):
 
     def test_a_healthy_machine_whatever_the_settings(self) -> None:
         self.variables |= {"ELASTIC_MODE": "partition", "ELASTIC_REPORT": self.folder / "report"}
-        self.variables["CUDA_MPS_PIPE_DIRECTORY"] = self.folder
+        self.file_with(b"", "nvidia-cuda-mps-control", 0o755)
+        self.variables["PATH"] = f"{self.folder}:{self.variables['PATH']}"
         checks = self.checks(0)
         for name in ("library", "settings", "driver", "nvJitLink", "CUPTI", "cache", "MPS"):
             self.assertEqual(checks[name]["status"], "ok", checks[name])
@@ -57,8 +58,7 @@ class DoctorTest(CommandTest):
         self.assert_found(self.checks(1)["GPU"], "failed", "starting CUDA")
 
     def test_what_only_costs_speed_is_a_warning(self) -> None:
-        self.file_with(b"", "control")
-        self.variables |= {"CUDA_MPS_PIPE_DIRECTORY": self.folder, "ELASTIC_CACHE_DIR": self.folder / "control"}
+        self.variables |= {"PATH": self.folder, "ELASTIC_CACHE_DIR": self.file_with(b"")}
         checks = self.checks(0, "--no-self-test")
         self.assertEqual(
             [checks[name]["status"] for name in ("MPS", "cache", "results")], ["warning", "warning", "skipped"]

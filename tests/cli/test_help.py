@@ -31,7 +31,7 @@ class HelpTest(CommandTest):
     def test_run_has_an_option_for_every_setting(self) -> None:
         variables = re.findall(r"^\| `ELASTIC_(\w+)`", (DOCS / "settings.md").read_text(), re.MULTILINE)
         options = {"--" + variable.lower().replace("_", "-") for variable in variables}
-        self.assertEqual(set(OPTION.findall(self.output_of("run", "--help"))), options | {"--quiet"})
+        self.assertEqual(set(OPTION.findall(self.output_of("run", "--help"))), options | {"--quiet", "--share"})
 
     def test_the_man_page_has_every_subcommand_and_option(self) -> None:
         sections = self.output_of("manual").replace("\\-", "-").split('.SS "')[1:]

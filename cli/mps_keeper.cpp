@@ -1,0 +1,142 @@
+#include "mps_keeper.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "mps_control.h"
+#include "polling.h"
+#include "support/files.h"
+#include "support/process.h"
+#include "support/user_text.h"
+
+namespace elastic::cli::mps {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kProcessName = "elastic-mps";
+constexpr off_t kLongestLog = 1 << 20;
+
+struct Locks {
+  FileDescriptor keeper;
+  FileDescriptor clients;
+  FileDescriptor daemon;
+};
+
+/// Or whoever looks for the program by its command line would find this process.
+void take_own_name() {
+  ::prctl(PR_SET_NAME, kProcessName.data());
+  const std::vector<std::string> words = own_command();
+  if (words.empty() || words.front() != program_invocation_name) return;
+  const auto line = read_whole_file("/proc/self/cmdline", 4 << 20);
+  if (!line) return;
+  std::memset(program_invocation_name, 0, line->size());
+  kProcessName.copy(program_invocation_name, line->size() - 1);
+}
+
+/// Lets go of the terminal, the working folder and the caller's files.
+void detach(const Locks& locks) {
+  take_own_name();
+  const std::array kept = {locks.keeper.get(), locks.clients.get(), locks.daemon.get()};
+  for (const std::string& name : names_in("/proc/self/fd")) {
+    const int file = static_cast<int>(whole_number(name).value_or(0));
+    if (std::ranges::count(kept, file) == 0) ::close(file);
+  }
+  for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; ++standard) ::open("/dev/null", O_RDWR);
+  [[maybe_unused]] const int moved = ::chdir("/");
+}
+
+bool is_removed(const FileDescriptor& file) {
+  struct stat status {};
+  return ::fstat(file.get(), &status) == 0 && status.st_nlink == 0;
+}
+
+/// 0 if there is none.
+pid_t holder_of(const FileDescriptor& file) {
+  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  return ::fcntl(file.get(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? std::max(lock.l_pid, 0) : 0;
+}
+
+void end_by_force(const FileDescriptor& daemon_lock) {
+  const auto is_gone = [&] { return holder_of(daemon_lock) == 0; };
+  if (holds_within(2s, is_gone)) return;
+  // A daemon leads a process group, in which its servers are.
+  if (const pid_t daemon = holder_of(daemon_lock); daemon > 1) {
+    ::kill(::getpgid(daemon) == daemon ? -daemon : daemon, SIGKILL);
+  }
+  holds_within(5s, is_gone);
+}
+
+/// They only grow, and by default they are in memory.
+void remove_long_logs(const Folder& folder) {
+  for (const char* name : {"/control.log", "/server.log"}) {
+    const std::string path = folder.logs() + name;
+    if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && status.st_size > kLongestLog)
+      ::unlink(path.c_str());
+  }
+}
+
+void stop_after_last_client(const Folder& folder, const Locks& locks) {
+  for (;; std::this_thread::sleep_for(1s)) {
+    if (::flock(locks.clients.get(), LOCK_EX) != 0) continue;
+    // If the folder was removed, its name may be another daemon's by now.
+    if (is_removed(locks.daemon)) break;
+    // A program that has closed its files is a client without the lock.
+    if (quit_if_unused(folder.pipes())) break;
+    ::flock(locks.clients.get(), LOCK_UN);
+  }
+  end_by_force(locks.daemon);
+  remove_long_logs(folder);
+}
+
+[[noreturn]] void keep(const Folder& folder, const Locks& locks) {
+  try {
+    detach(locks);
+    stop_after_last_client(folder, locks);
+  } catch (const std::exception&) {
+    // Nobody is listening. The next client leaves a new keeper.
+  }
+  // Before the clients' lock, so that the next client finds the place free.
+  ::flock(locks.keeper.get(), LOCK_UN);
+  ::_exit(0);
+}
+
+}  // namespace
+
+Result<> ensure_keeper(const Folder& folder) {
+  auto keeper = open_lock(folder.keeper_lock());
+  if (!keeper) return keeper.error();
+  if (::flock(keeper->get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno == EWOULDBLOCK) return {};
+    return system_error("lock", folder.keeper_lock());
+  }
+  auto clients = open_lock(folder.clients_lock());
+  if (!clients) return clients.error();
+  auto daemon = open_lock(folder.daemon_lock());
+  if (!daemon) return daemon.error();
+  const Locks locks{*std::move(keeper), *std::move(clients), *std::move(daemon)};
+
+  // Twice, so that the program which takes our place has no child that it does not know.
+  const pid_t child = ::fork();
+  if (child < 0) return system_error("start", "a process");
+  if (child == 0) {
+    ::setsid();
+    const pid_t grandchild = ::fork();
+    if (grandchild == 0) keep(folder, locks);
+    ::_exit(grandchild < 0 ? 1 : 0);
+  }
+  int status = 0;
+  ::waitpid(child, &status, 0);
+  if (status != 0) return Error{"cannot start the process that stops MPS"};
+  return {};
+}
+
+}  // namespace elastic::cli::mps
