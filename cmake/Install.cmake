@@ -17,6 +17,7 @@ endif()
 install(DIRECTORY libelastic/include/elastic TYPE INCLUDE)
 install(FILES README.md DESTINATION ${doc_folder})
 install(DIRECTORY docs DESTINATION ${doc_folder})
+install(DIRECTORY deploy/slurm deploy/kubernetes DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/elastic USE_SOURCE_PERMISSIONS)
 
 install(EXPORT elastic NAMESPACE elastic:: FILE elasticConfig.cmake DESTINATION ${cmake_folder})
 # The interface only grows, so a later release serves whoever asks for an earlier one.

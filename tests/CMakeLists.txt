@@ -8,3 +8,4 @@ foreach(suite basics image ptx rewrite prepare plan report measure cli project p
 endforeach()
 add_subdirectory(headers)
 add_subdirectory(views)
+add_subdirectory(deploy)
