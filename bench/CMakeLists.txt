@@ -19,6 +19,12 @@ if(TARGET CUDA::cublas)
   target_link_libraries(tenants PRIVATE CUDA::cublas)
 endif()
 
+# The same tenants, compiled once, under another main().
+elastic_cuda_program(processes_tenant FOLDER bin/bench
+  SOURCES processes_tenant.cu $<FILTER:$<TARGET_OBJECTS:tenants>,EXCLUDE,/main\\.cu\\.o$>
+  USES Threads::Threads $<TARGET_NAME_IF_EXISTS:CUDA::cublas>)
+add_dependencies(processes_tenant tenants)
+
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   # Static where it can be, so that the program runs wherever there is a driver.
