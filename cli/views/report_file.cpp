@@ -49,7 +49,8 @@ Process read_process(const JsonField& field) {
           .command = field["command"].each(&JsonField::text),
           .preloaded = field["preloaded"].maybe(&JsonField::flag).value_or(true),
           .seconds = amount_or_zero(field["seconds"]),
-          .ended = field["ended"].maybe(&JsonField::flag).value_or(true)};
+          .ended = field["ended"].maybe(&JsonField::flag).value_or(true),
+          .run = text_or_empty(field["run"])};
 }
 
 Gpu read_gpu(const JsonField& field) {
@@ -103,7 +104,8 @@ Span read_span(const JsonField& row, std::size_t kernels) {
           read_mode(row.item(2)),
           row.item(3).amount(),
           row.item(4).amount(),
-          row.item(5).count()};
+          row.item(5).count(),
+          row.item(row.item(6) ? 6 : 4).amount()};
 }
 
 ShareChange read_share_change(const JsonField& row) {

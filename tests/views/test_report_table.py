@@ -47,9 +47,9 @@ class TableTest(ViewCase):
         self.assertRegex(self.table_of(report), r"had not ended.*\n.*no room for 12 NVTX ranges")
 
     def test_names_cannot_control_the_terminal(self) -> None:
-        table = self.table_of(reports.named("a\x1b[2J\nb"))
-        self.assertIn("a?[2J?b", table)
-        self.assertNotIn("\x1b", table)
+        table = self.table_of(reports.named("a\x1b[2J\nb\x9b2J µ"))
+        self.assertIn("a?[2J?b?2J µ", table)
+        self.assertNotRegex(table, "[\x1b\x9b]")
 
     def test_a_terminal_gets_colour_unless_it_is_refused(self) -> None:
         for no_color, is_coloured in (("", True), ("1", False)):
@@ -78,6 +78,10 @@ class AnswerTest(ViewCase):
             [kernel["demangled"] for kernel in summary["kernels"]],
             ["scale(float*)", "void fill<float>(float*)", "closed_gemm", "never_timed"],
         )
+
+    def test_the_pauses_between_merged_graphs_are_no_gpu_time(self) -> None:
+        report = reports.least() | {"timeline": {"spans": [[1, -1, "loop", 0, 9e6, 50, 2e6]]}}
+        self.assertEqual(self.summary_of(report)["gpu_seconds"], reports.by_mode(0, 2))
 
     def test_a_run_that_stayed_native_did_not_gain(self) -> None:
         self.assertEqual(self.answers_of(reports.least()), (True, False))
@@ -119,10 +123,11 @@ class AnswerTest(ViewCase):
         report = reports.named("é😀")
         expected = self.summary_of(report)
         report["later"] = report["kernels"][0]["launches"]["later"] = {"a": ["[" * 99 + '\\"']}
-        report["timeline"]["spans"][0].append("later")
+        report["timeline"]["spans"][0] += [500000, "later"]
         text = json.dumps(report, indent=2, ensure_ascii=False).replace("\n", "\r\n")
         for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be"):
             self.assertEqual(self.summary_of(text.encode(encoding)), expected, encoding)
+        self.assertEqual(self.summary_of(json.loads(text, parse_int=float)), expected)
 
 
 class BadInputTest(ViewCase):
@@ -153,6 +158,7 @@ class BadInputTest(ViewCase):
             (["version"], "1", "version must be a whole number"),
             (["kernels", 1, "name"], 5, "kernels[1].name must be a text"),
             (["kernels", 0, "launches", "loop"], -1, "kernels[0].launches.loop must be a whole number"),
+            (["kernels", 0, "launches", "loop"], 1.5, "kernels[0].launches.loop must be a whole number"),
             (["kernels", 2], {}, "kernels[2].name is missing"),
             (["streams"], {}, "streams must be a list"),
             (["streams", 0, "gpu"], 1, "streams[0].gpu must be an index into gpus"),
@@ -179,6 +185,12 @@ class BadInputTest(ViewCase):
                 self.assert_fails(2, "is the report itself", "report", path, option, self.folder / name)
         self.assert_fails(2, "same file", "report", path, "--html", self.folder / "a", "--trace", f"{self.folder}/./a")
         self.assertEqual(json.loads(path.read_text()), reports.two_streams())
+
+    def test_nor_is_another_report(self) -> None:
+        first, second = (self.save(reports.least(), name) for name in ("0.json", "1.json"))
+        for option in ("--html", "--trace"):
+            self.assert_fails(2, "0.json is a report", "report", option, first, second)
+        self.assertEqual(json.loads(first.read_text()), reports.least())
 
     def test_an_output_is_replaced_whole_or_not_at_all(self) -> None:
         page = self.save(b"earlier", "page.html")
