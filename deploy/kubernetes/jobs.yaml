@@ -11,8 +11,6 @@ spec:
         libelastic/group: example
     spec:
       restartPolicy: Never
-      # Processes are known by their ids, which must not repeat between the pods.
-      hostPID: true
       securityContext:
         # MPS serves one user at a time, and only one user's processes are planned together.
         runAsUser: 1000
@@ -56,7 +54,6 @@ spec:
         libelastic/group: example
     spec:
       restartPolicy: Never
-      hostPID: true
       securityContext:
         runAsUser: 1000
         runAsNonRoot: true
