@@ -8,3 +8,4 @@ foreach(suite basics image ptx rewrite prepare plan peers report measure cli pro
 endforeach()
 add_subdirectory(headers)
 add_subdirectory(views)
+add_subdirectory(deploy)
