@@ -126,7 +126,6 @@ def start_server(tenants: Tenants, pipes: Path, sms: int) -> None:
 def measure(args: argparse.Namespace, comparison: Comparison, pairs: list[Pair]) -> bool:
     """Whether every program ran. A pair that fails is given up, and the others go on."""
     failed = []
-    # Killing a client may harm the MPS server, so that comes last.
     for kind, measure_pair in (("sharing", comparison.measure_sharing), ("recovery", comparison.measure_recovery)):
         for _ in range(args.repeats if kind in args.measure else 0):
             comparison.alone.clear()

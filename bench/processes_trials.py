@@ -1,4 +1,4 @@
-"""One trial: programs side by side, or a tenant whose partner is stopped and then killed."""
+"""One trial: programs side by side, or a tenant whose partner is stopped and then ends."""
 
 import signal
 import time
@@ -113,23 +113,24 @@ def run_together(entrants: Sequence[Entrant], timing: Timing) -> list[Measured]:
 def watch_survivor(
     entrants: Sequence[Entrant], timing: Timing, alone: Measured, regained: float
 ) -> tuple[dict[str, float], bool]:
-    """Figures of the first tenant as the second is stopped and later killed, and whether its output was right."""
+    """Figures of the first tenant as the second is stopped and later ends, and whether its output was right."""
     watched = {}
     with ExitStack() as stack:
         survivor, victim = start_tenants(stack, entrants, 2 * (timing.warm_up + timing.seconds) + timing.timeout)
-        for event, number in (("stop", signal.SIGSTOP), ("kill", signal.SIGKILL)):
+        # Killing a client that has work queued could hang the MPS server.
+        for event, cause in (("a stop", lambda: victim.send(signal.SIGSTOP)), ("an end", victim.ask_to_end)):
             victim.send(signal.SIGCONT)
             time.sleep(timing.warm_up)
             victim.require_running()
             start = time.monotonic()
-            victim.send(number)
+            cause()
             time.sleep(timing.seconds)
             watched[event] = (start, start + timing.seconds)
         outcome = survivor.outcome()
     steps = outcome.steps
     figures = {}
     for event, (start, stop) in watched.items():
-        figures[f"progress before a {event}"] = steps_per_second(steps, start - timing.warm_up / 4, start) / alone.speed
-        figures[f"regained after a {event} (ms)"] = 1000 * seconds_to_regain(steps, regained * alone.speed, start, stop)
-        figures[f"progress after a {event}"] = steps_per_second(steps, (start + stop) / 2, stop) / alone.speed
+        figures[f"progress before {event}"] = steps_per_second(steps, start - timing.warm_up / 4, start) / alone.speed
+        figures[f"regained after {event} (ms)"] = 1000 * seconds_to_regain(steps, regained * alone.speed, start, stop)
+        figures[f"progress after {event}"] = steps_per_second(steps, (start + stop) / 2, stop) / alone.speed
     return figures, outcome.checksums in alone.checksums

@@ -126,14 +126,14 @@ class ProcessesTest(unittest.TestCase):
             for setting, expected in (("mps", 1), ("auto", 1.8)):
                 self.assertAlmostEqual(self.workloads()[pair]["samples"][setting]["STP"][0], expected, places=2)
 
-    def test_each_tenant_survives_the_other_which_is_killed(self) -> None:
+    def test_each_tenant_survives_the_other_which_is_stopped_and_ends(self) -> None:
         self.bench(0, "--pairs a+b --measure recovery --regained 0.85 --policies auto --repeats 1 --seconds 0.2")
-        self.assertEqual((self.build / "ended").read_text().split(), ["a"] * 4 + ["b"] * 4)
+        self.assertEqual(sorted((self.build / "ended").read_text().split()), ["a"] * 7 + ["b"] * 7)
         samples = self.workloads()["b without a"]["samples"]
-        for event in ("stop", "kill"):
-            self.assertAlmostEqual(samples["mps"][f"regained after a {event} (ms)"][0], 200, places=2)
-            self.assertLess(samples["auto"][f"regained after a {event} (ms)"][0], 1)
-            self.assertAlmostEqual(samples["auto"][f"progress after a {event}"][0], 0.9, places=2)
+        for event in ("a stop", "an end"):
+            self.assertAlmostEqual(samples["mps"][f"regained after {event} (ms)"][0], 200, places=2)
+            self.assertLess(samples["auto"][f"regained after {event} (ms)"][0], 1)
+            self.assertAlmostEqual(samples["auto"][f"progress after {event}"][0], 0.9, places=2)
 
     def test_a_differing_checksum_fails_and_is_named(self) -> None:
         output = self.bench(1, "--program w './printer w varies' --rivals mps --policies auto --repeats 1")
