@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import fmean
 
 from processes_programs import Environment, Process, Program, pause
@@ -118,7 +119,7 @@ def watch_survivor(
     with ExitStack() as stack:
         survivor, victim = start_tenants(stack, entrants, 2 * (timing.warm_up + timing.seconds) + timing.timeout)
         # Killing a client that has work queued could hang the MPS server.
-        for event, cause in (("a stop", lambda: victim.send(signal.SIGSTOP)), ("an end", victim.ask_to_end)):
+        for event, cause in (("a stop", partial(victim.send, signal.SIGSTOP)), ("an end", partial(victim.ask_to_end))):
             victim.send(signal.SIGCONT)
             time.sleep(timing.warm_up)
             victim.require_running()
