@@ -4,7 +4,6 @@
 
 #include "launch/confine.h"
 #include "launch/loop.h"
-#include "launch/other_processes.h"
 #include "launch/place.h"
 #include "launch/slice.h"
 #include "launch/submission.h"
@@ -136,7 +135,7 @@ void Dispatcher::note_activity(Stream& stream) {
   if (has_range_rules_) stream.ranges.fetch_or(registry::Ranges::matching(options_.rules), kRelaxed);
   registry::Context& context = *stream.context;
   if (options_.policy == Policy::fixed || options_.policy == Policy::off) return;
-  if (context.sought_processes_at.load(kRelaxed) != now && meets_other_process(options_, context, now) &&
+  if (context.has_board && context.sought_processes_at.load(kRelaxed) != now && meets_other_process(context, now) &&
       !context.watched.exchange(true)) {
     on_company_(stream.context);
   }

@@ -10,6 +10,7 @@
 #include "launch/gate.h"
 #include "launch/lap_timer.h"
 #include "launch/order.h"
+#include "launch/other_processes.h"
 #include "launch/preparer.h"
 #include "launch/size.h"
 #include "launch/stream_shares.h"
@@ -71,6 +72,7 @@ class Dispatcher {
   /// Precedes each. One that may wait comes after all the work that we hold back, which it could keep from ever
   /// running.
   void clear_the_way(registry::Context& context, CUstream stream) {
+    if (!context.has_sought_board) seek_board(options_, context);
     if ((context.has_held_back || context.has_board) && !context.suspects->nothing_waits())
       wait_for_held_back(context, stream);
   }

@@ -10,7 +10,7 @@ namespace elastic::launch {
 namespace {
 
 void open_board(const Options& options, registry::Context& context) {
-  if (!options.loading.is_preloaded) return;
+  if (!options.schedules_all() || options.policy == Policy::fixed) return;
   if (!context.gpu.is_under_mps) {
     log::info("nothing is resized for other processes: without MPS, CUDA never runs their kernels beside ours");
     return;
@@ -26,10 +26,13 @@ void open_board(const Options& options, registry::Context& context) {
 
 }  // namespace
 
-bool meets_other_process(const Options& options, registry::Context& context, registry::Clock::time_point now) {
+void seek_board(const Options& options, registry::Context& context) {
   std::call_once(context.board_sought, [&] { open_board(options, context); });
+  context.has_sought_board = true;
+}
+
+bool meets_other_process(registry::Context& context, registry::Clock::time_point now) {
   context.sought_processes_at.store(now, std::memory_order_relaxed);
-  if (!context.board) return false;
   context.board->note_launch(now);
   return context.board->has_other_launched(now, registry::kAloneAfter);
 }

@@ -5,9 +5,12 @@
 
 namespace elastic::launch {
 
+/// Before a context's first launch: opens its board, if it is to have one.
+void seek_board(const Options& options, registry::Context& context);
+
 /// Tells the other processes on the GPU of a launch, and returns whether one of them has lately made one. Once for each
-/// tick of the coarse clock is enough. A context's first call opens its board.
-bool meets_other_process(const Options& options, registry::Context& context, registry::Clock::time_point now);
+/// tick of the coarse clock is enough.
+bool meets_other_process(registry::Context& context, registry::Clock::time_point now);
 
 /// Before a confined launch: false if a process that it is planned with has launched a kernel that may wait.
 bool may_confine_beside_others(registry::Context& context);

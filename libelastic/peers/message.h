@@ -53,6 +53,7 @@ struct Stream {
   bool is_gone = false;
   bool has_work = false;
   bool wants_survey = false;
+  bool stands_aside = false;  ///< It cannot be described for now, and the others are not to wait for that.
   Description description;
   std::uint64_t marks = 0;  ///< So far. The last of them are in the ring.
   std::array<Mark, kMarks> ring{};

@@ -97,8 +97,9 @@ struct Context {
   std::atomic<std::uint64_t> last_stream{0};
   std::atomic<Clock::time_point> last_launch{};
 
-  /// Where it meets other processes, if it does. Its first launch sets these two.
+  /// Where it meets other processes, if it does. Its first launch settles that.
   std::once_flag board_sought;
+  std::atomic<bool> has_sought_board{false};
   std::shared_ptr<peers::Board> board;
   std::atomic<bool> has_board{false};
   std::atomic<Clock::time_point> sought_processes_at{};

@@ -16,6 +16,8 @@ using peers::Name;
 
 /// A survey that has begun may overdraw the budget by so much.
 constexpr std::chrono::milliseconds kOverdraft{25};
+/// Besides a round, for which each process drains its queue to attach CUPTI.
+constexpr std::chrono::milliseconds kCostOfDoubt{10};
 
 /// Lower goes first, and any stream of a latency-critical process before those of the others.
 std::pair<bool, int> rank_of(const Message& message, const peers::Stream& stream) {
@@ -49,7 +51,7 @@ Assembly Assembly::of(const std::vector<Message>& messages) {
   for (const Message& message : messages) {
     for (const peers::Stream& stream : message.streams) {
       const bool is_guest = rank_of(message, stream) < lowest;
-      if (is_guest || !stream.is_gone)
+      if (is_guest || !(stream.is_gone || stream.stands_aside))
         (is_guest ? assembly.guests : assembly.tenants).push_back({message.sender.process, stream.id});
       assembly.needs_room = assembly.needs_room || is_guest || stream.is_outranked;
     }
@@ -75,7 +77,8 @@ Council::Council(Assembly assembly, const Setting& setting)
       window_(seats_.size()) {}
 
 peers::Ruling Council::advance(peers::Clock::time_point now, const std::vector<Message>& messages) {
-  now_ = now;
+  turn_ = now - std::exchange(now_, now);
+  work_in_turn_ = {};
   for (std::size_t tenant = 0; tenant < seats_.size(); ++tenant)
     seats_[tenant].stream = peers::find(messages, assembly_.tenants[tenant]);
   const auto is_news = [](const Seat& seat) { return seat.stream->description.serial != seat.description.serial; };
@@ -112,6 +115,7 @@ void Council::take_marks(std::size_t tenant) {
     }
     if (!counts) settled_at_ = now_;
     seat.last_finished = now_;
+    work_in_turn_ += mark.work;
   }
 }
 
@@ -170,7 +174,17 @@ void Council::advance_recalling() {
   adopt(plan_);
 }
 
+/// A process with a short queue takes its share at once, and may then wait long for another's launches to take theirs.
+bool Council::is_losing_while_queues_drain() {
+  if (!trials_->is_running() || trials_->done().empty() || settled_at_ - adopted_at_ < blocked_after(round_))
+    return false;
+  const double native = plan::throughput_of(trials_->done().front().progress);
+  if (native > 0) setting_.budget.add(work_in_turn_ / native - turn_);
+  return !setting_.budget.allows(-kOverdraft - 2 * round_);
+}
+
 void Council::advance_search() {
+  if (is_losing_while_queues_drain()) trials_->interrupt({});
   const std::size_t done_before = trials_->done().size();
   const bool changed = trials_->advance(window_, now_ - settled_at_);
   if (trials_->done().size() > done_before) note_progress(trials_->done().back().progress);
@@ -249,6 +263,7 @@ void Council::doubt() {
   log::debug("the processes' work has changed");
   for (Seat& seat : seats_) seat.doubted = seat.description.serial;
   distrusts_record_ = true;
+  setting_.budget.add(-kCostOfDoubt - round_);
   start_over();
 }
 

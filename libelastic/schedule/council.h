@@ -72,6 +72,7 @@ class Council {
   void open_contest(const std::vector<peers::Message>& messages);
   void advance_recalling();
   void advance_search();
+  bool is_losing_while_queues_drain();
   void advance_settled();
   peers::Ruling ruling() const;
 
@@ -97,6 +98,8 @@ class Council {
   Steadiness steadiness_;
 
   measure::Window window_;
+  peers::Time work_in_turn_{};
+  peers::Clock::duration turn_{};
   peers::Clock::time_point now_;
   peers::Clock::time_point adopted_at_;
   peers::Clock::time_point settled_at_;  ///< When the last launch under another plan ended.

@@ -145,8 +145,7 @@ void Delegation::convene(const Assembly& assembly) {
 void Delegation::follow(peers::Ruling ruling, const std::vector<Message>& messages) {
   bool names_any = false;
   for (auto& [id, envoy] : envoys_) {
-    const auto found = std::ranges::find(ruling.verdicts, peers::Name{sender_.process, id}, &Verdict::name);
-    envoy.follow(found == ruling.verdicts.end() ? std::nullopt : std::optional(*found), ruling.stage);
+    envoy.follow(ruling, sender_.process);
     names_any = names_any || envoy.verdict();
   }
   context_->is_delegated = names_any;
@@ -154,7 +153,7 @@ void Delegation::follow(peers::Ruling ruling, const std::vector<Message>& messag
   if (ruling.stage != peers::Stage::surveying) rivals_marks_.clear();
   for (const Verdict& verdict : ruling.verdicts) {
     const peers::Stream* rival = peers::find(messages, verdict.name);
-    if (ruling.stage != peers::Stage::surveying || rival == nullptr) continue;
+    if (ruling.stage != peers::Stage::surveying || verdict.is_guest || rival == nullptr) continue;
     for (const peers::Mark& mark : rivals_marks_[verdict.name].take_new(*rival)) {
       for (auto& [id, envoy] : envoys_) {
         if (verdict.name != peers::Name{sender_.process, id}) envoy.add_rivals(mark);
@@ -206,6 +205,7 @@ void Delegation::record(const peers::Ruling& ruling) {
 void Delegation::leave() {
   convene({});
   follow({}, {});
+  for (auto& [id, envoy] : envoys_) envoy.pause();
   board_.leave();
   has_heard_others_ = false;
 }

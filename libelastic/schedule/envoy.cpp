@@ -13,6 +13,11 @@ namespace {
 constexpr std::size_t kOwn = 0;
 constexpr std::size_t kRivals = 1;
 
+constexpr std::chrono::seconds kLongestAwaited{2};
+constexpr std::chrono::milliseconds kLongestTurn{10};
+constexpr std::chrono::seconds kFirstAside{1};
+constexpr std::chrono::seconds kLongestAside{64};
+
 // A stream may get a new envoy, whose descriptions must not be taken for the last one's.
 constinit std::atomic<std::uint32_t> descriptions{0};
 
@@ -24,20 +29,27 @@ Envoy::Envoy(std::uint64_t stream, std::shared_ptr<registry::Context> context, c
       report_{.id = stream, .wants_survey = true},
       recollection_(services.plans, context_->gpu, plan::Record::Kind::stream) {}
 
-Envoy::~Envoy() {
+Envoy::~Envoy() { pause(); }
+
+void Envoy::pause() {
   if (study_) study_->interrupt();
 }
 
 Pace Envoy::pace() const {
   if (ruled_ == peers::Stage::surveying) return {.launches_per_mark = 1};
   if (surveyed_.empty()) return {};
-  return Pace::of(surveyed_.front().costs.mean(), ruled_ == peers::Stage::trying || study_.has_value());
+  Pace pace = Pace::of(surveyed_.front().costs.mean(), ruled_ == peers::Stage::trying || study_.has_value());
+  // It takes longer to find that a process has left than that a stream has.
+  pace.shallow_launches /= 2;
+  return pace;
 }
 
 void Envoy::add(const measure::Note& note, bool tables_written) {
+  // Processes that attach CUPTI at the same time lose sight of each other for a moment, and the study must outlast
+  // that.
+  if (study_) study_->add(0, note);
   if (!verdict_) return;
   if (survey_) survey_->add(kOwn, note);
-  if (study_) study_->add(0, note);
   ++next_mark_.launches;
   if (stage_ == Stage::described) {
     const std::optional<measure::GpuTime> cost = costs().of(note);
@@ -55,7 +67,7 @@ void Envoy::add(const measure::Note& note, bool tables_written) {
 }
 
 void Envoy::add_rivals(const peers::Mark& mark) {
-  if (survey_) survey_->add(kRivals, {.marked = true, .end = mark.end});
+  if (survey_ && has_rivals_) survey_->add(kRivals, {.marked = true, .end = mark.end});
 }
 
 void Envoy::see_queue(const measure::Probe& probe) {
@@ -67,8 +79,10 @@ void Envoy::see_queue(const measure::Probe& probe) {
   has_confined_work_ = probe.queued(place) != nullptr;
 }
 
-void Envoy::follow(const std::optional<peers::Verdict>& verdict, peers::Stage stage) {
-  ruled_ = verdict ? stage : peers::Stage::resting;
+void Envoy::follow(const peers::Ruling& ruling, std::uint64_t own_process) {
+  const auto own = std::ranges::find(ruling.verdicts, peers::Name{own_process, report_.id}, &peers::Verdict::name);
+  const auto verdict = own == ruling.verdicts.end() ? std::nullopt : std::optional(*own);
+  ruled_ = verdict ? ruling.stage : peers::Stage::resting;
   if (!verdict || !verdict_) next_mark_ = {};
   if (verdict && (!verdict_ || verdict->allotment != verdict_->allotment)) {
     // The launch that is running has begun under another.
@@ -76,22 +90,33 @@ void Envoy::follow(const std::optional<peers::Verdict>& verdict, peers::Stage st
     if (stage_ == Stage::described) record_share(costs(), verdict->allotment);
   }
   verdict_ = verdict;
-  if (!verdict && study_) study_->interrupt();
   if (verdict && stage_ == Stage::described && verdict->doubted == report_.description.serial) {
     recollection_.distrust();
     forget();
   }
   const bool is_surveyed = ruled_ == peers::Stage::surveying && stage_ == Stage::unknown && !verdict->is_guest;
-  if (!is_surveyed) survey_.reset();
-  if (is_surveyed && !survey_) survey_.emplace(2);
+  const bool has_rivals = std::ranges::count(ruling.verdicts, false, &peers::Verdict::is_guest) > 1;
+  if (std::exchange(has_rivals_, has_rivals) != has_rivals || !is_surveyed) survey_.reset();
+  if (is_surveyed && !survey_) survey_.emplace(has_rivals ? 2 : 1);
 }
 
 void Envoy::advance(registry::Clock::time_point now, bool is_contended, const Traits& traits) {
+  const auto passed = std::min<registry::Clock::duration>(now - std::exchange(now_, now), kLongestTurn);
+  if (stage_ != Stage::described && verdict_ && !verdict_->is_guest) awaited_for_ += passed;
+  if (awaited_for_ > kLongestAwaited) stand_aside();
   if (stage_ == Stage::described && traits != traits_) forget();
   if (survey_) advance_survey(is_contended, traits);
   if (stage_ == Stage::recalling) advance_recalling();
-  if (stage_ == Stage::preparing && verdict_) advance_preparing(now);
+  if (stage_ == Stage::preparing) advance_preparing();
   report_.wants_survey = stage_ == Stage::unknown;
+  if (stage_ == Stage::described || (stage_ == Stage::unknown && now >= aside_until_)) report_.stands_aside = false;
+}
+
+void Envoy::stand_aside() {
+  awaited_for_ = {};
+  aside_for_ = std::clamp<registry::Clock::duration>(2 * aside_for_, kFirstAside, kLongestAside);
+  aside_until_ = now_ + aside_for_;
+  report_.stands_aside = true;
 }
 
 measure::GpuTime Envoy::round() const { return round_of(surveyed_.front().costs, surveyed_.front().cycle); }
@@ -104,6 +129,8 @@ void Envoy::advance_survey(bool is_contended, const Traits& traits) {
     traits_ = traits;
     recollection_.ask(surveyed_, true);
     stage_ = Stage::recalling;
+  } else {
+    stand_aside();
   }
   survey_.reset();
 }
@@ -119,8 +146,8 @@ void Envoy::advance_recalling() {
   stage_ = Stage::preparing;
 }
 
-void Envoy::advance_preparing(registry::Clock::time_point now) {
-  if (study_) study_->advance(now);
+void Envoy::advance_preparing() {
+  if (study_) study_->advance(now_);
   if (study_ && study_->is_over()) study_.reset();
   const std::vector<measure::Cost*> kernels = long_kernels(costs());
   for (const measure::Cost* cost : kernels) {
@@ -152,6 +179,7 @@ void Envoy::describe(bool has_partitions) {
   if (!recollection_.record() && !services_.plans.is_frozen())
     recollection_.learn(surveyed_, {.tenants = {description.tenant}}, {plan::Plan(1), false, {1}}, {});
   next_mark_ = {};
+  awaited_for_ = aside_for_ = {};
   stage_ = Stage::described;
 }
 

@@ -37,8 +37,10 @@ class Envoy {
   void add_rivals(const peers::Mark& mark);
   void see_queue(const measure::Probe& probe);
 
-  void follow(const std::optional<peers::Verdict>& verdict, peers::Stage stage);
+  void follow(const peers::Ruling& ruling, std::uint64_t own_process);
   void advance(registry::Clock::time_point now, bool is_contended, const Traits& traits);
+  /// No turn may follow for a while.
+  void pause();
   /// The partition of its verdict cannot be had.
   void give_up_confinement();
 
@@ -49,9 +51,10 @@ class Envoy {
   measure::GpuTime round() const;
   void advance_survey(bool is_contended, const Traits& traits);
   void advance_recalling();
-  void advance_preparing(registry::Clock::time_point now);
+  void advance_preparing();
   void describe(bool has_partitions);
   void forget();
+  void stand_aside();
 
   std::shared_ptr<registry::Context> context_;
   const Services& services_;
@@ -63,10 +66,16 @@ class Envoy {
 
   Stage stage_ = Stage::unknown;
   std::optional<Survey> survey_;
+  bool has_rivals_ = false;         ///< Without them, it is surveyed for the sake of guests.
   std::vector<Surveyed> surveyed_;  ///< Just the one, once it is.
   Traits traits_;
   Recollection recollection_;
   std::optional<Study> study_;
+
+  registry::Clock::time_point now_;
+  registry::Clock::duration awaited_for_{};  ///< By the others, since it was last described or stood aside.
+  registry::Clock::duration aside_for_{};
+  registry::Clock::time_point aside_until_;
 };
 
 }  // namespace elastic::schedule

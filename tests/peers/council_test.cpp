@@ -206,7 +206,9 @@ TEST_F(Processes, SixteenSettleAndNoneStarves) {
 TEST(Assemblies, SpanProcessesAndLeaveOutStreamsThatAreGone) {
   std::vector messages = {process(0, 2), process(1)};
   EXPECT_THAT(Assembly::of(messages).tenants, SizeIs(3));
-  messages[1].streams[0].is_gone = true;
+  messages[1].streams[0].stands_aside = true;
+  EXPECT_THAT(Assembly::of(messages).tenants, IsEmpty());
+  messages[1].streams[0] = {.is_gone = true};
   EXPECT_THAT(Assembly::of(messages).tenants, IsEmpty());
   messages[1].streams[0].priority = -1;
   EXPECT_EQ(Assembly::of(messages), (Assembly{{{0, 0}, {0, 1}}, {{1, 0}}, true}));
