@@ -1,5 +1,5 @@
-// Explicit launches: what the host pays for one, and the STP of an arithmetic stream beside a bandwidth stream for each
-// division of an SM's eighths.
+// Explicit launches: what the host pays for one, and the STP of an arithmetic stream beside a bandwidth stream under
+// several divisions. Which is best depends on the kernel, so there are two.
 
 #include <elastic/elastic.hpp>
 #include <string>
@@ -44,11 +44,26 @@ void time_launches() {
   print_figure("resizable launch", 1e3 * median(resizable), "ns");
 }
 
-void divide(Seconds duration) {
+// The arithmetic of the tenant `fma`.
+__global__ void multiply_add(float* out, int rounds) {
+  float x[8], sum = 0;
+  for (int i = 0; i < 8; ++i) x[i] = 1e-3f * threadIdx.x + i;
+#pragma unroll 16
+  for (int round = 0; round < rounds; ++round) {
+    for (float& value : x) value = value * 0.999f + 0.5f;
+  }
+  for (float value : x) sum += value;
+  out[thread_index()] = sum;
+}
+
+void divide(const char* kernel_name, void (*kernel)(float*, int), Seconds duration) {
   elastic::Size sizes[2] = {};
-  const Workload computing = arithmetic("arithmetic", 256, 512, SizedLaunch{&sizes[0]});
+  const unsigned blocks = 424 * sm_count();
+  const std::span<float> out = device_array(std::size_t{blocks} * kBlockThreads, 1);
+  const Workload computing{
+      "arithmetic", out, [&](cudaStream_t stream) { SizedLaunch{&sizes[0]}(kernel, blocks, stream, out.data(), 512); }};
   const Workload moving = bandwidth("bandwidth", 1024, SizedLaunch{&sizes[1]});
-  elastic::prepare(iterate_maps, {1, kBlockThreads});
+  elastic::prepare(kernel, {1, kBlockThreads});
   elastic::prepare(add_scaled, {1, kBlockThreads});
   const auto speed_of = [&](const Workload& workload) { return measure_speed(workload, duration / 4, duration); };
   check(cudaDeviceSynchronize());
@@ -64,15 +79,17 @@ void divide(Seconds duration) {
     std::printf("%s: %.3f STP, from %.0f and %.0f launches/s\n", name.c_str(),
                 speeds[0] / alone[0] + speeds[1] / alone[1], speeds[0], speeds[1]);
   };
-  std::printf("alone: %.0f and %.0f launches/s\n", alone[0], alone[1]);
+  std::printf("%s and add_scaled alone: %.0f and %.0f launches/s\n", kernel_name, alone[0], alone[1]);
   together("ordinary launches", {}, {});
   const unsigned sms = sm_count();
-  for (unsigned eighths = 1; eighths <= 5; ++eighths) {
-    const std::string division = std::to_string(eighths) + " and " + std::to_string(8 - eighths) + " eighths";
-    together(division + " as shares", elastic::share(eighths / 8.0), elastic::share(1 - eighths / 8.0));
-    together(division + " as workers", elastic::workers(eighths * sms), elastic::workers((8 - eighths) * sms));
-    together("ordinary and " + std::to_string(eighths + 1) + " eighths", {}, elastic::share((eighths + 1) / 8.0));
+  for (const unsigned percent : {100, 90, 80}) {
+    const std::string workers = std::to_string(sms * percent / 100) + " workers and ";
+    together(workers + "7 eighths", elastic::workers(sms * percent / 100), elastic::share(0.875));
+    together(workers + "ordinary", elastic::workers(sms * percent / 100), {});
   }
+  together("2 and 6 eighths", elastic::share(0.25), elastic::share(0.75));
+  for (const int eighths : {4, 5, 6, 7})
+    together("ordinary and " + std::to_string(eighths) + " eighths", {}, elastic::share(eighths / 8.0));
   if ((checksum(computing) ^ checksum(moving)) != expected) throw std::runtime_error("an output is wrong");
 }
 
@@ -82,7 +99,8 @@ int main(int argc, char** argv) try {
   const Seconds duration = parse_duration(argc, argv);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   time_launches();
-  divide(duration);
+  divide("multiply_add", multiply_add, duration);
+  divide("iterate_maps", iterate_maps, duration);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return EXIT_FAILURE;

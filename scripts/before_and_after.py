@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-WIDTH, LEFT, LANE, GAP = 860, 150, 26, 6
+WIDTH, LEFT, LANE, GAP = 860, 150, 34, 6
 COLOURS = ("#2a78d6", "#eb6834", "#1baf7a", "#9a5fd0")
 SLOTS = 400
 
@@ -53,7 +53,8 @@ def draw(runs: dict[str, list[list[Span]]], names: list[str]) -> str:
         title: [rates(spans, extent_of(streams)[0], longest / SLOTS) for spans in streams]
         for title, streams in runs.items()
     }
-    peaks = [max(max(each) for each in stream) for stream in zip(*by_run.values(), strict=True)]
+    # Not the very highest, which a few launches that were timed together may give.
+    peaks = [max(sorted(each)[-SLOTS // 20] for each in stream) for stream in zip(*by_run.values(), strict=True)]
     parts, top = [], 10
     for title, streams in by_run.items():
         parts.append(text(10, top + 16, title, 'font-weight="bold"'))
@@ -61,7 +62,7 @@ def draw(runs: dict[str, list[list[Span]]], names: list[str]) -> str:
         for index, (speeds, peak) in enumerate(zip(streams, peaks, strict=True)):
             floor = top + index * (LANE + GAP) + LANE
             points = " ".join(
-                f"{LEFT + i * step:.0f},{floor - LANE * each / peak:.0f}" for i, each in enumerate(speeds)
+                f"{LEFT + i * step:.0f},{floor - LANE * min(each / peak, 1):.0f}" for i, each in enumerate(speeds)
             )
             corners = f"{LEFT + SLOTS * step:.0f},{floor} {LEFT},{floor}"
             parts.append(f'<polygon points="{points} {corners}" fill="{COLOURS[index % len(COLOURS)]}"/>')

@@ -28,7 +28,7 @@ std::string_view message_of(Reason reason) {
     case Reason::load_failed: return "its rewritten form could not be loaded";
     case Reason::needs_more_stack: return "its rewritten form needs more stack than is reserved";
     case Reason::alone: return "its stream was alone";
-    case Reason::measured_best: return "no division of the SMs had measured better than native";
+    case Reason::measured_best: return "the best plan so far left its stream native";
     case Reason::outranked: return "a stream of higher priority must be able to get in";
     case Reason::captured: return "was captured into a graph";
     case Reason::green_context: return "the program launched it in a green context";

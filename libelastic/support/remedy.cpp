@@ -37,8 +37,8 @@ std::string_view advice_for(Reason reason) {
     case Reason::needs_more_stack: return "Raise cudaLimitStackSize before its first launch.";
     case Reason::alone: return "Launch independent work in a second stream: one stream has nothing to share.";
     case Reason::measured_best:
-      return "Nothing is needed. Streams gain when their kernels have different bottlenecks, and compete for a second "
-             "or more.";
+      return "Nothing is needed: it takes the room that other streams leave. Streams gain when their kernels have "
+             "different bottlenecks, and compete for a second or more.";
     case Reason::outranked: return "Give the streams one priority, if neither is urgent.";
     case Reason::captured: return "Nothing is needed: the graph's replays are counted apart.";
     case Reason::green_context: return "Launch it in an ordinary stream, to let the library divide the SMs.";
