@@ -33,6 +33,7 @@ struct Process {
   bool preloaded = true;
   double seconds = 0;
   bool ended = true;
+  std::string run;
 };
 
 struct Gpu {
@@ -94,6 +95,7 @@ struct Span {
   double start_us = 0;
   double duration_us = 0;
   std::uint64_t launches = 0;
+  double busy_us = 0;  ///< What its kernel took of the duration.
 };
 
 struct ShareChange {
