@@ -20,7 +20,7 @@ struct Routine {
   const ptx::Body& body;
   const ptx::ControlFlow& flow;
   LoopNest nest;
-  std::optional<ptx::Uniformity> uniformity;  ///< Nothing for a body with a load that lacks its operands.
+  std::optional<ptx::Uniformity> uniformity;  ///< Set as soon as the rest is.
   std::vector<const Opcode*> opcodes;         ///< By step.
 
   const Opcode& opcode_of(const ptx::Step& step) const { return *opcodes[&step - body.steps.data()]; }

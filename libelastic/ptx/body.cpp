@@ -98,6 +98,10 @@ class BodyBuilder {
     step_.first_write = count_of(body_.all_writes);
     if (!instruction.guard.empty()) step_.guard = register_named(instruction.guard);
 
+    const bool lacks_address =
+        (step_.meaning.role == Role::load || step_.meaning.role == Role::atomic) && instruction.operands.size() < 2;
+    if (lacks_address) step_.meaning = {.role = Role::unknown};
+
     switch (step_.meaning.role) {
       case Role::unknown: not_understood(instruction.opcode); break;
       case Role::branch: add_branch(instruction); break;

@@ -1,7 +1,6 @@
 """The data set's program: on the CPU, and on the fake driver, which runs no kernel and yields no real time."""
 
 import json
-import os
 from typing import Any
 
 from predict_case import BUILD, Completed, FolderTest, execute
@@ -72,7 +71,7 @@ class OnTheCpuTest(DatasetTest):
 
 class OnTheFakeDriverTest(DatasetTest):
     def on_fake(self, families: str, **variables: object) -> Completed:
-        libraries = (os.environ["DRIVER_FOLDER"], BUILD / "tests/fake_cuda/nvml")
+        libraries = (BUILD / "tests/fake_cuda/lib", BUILD / "tests/fake_cuda/nvml")
         return self.dataset(
             *("--only", families),
             LD_LIBRARY_PATH=":".join(map(str, libraries)),

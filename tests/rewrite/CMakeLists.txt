@@ -13,7 +13,8 @@ compile_to_ptx(kernels.lineinfo.ptx ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -arch
 compile_to_ptx(kernels.debug.ptx ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -arch=sm_75 -G)
 
 elastic_test(rewrite_test
-  SOURCES assemble_test.cpp families_test.cpp hazards_test.cpp passes_test.cpp source_test.cpp verdict_test.cpp ${compiled}
+  SOURCES assemble_test.cpp families_test.cpp hazards_test.cpp missing_operands_test.cpp passes_test.cpp
+          source_test.cpp verdict_test.cpp ${compiled}
   USES elastic_prepare elastic_rewrite)
 target_compile_definitions(rewrite_test PRIVATE
   PTXAS="${ELASTIC_PTXAS}"

@@ -60,6 +60,7 @@ int attribute_of(int attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: return kMostSharedBytes + 1024;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return kMostSharedBytes;
     case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK: return 1024;
+    case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 1 << 24;
     case kMpsEnabled: return setting("FAKE_CUDA_MPS", 0);
     default: throw Failure{CUDA_ERROR_INVALID_VALUE};
   }
