@@ -184,7 +184,8 @@ class ProcessesTest(PreloadTest):
             return (tenant.run.folder / "stdout").stat().st_size > 0
 
         tenants = [newcomer() for _ in range(16)]
-        for _ in range(1000):
+        # A sanitized process takes ten times as long to start.
+        for _ in range(100 if SANITIZER else 1000):
             time.sleep(chance.uniform(0, 0.03))
             deadline = time.monotonic() + DEADLINE_SECONDS
             while len(working := [tenant for tenant in tenants if is_at_work(tenant)]) < 12:
