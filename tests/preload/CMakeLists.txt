@@ -60,3 +60,5 @@ foreach(name fake routes modes graphs sharing policies partitions regrowth plans
   set_tests_properties(preload.${name} PROPERTIES LABELS cpu TIMEOUT 900
     ENVIRONMENT "BUILD_UNDER_TEST=${PROJECT_BINARY_DIR};SANITIZER_RUNTIME=${ELASTIC_SANITIZER_RUNTIME}")
 endforeach()
+# Its sixteen processes would starve the planners of other tests.
+set_tests_properties(preload.processes PROPERTIES RUN_SERIAL ON)

@@ -63,6 +63,7 @@ class TimingTest(PreloadTest):
 
         self.first_that(is_early, "long_and_short", {}, rounds=0, end="killed", until=has_report)
 
+    @unittest.skipIf(SANITIZER, "a sanitizer reports the program's handler")
     def test_exit_in_a_signal_handler_ends_a_process_whose_streams_compete(self) -> None:
         for _ in range(5):
             self.assertEqual(self.scenario("competes_until_a_handler_exits", {"FAKE_CUDA_LOG": ""}).status, 0)
