@@ -25,10 +25,11 @@ void measure_parts(Rig& rig, const Job& job, double alone_seconds, Json& row) {
 }
 
 void measure_on_gpu(Rig& rig, const Job& job, Json& row) {
+  // First, since it also wakes a GPU that was idle while the CPUs ran.
+  row["gpu_watts"] = or_null(rig.gpu_watts([&] { rig.offload(job); }));
   const double seconds = rig.kernel_seconds(job);
   row["gpu_seconds"] = seconds;
   row["gpu_seconds_with_transfers"] = least_seconds([&] { rig.offload(job); });
-  row["gpu_watts"] = or_null(rig.gpu_watts([&] { rig.offload(job); }));
   // The rest of the row is worth having even where nothing can be rewritten, as without nvJitLink.
   try {
     measure_parts(rig, job, seconds, row);
