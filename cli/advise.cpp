@@ -25,12 +25,17 @@ struct AdviseRequest {
   bool as_json = false;
 };
 
+/// A number that is left out would move the later ones to other places.
+bool has_gap(std::string_view list) {
+  return list.starts_with(',') || list.ends_with(',') || list.find(",,") != std::string_view::npos;
+}
+
 Option extent_option(std::string name, std::string help, predict::Extent& extent, double most) {
   return {std::move(name), "X[,Y[,Z]]", std::move(help), [&extent, most](const std::string& text) -> Result<> {
             const Error error{concat(in_quotes(text), " is not one to three numbers whose product is from 1 to ",
                                      static_cast<std::uint64_t>(most))};
             const std::vector<std::string_view> parts = split(text, ",");
-            if (parts.empty() || parts.size() > extent.size()) return error;
+            if (parts.empty() || parts.size() > extent.size() || has_gap(text)) return error;
             extent = {1, 1, 1};
             for (std::size_t axis = 0; axis < parts.size(); ++axis) {
               const std::uint64_t length = whole_number(parts[axis]).value_or(0);
@@ -42,6 +47,7 @@ Option extent_option(std::string name, std::string help, predict::Extent& extent
 }
 
 Result<> take_arguments(const std::string& text, predict::Launch& launch) {
+  if (has_gap(text)) return Error{concat(in_quotes(text), " leaves an argument out: write _ for it")};
   launch.arguments.clear();
   for (const std::string_view word : split(text, ",")) {
     std::int64_t number = 0;
@@ -59,10 +65,16 @@ std::optional<Answer> answer_of(const std::optional<predict::Classifier>& classi
   return Answer{classifier->by_forest(inputs), classifier->by_tree(inputs), classifier->path_in_words(inputs)};
 }
 
+/// One that only returns, as CUB adds to every program, would be the best partner of most others.
+bool does_work(const KernelAdvice& kernel) {
+  return kernel.features && kernel.features->executed.total() >= 2 * kernel.features->threads;
+}
+
 std::vector<Partner> partners_of(const KernelAdvice& kernel, const Advice& advice) {
+  if (!does_work(kernel)) return {};
   std::vector<std::pair<double, const KernelAdvice*>> ranked;
   for (const KernelAdvice& other : advice.kernels) {
-    if (&other == &kernel || !other.seconds) continue;
+    if (&other == &kernel || !does_work(other)) continue;
     const double throughput = predict::joint_throughput(*kernel.seconds, *other.seconds);
     if (throughput >= kLeastThroughputOfPartners) ranked.emplace_back(-throughput, &other);
   }

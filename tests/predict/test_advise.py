@@ -10,6 +10,22 @@ KERNELS = BUILD / "bench/dataset/kernels.fatbin"
 RATES = "integer fp32 fp64 special shared_accesses atomics colliding_atomics gathers memory_bytes cache_bytes"
 # The arrays, n, k, the width and the threads.
 ARGUMENTS = ("--arguments", f"_,_,_,{1 << 24},400,4096,{1 << 24}")
+EMPTY_AND_FILL = """.version 8.0
+.target sm_90
+.address_size 64
+.visible .entry empty() { ret; }
+.visible .entry fill(.param .u64 out) {
+  .reg .b32 %r<3>;
+  .reg .b64 %rd<3>;
+  ld.param.u64 %rd0, [out];
+  mov.u32 %r0, %ctaid.x;
+  mov.u32 %r1, %tid.x;
+  mad.lo.u32 %r2, %r0, 256, %r1;
+  mad.wide.u32 %rd1, %r2, 8, %rd0;
+  st.global.u64 [%rd1], %rd0;
+  ret;
+}
+"""
 
 
 def processor(name: str, units: int, threads: int, rate: float) -> Any:
@@ -36,7 +52,7 @@ MODEL = {
     "format": "elastic-model",
     "version": 1,
     "questions": {
-        "first_plan": stump("first_memory_load", 0.5, ["sms_75", "sms_25"]),
+        "first_plan": stump("first_memory_load", 0.5, ["thin+native", "native+thin"]),
         "speedup": stump("roofline_speedup", 1, ["under 1", "2 to 10"]),
         "energy_delay": stump("roofline_energy_delay_gain", 1, ["cpu", "gpu"]),
     },
@@ -68,9 +84,15 @@ class AdviseTest(FolderTest):
         [walk] = self.kernels(*self.device, *ARGUMENTS, "--kernel", "RandomWalk", "--grid", 1, "--block", 32).values()
         self.assertEqual(walk["bottleneck"], "latency")
 
+    def test_an_empty_kernel_is_no_partner(self) -> None:
+        file = self.folder / "kernels.ptx"
+        file.write_text(EMPTY_AND_FILL)
+        self.assertEqual([each["partners"] for each in self.kernels(*self.device, file=file).values()], [[], []])
+
     def test_a_model_gives_classes_and_plans(self) -> None:
         kernels = self.kernels(*self.device, *self.model, *ARGUMENTS)
-        for name, expected in (("Triad", ("under 1", "cpu", "sms_25")), ("Darts", ("2 to 10", "gpu", "sms_75"))):
+        wanted = {"Triad": ("under 1", "cpu", "native+thin"), "Darts": ("2 to 10", "gpu", "thin+native")}
+        for name, expected in wanted.items():
             kernel = kernels[name]
             found = (kernel["speedup"]["class"], kernel["energy_delay"]["class"], kernel["partners"][0]["first_plan"])
             self.assertEqual(found, expected)
@@ -106,6 +128,7 @@ class AdviseTest(FolderTest):
         self.assert_fails(self.advise(*self.device), "describes no GPU")
 
     def test_bad_usage(self) -> None:
-        for options in (self.model, ("--block", "64,64"), ("--grid", "0"), ("--arguments", "1.5")):
+        gaps = (("--grid", "1,,2"), ("--arguments", "_,,1"), ("--arguments", ",1"))
+        for options in (self.model, ("--block", "64,64"), ("--grid", "0"), ("--arguments", "1.5"), *gaps):
             result = self.advise(*options)
             self.assertEqual((result.returncode, result.stdout), (2, ""), options)
