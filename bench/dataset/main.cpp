@@ -34,7 +34,15 @@ Device with_given_watts(Device device, const Request& request) {
 }
 
 Device describe_machine(Rig& rig, const Request& request) {
-  if (!std::filesystem::exists(device_path(request))) return calibrate(rig, request.is_small);
+  const std::string mark_of_small = request.folder + "/small";
+  if (!std::filesystem::exists(device_path(request))) {
+    std::filesystem::remove(mark_of_small);
+    if (request.is_small) or_throw(elastic::replace_file(mark_of_small, ""));
+    return calibrate(rig, request.is_small);
+  }
+  if (!request.is_small && std::filesystem::exists(mark_of_small)) {
+    throw std::runtime_error(request.folder + " has the token calibrations of --small: measure into another folder");
+  }
   Device device = or_throw(elastic::predict::read_device(device_path(request)));
   const bool has_same_gpu = (device.gpu ? device.gpu->name : "") == (rig.gpu ? rig.gpu->name() : "");
   if (!has_same_gpu || device.host.name != host_name() || device.host.threads != omp_get_max_threads()) {
@@ -66,6 +74,7 @@ Device measure(const Request& request, Journal& journal) {
   or_throw(elastic::make_folders(request.folder, 0777));
   Device device = with_given_watts(describe_machine(rig, request), request);
   if (!device.host.watts) std::puts("RAPL cannot be read: give --cpu-watts, now or with --tables-only, for energy");
+  if (device.gpu && !device.gpu->watts) std::puts("NVML gives no energy for this GPU, so the rows may have none");
 
   const auto measure_jobs = [&](double seconds) {
     for (const Job& job : jobs) {

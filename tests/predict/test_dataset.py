@@ -64,6 +64,11 @@ class OnTheCpuTest(DatasetTest):
         self.assert_fails(self.dataset("--cpu-only", "--threads", 1), "number of threads")
         self.assert_fails(self.dataset("--tables-only"), "without a GPU")
 
+    def test_a_full_run_does_not_take_over_token_calibrations(self) -> None:
+        self.dataset("--cpu-only", "--seconds", 0)
+        full = execute(BUILD / "bin/bench/dataset", self.folder, "--cpu-only", "--threads", 2, "--seconds", 0)
+        self.assert_fails(full, "token calibrations")
+
     def test_bad_usage(self) -> None:
         for options in (["--only", "Nobody"], ["--seconds"], ["--cpu-watts", "0"], ["--fast"], ["second_folder"]):
             self.assertEqual(self.dataset(*options).returncode, 2, options)
