@@ -19,6 +19,9 @@ using Part = std::optional<elastic_size>;
 /// What it allocates lasts until the process ends.
 class Gpu {
  public:
+  /// Events resolve no less.
+  static constexpr double kEventSeconds = 5e-7;
+
   explicit Gpu(const Arrays<std::size_t>& capacity);
 
   std::string name() const;

@@ -7,48 +7,93 @@
 namespace dataset {
 namespace {
 
-/// The first tenant's, in per cent.
-constexpr std::array kSplits = {25U, 50U, 75U};
+struct Seat {
+  std::string name;
+  Part part;
+};
 
-using Plan = std::array<Part, 2>;
+using Plan = std::array<Seat, 2>;
 
-/// Launches in each lane, for about the same time alone.
-std::array<std::size_t, 2> queue(Gpu& gpu, const Pair& pair, const Plan& plan) {
+/// The kinds of division that win in docs/performance.md, each also with the tenants swapped. questions.py lists them
+/// too.
+std::map<std::string, Plan> plans_for(unsigned sms) {
+  const Seat native{"native", {}};
+  const Seat thin{"thin", elastic_size{.workers = std::max(1U, sms * 9 / 10)}};
+  const auto of_each_sm = [](unsigned percent) {
+    return Seat{"each_" + std::to_string(percent), elastic_size{.share = percent / 100.0}};
+  };
+  const auto split = [sms](unsigned percent) {
+    const unsigned border = std::max(1U, sms * percent / 100);
+    return Plan{Seat{"sms_" + std::to_string(percent), elastic_size{.share = 1, .sms = border}},
+                Seat{"sms_" + std::to_string(100 - percent),
+                     elastic_size{.share = 1, .first_sm = border, .sms = sms - border}}};
+  };
+  std::map<std::string, Plan> plans = {{"native", {native, native}}};
+  for (const auto& [first, second] :
+       {Plan{native, of_each_sm(25)}, Plan{native, of_each_sm(50)}, Plan{native, of_each_sm(75)}, Plan{thin, native},
+        Plan{thin, of_each_sm(88)}, Plan{of_each_sm(50), of_each_sm(50)}, split(25), split(50)}) {
+    plans.try_emplace(first.name + '+' + second.name, Plan{first, second});
+    plans.try_emplace(second.name + '+' + first.name, Plan{second, first});
+  }
+  return plans;
+}
+
+/// From one launch's end to the next one's, with no rival. Each is followed by an event, as beside a rival.
+double pace_of(Gpu& gpu, int lane, const Job& job, const Part& part, std::size_t launches) {
+  for (std::size_t launch = 0; launch <= launches; ++launch) {
+    gpu.launch(lane, job, part);
+    gpu.mark(lane, launch);
+  }
+  gpu.wait();
+  return std::max(gpu.seconds_to_mark(lane, launches, lane) / static_cast<double>(launches), Gpu::kEventSeconds);
+}
+
+std::array<double, 2> native_paces(Gpu& gpu, const Pair& pair) {
+  const auto pace_in = [&](int lane) {
+    const auto launches = static_cast<std::size_t>(std::clamp(2e-3 / pair[lane].alone_seconds, 2.0, 50.0));
+    return std::min(pace_of(gpu, lane, pair[lane].job, {}, launches), pace_of(gpu, lane, pair[lane].job, {}, launches));
+  };
+  return {pace_in(0), pace_in(1)};
+}
+
+/// Launches in each lane, for about the same time at those paces.
+std::array<std::size_t, 2> queue(Gpu& gpu, const Pair& pair, const Plan& plan, const std::array<double, 2>& paces) {
   constexpr double kLeastSeconds = 0.01;
   constexpr double kFewestLaunches = 6;
   constexpr double kMostLaunches = 400;
-  const double seconds =
-      std::max(kLeastSeconds, kFewestLaunches * std::max(pair[0].alone_seconds, pair[1].alone_seconds));
-  const double busy_seconds = std::min(seconds, kMostLaunches * std::min(pair[0].alone_seconds, pair[1].alone_seconds));
+  const double seconds = std::max(kLeastSeconds, kFewestLaunches * std::ranges::max(paces));
+  const double busy_seconds = std::min(seconds, kMostLaunches * std::ranges::min(paces));
   std::array<std::size_t, 2> launches{};
-  const auto queued_seconds = [&](int lane) { return static_cast<double>(launches[lane]) * pair[lane].alone_seconds; };
+  const auto queued_seconds = [&](int lane) { return static_cast<double>(launches[lane]) * paces[lane]; };
   gpu.mark(0, 0);
   while (std::min(queued_seconds(0), queued_seconds(1)) < busy_seconds) {
     const int lane = queued_seconds(0) <= queued_seconds(1) ? 0 : 1;
-    gpu.launch(lane, pair[lane].job, plan[lane]);
+    gpu.launch(lane, pair[lane].job, plan[lane].part);
     gpu.mark(lane, ++launches[lane]);
   }
   return launches;
 }
 
-/// Each tenant's speed over its speed alone, until either has run out of work.
-std::array<double, 2> progress_under(Gpu& gpu, const Pair& pair, const Plan& plan) {
-  const std::array<std::size_t, 2> launches = queue(gpu, pair, plan);
+/// Each tenant's speed over its native speed alone, until either has run out of work.
+std::array<double, 2> progress_under(Gpu& gpu, const Pair& pair, const Plan& plan, const std::array<double, 2>& alone) {
+  std::array<double, 2> paces = alone;
+  for (int lane = 0; lane < 2; ++lane) {
+    if (plan[lane].part) paces[lane] = pace_of(gpu, lane, pair[lane].job, plan[lane].part, 1);
+  }
+  const std::array<std::size_t, 2> launches = queue(gpu, pair, plan, paces);
   gpu.wait();
   const double window = std::min(gpu.seconds_to_mark(0, launches[0]), gpu.seconds_to_mark(1, launches[1]));
   std::array<double, 2> progress{};
   for (int lane = 0; lane < 2; ++lane) {
-    const double alone = pair[lane].alone_seconds;
     double done = 0;
     double start = 0;
     for (std::size_t launch = 1; launch <= launches[lane] && start < window; ++launch) {
       const double end = gpu.seconds_to_mark(lane, launch);
-      // Once its rival is gone, a native launch does the rest at full speed. One with a part keeps its pace.
-      const double rest = end <= window ? 0 : (end - window) / (plan[lane] ? end - start : alone);
-      done += std::max(0.0, 1 - rest);
+      // Once its rival is gone, a launch does the rest at its own pace.
+      done += std::clamp(1 - (end - window) / paces[lane], 0.0, 1.0);
       start = end;
     }
-    progress[lane] = done * alone / window;
+    progress[lane] = done * alone[lane] / window;
   }
   return progress;
 }
@@ -84,26 +129,19 @@ std::vector<Pair> pairs_among(std::span<const Job> jobs, const Journal& journal)
 
 Json measure_pair(Rig& rig, const Pair& pair) {
   Gpu& gpu = *rig.gpu;
-  // Times alone are taken again, since the GPU's clock rate follows its temperature.
-  Pair fresh = pair;
-  for (int lane = 1; lane >= 0; --lane) {
+  for (int lane = 0; lane < 2; ++lane) {
     gpu.prepare(pair[lane].job);
     rig.load(pair[lane].job, lane);
-    fresh[lane].alone_seconds = rig.kernel_seconds(pair[lane].job, {}, lane);
   }
-  Json progress = {{"native", progress_under(gpu, fresh, {})}};
-  const unsigned sms = gpu.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  for (const unsigned split : kSplits) {
-    const double share = split / 100.0;
-    const unsigned border = std::max(1U, sms * split / 100);
-    progress["shared_" + std::to_string(split)] =
-        progress_under(gpu, fresh, {elastic_size{.share = share}, elastic_size{.share = 1 - share}});
-    progress["sms_" + std::to_string(split)] = progress_under(
-        gpu, fresh,
-        {elastic_size{.share = 1, .sms = border}, elastic_size{.share = 1, .first_sm = border, .sms = sms - border}});
+  // Times alone are taken again, before and after, since the GPU's clock rate follows its temperature and power.
+  const std::array<double, 2> alone = native_paces(gpu, pair);
+  Json progress;
+  for (const auto& [name, plan] : plans_for(gpu.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))) {
+    progress[name] = progress_under(gpu, pair, plan, alone);
   }
   return {{"jobs", {describe(pair[0].job), describe(pair[1].job)}},
-          {"alone_seconds", {fresh[0].alone_seconds, fresh[1].alone_seconds}},
+          {"alone_seconds", alone},
+          {"alone_seconds_after", native_paces(gpu, pair)},
           {"progress", progress}};
 }
 

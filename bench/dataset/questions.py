@@ -11,9 +11,19 @@ from typing import Any
 SPEEDUP_CLASSES = ["under 1", "1 to 2", "2 to 10", "10 or more"]
 SPEEDUP_BORDERS = [1, 2, 10]
 SPLITS = [25, 50, 75]
-PLANS = ["native", *(f"{kind}_{split}" for kind in ("shared", "sms") for split in SPLITS)]
-# As under `auto`, a plan must keep this much of native's throughput.
+# Those of pairs.cpp: the first kernel's part, and the second's.
+PLANS = [
+    "native",
+    *(f"sms_{split}+sms_{100 - split}" for split in SPLITS),
+    "each_50+each_50",
+    *(f"native+{part}" for part in ("each_25", "each_50", "each_75", "thin")),
+    *(f"{part}+native" for part in ("each_25", "each_50", "each_75", "thin")),
+    "thin+each_88",
+    "each_88+thin",
+]
+# As under `auto`, a plan must keep this much of native's throughput, and gain this much in the mean of progress.
 LEAST_THROUGHPUT = 0.985
+LEAST_GAIN = 1.02
 
 
 @dataclass
@@ -53,21 +63,22 @@ def better_side(energy_delay_gain: float) -> str:
 
 
 def mirrored(plan: str) -> str:
-    kind, _, split = plan.partition("_")
-    return f"{kind}_{100 - int(split)}" if split else plan
+    return "+".join(reversed(plan.split("+")))
 
 
 def best_plan(progress: dict[str, list[float]]) -> str:
     allowed = [plan for plan in PLANS if sum(progress[plan]) >= LEAST_THROUGHPUT * sum(progress["native"])]
-    return max(allowed, key=lambda plan: math.prod(progress[plan]))
+    best = max(allowed, key=lambda plan: math.prod(progress[plan]))
+    return best if math.prod(progress[best]) >= LEAST_GAIN**2 * math.prod(progress["native"]) else "native"
 
 
 def roofline_plan(inputs: dict[str, float]) -> str:
-    """Unlike kernels share each SM. Others divide the SMs by what each can use."""
+    """Of unlike kernels, the less arithmetic gets a part of each SM. Others divide the SMs by what each can use."""
     if abs(inputs["arithmetic_load_difference"]) > 0.5:
-        return "shared_50"
+        return "native+each_75" if inputs["arithmetic_load_difference"] > 0 else "each_75+native"
     wanted = 100 * inputs["first_useful_share"] / inputs["joint_useful_share"]
-    return f"sms_{min(SPLITS, key=lambda split: abs(split - wanted))}"
+    nearest = min(SPLITS, key=lambda split: abs(split - wanted))
+    return f"sms_{nearest}+sms_{100 - nearest}"
 
 
 def both_orders(pair: Any) -> Iterator[Sample]:

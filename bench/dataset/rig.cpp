@@ -69,8 +69,7 @@ double Rig::kernel_seconds(const Job& job, const Part& part, int lane) {
     for (int launch = 0; launch < launches; ++launch) gpu->launch(lane, job, part);
     gpu->mark(lane, 1);
     gpu->wait();
-    // Events resolve no less.
-    return std::max(gpu->seconds_to_mark(lane, 1, lane), 5e-7) / launches;
+    return std::max(gpu->seconds_to_mark(lane, 1, lane), Gpu::kEventSeconds) / launches;
   };
   constexpr double kBatchSeconds = 2e-3;
   constexpr double kMostLaunches = 50;

@@ -1,5 +1,7 @@
 #include "tables.h"
 
+#include <cmath>
+
 #include "gpu_code.h"
 #include "predict/inputs.h"
 
@@ -14,6 +16,15 @@ Json energy_delay_gain(const Json& row, double speedup, const predict::Processor
   if (!row.at("gpu_watts").is_number() || (!is_measured && !host.watts)) return {};
   const double cpu_watts = is_measured ? row.at("cpu_watts").get<double>() : *host.watts;
   return speedup * speedup * cpu_watts / row.at("gpu_watts").get<double>();
+}
+
+/// Plans cannot be compared if the GPU's speed changed while they were tried, as it does at its power limit.
+bool was_steady(const Json& pair) {
+  constexpr double kMostChange = 0.1;
+  const auto change = [&](int lane) {
+    return pair.at("alone_seconds_after").at(lane).get<double>() / pair.at("alone_seconds").at(lane).get<double>() - 1;
+  };
+  return std::abs(change(0)) <= kMostChange && std::abs(change(1)) <= kMostChange;
 }
 
 }  // namespace
@@ -42,7 +53,7 @@ Json tables_of(const Journal& journal, const predict::Device& device) {
                                  {"energy_delay_gain", energy_delay_gain(row, speedup, device.host)}});
   }
   for (const auto& [name, row] : journal.rows()) {
-    if (!row.contains("progress")) continue;
+    if (!row.contains("progress") || !was_steady(row)) continue;
     const Job first = job_in(row.at("jobs").at(0));
     const Job second = job_in(row.at("jobs").at(1));
     if (!fit_for_pairs.contains(first.name()) || !fit_for_pairs.contains(second.name())) continue;

@@ -1,11 +1,13 @@
 """The data set's program: on the CPU, and on the fake driver, which runs no kernel and yields no real time."""
 
 import json
+import sys
 from typing import Any
 
-from predict_case import BUILD, Completed, FolderTest, execute
+from predict_case import BUILD, TRAIN, Completed, FolderTest, execute
 
-PLANS = {"native", "shared_25", "shared_50", "shared_75", "sms_25", "sms_50", "sms_75"}
+sys.path.insert(0, str(TRAIN.parent))
+from questions import PLANS
 
 
 class DatasetTest(FolderTest):
@@ -91,13 +93,17 @@ class OnTheFakeDriverTest(DatasetTest):
         self.assertEqual(result.returncode, 1)
         rows = self.rows()
         self.assertTrue(all(len(row["speeds"]) == 5 and row["gpu_watts"] > 0 for row in rows[:3]))
-        self.assertEqual([set(row["progress"]) for row in rows[3:]], [PLANS] * 3)
+        self.assertEqual([set(row["progress"]) for row in rows[3:]], [set(PLANS)] * 3)
         self.assertEqual((self.read("tables.json")["kernels"], self.read("tables.json")["pairs"]), ([], []))
 
         made_up = {"agrees": True, "rewritten_agrees": True, "cpu_seconds": 6, "gpu_seconds_with_transfers": 2}
         for row in rows[:2]:
             row.update(made_up, gpu_watts=300, cpu_watts=200)
         rows[0]["cpu_watts"] = None
+        for row in rows[3:]:
+            row["alone_seconds_after"] = row["alone_seconds"]
+            slowed = [1.2 * seconds for seconds in row["alone_seconds"]]
+            rows.append(row | {"name": row["name"] + " unsteady", "alone_seconds_after": slowed})
         (self.folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
         device = self.read("device.json")
         device["host"].pop("watts", None)

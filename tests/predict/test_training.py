@@ -34,7 +34,8 @@ def made_up_tables() -> Any:
     def pair(families: tuple[str, str]) -> Any:
         inputs = [chance.random() for _ in pair_inputs]
         progress = {plan: [chance.uniform(0.5, 0.72)] * 2 for plan in questions.PLANS}
-        progress["sms_50" if inputs[pair_inputs.index("joint_memory_load")] > 0.5 else "shared_50"] = [0.7, 0.7]
+        is_memory_full = inputs[pair_inputs.index("joint_memory_load")] > 0.5
+        progress["sms_50+sms_50" if is_memory_full else "each_50+each_50"] = [0.7, 0.7]
         orders = {"inputs": inputs, "swapped_inputs": inputs}
         return {"name": str(families), "families": families, "progress": progress, **orders}
 
@@ -62,9 +63,15 @@ class QuestionsTest(unittest.TestCase):
         self.assertEqual([questions.speedup_class(x) for x in (0.99, 1, 2, 10)], questions.SPEEDUP_CLASSES)
 
     def test_a_swapped_pair_has_the_mirrored_plan(self) -> None:
-        progress = {plan: [0.5, 0.5] for plan in questions.PLANS} | {"sms_25": [0.9, 0.7], "sms_50": [1.55, 0.1]}
+        progress = {plan: [0.5, 0.5] for plan in questions.PLANS}
+        progress |= {"thin+native": [0.9, 0.7], "sms_50+sms_50": [1.55, 0.1]}
         pair = {"name": "", "families": [], "inputs": [], "swapped_inputs": [], "progress": progress}
-        self.assertEqual([sample.answer for sample in questions.both_orders(pair)], ["sms_25", "sms_75"])
+        self.assertEqual([sample.answer for sample in questions.both_orders(pair)], ["thin+native", "native+thin"])
+        self.assertEqual({questions.mirrored(plan) for plan in questions.PLANS}, set(questions.PLANS))
+
+    def test_a_slight_gain_does_not_beat_native(self) -> None:
+        progress = {plan: [0.5, 0.5] for plan in questions.PLANS} | {"thin+native": [0.505, 0.505]}
+        self.assertEqual(questions.best_plan(progress), "native")
 
     def test_nothing_tested_was_trained_on(self) -> None:
         for question in questions.questions_in([made_up_tables()]):
