@@ -1,11 +1,13 @@
 """The data set's program: on the CPU, and on the fake driver, which runs no kernel and yields no real time."""
 
 import json
+import sys
 from typing import Any
 
-from predict_case import BUILD, Completed, FolderTest, execute
+from predict_case import BUILD, TRAIN, Completed, FolderTest, execute
 
-PLANS = {"native", "shared_25", "shared_50", "shared_75", "sms_25", "sms_50", "sms_75"}
+sys.path.insert(0, str(TRAIN.parent))
+from questions import PLANS
 
 
 class DatasetTest(FolderTest):
@@ -64,6 +66,11 @@ class OnTheCpuTest(DatasetTest):
         self.assert_fails(self.dataset("--cpu-only", "--threads", 1), "number of threads")
         self.assert_fails(self.dataset("--tables-only"), "without a GPU")
 
+    def test_a_full_run_does_not_take_over_token_calibrations(self) -> None:
+        self.dataset("--cpu-only", "--seconds", 0)
+        full = execute(BUILD / "bin/bench/dataset", self.folder, "--cpu-only", "--threads", 2, "--seconds", 0)
+        self.assert_fails(full, "token calibrations")
+
     def test_bad_usage(self) -> None:
         for options in (["--only", "Nobody"], ["--seconds"], ["--cpu-watts", "0"], ["--fast"], ["second_folder"]):
             self.assertEqual(self.dataset(*options).returncode, 2, options)
@@ -86,13 +93,17 @@ class OnTheFakeDriverTest(DatasetTest):
         self.assertEqual(result.returncode, 1)
         rows = self.rows()
         self.assertTrue(all(len(row["speeds"]) == 5 and row["gpu_watts"] > 0 for row in rows[:3]))
-        self.assertEqual([set(row["progress"]) for row in rows[3:]], [PLANS] * 3)
+        self.assertEqual([set(row["progress"]) for row in rows[3:]], [set(PLANS)] * 3)
         self.assertEqual((self.read("tables.json")["kernels"], self.read("tables.json")["pairs"]), ([], []))
 
         made_up = {"agrees": True, "rewritten_agrees": True, "cpu_seconds": 6, "gpu_seconds_with_transfers": 2}
         for row in rows[:2]:
             row.update(made_up, gpu_watts=300, cpu_watts=200)
         rows[0]["cpu_watts"] = None
+        for row in rows[3:]:
+            row["alone_seconds_after"] = row["alone_seconds"]
+            slowed = [1.2 * seconds for seconds in row["alone_seconds"]]
+            rows.append(row | {"name": row["name"] + " unsteady", "alone_seconds_after": slowed})
         (self.folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
         device = self.read("device.json")
         device["host"].pop("watts", None)
