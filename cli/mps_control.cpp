@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include <algorithm>
@@ -13,7 +14,6 @@
 #include "polling.h"
 #include "preload.h"
 #include "supervisor.h"
-#include "support/files.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "support/user_text.h"
@@ -34,8 +34,7 @@ struct Reply {
 class WithheldFiles {
  public:
   WithheldFiles() {
-    for (const std::string& name : names_in("/proc/self/fd")) {
-      const int file = static_cast<int>(whole_number(name).value_or(0));
+    for (const int file : open_descriptors()) {
       if (file > STDERR_FILENO && ::fcntl(file, F_GETFD) == 0) files_.push_back(file);
     }
     for (const int file : files_) ::fcntl(file, F_SETFD, FD_CLOEXEC);

@@ -15,7 +15,6 @@
 #include "polling.h"
 #include "support/files.h"
 #include "support/process.h"
-#include "support/user_text.h"
 
 namespace elastic::cli::mps {
 namespace {
@@ -46,8 +45,7 @@ void take_own_name() {
 void detach(const Locks& locks) {
   take_own_name();
   const std::array kept = {locks.keeper.get(), locks.clients.get(), locks.daemon.get()};
-  for (const std::string& name : names_in("/proc/self/fd")) {
-    const int file = static_cast<int>(whole_number(name).value_or(0));
+  for (const int file : open_descriptors()) {
     if (std::ranges::count(kept, file) == 0) ::close(file);
   }
   for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; ++standard) ::open("/dev/null", O_RDWR);

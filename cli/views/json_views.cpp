@@ -1,11 +1,10 @@
 #include "views/json_views.h"
 
-#include <nlohmann/json.hpp>
+#include "json_text.h"
 
 namespace elastic::cli::views {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using namespace report_file;
 
 template <class T>
@@ -79,11 +78,6 @@ Json status_of(const Report& report) {
           {"streams", json_of(report.streams)}};
 }
 
-// Demangling may cut a character in two.
-std::string text_of(const Json& document) {
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
 }  // namespace
 
 std::string report_json(const Report& report, const Summary& summary) {
@@ -101,13 +95,13 @@ std::string report_json(const Report& report, const Summary& summary) {
                        {"reason", kernel.reason},
                        {"remedy", kernel.remedy}});
   }
-  return text_of(document);
+  return json_text(document);
 }
 
 std::string top_json(const std::vector<Report>& processes) {
   Json list = Json::array();
   for (const Report& process : processes) list.push_back(status_of(process));
-  return text_of({{"processes", std::move(list)}});
+  return json_text({{"processes", std::move(list)}});
 }
 
 }  // namespace elastic::cli::views

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -20,8 +19,8 @@ struct Routine {
   const ptx::Body& body;
   const ptx::ControlFlow& flow;
   LoopNest nest;
-  std::optional<ptx::Uniformity> uniformity;  ///< Set as soon as the rest is.
-  std::vector<const Opcode*> opcodes;         ///< By step.
+  ptx::Uniformity uniformity;
+  std::vector<const Opcode*> opcodes;  ///< By step.
 
   const Opcode& opcode_of(const ptx::Step& step) const { return *opcodes[&step - body.steps.data()]; }
 };

@@ -94,7 +94,7 @@ void Call::branch(Index position, const ptx::Step& step, const Visits& visits) {
   const Estimate predicate = walk_.is_spent() ? Estimate{} : registers_[step.guard];
   // The analysis also knows of values that differ because threads took different ways to them.
   const ptx::Value guard{.kind = ptx::Value::Kind::reg, .number = step.guard};
-  const ptx::Causes causes = routine_.uniformity->of_value(guard);
+  const ptx::Causes causes = routine_.uniformity.of_value(guard);
   const bool diverges = predicate.certainty == Certainty::unknown || (causes & ptx::cause::kThread) != 0;
 
   // Data keeps threads in a loop until its forecast ends it.

@@ -27,6 +27,13 @@ std::vector<std::string> own_command() {
   return {words.begin(), words.end()};
 }
 
+std::vector<int> open_descriptors() {
+  std::vector<int> files;
+  for (const std::string& name : names_in("/proc/self/fd"))
+    files.push_back(static_cast<int>(whole_number(name).value_or(0)));
+  return files;
+}
+
 std::optional<std::uint64_t> start_ticks_of(std::uint64_t pid) {
   constexpr std::size_t kStartField = 19;
   const auto text = read_whole_file(concat("/proc/", pid, "/stat"), kLongestFile);

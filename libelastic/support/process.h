@@ -13,6 +13,9 @@ std::optional<std::uint64_t> mpi_rank();
 /// This process's command line.
 std::vector<std::string> own_command();
 
+/// This process's open file descriptors, and one that was open only to list them.
+std::vector<int> open_descriptors();
+
 /// Tells a process from a later one with its id. Empty if it has ended.
 std::optional<std::uint64_t> start_ticks_of(std::uint64_t pid);
 
