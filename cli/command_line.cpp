@@ -29,7 +29,12 @@ void describe(CLI::App& app, const Option& option) {
         option.name, [take] { take(""); }, option.help);
     return;
   }
-  CLI::Option& added = *app.add_option_function<std::string>(option.name, take, option.help);
+  const auto take_value = [&option, take](const std::string& text) {
+    // Most likely a variable that is not set, which must not pass for the default.
+    if (text.empty()) throw CLI::ValidationError(option.name, "must not be empty");
+    take(text);
+  };
+  CLI::Option& added = *app.add_option_function<std::string>(option.name, take_value, option.help);
   added.type_name(option.is_positional() ? "" : option.value)->required(option.is_required);
   if (!option.choices.empty()) added.check(CLI::IsMember(option.choices));
 }

@@ -33,7 +33,7 @@ Option option_for(const Setting& setting) {
   }
   option.take = [&setting, is_path](const std::string& given) -> Result<> {
     const std::string value(trimmed(given));
-    if (value.empty()) return Error{"needs a value"};
+    if (value.empty()) return Error{"must not be blank"};
     if (auto checked = check(setting, value); !checked) return checked;
     const auto absolute = setting.key == "report" ? absolute_report_name : absolute_path;
     ::setenv(setting.variable().c_str(), (is_path ? absolute(value) : value).c_str(), 1);
@@ -46,7 +46,6 @@ Option option_for(const Setting& setting) {
 
 void add_setting_options(std::vector<Option>& options, std::initializer_list<std::string_view> keys) {
   options.push_back({"--config", "FILE", "A settings file", [](const std::string& path) -> Result<> {
-                       if (path.empty()) return Error{"needs a value"};
                        ::setenv(kConfigVariable, absolute_path(path).c_str(), 1);
                        return {};
                      }});

@@ -31,14 +31,6 @@ bool is_same_file(const std::string& one, const std::string& other) {
   return !error && resolved == fs::weakly_canonical(fs::absolute(other, error), error);
 }
 
-Option output_option(std::string name, std::string help, std::string& path) {
-  return {std::move(name), "FILE", std::move(help), [&path](const std::string& given) -> Result<> {
-            if (given.empty()) return Error{"needs the name of a file"};
-            path = given;
-            return {};
-          }};
-}
-
 Result<std::string> show(const ReportRequest& request) {
   const Result<report_file::Report> report = report_file::read(request.path);
   if (!report) return report.error();
@@ -77,17 +69,18 @@ int run_report(const ReportRequest& request) {
 
 Command report_command() {
   const auto request = std::make_shared<ReportRequest>();
-  return {.name = "report",
-          .summary = "Show what the library did in a run, and whether it helped",
-          .options = {required(text_option("FILE", "FILE", "A report, as ELASTIC_REPORT names it", request->path)),
-                      flag("--all", "List every stream and kernel, with whole names", request->lists_all),
-                      flag("--json", "Print JSON", request->as_json),
-                      output_option("--html", "Write a self-contained page with the timeline", request->page_path),
-                      output_option("--trace", "Write a trace for Perfetto", request->trace_path)},
-          .examples = {{"elastic report run.json", "See which kernels stayed native, why, and what to do about it."},
-                       {"elastic report run.json --html run.html", "Make a page to open in a browser."},
-                       {"elastic report run.json --trace run.pftrace", "Make a trace to open at ui.perfetto.dev."}},
-          .action = [request] { return run_report(*request); }};
+  return {
+      .name = "report",
+      .summary = "Show what the library did in a run, and whether it helped",
+      .options = {required(text_option("FILE", "FILE", "A report, as ELASTIC_REPORT names it", request->path)),
+                  flag("--all", "List every stream and kernel, with whole names", request->lists_all),
+                  flag("--json", "Print JSON", request->as_json),
+                  text_option("--html", "FILE", "Write a self-contained page with the timeline", request->page_path),
+                  text_option("--trace", "FILE", "Write a trace for Perfetto", request->trace_path)},
+      .examples = {{"elastic report run.json", "See which kernels stayed native, why, and what to do about it."},
+                   {"elastic report run.json --html run.html", "Make a page to open in a browser."},
+                   {"elastic report run.json --trace run.pftrace", "Make a trace to open at ui.perfetto.dev."}},
+      .action = [request] { return run_report(*request); }};
 }
 
 }  // namespace elastic::cli

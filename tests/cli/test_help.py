@@ -28,6 +28,12 @@ class HelpTest(CommandTest):
         for command, text in helps.items():
             self.assertIn(command, text.partition("Examples:")[2])
 
+    def test_an_empty_value_does_not_pass_for_the_default(self) -> None:
+        for command, text in self.helps():
+            for option in re.findall(r"^  (--[a-z-]+) [A-Z]+(?![A-Z:])", text, re.MULTILINE):
+                self.assert_fails(2, f"{option}: must not be empty", *command.split()[1:], option, "")
+        self.assert_fails(2, "must not be blank", "run", "--cache-dir", " ", "true")
+
     def test_run_has_an_option_for_every_setting(self) -> None:
         variables = re.findall(r"^\| `ELASTIC_(\w+)`", (DOCS / "settings.md").read_text(), re.MULTILINE)
         options = {"--" + variable.lower().replace("_", "-") for variable in variables}
