@@ -120,17 +120,26 @@ std::optional<std::vector<Reason>> Blueprint::lay_out(const Layout& layout, bool
         layout.partition ? confine(index, *layout.partition) : rewrite(index, layout, next_job);
     if (!reason) return std::nullopt;
     const bool is_changed = reasons.emplace_back(*reason) == Reason::none;
-    if (is_changed && prioritise) {
-      const CUkernelNodeAttrValue value{.priority = scope_.context->workspace->highest_priority()};
-      if (graph_api().cuGraphKernelNodeSetAttribute(node.handle, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value) != CUDA_SUCCESS)
-        return std::nullopt;
-    } else if (!is_changed && std::exchange(originals_[index].is_replaced, false) &&
-               !set_original(index, node.launch)) {
+    if (!is_changed && std::exchange(originals_[index].is_replaced, false) && !set_original(index, node.launch))
       return std::nullopt;
-    }
+    if (!set_urgent(node.handle, is_changed && prioritise)) return std::nullopt;
   }
   partition_ = layout.partition;
   return reasons;
+}
+
+/// A node that kept the highest priority from an earlier layout would no longer make way for the urgent ones.
+bool Blueprint::set_urgent(CUgraphNode node, bool is_urgent) {
+  if (is_urgent == own_priorities_.contains(node)) return true;
+  CUkernelNodeAttrValue value{};
+  if (is_urgent) {
+    if (graph_api().cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value) != CUDA_SUCCESS)
+      return false;
+    own_priorities_[node] = std::exchange(value.priority, scope_.context->workspace->highest_priority());
+  } else {
+    value.priority = own_priorities_.extract(node).mapped();
+  }
+  return graph_api().cuGraphKernelNodeSetAttribute(node, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value) == CUDA_SUCCESS;
 }
 
 /// The node goes to the current context. False if that fails, or changes what the node computes.

@@ -82,6 +82,7 @@ class Blueprint {
   explicit Blueprint(const GraphScope& scope) : scope_(scope) {}
   Reason rewrite(std::size_t index, const Layout& layout, const JobSource& next_job);
   std::optional<Reason> confine(std::size_t index, CUcontext partition);
+  bool set_urgent(CUgraphNode node, bool is_urgent);
   bool set_original(std::size_t index, const CUDA_KERNEL_NODE_PARAMS& launch);
   bool save_arguments(std::size_t index, const Call& call, const registry::Form& form);
 
@@ -90,6 +91,7 @@ class Blueprint {
   Outline outline_;
   std::vector<Original> originals_;
   std::unordered_map<CUgraphNode, std::size_t> indices_;
+  std::unordered_map<CUgraphNode, int> own_priorities_;  ///< Of the nodes that are urgent.
   std::set<CUgraphNode> disabled_;
   std::optional<Branches> branches_;
   Partition::Pin partition_;

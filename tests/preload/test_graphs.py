@@ -98,7 +98,11 @@ class GraphsTest(PreloadTest):
 
     def test_branches_that_gain_nothing_go_back_to_native(self) -> None:
         options = {"where": "branches", "second": "arithmetic_too"}
-        self.assert_sound(self.scenario("graph_compete", {}, until=has_tried_and_gone_back, **options))
+        run = self.scenario("graph_compete", {}, until=has_tried_and_gone_back, **options)
+        self.assert_sound(run)
+        # Each was urgent in a trial beside the other's own launch, which must then have its own priority back.
+        urgent = {(each["kernel"], each["mode"]) for each in run.launches if each.get("urgent")}
+        self.assertEqual(urgent, {("arithmetic", "loop"), ("arithmetic_too", "loop")})
 
     def test_whichever_call_fails_each_replay_runs_once_as_it_stood(self) -> None:
         calls = self.scenario("graph_changes", {**FIXED, "FAKE_CUDA_TRACE": 1}).recorded("call")

@@ -42,6 +42,7 @@ Launch launch_of(const CUDA_KERNEL_NODE_PARAMS* given, const Launch& before) {
   const Function& function = known != nullptr ? *known : function_in(current_context(), handle);
   Launch launch = checked_launch(config, function, given->kernelParams, given->extra);
   launch.cooperative = before.cooperative;
+  launch.node_priority = before.node_priority;
   if (launch.cluster.size() == 1) launch.cluster = before.cluster;
   return launch;
 }
@@ -147,16 +148,18 @@ FAKE_CALL(cuGraphKernelNodeGetAttribute, 11000, (CUgraphNode node, CUkernelNodeA
           (node, id, value)) {
   const Launch& launch = launch_in(node);
   *value = {};
+  if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY) value->priority = launch.node_priority;
   if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) value->cooperative = launch.cooperative ? 1 : 0;
   if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && launch.cluster.size() > 1) {
     value->clusterDim = {launch.cluster.x, launch.cluster.y, launch.cluster.z};
   }
 }
 
-// Priorities are not modelled.
-FAKE_CALL(cuGraphKernelNodeSetAttribute, 11000, (CUgraphNode node, CUkernelNodeAttrID id), (node, id)) {
-  launch_in(node);
+// A priority is recorded, and changes no timing.
+FAKE_CALL(cuGraphKernelNodeSetAttribute, 11000,
+          (CUgraphNode node, CUkernelNodeAttrID id, const CUkernelNodeAttrValue* value), (node, id, value)) {
   require(id == CU_LAUNCH_ATTRIBUTE_PRIORITY);
+  launch_in(node).node_priority = value->priority;
 }
 
 }  // namespace fake

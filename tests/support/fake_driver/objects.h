@@ -58,6 +58,7 @@ struct Launch {
   Extent cluster;
   std::uint32_t dynamic_shared_bytes = 0;
   bool cooperative = false;
+  int node_priority = 0;
   std::string arguments;  ///< Laid out as the kernel's parameters.
   CUgreenCtx green = nullptr;
 };

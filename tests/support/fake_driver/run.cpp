@@ -96,6 +96,7 @@ Record describe(const Launch& launch, const Function& function, const Stream& st
       .add("shared_bytes", launch.dynamic_shared_bytes)
       .add("cooperative", launch.cooperative ? 1 : 0)
       .add("arguments", arguments);
+  if (launch.node_priority != 0) line.add("urgent", 1);
   if (launch.green != nullptr) line.add("first_sm", load.sms.first).add("sms", load.sms.count);
   if (launch.green != nullptr || load.shares != nullptr)
     line.add("percent_held", static_cast<std::uint64_t>(100 * part_held_by(load)));
