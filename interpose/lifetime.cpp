@@ -16,11 +16,8 @@ __attribute__((constructor)) void at_load() {
 
 // This runs after the program's destructors, so the report has their launches too.
 __attribute__((destructor)) void at_exit() {
-  runtime::Runtime* runtime = runtime::Runtime::existing();
-  if (runtime == nullptr) return;
   try {
-    const driver::Inside inside;
-    runtime->write_last_report();
+    runtime::Runtime::write_last_report();
   } catch (const std::exception& error) {
     warn_of(error);
   }

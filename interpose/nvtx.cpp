@@ -92,6 +92,7 @@ void keep_anew_in_children() {
 
 template <class Result, class Work>
 Result guarded(Result otherwise, const Work& work) noexcept {
+  const driver::Inside inside;
   try {
     return work();
   } catch (const std::exception& error) {
@@ -158,7 +159,6 @@ const char* keep_in(const void* /*domain*/, const Character* text) {
 template <class Character>
 void name_stream(CUstream handle, const Character* name) {
   if (driver::is_inside() || driver::find_symbol("cuInit") == nullptr) return;
-  const driver::Inside inside;
   guarded(false, [&] {
     Runtime* runtime = Runtime::get();
     if (runtime == nullptr) return false;

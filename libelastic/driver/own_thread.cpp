@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "driver/api.h"
+#include "driver/deputy.h"
 #include "support/log.h"
 
 namespace elastic::driver {
@@ -44,6 +45,7 @@ bool OwnThread::wake() {
   if (running_) return true;
   try {
     const SignalsBlocked inherited;
+    if (!deputy::start()) return false;
     std::thread(&OwnThread::run, this).detach();
     running_ = true;
   } catch (const std::exception& error) {

@@ -170,16 +170,20 @@ void Recorder::write_status() {
   if (!status_path_->empty()) static_cast<void>(replace_private_file(*status_path_, report::to_json(snapshot(false))));
 }
 
-void Recorder::warn_of_lost_seconds() {
-  log::warn_once("report", "the report lacks its last seconds: the process ended while the library was busy");
+void Recorder::warn_of_incomplete_report() {
+  static constinit std::atomic<bool> has_warned{false};
+  if (!has_warned.exchange(true))
+    log::warn_in_handler("the report is incomplete: the process ended while the library was busy");
 }
 
 void Recorder::stop() {
+  // A second exit() never returns to the first.
+  if (is_writing_last_report_) warn_of_incomplete_report();
   if (is_stopping_.exchange(true)) return;
   const bool has_report = !options_.report.empty();
   if (has_report && thread_.wake() &&
       last_figures_taken_.get_future().wait_for(kLongestEnd) != std::future_status::ready) {
-    return warn_of_lost_seconds();
+    return warn_of_incomplete_report();
   }
   if (!thread_.stop()) return;
   if (status_path_ && !status_path_->empty()) ::unlink(status_path_->c_str());
@@ -189,10 +193,13 @@ void Recorder::stop() {
 
 void Recorder::write_last_report() {
   stop();
-  if (options_.report.empty() || !has_stopped_) return;
+  if (options_.report.empty()) return;
+  if (!has_stopped_) return warn_of_incomplete_report();
+  is_writing_last_report_ = true;
   if (process_.pid == 0) process_ = describe_process(options_);
   const BrokenPipesIgnored ignored;
   write_report(true);
+  is_writing_last_report_ = false;
 }
 
 }  // namespace elastic::runtime

@@ -36,7 +36,8 @@ class Recorder {
   void stop();
   /// For the library's destructor.
   void write_last_report();
-  static void warn_of_lost_seconds();
+  /// Safe in a signal handler.
+  static void warn_of_incomplete_report();
 
  private:
   using Contexts = std::vector<std::shared_ptr<registry::Context>>;
@@ -67,6 +68,7 @@ class Recorder {
   std::atomic<bool> has_last_figures_{false};  ///< NVML may be gone after them.
   std::promise<void> last_figures_taken_;
   std::atomic<bool> has_stopped_{false};
+  std::atomic<bool> is_writing_last_report_{false};
 
   driver::OwnThread thread_;
 };

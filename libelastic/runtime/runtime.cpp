@@ -6,14 +6,15 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <future>
-#include <thread>
 
 #include "driver/api.h"
+#include "driver/deputy.h"
 #include "support/log.h"
 
 namespace elastic::runtime {
 namespace {
+
+constexpr std::chrono::seconds kLongestLastReport{10};
 
 constinit std::atomic<Runtime*> instance{nullptr};
 constinit std::atomic<bool> decided{false};
@@ -77,25 +78,24 @@ Runtime* Runtime::get() {
   return existing();
 }
 
-void Runtime::stop_threads() {
+void Runtime::at_the_end(void (*work)(), std::chrono::seconds patience) {
   Runtime* runtime = existing();
   if (runtime == nullptr || runtime->is_stuck_) return;
-  if (!driver::is_inside()) return runtime->stop_each();
-  // A signal handler has called exit() on top of our code, whose locks will never be given back.
-  try {
-    std::packaged_task<void()> task([runtime] { runtime->stop_each(); });
-    const std::future<void> stopped = task.get_future();
-    runtime->is_stuck_ = true;
-    std::thread(std::move(task)).detach();
-    runtime->is_stuck_ = stopped.wait_for(registry::kLongestHold) != std::future_status::ready;
-  } catch (const std::exception&) {
-    // Without a thread it is as if that had got stuck.
+  if (!driver::is_inside()) {
+    const driver::Inside inside;
+    return work();
   }
-  if (runtime->is_stuck_ && !runtime->options_.report.empty()) Recorder::warn_of_lost_seconds();
+  // A signal handler has called exit() on top of our code, whose locks will never be given back.
+  if (driver::deputy::run(work, patience)) return;
+  runtime->is_stuck_ = true;
+  if (!runtime->options_.report.empty()) Recorder::warn_of_incomplete_report();
+}
+
+void Runtime::stop_threads() {
+  at_the_end([] { existing()->stop_each(); }, registry::kLongestHold);
 }
 
 void Runtime::stop_each() {
-  const driver::Inside inside;
   dispatcher_.untether();
   planner_.stop();
   preparer_.stop();
@@ -104,7 +104,7 @@ void Runtime::stop_each() {
 }
 
 void Runtime::write_last_report() {
-  if (!is_stuck_) recorder_.write_last_report();
+  at_the_end([] { existing()->recorder_.write_last_report(); }, kLongestLastReport);
 }
 
 // An atexit handler alone would run after those of nvJitLink and CUPTI, which are loaded later. exit() destroys its

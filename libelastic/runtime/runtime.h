@@ -33,7 +33,7 @@ class Runtime {
   static void stop_when_main_returns();
 
   /// For the library's destructor.
-  void write_last_report();
+  static void write_last_report();
 
   /// Before the program resets a primary context or may release it for the last time, with Registry::lifetimes() held.
   /// The driver does neither while the context has partitions.
@@ -52,6 +52,8 @@ class Runtime {
 
  private:
   Runtime(Options options, int driver_version);
+  /// `patience` holds only for a thread that a signal has interrupted in our code.
+  static void at_the_end(void (*work)(), std::chrono::seconds patience);
   void stop_each();
 
   const Options options_;

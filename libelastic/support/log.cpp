@@ -1,8 +1,12 @@
 #include "support/log.h"
 
+#include <poll.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -61,6 +65,14 @@ void warn_once(std::string_view topic, std::string_view line) {
     first = output().topics.emplace(topic).second;
   }
   write(first ? Level::warn : Level::debug, line);
+}
+
+void warn_in_handler(std::string_view line) noexcept {
+  pollfd room{.fd = STDERR_FILENO, .events = POLLOUT, .revents = 0};
+  if (!enabled(Level::warn) || ::poll(&room, 1, 0) != 1 || room.revents != POLLOUT) return;
+  const auto part = [](std::string_view text) { return iovec{const_cast<char*>(text.data()), text.size()}; };
+  const std::array parts = {part("libelastic warning: "), part(line), part("\n")};
+  [[maybe_unused]] const ssize_t written = ::writev(STDERR_FILENO, parts.data(), parts.size());
 }
 
 }  // namespace elastic::log

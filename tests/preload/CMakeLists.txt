@@ -34,13 +34,14 @@ target_link_options(linked_late PRIVATE LINKER:--no-as-needed,-lc)
 add_executable(opens_driver programs/opens_driver.cpp)
 add_executable(looks_up programs/looks_up.cpp)
 add_library(hides_library MODULE programs/hides_library.cpp)
+add_library(interrupts_malloc MODULE programs/interrupts_malloc.cpp)
 foreach(name first second local wrapper)
   add_library(neighbour_${name} MODULE programs/neighbour.cpp)
   target_compile_definitions(neighbour_${name} PRIVATE NAME="${name}")
 endforeach()
 target_compile_definitions(neighbour_wrapper PRIVATE WRAPS_LAUNCHES)
 
-set(programs all_scenarios scenarios requests linked linked_late opens_driver looks_up hides_library
+set(programs all_scenarios scenarios requests linked linked_late opens_driver looks_up hides_library interrupts_malloc
   neighbour_first neighbour_second neighbour_local neighbour_wrapper)
 foreach(program IN LISTS programs)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR})
@@ -54,7 +55,7 @@ add_custom_target(preload_inputs ALL)
 add_dependencies(preload_inputs ${programs} elastic fake_cupti fake_nvml fake_old_driver)
 
 foreach(name fake routes modes graphs sharing policies partitions regrowth plans copies failures injection lifetimes host
-    requests stream_settings recording processes)
+    requests stream_settings recording signals processes)
   add_test(NAME preload.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(preload.${name} PROPERTIES LABELS cpu TIMEOUT 900

@@ -100,6 +100,11 @@ class PreloadTest(unittest.TestCase):
         cls.addClassCleanup(folder.cleanup)
         cls.cache = folder.name
 
+    def skip_without_nvtx(self) -> None:
+        # The scenarios that use it are compiled all together or not at all.
+        if b"named_rivals" not in (INPUTS / self.program).read_bytes():
+            self.skipTest("this toolkit has no NVTX")
+
     def new_folder(self) -> Path:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)

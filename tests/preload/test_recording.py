@@ -6,7 +6,7 @@ import unittest
 from collections import defaultdict
 from itertools import pairwise
 
-from harness import CUBIN, FAKE_CUDA, INPUTS, SANITIZER, Line, PreloadTest, Run, has_settled
+from harness import CUBIN, FAKE_CUDA, SANITIZER, Line, PreloadTest, Run, has_settled
 
 RECORDED = {"ELASTIC_TIMELINE": "on", "ELASTIC_LOG": "info"}
 # On the fake driver.
@@ -63,11 +63,6 @@ class TimingTest(PreloadTest):
 
         self.first_that(is_early, "long_and_short", {}, rounds=0, end="killed", until=has_report)
 
-    @unittest.skipIf(SANITIZER, "a sanitizer reports the program's handler")
-    def test_exit_in_a_signal_handler_ends_a_process_whose_streams_compete(self) -> None:
-        for _ in range(5):
-            self.assertEqual(self.scenario("competes_until_a_handler_exits", {"FAKE_CUDA_LOG": ""}).status, 0)
-
     def test_a_graph_has_spans_of_its_own(self) -> None:
         run = self.scenario("graph_changes", RECORDED)
         self.assertEqual(run.status, 0)
@@ -103,8 +98,7 @@ class PlanningTest(PreloadTest):
 
 class NvtxTest(PreloadTest):
     def setUp(self) -> None:
-        if b"named_rivals" not in (INPUTS / self.program).read_bytes():
-            self.skipTest("this toolkit has no NVTX")
+        self.skip_without_nvtx()
 
     def test_names_and_ranges_appear(self) -> None:
         run = self.scenario("named_rivals", RECORDED, until=has_settled)
@@ -129,16 +123,6 @@ class NvtxTest(PreloadTest):
     def test_a_forked_child_can_mark_ranges(self) -> None:
         run = self.scenario("forks_among_ranges", RECORDED)
         self.assertEqual((run.status, run.facts["child_status"]), (0, 0))
-
-    @unittest.skipIf(SANITIZER, "a sanitizer reports the program's handler")
-    def test_exit_in_a_signal_handler_ends_the_process(self) -> None:
-        for _ in range(100):
-            run = self.scenario("exits_in_a_handler", {"ELASTIC_TIMELINE": "on"})
-            self.assertEqual(run.status, 0)
-            if run.messages:
-                self.assertRegex(run.messages[0], "lacks its last seconds")
-                break
-            self.assertTrue(run.report["process"]["ended"])
 
     def test_a_profilers_choice_is_kept(self) -> None:
         for given, seen in (({}, "libelastic.so"), ({"NVTX_INJECTION64_PATH": "tool.so"}, "tool.so")):

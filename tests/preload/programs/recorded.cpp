@@ -1,5 +1,6 @@
 // Scenarios for the report's timeline.
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -66,16 +67,40 @@ SCENARIO(forks_among_ranges) {
   print_fact("child_status", status);
 }
 
-/// Marks ranges until a signal's handler calls exit(), now and then inside the library.
+namespace {
+
+void interrupt_soon() {
+  if (void* interrupt = dlsym(RTLD_DEFAULT, "interrupt_next_allocation")) {
+    reinterpret_cast<void (*)()>(interrupt)();
+  } else {
+    ualarm(50'000, 0);
+  }
+}
+
+[[noreturn]] void mark_until_interrupted() {
+  const std::string name = option("range");
+  interrupt_soon();
+  while (true) {
+    nvtxRangePushA(name.c_str());
+    nvtxRangePop();
+  }
+}
+
+}  // namespace
+
+/// Marks ranges until a signal's handler calls exit(): now and then inside the library, or with `interrupts_malloc`
+/// preloaded, in its next allocation. With `when=leaving`, it does so in an exit handler, after our threads have
+/// stopped. With `when=reporting`, that handler leaves the next allocation to the last report.
 SCENARIO(exits_in_a_handler) {
   open_device();
   check(Launch(Code(), "plain").run_quietly(nullptr, 0));
   std::signal(SIGALRM, [](int) { std::exit(0); });  // NOLINT(bugprone-signal-handler): programs do.
-  ualarm(50'000, 0);
-  while (true) {
-    nvtxRangePushA("range");
-    nvtxRangePop();
-  }
+  // The first range sets up NVTX and the thread's stack of ranges.
+  nvtxRangePushA("first");
+  nvtxRangePop();
+  const std::string when = option("when", "running");
+  if (when == "running") mark_until_interrupted();
+  std::atexit(when == "reporting" ? interrupt_soon : mark_until_interrupted);
 }
 
 }  // namespace program
