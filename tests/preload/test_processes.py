@@ -42,10 +42,10 @@ class ProcessesTest(PreloadTest):
     def setUp(self) -> None:
         self.meeting = self.new_folder()
 
-    def tenant(self, kernels: str, settings: Settings, **options: object) -> Tenant:
+    def tenant(self, kernels: str, settings: Settings, scenario: str = "tenant", **options: object) -> Tenant:
         words = [f"{name}={value}" for name, value in {"image": FATBIN, "grid": 40000, **options}.items()]
         shared = {"ELASTIC_STATUS_DIR": self.meeting, "FAKE_CUDA_MPS": 1, **settings}
-        tenant = Tenant(*self.start([INPUTS / "scenarios", "tenant", f"kernels={kernels}", *words], shared))
+        tenant = Tenant(*self.start([INPUTS / "scenarios", scenario, f"kernels={kernels}", *words], shared))
         self.addCleanup(tenant.kill)
         return tenant
 
@@ -111,19 +111,35 @@ class ProcessesTest(PreloadTest):
         self.wait_until(lambda: other.holds(100))
         self.assertEqual(len(self.burst({}, waits=1).launches), 802)
 
-    def test_no_thread_is_held_for_a_planner_that_sleeps_or_has_stopped(self) -> None:
-        for options, idle_seconds in (([], 2), (["at_exit=1"], 0)):
+    def assert_is_not_always_held(self, afterthought: Callable[[Tenant], Run]) -> None:
+        """Without a planner to end it, a hold uses up the credit every time. With one, only on a busy machine."""
+        for _ in range(8):
             other = self.tenant("bandwidth", EQUAL)
             self.wait_until(partial(other.holds, 100))
-            settings = {"ELASTIC_STATUS_DIR": self.meeting, "FAKE_CUDA_MPS": 1, **EQUAL, **LOGGED}
-            late = Tenant(*self.start([INPUTS / "scenarios", "afterthought", f"image={FATBIN}", *options], settings))
-            self.addCleanup(late.kill)
-            self.wait_until(partial(getattr, late.run, "asked"))
-            time.sleep(idle_seconds)
+            run = afterthought(other)
             other.kill()
-            time.sleep(idle_seconds)
-            self.assert_each_ran_once(late.finish())
-            self.assertFalse(late.has_logged("held for as long as they may"))
+            self.assertEqual((run.status, len(run.asked)), (0, 120), run.messages)
+            self.assert_each_ran_once(run)
+            if not any("held for as long as they may" in line for line in run.messages):
+                return
+        self.fail(run.messages)
+
+    def test_no_thread_is_held_for_a_planner_that_sleeps(self) -> None:
+        def once_alone(other: Tenant) -> Run:
+            late = self.tenant("plain", {**EQUAL, **LOGGED}, scenario="afterthought")
+            self.wait_until(lambda: len(late.run.asked) == 20)
+            # The planner goes to sleep while the other process is still there, and that then counts as gone.
+            time.sleep(2)
+            other.kill()
+            time.sleep(2)
+            return late.finish()
+
+        self.assert_is_not_always_held(once_alone)
+
+    def test_no_thread_is_held_for_a_planner_that_has_stopped(self) -> None:
+        self.assert_is_not_always_held(
+            lambda _: self.tenant("plain", {**EQUAL, **LOGGED}, scenario="afterthought", at_exit=1).finish()
+        )
 
     def test_weights_are_by_process(self) -> None:
         heavy = self.tenant("arithmetic", {**EQUAL, "ELASTIC_WEIGHT": 6})

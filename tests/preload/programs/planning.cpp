@@ -88,21 +88,29 @@ SCENARIO(burst) {
   clock.join();
 }
 
-/// Launches a few times, and again once it is told to stop: at once, or with `at_exit` after `main` has returned.
+/// Launches for a while without getting ahead of the GPU. Once it is told to stop it queues many launches, or with
+/// `at_exit` does so straight away, after `main` has returned. No time passes on the GPU while the thread is held.
 SCENARIO(afterthought) {
   open_device();
   static const Code code;
-  static const Launch launch(code, "plain");
-  const auto launch_a_few = [] {
-    for (int left = 20; left > 0; --left) launch.run(nullptr);
+  static const Launch launch(code, option("kernels"));
+  for (int left = 20; left > 0; --left) {
+    launch.run(nullptr);
+    check(cuCtxSynchronize());
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  const auto queue_many = [] {
+    for (int left = 100; left > 0; --left) launch.run(nullptr);
     check(cuCtxSynchronize());
   };
-  launch_a_few();
+  if (!option("at_exit").empty()) {
+    if (std::atexit(queue_many) != 0) std::abort();
+    return;
+  }
   std::fflush(stdout);
   while (!is_told_to_stop()) {
-    if (!option("at_exit").empty()) launch_a_few();
   }
-  if (option("at_exit").empty() || std::atexit(launch_a_few) != 0) launch_a_few();
+  queue_many();
 }
 
 /// A busy stream for each of `kernels`, whose GPU keeps the host's time, as those of other processes do.
