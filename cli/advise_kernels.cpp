@@ -37,10 +37,12 @@ bool is_named(const std::string& mangled, const std::string& name) {
 
 Result<std::vector<KernelAdvice>> kernels_to_advise_on(const Input& input, const std::string& only,
                                                        const predict::Launch& launch) {
+  const auto images = image::read_file(input.path);
+  if (!images) return images.error();
   std::vector<KernelAdvice> kernels;
   std::map<std::string, std::size_t> places;
   std::set<std::uint32_t, std::greater<>> architectures;
-  const Result<> listed = for_each_kernel(input, [&](const Kernel& kernel) {
+  const Result<> listed = for_each_kernel(input, *images, [&](const Kernel& kernel) {
     if (!only.empty() && !is_named(kernel.name, only)) return Next::go_on;
     architectures.insert(kernel.architecture);
     if (places.emplace(kernel.name, kernels.size()).second) kernels.push_back({kernel.name});
@@ -49,8 +51,6 @@ Result<std::vector<KernelAdvice>> kernels_to_advise_on(const Input& input, const
   if (!listed) return listed.error();
   if (kernels.empty() && !only.empty()) return Error{concat(input.path, " has no kernel ", in_quotes(only))};
 
-  const auto images = image::read_file(input.path);
-  if (!images) return images.error();
   for (const std::uint32_t architecture : architectures) {
     for (const image::Image& image : *images) {
       const std::optional<ptx::Module> module = module_of(image, architecture);

@@ -103,8 +103,12 @@ Option shared_option(unsigned& bytes) {
 Result<> for_each_kernel(const Input& input, const std::function<Next(const Kernel&)>& visit,
                          prepare::Compiler* assembler) {
   const auto images = image::read_file(input.path);
-  if (!images) return images.error();
-  for (const image::Image& image : *images) {
+  return images ? for_each_kernel(input, *images, visit, assembler) : images.error();
+}
+
+Result<> for_each_kernel(const Input& input, std::span<const image::Image> images,
+                         const std::function<Next(const Kernel&)>& visit, prepare::Compiler* assembler) {
+  for (const image::Image& image : images) {
     const std::uint32_t architecture = input.architecture.value_or(highest_architecture(image));
     prepare::Source source(image, architecture);
     const std::vector<std::string> names = kernels_of(image, architecture, source);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "command.h"
@@ -36,5 +37,8 @@ enum class Next : std::uint8_t { go_on, stop };
 /// come as PTX alone have a usage too.
 Result<> for_each_kernel(const Input& input, const std::function<Next(const Kernel&)>& visit,
                          prepare::Compiler* assembler = nullptr);
+/// The same with the input's images, which a pipe gives only once.
+Result<> for_each_kernel(const Input& input, std::span<const image::Image> images,
+                         const std::function<Next(const Kernel&)>& visit, prepare::Compiler* assembler = nullptr);
 
 }  // namespace elastic::cli

@@ -74,6 +74,10 @@ class AdviseTest(FolderTest):
         self.assertEqual(result.stderr, "")
         return {kernel["name"]: kernel for kernel in json.loads(result.stdout)["kernels"]}
 
+    def test_a_pipe_is_read_like_a_file(self) -> None:
+        piped = execute("sh", "-c", 'cat "$1" | "$0" advise --json /dev/stdin', BUILD / "bin/elastic", KERNELS)
+        self.assertEqual(json.loads(piped.stdout)["kernels"], list(self.kernels().values()))
+
     def test_a_device_gives_bottlenecks_and_partners_that_differ(self) -> None:
         kernels = self.kernels(*self.device, *ARGUMENTS)
         bottlenecks = [kernels[name]["bottleneck"] for name in ("Triad", "Darts")]
