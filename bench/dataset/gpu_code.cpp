@@ -21,17 +21,26 @@ elastic::ptx::Module read_module() {
   return or_throw(elastic::ptx::parse(or_throw(elastic::image::ptx_for(image, kArchitecture)).at(0).text));
 }
 
+predict::FeatureFinder& finder() {
+  static const elastic::ptx::Module kModule = read_module();
+  static predict::FeatureFinder instance(kModule);
+  return instance;
+}
+
+predict::Launch launch_of(const Job& job, std::vector<predict::Argument> arguments = {}) {
+  return {{job.blocks(), 1, 1}, {kBlockThreads, 1, 1}, std::move(arguments)};
+}
+
 }  // namespace
 
 std::string_view fat_binary() { return {dataset_code, dataset_code_end}; }
 
 predict::Features features_of(const Job& job) {
-  static const elastic::ptx::Module kModule = read_module();
-  static predict::FeatureFinder finder(kModule);
-  const predict::Argument address = predict::argument_of(std::uint64_t{1} << 40);
-  predict::Launch launch{{job.blocks(), 1, 1}, {kBlockThreads, 1, 1}, {address, address, address}};
-  for (const Word number : job.numbers()) launch.arguments.push_back(predict::argument_of(number));
-  return or_throw(finder.features_of(job.kernel->name, launch));
+  std::vector arguments(3, predict::argument_of(std::uint64_t{1} << 40));
+  for (const Word number : job.numbers()) arguments.push_back(predict::argument_of(number));
+  return or_throw(finder().features_of(job.kernel->name, launch_of(job, std::move(arguments))));
 }
+
+double intensity_of(const Job& job) { return finder().intensity_of(job.kernel->name, launch_of(job)); }
 
 }  // namespace dataset

@@ -17,7 +17,8 @@ TREE_DEPTH = 6
 LEAST_LEAF_ROWS = 4
 # These keep the file small and a prediction short.
 FOREST_TREES = 64
-FOREST_LEAVES = 32
+PLAN_LEAVES = 32
+CORRECTION_LEAVES = 96
 
 
 def corrections(samples: list[Sample]) -> list[float]:
@@ -64,11 +65,13 @@ def fit_tree(question: Question, samples: list[Sample], seed: int) -> Any:
 
 
 def fit_forest(question: Question, samples: list[Sample], seed: int) -> Any:
-    options = {"n_estimators": FOREST_TREES, "max_leaf_nodes": FOREST_LEAVES, "random_state": seed}
+    options = {"n_estimators": FOREST_TREES, "max_features": 0.3, "random_state": seed}
     if question.scale:
         # Random thresholds make the correction change smoothly with a kernel's size.
-        return fit(question, ensemble.ExtraTreesRegressor(**options), samples)
-    return fit(question, ensemble.RandomForestClassifier(max_features=0.3, **options), samples)
+        forest = ensemble.ExtraTreesRegressor(max_leaf_nodes=CORRECTION_LEAVES, min_samples_leaf=2, **options)
+    else:
+        forest = ensemble.RandomForestClassifier(max_leaf_nodes=PLAN_LEAVES, **options)
+    return fit(question, forest, samples)
 
 
 def export_tree(question: Question, model: Any) -> list[Any]:

@@ -97,11 +97,12 @@ def roofline_plan(inputs: dict[str, float]) -> str:
     return f"sms_{nearest}+sms_{100 - nearest}"
 
 
-def profile_plan(first_seconds: float, second_seconds: float) -> str:
+def rules_plan(seconds: list[float], intensities: list[float]) -> str:
     """The rule of libelastic/plan/first_plan.cpp."""
-    if second_seconds > first_seconds:
-        return mirrored(profile_plan(second_seconds, first_seconds))
-    return "each_25+native" if first_seconds >= BRIEF_LAUNCH_SECONDS else "native+each_50"
+    if seconds[1] > seconds[0]:
+        return mirrored(rules_plan(seconds[::-1], intensities[::-1]))
+    suits_workers = intensities[0] <= intensities[1] and seconds[0] >= BRIEF_LAUNCH_SECONDS
+    return "each_25+native" if suits_workers else "native+each_50"
 
 
 def votes_for(progress: dict[str, list[float]]) -> dict[str, int]:
@@ -112,7 +113,7 @@ def votes_for(progress: dict[str, list[float]]) -> dict[str, int]:
 
 def both_orders(pair: Any) -> Iterator[Sample]:
     swapped = {mirrored(plan): progress for plan, progress in pair["progress"].items()}
-    best, by_rule = best_plan(pair["progress"]), profile_plan(*pair["alone_seconds"])
+    best, by_rule = best_plan(pair["progress"]), rules_plan(pair["alone_seconds"], pair["intensities"])
     for inputs, progress, answer, its_rule in (
         (pair["inputs"], pair["progress"], best, by_rule),
         (pair["swapped_inputs"], swapped, mirrored(best), mirrored(by_rule)),

@@ -28,7 +28,7 @@ def outcomes_by_method(question: Question, folds: Iterable[Fold], seed: int) -> 
         if question.scale:
             given["estimate"] = [question.corrected_class(row, 0) for row in rows]
         else:
-            given["rule over the profile"] = [sample.by_rule for sample in test]
+            given["rule"] = [sample.by_rule for sample in test]
         given |= {name: answers(question, fit(question, train, seed), rows) for name, fit in MODELS.items()}
         for method, its_answers in given.items():
             outcomes[method] += zip(test, its_answers, strict=True)

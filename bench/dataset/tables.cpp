@@ -64,6 +64,7 @@ Json tables_of(const Journal& journal, const predict::Device& device) {
                                {"inputs", predict::pair_inputs(a, b, *device.gpu)},
                                {"swapped_inputs", predict::pair_inputs(b, a, *device.gpu)},
                                {"alone_seconds", row.at("alone_seconds")},
+                               {"intensities", {intensity_of(first), intensity_of(second)}},
                                {"progress", row.at("progress")}});
   }
   return tables;

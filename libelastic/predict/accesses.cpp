@@ -1,6 +1,7 @@
 #include "predict/accesses.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 namespace elastic::predict {
@@ -10,6 +11,7 @@ using ptx::Role;
 using ptx::Space;
 
 constexpr std::uint64_t kSectorBytes = 32;
+constexpr double kLargestTableBytes = 1 << 20;
 constexpr std::uint64_t kBankBytes = 4;
 constexpr std::uint64_t kBanks = 32;
 /// The fullest bank, on average, when 32 threads each pick one at random.
@@ -77,14 +79,19 @@ void count_global(const Access& access, const WarpAddresses& addresses, double w
     counts.sector_bytes += bytes;
     return;
   }
+  // Only a bulk copy needs more than one.
+  const std::uint64_t sectors_each = std::max<std::uint64_t>(1, (access.bytes + kSectorBytes - 1) / kSectorBytes);
+  const double most_sectors = addresses.visits * sectors_each;
   if (access.address.certainty == Certainty::unknown) {
     counts.scattered_accesses += addresses.visits;
-    counts.sector_bytes += addresses.visits * kSectorBytes;
+    const double reach = access.address.spread + access.bytes;
+    if (reach <= kLargestTableBytes) counts.table_accesses += addresses.visits;
+    counts.sector_bytes += std::min(warp_visits * std::ceil(reach / kSectorBytes), most_sectors) * kSectorBytes;
     return;
   }
   const std::size_t distinct = addresses.pieces(1).count;
-  const std::size_t sectors = addresses.pieces(kSectorBytes).count;
-  counts.sector_bytes += std::min(warp_visits * sectors, addresses.visits) * kSectorBytes;
+  const std::size_t sectors = addresses.pieces(kSectorBytes).count * sectors_each;
+  counts.sector_bytes += std::min(warp_visits * sectors, most_sectors) * kSectorBytes;
   if (access.role == Role::atomic)
     counts.atomic_collisions += addresses.visits * (1 - 1.0 * distinct / addresses.count);
 

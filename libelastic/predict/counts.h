@@ -28,6 +28,7 @@ struct Counts {
   double contiguous_accesses = 0;
   double strided_accesses = 0;
   double scattered_accesses = 0;  ///< The address depends on the thread's data, or follows no stride.
+  double table_accesses = 0;      ///< Those scattered ones that stay within what any last cache holds.
 
   double shared_accesses = 0;  ///< By threads.
   double shared_passes = 0;    ///< By warps, with those that bank conflicts add.
@@ -61,6 +62,7 @@ inline constexpr auto kCountNames = std::to_array<std::pair<std::string_view, do
     {"contiguous_accesses", &Counts::contiguous_accesses},
     {"strided_accesses", &Counts::strided_accesses},
     {"scattered_accesses", &Counts::scattered_accesses},
+    {"table_accesses", &Counts::table_accesses},
     {"shared_accesses", &Counts::shared_accesses},
     {"shared_passes", &Counts::shared_passes},
     {"barriers", &Counts::barriers},

@@ -11,6 +11,7 @@ namespace elastic::predict {
 namespace {
 
 constexpr double kMostBlockThreads = 1024;
+constexpr double kStepsForIntensity = 1 << 13;
 
 ptx::Group warp_of(const Extent& block) {
   if (block[0] % kLanes == 0) return ptx::Group::warp_of_whole_rows;
@@ -44,7 +45,7 @@ FeatureFinder::FeatureFinder(const ptx::Module& module) : routines_(std::make_un
 
 FeatureFinder::~FeatureFinder() = default;
 
-Result<Features> FeatureFinder::features_of(std::string_view kernel, const Launch& launch) {
+Result<Features> FeatureFinder::features_of(std::string_view kernel, const Launch& launch, Budget budget) {
   if (launch.threads() == 0 || volume_of(launch.block) > kMostBlockThreads) {
     return Error{"a launch needs a block or more, of 1 to 1024 threads"};
   }
@@ -53,7 +54,7 @@ Result<Features> FeatureFinder::features_of(std::string_view kernel, const Launc
   const ptx::Group warp = warp_of(launch.block);
   const Routine& routine = *(*routines_)(index, warp);
   const LaunchValues values(routine.function, launch);
-  Walk walk{*routines_, values, warp};
+  Walk walk{.routines = *routines_, .launch = values, .warp = warp, .budget = budget};
   Call(walk, routine).run(values.start());
 
   Features features;
@@ -75,6 +76,11 @@ Result<Features> FeatureFinder::features_of(std::string_view kernel, const Launc
   features.assumed_loops = static_cast<double>(walk.assumed_loops.size());
   features.is_rough = walk.is_spent();
   return features;
+}
+
+double FeatureFinder::intensity_of(std::string_view kernel, const Launch& launch) {
+  const Result<Features> features = features_of(kernel, launch, Budget(kStepsForIntensity));
+  return features ? features->issued.total() / (features->sector_bytes + 1) : 0;
 }
 
 }  // namespace elastic::predict

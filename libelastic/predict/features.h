@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "predict/budget.h"
 #include "predict/counts.h"
 #include "predict/launch.h"
 #include "ptx/syntax.h"
@@ -42,7 +43,10 @@ class FeatureFinder {
   explicit FeatureFinder(const ptx::Module& module);
   ~FeatureFinder();
 
-  Result<Features> features_of(std::string_view kernel, const Launch& launch);
+  Result<Features> features_of(std::string_view kernel, const Launch& launch, Budget budget = Budget());
+  /// Warps' instructions for each byte that moves; 0 if the kernel has no PTX. Unlike either count, it depends little
+  /// on the trips of a loop. A program's first plan waits for it, so it takes a few milliseconds at most.
+  double intensity_of(std::string_view kernel, const Launch& launch);
 
  private:
   std::unique_ptr<Routines> routines_;

@@ -9,18 +9,25 @@
 namespace elastic::predict {
 namespace {
 
-// A current server core, with both of its hardware threads busy.
-constexpr double kOperationsPerCycle = 2;
+// A current server core, with both of its hardware threads busy. These are fitted to measurements.
+constexpr double kOperationsPerCycle = 2.5;
 constexpr double kGainWithoutSibling = 1.5;
-constexpr double kVectorGain = 4;
+constexpr double kVectorGain = 5;
 constexpr double kLoopOperations = 1;
-constexpr double kWindowOperations = 100;
-constexpr double kMispredictionCycles = 24;
+/// A barrier ends one loop over a warp's threads and begins another, and their variables go through memory.
+constexpr double kPhasesPerBarrier = 2 * kLanes;
+constexpr double kWindowOperations = 200;
+constexpr double kMispredictionCycles = 26;
 /// A predictor learns this many outcomes by heart when a launch repeats.
 constexpr double kRememberedBranches = 2048;
-constexpr double kPrivateCacheBytes = 2 << 20;
+constexpr double kPrivateCacheBytes = 3 << 20;
 /// The time of the shared cache, as a part of the memory's.
-constexpr double kSharedCachePart = 0.25;
+constexpr double kSharedCachePart = 0.4;
+
+// The parts of their calibrated times that these add to other work.
+constexpr double kCachedStreamPart = 0.4;
+constexpr double kGatherPart = 2.0 / 3;
+constexpr double kLaunchPart = 0.5;
 
 /// The part of the accesses to so many bytes that a cache misses.
 double miss_part(double bytes, double cache_bytes) { return 1 / (1 + std::pow(cache_bytes / (bytes + 1), 2)); }
@@ -34,16 +41,23 @@ double remoteness(const Processor& host, double bytes) {
          (1 - kSharedCachePart) * miss_part(bytes, usable_cache_bytes(host));
 }
 
-/// Compilers vectorise the loop over threads only if it is straight, but for the test of the index, and dense.
+/// A smooth maximum: work that could overlap does so only in part.
+double overlapped(double a, double b) {
+  constexpr double kSharpness = 1.5;
+  return std::pow(std::pow(a, kSharpness) + std::pow(b, kSharpness), 1 / kSharpness);
+}
+
+}  // namespace
+
 bool is_vectorised(const Features& f) {
   return f.branches <= f.warps &&
          f.strided_accesses + f.scattered_accesses + f.atomics + f.barriers + f.executed[Pipe::special] == 0;
 }
 
-/// A smooth maximum: work that could overlap does so only in part.
-double overlapped(double a, double b) { return std::cbrt(a * a * a + b * b * b); }
-
-}  // namespace
+double scattered_span_bytes(const Features& f) {
+  const double scattered = f.gathers + f.scatters;
+  return std::min({f.transfer_bytes, scattered * kLineBytes, std::exp2(f.span_bits / (scattered + 1))});
+}
 
 double HostSeconds::total() const {
   return launch + overlapped(overlapped(issue, chains) + mispredictions, overlapped(streams, misses) + sharing);
@@ -52,21 +66,21 @@ double HostSeconds::total() const {
 HostSeconds seconds_on_host(const Processor& host, const Features& f) {
   const double cores = f.blocks / std::ceil(f.blocks / host.units);
   const double cycle = host.operation_seconds / kMultiplyAddCycles;
-  const double gather_seconds = host.units / host.gathers_per_second;
-  const double scattered = f.gathers + f.scatters;
-  const double span = std::min({f.transfer_bytes, scattered * kLineBytes, std::exp2(f.span_bits / (scattered + 1))});
+  const double gather_seconds = kGatherPart * host.units / host.gathers_per_second;
+  const double span = scattered_span_bytes(f);
 
-  const double phases = f.working_threads + kLanes * f.barriers;
+  const double phases = f.working_threads + kPhasesPerBarrier * f.barriers;
   const double operations = (f.serial_operations + kLoopOperations * phases) / (is_vectorised(f) ? kVectorGain : 1);
   const double chain = f.serial_cycles * cycle + f.gather_depth * remoteness(host, span) * host.load_seconds;
   const double threads_in_flight = 1 + kWindowOperations * phases / (operations + 1);
 
   // A stream stays in the private caches as well as in the shared one.
   const double uncached = miss_part(f.footprint_bytes, host.units * kPrivateCacheBytes + usable_cache_bytes(host) / 2);
-  const double byte_seconds = uncached / host.memory_bytes_per_second + (1 - uncached) / host.cache_bytes_per_second;
+  const double byte_seconds =
+      uncached / host.memory_bytes_per_second + kCachedStreamPart * (1 - uncached) / host.cache_bytes_per_second;
   // The next thread needs the same lines, and finds them nearer the fewer they are.
   constexpr double kManyLeaps = 1024;
-  const double leap_part = 0.25 + 0.5 * f.leaps / (f.leaps + kManyLeaps * f.working_threads + 1);
+  const double leap_part = 0.15 + 0.75 * f.leaps / (f.leaps + kManyLeaps * f.working_threads + 1);
   const double remote = f.gathers * remoteness(host, span) + f.leaps * leap_part * remoteness(host, f.footprint_bytes);
 
   const double contended =
@@ -80,7 +94,7 @@ HostSeconds seconds_on_host(const Processor& host, const Features& f) {
           .misses = remote * gather_seconds / cores,
           .sharing =
               std::max(f.atomics, f.scatters) / host.atomics_per_second + contended / host.colliding_atomics_per_second,
-          .launch = host.launch_seconds};
+          .launch = kLaunchPart * host.launch_seconds};
 }
 
 }  // namespace elastic::predict

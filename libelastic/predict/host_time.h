@@ -20,4 +20,10 @@ struct HostSeconds {
 
 HostSeconds seconds_on_host(const Processor& host, const Features& features);
 
+/// Compilers vectorise the loop over threads only if it is straight, but for the test of the index, and dense.
+bool is_vectorised(const Features& features);
+
+/// How far a typical gather or scatter reaches.
+double scattered_span_bytes(const Features& features);
+
 }  // namespace elastic::predict

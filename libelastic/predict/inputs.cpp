@@ -17,8 +17,7 @@ double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 // Each list calls `put(name, value)` for all of its inputs, so that names and values cannot part.
 
 template <class Put>
-void list_gpu_inputs(const Features& f, const Gpu& gpu, const Put& put) {
-  const GpuSeconds seconds = seconds_on(gpu, f);
+void list_gpu_inputs(const Features& f, const Gpu& gpu, const GpuSeconds& seconds, const Put& put) {
   const double kernel = seconds.kernel();
   const double accesses = f.broadcast_accesses + f.contiguous_accesses + f.strided_accesses + f.scattered_accesses;
   put("gpu_seconds", kernel);
@@ -44,10 +43,28 @@ void list_gpu_inputs(const Features& f, const Gpu& gpu, const Put& put) {
   put("dependent_part", ratio(f.operation_depth * f.warps, f.issued.total()));
 }
 
+/// What the host's time is most often wrong about. A forest's thresholds are drawn evenly, hence the logarithms.
+template <class Put>
+void list_host_inputs(const Features& f, const Processor& host, const Put& put) {
+  const double accessed = f.loaded_bytes + f.stored_bytes;
+  put("log_mispredictions_per_core", std::log1p(ratio(f.mispredictions, std::min(host.units, f.blocks))));
+  put("log_scattered_span", std::log1p(scattered_span_bytes(f)));
+  put("vectorised", is_vectorised(f) ? 1 : 0);
+  put("assumed_loops", f.assumed_loops);
+  put("log_host_operations_per_thread", std::log1p(ratio(f.serial_operations, f.threads)));
+  put("chain_cycles_per_operation", ratio(f.serial_cycles * f.working_threads, f.serial_operations));
+  put("stored_part", ratio(f.stored_bytes, accessed));
+  put("log_reuse", std::log1p(ratio(accessed, f.footprint_bytes)));
+  put("integer_part", ratio(f.executed[Pipe::integer], f.executed.total()));
+  put("memory_part", ratio(f.executed[Pipe::memory], f.executed.total()));
+  put("shared_memory_part", ratio(f.shared_accesses, f.executed.total()));
+  put("host_memory_bytes_per_second", host.memory_bytes_per_second);
+}
+
 template <class Put>
 void list_kernel_inputs(const Features& f, const Gpu& gpu, const Processor& host, const Put& put) {
-  list_gpu_inputs(f, gpu, put);
   const GpuSeconds on_gpu = seconds_on(gpu, f);
+  list_gpu_inputs(f, gpu, on_gpu, put);
   const HostSeconds on_host = seconds_on_host(host, f);
   const double offloaded = on_gpu.with_transfers();
   const double power_ratio = host.watts && gpu.watts ? *host.watts / *gpu.watts : 1;
@@ -71,12 +88,11 @@ void list_kernel_inputs(const Features& f, const Gpu& gpu, const Processor& host
   put("host_sharing_part", on_host.sharing / total);
   put("blocks_per_core", f.blocks / host.units);
   put("footprint_over_host_cache", f.footprint_bytes / host.cache_bytes);
+  list_host_inputs(f, host, put);
 }
 
 template <class Put>
-void list_joint_inputs(const Features& first, const Features& second, const Gpu& gpu, const Put& put) {
-  const GpuSeconds a = seconds_on(gpu, first);
-  const GpuSeconds b = seconds_on(gpu, second);
+void list_joint_inputs(const GpuSeconds& a, const GpuSeconds& b, const Put& put) {
   put("joint_arithmetic_load", a.arithmetic / a.kernel() + b.arithmetic / b.kernel());
   put("joint_cache_load", a.cache / a.kernel() + b.cache / b.kernel());
   put("joint_memory_load", a.memory / a.kernel() + b.memory / b.kernel());
@@ -117,19 +133,21 @@ Inputs kernel_inputs(const Features& features, const Gpu& gpu, const Processor& 
 const std::vector<std::string>& pair_input_names() {
   static const std::vector<std::string> kNames = [] {
     std::vector<std::string> names;
-    list_gpu_inputs({}, {}, put_name(names, "first_"));
-    list_gpu_inputs({}, {}, put_name(names, "second_"));
-    list_joint_inputs({}, {}, {}, put_name(names));
+    list_gpu_inputs({}, {}, {}, put_name(names, "first_"));
+    list_gpu_inputs({}, {}, {}, put_name(names, "second_"));
+    list_joint_inputs({}, {}, put_name(names));
     return names;
   }();
   return kNames;
 }
 
 Inputs pair_inputs(const Features& first, const Features& second, const Gpu& gpu) {
+  const GpuSeconds a = seconds_on(gpu, first);
+  const GpuSeconds b = seconds_on(gpu, second);
   Inputs inputs;
-  list_gpu_inputs(first, gpu, put_value(inputs));
-  list_gpu_inputs(second, gpu, put_value(inputs));
-  list_joint_inputs(first, second, gpu, put_value(inputs));
+  list_gpu_inputs(first, gpu, a, put_value(inputs));
+  list_gpu_inputs(second, gpu, b, put_value(inputs));
+  list_joint_inputs(a, b, put_value(inputs));
   return inputs;
 }
 

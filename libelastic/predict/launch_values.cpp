@@ -51,6 +51,13 @@ LaunchValues::LaunchValues(const ptx::Function& kernel, const Launch& launch) : 
                {"%nctaid.y", launch.grid[1]},
                {"%nctaid.z", launch.grid[2]},
                {"WARP_SZ", kLanes}};
+
+  const Numbers& x = specials_["%ctaid.x"];
+  const Numbers& y = specials_["%ctaid.y"];
+  const Numbers& z = specials_["%ctaid.z"];
+  thread_numbers_ = Numbers::from([&](std::size_t thread) {
+    return ((z[thread] * launch.grid[1] + y[thread]) * launch.grid[0] + x[thread]) * threads + place(thread);
+  });
 }
 
 Estimate LaunchValues::special(std::string_view name) const {

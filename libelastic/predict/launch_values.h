@@ -19,12 +19,15 @@ class LaunchValues {
   /// One visit by each sampled thread that exists: a block's last warp may be short.
   const Visits& start() const { return start_; }
   Estimate special(std::string_view name) const;
+  /// Counted through the whole launch.
+  Estimate thread_number() const { return {Certainty::assumed, thread_numbers_}; }
   /// An argument that was not given is taken to be the number of threads, as a length often is.
   Estimate argument(std::string_view parameter, std::int64_t offset, std::uint32_t bytes) const;
 
  private:
   const Launch& launch_;
   Visits start_;
+  Numbers thread_numbers_;
   std::unordered_map<std::string_view, Numbers> specials_;
   std::unordered_map<std::string_view, std::size_t> places_;
 };

@@ -60,6 +60,7 @@ std::uint64_t Type::extended(std::uint64_t number) const {
 
 Opcode opcode_of(const ptx::Instruction& instruction) {
   Opcode opcode{.operation = look_up(kOperations, instruction.operation()).value_or(opaque),
+                .traffic = traffic_of(instruction),
                 .mix = mix_of(instruction),
                 .serial_cost = serial_cost_of(instruction)};
   bool has_type = false;

@@ -4,6 +4,7 @@
 
 #include "predict/pipe.h"
 #include "predict/serial_cost.h"
+#include "predict/traffic.h"
 #include "ptx/syntax.h"
 
 namespace elastic::predict {
@@ -54,6 +55,7 @@ struct Opcode {
   Type source;
   bool takes_high_half = false;
   std::uint32_t elements = 1;  ///< 4 for .v4.
+  Traffic traffic = Traffic::none;
   Mix mix;
   SerialCost serial_cost;
 

@@ -33,6 +33,7 @@ void Registers::put(Slot& slot, Estimate estimate) {
 void Registers::write(ptx::Index reg, Estimate estimate, const Depth& depth, const Visits& writers) {
   Slot& slot = slots_[reg];
   if (slot.is_written && estimate.certainty != Certainty::unknown && std::ranges::count(writers.threads, 0.0) != 0) {
+    budget_.spend(cost::kPass);
     if (slot.estimate.certainty == Certainty::unknown) estimate.certainty = Certainty::unknown;
     estimate.numbers = Numbers::from(
         [&](std::size_t thread) { return (writers.threads[thread] != 0 ? estimate : slot.estimate).numbers[thread]; });
@@ -43,6 +44,7 @@ void Registers::write(ptx::Index reg, Estimate estimate, const Depth& depth, con
 }
 
 Registers::Snapshot Registers::snapshot(std::span<const ptx::Index> regs) const {
+  budget_.spend(static_cast<double>(regs.size()));
   Snapshot estimates;
   estimates.reserve(regs.size());
   for (const ptx::Index reg : regs) estimates.push_back(slots_[reg].estimate);
@@ -54,6 +56,7 @@ void Registers::advance(std::span<const ptx::Index> regs, std::span<const Snapsh
   for (std::size_t place = 0; place < regs.size(); ++place) {
     Estimate estimate = seen[2][place];
     if (estimate.certainty == Certainty::unknown) continue;
+    budget_.spend(cost::kPass);
     bool is_linear = true;
     const Numbers moved = Numbers::from([&](std::size_t thread) {
       const std::uint64_t last = estimate.numbers[thread];

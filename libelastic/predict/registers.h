@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "predict/budget.h"
 #include "predict/estimate.h"
 #include "ptx/graph.h"
 
@@ -28,7 +29,7 @@ struct Depth {
 /// The registers of one call of a function.
 class Registers {
  public:
-  explicit Registers(ptx::Index count) : slots_(count) {}
+  Registers(ptx::Index count, Budget& budget) : budget_(budget), slots_(count) {}
 
   const Estimate& operator[](ptx::Index reg) const { return slots_[reg].estimate; }
   const Depth& depth_of(ptx::Index reg) const { return slots_[reg].depth; }
@@ -53,6 +54,7 @@ class Registers {
 
   void put(Slot& slot, Estimate estimate);
 
+  Budget& budget_;
   std::vector<Slot> slots_;
   std::size_t large_ = 0;  ///< Estimates that hold a number for each thread.
 };

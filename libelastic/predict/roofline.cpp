@@ -21,8 +21,8 @@ double misses(const Processor& processor, const Features& features) {
 double memory_seconds(const Processor& processor, const Features& features) {
   const double rate =
       misses(processor, features) == 0 ? processor.cache_bytes_per_second : processor.memory_bytes_per_second;
-  return std::max(features.footprint_bytes / rate,
-                  misses(processor, features) * features.scattered_accesses / processor.gathers_per_second);
+  const double gathers = misses(processor, features) * (features.scattered_accesses - features.table_accesses);
+  return std::max(features.footprint_bytes / rate, gathers / processor.gathers_per_second);
 }
 
 double atomic_seconds(const Processor& processor, const Features& features) {

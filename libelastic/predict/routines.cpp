@@ -2,7 +2,29 @@
 
 #include <algorithm>
 
+#include "predict/budget.h"
+
 namespace elastic::predict {
+namespace {
+
+constexpr double kCharactersPerStep = 256;
+constexpr double kOperandsPerStep = 32;
+
+double cost_of(const std::vector<ptx::Operand>& operands) {
+  double steps = 0;
+  for (const ptx::Operand& operand : operands) {
+    steps += 1 / kOperandsPerStep + operand.text.size() / kCharactersPerStep + cost_of(operand.parts);
+  }
+  return steps;
+}
+
+double cost_of(const ptx::Body& body, const ptx::Step& step) {
+  const ptx::Instruction& instruction = *step.instruction;
+  const double of_text = instruction.opcode.size() / kCharactersPerStep + cost_of(instruction.operands);
+  return std::max(cost::kStep, of_text + body.writes(step).size() * cost::kCopy);
+}
+
+}  // namespace
 
 // What a callee returns is taken to be uniform if its arguments are.
 Routines::Routines(const ptx::Module& module)
@@ -30,6 +52,11 @@ const Routine* Routines::operator()(Index index, ptx::Group warp) {
     const auto [opcode, is_new] = opcodes_.try_emplace(step.instruction->opcode);
     if (is_new) opcode->second = opcode_of(*step.instruction);
     routine->opcodes.push_back(&opcode->second);
+    routine->costs.push_back(cost_of(body, step));
+  }
+  routine->is_read.resize(body.registers);
+  for (const ptx::Value& value : body.all_reads) {
+    if (value.is_register()) routine->is_read[value.reg()] = true;
   }
   return routine.get();
 }

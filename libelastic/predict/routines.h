@@ -21,8 +21,11 @@ struct Routine {
   LoopNest nest;
   ptx::Uniformity uniformity;
   std::vector<const Opcode*> opcodes;  ///< By step.
+  std::vector<double> costs;           ///< By step: that of going through its operands and names.
+  std::vector<bool> is_read;           ///< By register.
 
   const Opcode& opcode_of(const ptx::Step& step) const { return *opcodes[&step - body.steps.data()]; }
+  double cost_of(const ptx::Step& step) const { return costs[&step - body.steps.data()]; }
 };
 
 /// A module's functions, each analysed when first needed. The module must outlive it.

@@ -65,7 +65,8 @@ double spread_of(const Opcode& opcode, std::span<const Estimate> sources) {
   // A bound near that of the type says nothing.
   constexpr double kWidest = 1ULL << 31;
   const double bound = unlimited();
-  return bound < kWidest ? bound : kUnbounded;
+  // A shift by more than the type's width would give less than nothing.
+  return bound < kWidest ? std::max(bound, 0.0) : kUnbounded;
 }
 
 double chance_of(const Opcode& opcode, std::span<const Estimate> sources) {

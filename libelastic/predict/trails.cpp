@@ -16,7 +16,8 @@ std::uint64_t distance(std::uint64_t a, std::uint64_t b) { return a > b ? a - b 
 
 void count_scattered(const Access& access, double span, double visits, Counts& counts) {
   (access.role == ptx::Role::load ? counts.gathers : counts.scatters) += visits;
-  counts.span_bits += visits * std::log2(span + access.bytes);
+  // A copy may have no size.
+  counts.span_bits += visits * std::log2(std::max(span + access.bytes, 1.0));
 }
 
 }  // namespace

@@ -33,6 +33,8 @@ class LoopExits {
   /// may well reach it.
   std::optional<Forecast> forecast(const Visits& going_on, bool can_watch_more);
 
+  std::size_t size() const { return exits_.size(); }
+
   /// Whether each thread's own data may end the loop.
   bool diverges() const { return diverges_; }
 

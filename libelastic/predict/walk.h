@@ -1,11 +1,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <vector>
 
 #include "predict/accesses.h"
+#include "predict/budget.h"
 #include "predict/launch_values.h"
 #include "predict/registers.h"
 #include "predict/routines.h"
@@ -33,17 +35,19 @@ struct Walk {
   std::set<const ptx::Step*> assumed_loops;
 
   /// Once it is spent, nothing is evaluated, loops take one pass and callees count as when they were last followed.
-  double budget = 1 << 18;
+  Budget budget;
   std::vector<const Routine*> callers;
+  std::size_t running_loops = 0;  ///< In all of the callers.
   std::map<const Routine*, Counts> counts_per_call;
 
-  bool is_spent() const { return budget < 0; }
+  bool is_spent() const { return budget.is_spent(); }
 };
 
 /// One call of a function.
 class Call {
  public:
-  Call(Walk& walk, const Routine& routine) : walk_(walk), routine_(routine), registers_(routine.body.registers) {}
+  Call(Walk& walk, const Routine& routine)
+      : walk_(walk), routine_(routine), registers_(routine.body.registers, walk.budget) {}
 
   void run(const Visits& visits);
 
@@ -54,6 +58,11 @@ class Call {
     LoopExits exits;
     bool is_closed = false;    ///< The pass stands for many trips, none of which leaves.
     bool has_barrier = false;  ///< On a CPU it then lies outside the loop over threads.
+  };
+
+  struct Written {
+    Index reg;
+    Estimate estimate;
   };
 
   // walk_blocks.cpp
@@ -77,10 +86,18 @@ class Call {
   Estimate estimate_of(const ptx::Step& step, std::size_t place) const;
   Estimate estimate_of(const ptx::Value* value, const ptx::Operand& operand) const;
   Estimate compute(const ptx::Step& step) const;
-  Estimate access_memory(const ptx::Step& step, const Visits& visits, Depth& depth);
+  std::optional<Written> across_lanes(const ptx::Step& step, const Visits& visits) const;
   void pass_parameter(const ptx::Step& step, const Visits& visits, const Depth& depth);
   void count_serially(const ptx::Step& step, const Estimate& result, const Visits& visits, Depth& depth);
   Estimate call(const ptx::Step& step, const Visits& visits, Depth& depth);
+
+  // walk_memory.cpp
+  Estimate access_memory(const ptx::Step& step, const Visits& visits, Depth& depth);
+  std::optional<Access> access_of(const ptx::Step& step, const Visits& visits) const;
+  std::uint32_t copied_bytes(const ptx::Step& step, const Visits& visits, std::uint64_t most) const;
+  std::uint32_t texel_bytes(const ptx::Step& step) const;
+  std::optional<Access> fragment_access(const ptx::Step& step, std::size_t place, Access start) const;
+  Estimate texel_address(const ptx::Step& step, std::size_t place, const Access& image) const;
 
   Walk& walk_;
   const Routine& routine_;

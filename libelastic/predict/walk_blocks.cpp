@@ -40,7 +40,7 @@ Visits visits_where(const Visits& visits, const Estimate& predicate, bool value,
 }
 
 void Call::run(const Visits& visits) {
-  walk_.budget -= routine_.nest.size() + routine_.body.registers / 8.0;
+  walk_.budget.spend(routine_.nest.size() + routine_.body.registers / 8.0 + cost::kPass);
   last_warps_.assign(routine_.nest.size(), visits.warps);
   waiting_[0] = visits;
   walk_.callers.push_back(&routine_);
@@ -72,6 +72,7 @@ void Call::run_range(Index start, Index end) {
 }
 
 void Call::run_block(Index position, const Visits& visits) {
+  walk_.budget.spend(cost::kCopy);
   last_warps_[position] = visits.warps;
   const Index block = routine_.nest.block_at(position);
   const std::span<const ptx::Step> steps = routine_.flow.steps(block);
@@ -123,6 +124,7 @@ void Call::branch(Index position, const ptx::Step& step, const Visits& visits) {
       chance = leaves(if_true) ? 0 : 1;
     }
   }
+  walk_.budget.spend(2 * cost::kPass);
   const Visits taking = visits_where(visits, predicate, true, diverges, chance);
   const Visits others = visits_where(visits, predicate, false, diverges, 1 - chance);
   if (diverges) walk_.counts.serial_operations += visits.by_threads();
@@ -137,6 +139,7 @@ void Call::branch(Index position, const ptx::Step& step, const Visits& visits) {
 
 void Call::send(Index from, Index to, const Visits& visits) {
   if (visits.is_empty()) return;
+  walk_.budget.spend(cost::kCopy);
   bool starts_a_trip = false;
   for (const Loop* loop : loops_) {
     if (loop->is_closed && (to < loop->start || to >= loop->end)) return;

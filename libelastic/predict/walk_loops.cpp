@@ -11,10 +11,13 @@ constexpr int kMostFollowedTrips = 34;
 /// A CPU's compiler unrolls less, so it counts and tests more often.
 constexpr double kTripOperations = 4;
 
-std::vector<Index> registers_written(const Routine& routine, Index start, Index end) {
+std::vector<Index> registers_written(const Routine& routine, Index start, Index end, Budget& budget) {
   std::vector<Index> written;
+  // Steps that no thread reaches cost something too.
+  budget.spend(end - start);
   for (Index position = start; position < end; ++position) {
     for (const ptx::Step& step : routine.flow.steps(routine.nest.block_at(position))) {
+      budget.spend(routine.cost_of(step) / 8);
       // Only these can carry a value from one trip to the next.
       for (const Index reg : routine.body.writes(step)) {
         if (routine.flow.only_writer(reg) == nullptr) written.push_back(reg);
@@ -31,11 +34,9 @@ std::vector<Index> registers_written(const Routine& routine, Index start, Index 
 void Call::run_loop(Index start, const Visits& entering) {
   Loop loop{start, routine_.nest.end_of_loop_at(start)};
   loops_.push_back(&loop);
-  const std::vector<Index> written = registers_written(routine_, start, loop.end);
+  ++walk_.running_loops;
+  const std::vector<Index> written = registers_written(routine_, start, loop.end, walk_.budget);
   const ptx::Step* name = routine_.flow.steps(routine_.nest.block_at(start)).data();
-  const ptx::Step* last = &routine_.flow.steps(routine_.nest.block_at(loop.end - 1)).back();
-  // Steps that no thread reaches cost something too.
-  walk_.budget -= (loop.end - start) + static_cast<double>(std::abs(last - name)) / 8;
 
   std::array<Registers::Snapshot, LoopExits::kTripsToWatch> seen;
   Visits going_on = entering;
@@ -50,8 +51,8 @@ void Call::run_loop(Index start, const Visits& entering) {
     going_on = run_trip(loop, going_on);
     std::shift_left(seen.begin(), seen.end(), 1);
     seen.back() = registers_.snapshot(written);
-    walk_.budget -= static_cast<double>(written.size());
     if (trips < LoopExits::kTripsToWatch || going_on.is_empty() || walk_.is_spent()) continue;
+    walk_.budget.spend(loop.exits.size() * cost::kEvaluation);
     if (const std::optional<Forecast> forecast = loop.exits.forecast(going_on, trips < kMostFollowedTrips)) {
       if (forecast->is_assumed) walk_.assumed_loops.insert(name);
       going_on = run_remaining_trips(loop, *forecast, written, seen, going_on);
@@ -61,6 +62,7 @@ void Call::run_loop(Index start, const Visits& entering) {
 
   if (loop.exits.diverges()) walk_.counts.mispredictions += entering.by_threads();
   loops_.pop_back();
+  --walk_.running_loops;
   // To what follows, the loop is one block.
   std::fill(last_warps_.begin() + start, last_warps_.begin() + loop.end, entering.warps);
   send(loop.end - 1, loop.exits.target() == kNone ? loop.end : loop.exits.target(), going_on);

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "predict/evaluate.h"
+#include "predict/operands.h"
 #include "predict/walk.h"
-#include "ptx/address_space.h"
 
 namespace elastic::predict {
 namespace {
@@ -15,21 +16,16 @@ using ptx::Step;
 using ptx::Value;
 
 constexpr std::size_t kMostCallDepth = 16;
+/// Around a call that is entered. Each takes 10 KB of a stack whose size the program chose.
+constexpr std::size_t kMostRunningLoops = 16;
 
-/// What is inside the brackets of that operand, or null.
-const Operand* inside_address(const Step& step, std::size_t place) {
-  const std::vector<Operand>& operands = step.instruction->operands;
-  const bool is_address = place < operands.size() && operands[place].kind == Operand::Kind::address;
-  return is_address && !operands[place].parts.empty() ? operands[place].parts.data() : nullptr;
+Estimate is_first_lane(const Visits& visits) {
+  bool has_elected = false;
+  return {Certainty::known, Numbers::from([&](std::size_t thread) -> std::uint64_t {
+            if (thread % kLanes == 0) has_elected = false;
+            return visits.threads[thread] != 0 && !std::exchange(has_elected, true) ? 1 : 0;
+          })};
 }
-
-const Value* first_value(const ptx::Body& body, const Step& step, std::size_t place) {
-  const std::span<const Value> values = body.reads(step);
-  const auto value = std::ranges::find(values, place, &Value::place);
-  return value == values.end() ? nullptr : &*value;
-}
-
-bool copies_to_shared(const Step& step) { return step.has(ptx::trait::kAsyncCopy) && step.instruction->has(".global"); }
 
 }  // namespace
 
@@ -47,6 +43,7 @@ Estimate Call::estimate_of(const Step& step, std::size_t place) const {
   const Operand& operand = step.instruction->operands[place];
   Estimate estimate = estimate_of(first_value(routine_.body, step, place), operand);
   if (operand.negated || operand.offset != 0) {
+    walk_.budget.spend(cost::kPass);
     const Numbers plain = estimate.numbers;
     estimate.numbers = Numbers::from([&](std::size_t thread) {
       return operand.negated ? truth_of(estimate, thread, true) : plain[thread] + operand.offset;
@@ -69,33 +66,25 @@ Estimate Call::compute(const Step& step) const {
   }
   std::array<Estimate, kMostSources> sources;
   for (std::size_t place = 1; place < operands.size(); ++place) sources[place - 1] = estimate_of(step, place);
-  return evaluate(opcode, std::span(sources).first(operands.size() - 1));
+  Estimate result = evaluate(opcode, std::span(sources).first(operands.size() - 1));
+  if (std::ranges::any_of(sources, [](const Estimate& source) { return !source.numbers.are_equal(); })) {
+    walk_.budget.spend(cost::kEvaluation + (result.comparison ? 2 * cost::kPass : 0));
+  }
+  return result;
 }
 
-Estimate Call::access_memory(const Step& step, const Visits& visits, Depth& depth) {
-  const std::size_t place = step.meaning.role == Role::store ? 0 : 1;
-  const Operand* address = inside_address(step, place);
-  if (address == nullptr) return data(true);
-  const Opcode& opcode = routine_.opcode_of(step);
-  Access access{.role = step.is("red") ? Role::atomic : step.meaning.role,
-                .space = ptx::space_reached(routine_.body, routine_.flow, step),
-                .address = estimate_of(first_value(routine_.body, step, place), *address),
-                .offset = static_cast<std::uint64_t>(address->offset),
-                .bytes = opcode.element_bytes() * opcode.elements};
-  if (copies_to_shared(step)) {
-    constexpr std::uint64_t kLargestCopy = 16;
-    const Value* size = routine_.body.operand(step, 2);
-    access.role = Role::load;
-    access.space = Space::global;
-    access.bytes = size == nullptr ? 0 : std::min(size->number, kLargestCopy);
+// Programs pick the thread or warp that acts for a block in these ways. As data, they would multiply its work.
+std::optional<Call::Written> Call::across_lanes(const Step& step, const Visits& visits) const {
+  const std::span<const Index> written = routine_.body.writes(step);
+  if (written.empty() || walk_.is_spent()) return std::nullopt;
+  if (step.is("elect")) {
+    walk_.budget.spend(cost::kPass);
+    return Written{written.back(), is_first_lane(visits)};
   }
-  count_access(access, visits, walk_.counts);
-  walk_.footprint.add(access, visits);
-  if (walk_.trails.count(&step, access, visits, walk_.counts)) ++depth.chain.gathers;
-  const auto idle = static_cast<std::size_t>(std::ranges::count(visits.threads, 0.0));
-  walk_.working_threads = std::max(walk_.working_threads, static_cast<double>(kSampledThreads - idle));
-  if (access.role != Role::store && (access.space == Space::global || access.space == Space::generic)) ++depth.loads;
-  return data(access.address.differs_in_a_warp() || access.role == Role::atomic || access.space == Space::local);
+  if (step.meaning.role != Role::shuffle || step.instruction->operands.size() < 2) return std::nullopt;
+  Estimate source = estimate_of(step, 1);
+  if (!source.is_exact() || source.differs_in_a_warp()) return std::nullopt;
+  return Written{written.front(), std::move(source)};
 }
 
 // A callee's parameter is one register here, which holds its first member.
@@ -123,7 +112,8 @@ void Call::pass_parameter(const Step& step, const Visits& visits, const Depth& d
 
 Estimate Call::call(const Step& step, const Visits& visits, Depth& depth) {
   const Routine* routine = walk_.routines(step.callee, walk_.warp);
-  if (routine == nullptr || walk_.callers.size() == kMostCallDepth || std::ranges::count(walk_.callers, routine) != 0) {
+  const bool is_too_deep = walk_.callers.size() == kMostCallDepth || walk_.running_loops > kMostRunningLoops;
+  if (routine == nullptr || is_too_deep || std::ranges::count(walk_.callers, routine) != 0) {
     return compute(step);
   }
   if (const auto earlier = walk_.counts_per_call.find(routine);
@@ -135,6 +125,7 @@ Estimate Call::call(const Step& step, const Visits& visits, Depth& depth) {
   Call callee(walk_, *routine);
   for (const Value& value : routine_.body.reads(step)) {
     if (value.place >= routine->body.parameters.size()) continue;
+    walk_.budget.spend(cost::kCopy);
     callee.registers_.write(routine->body.parameters[value.place], estimate_of(&value, {}), depth, visits);
   }
   const Counts before = std::exchange(walk_.counts, {});
@@ -163,7 +154,7 @@ void Call::count_serially(const Step& step, const Estimate& result, const Visits
 }
 
 void Call::run_step(const Step& step, const Visits& block_visits) {
-  --walk_.budget;
+  walk_.budget.spend(routine_.cost_of(step));
   const Role role = step.meaning.role;
   Depth depth = walk_.issued;
   depth.chain = walk_.after_loops;
@@ -176,6 +167,7 @@ void Call::run_step(const Step& step, const Visits& block_visits) {
 
   std::optional<Visits> guarded;
   if (step.guard != kNone && !walk_.is_spent()) {
+    walk_.budget.spend(cost::kPass);
     guarded = visits_where(block_visits, registers_[step.guard], !step.instruction->guard_negated, true);
   }
   const Visits& visits = guarded ? *guarded : block_visits;
@@ -183,12 +175,13 @@ void Call::run_step(const Step& step, const Visits& block_visits) {
   constexpr double kFewestVisits = 1e-30;
   if (visits.by_warps() < kFewestVisits) return;
 
-  const bool moves_data = role == Role::load || role == Role::store || role == Role::atomic;
-  if (moves_data && step.meaning.space == Space::parameter) return pass_parameter(step, visits, depth);
-  depth.operations += routine_.opcode_of(step).mix.total();
+  const Opcode& opcode = routine_.opcode_of(step);
+  if (opcode.traffic == Traffic::plain && step.meaning.space == Space::parameter)
+    return pass_parameter(step, visits, depth);
+  depth.operations += opcode.mix.total();
 
   Estimate result = data(role != Role::vote && role != Role::reducing_barrier);
-  if (moves_data || copies_to_shared(step)) {
+  if (opcode.traffic != Traffic::none) {
     result = access_memory(step, visits, depth);
   } else if (role == Role::compute) {
     result = walk_.is_spent() ? Estimate{} : compute(step);
@@ -201,11 +194,13 @@ void Call::run_step(const Step& step, const Visits& block_visits) {
     for (Loop* loop : loops_) loop->has_barrier = true;
   }
   count_serially(step, result, visits, depth);
-  if (guarded && !registers_[step.guard].is_exact()) {
-    result = data(result.differs_in_a_warp() || registers_[step.guard].differs_in_a_warp());
-  }
+  const bool is_guarded_by_data = guarded && !registers_[step.guard].is_exact();
+  if (is_guarded_by_data) result = data(result.differs_in_a_warp() || registers_[step.guard].differs_in_a_warp());
+  const std::optional<Written> known = is_guarded_by_data ? std::nullopt : across_lanes(step, visits);
   if (result.origin == 0) result.origin = ++walk_.origins;
-  for (const Index reg : routine_.body.writes(step)) registers_.write(reg, result, depth, visits);
+  for (const Index reg : routine_.body.writes(step)) {
+    registers_.write(reg, known && known->reg == reg ? known->estimate : result, depth, visits);
+  }
   walk_.finished.raise_to(depth);
 }
 

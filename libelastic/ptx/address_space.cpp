@@ -45,7 +45,10 @@ class AddressTrace {
 }  // namespace
 
 Space space_reached(const Body& body, const ControlFlow& flow, const Step& access) {
-  const Value* base = body.base_address(access);
+  return space_reached(body, flow, access, body.base_address(access));
+}
+
+Space space_reached(const Body& body, const ControlFlow& flow, const Step& access, const Value* base) {
   if (access.meaning.space != Space::generic || base == nullptr) return access.meaning.space;
   if (base->kind == Value::Kind::address) return static_cast<Space>(base->number);
   for (const Space space : {Space::shared, Space::local, Space::global}) {

@@ -10,17 +10,24 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 
 add_custom_target(fuzzers)
-foreach(layer image ptx)
-  # Each fuzzer compiles its layer again, so that the rest of the build stays free of instrumentation.
-  get_target_property(sources elastic_${layer} SOURCES)
-  get_target_property(libraries elastic_${layer} LINK_LIBRARIES)
-  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/libelastic/${layer}/)
-  add_executable(${layer}_fuzzer ${layer}_fuzzer.cpp ${sources})
-  set_target_properties(${layer}_fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-  target_compile_definitions(${layer}_fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
-  target_compile_options(${layer}_fuzzer PRIVATE
+
+# add_fuzzer(NAME LAYER...) compiles the layers again, so that the rest of the build stays free of instrumentation.
+function(add_fuzzer name)
+  add_executable(${name} ${name}.cpp)
+  foreach(layer IN LISTS ARGN)
+    get_target_property(sources elastic_${layer} SOURCES)
+    get_target_property(libraries elastic_${layer} LINK_LIBRARIES)
+    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/libelastic/${layer}/)
+    target_sources(${name} PRIVATE ${sources})
+    target_link_libraries(${name} PRIVATE ${libraries})
+  endforeach()
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_compile_definitions(${name} PRIVATE _GLIBCXX_ASSERTIONS)
+  target_compile_options(${name} PRIVATE
     -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-  target_link_options(${layer}_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
-  target_link_libraries(${layer}_fuzzer PRIVATE ${libraries})
-  add_dependencies(fuzzers ${layer}_fuzzer)
-endforeach()
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer,address,undefined)
+  add_dependencies(fuzzers ${name})
+endfunction()
+
+add_fuzzer(image_fuzzer image)
+add_fuzzer(ptx_fuzzer ptx predict)

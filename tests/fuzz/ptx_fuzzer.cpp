@@ -1,7 +1,9 @@
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
 
+#include "predict/features.h"
 #include "ptx/analysis.h"
 #include "ptx/parse.h"
 #include "ptx/print.h"
@@ -13,6 +15,9 @@ void require(bool holds, const char* what, const std::string& text) {
   std::fprintf(stderr, "%s:\n%s\n", what, text.c_str());
   std::abort();
 }
+
+// The library knows no arguments. The second block has rows that are no whole warps, and a short last warp.
+const elastic::predict::Launch kLaunches[] = {{{4096, 1, 1}, {256, 1, 1}}, {{2'000'000'000, 65'535, 3}, {7, 5, 3}}};
 
 }  // namespace
 
@@ -30,9 +35,19 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   require(again && *again == *module, "the printed text does not parse to the same tree", printed);
 
   ptx::Analysis analysis(*module);
+  predict::FeatureFinder finder(*module);
   for (const ptx::Function* kernel : analysis.kernels()) {
     const ptx::KernelFacts facts = analysis.facts_of(*kernel);
     require(!facts.functions.empty(), "a kernel's facts do not list it", kernel->name);
+    for (const predict::Launch& launch : kLaunches) {
+      const Result<predict::Features> features = finder.features_of(kernel->name, launch);
+      if (!features) continue;
+      predict::NamedNumbers numbers = named(*features);
+      numbers.emplace_back("intensity", finder.intensity_of(kernel->name, launch));
+      for (const auto& [name, number] : numbers) {
+        require(std::isfinite(number) && number >= 0, "a feature is negative or not finite", name);
+      }
+    }
   }
   return 0;
 }

@@ -1,4 +1,5 @@
-elastic_test(predict_test SOURCES device_test.cpp features_test.cpp loops_test.cpp model_test.cpp odd_ptx_test.cpp
+elastic_test(predict_test
+  SOURCES device_test.cpp features_test.cpp loops_test.cpp model_test.cpp odd_ptx_test.cpp traffic_test.cpp
   USES elastic_predict)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)

@@ -60,6 +60,19 @@ TEST(Roofline, FindsEachBottleneck) {
   EXPECT_LE(latency.useful_share, 2 / gpu.units);
 }
 
+TEST(Roofline, ATableStaysInTheCacheBesideALargeStream) {
+  const Gpu gpu = *made_up_device().gpu;
+  const Launch launch{{65536, 1, 1}, {256, 1, 1}};
+  const auto memory_seconds = [&](std::string_view mask) {
+    return seconds_on(gpu,
+                      features_of(concat(load_word("%i"), "and.b32 %r2, %r8, ", mask, ";", load_word("%r2")), launch))
+        .memory;
+  };
+  const double stream = seconds_on(gpu, features_of(load_word("%i"), launch)).memory;
+  EXPECT_NEAR(memory_seconds("4095"), stream, 0.01 * stream);
+  EXPECT_GT(memory_seconds("67108863"), 10 * stream);
+}
+
 TEST(Inputs, EachHasANameOfItsOwn) {
   const Device device = made_up_device();
   const Features features = repeated(kMark, 64);

@@ -78,6 +78,14 @@ TEST(Bytes, AMaskBoundsATable) {
   EXPECT_DOUBLE_EQ(features.span_bits / features.gathers, 10);
 }
 
+TEST(Bytes, AWarpMovesNoMoreThanASmallTableHolds) {
+  const Features indices = features_of(load_word("%i"));
+  const Features features = features_of(concat(load_word("%i"), "and.b32 %r2, %r8, 15;", load_word("%r2")));
+  EXPECT_EQ(features.sector_bytes - indices.sector_bytes, 64 * features.warps);
+  EXPECT_EQ(features.table_accesses, kThreads);
+  EXPECT_EQ(features_of(concat(load_word("%i"), load_word("%r8"))).table_accesses, 0);
+}
+
 TEST(Atomics, CollideOnOneAddress) {
   const Features same = features_of("red.global.add.u32 [%ptr], 1;");
   EXPECT_EQ(same.atomics, kThreads);
