@@ -23,6 +23,10 @@ void note_verdict(const registry::Kernel& kernel, const rewrite::Verdict& verdic
   kernel.tally->can_be_confined = verdict.allows(Mode::partition);
 }
 
+predict::Launch launch_of(const registry::Shape& shape) {
+  return {{shape.grid.x, shape.grid.y, shape.grid.z}, {shape.block.x, shape.block.y, shape.block.z}};
+}
+
 Build own_loop(const Request& request) {
   return {.request = request,
           .verdict = {.against_slice = Reason::own_loop},
@@ -81,6 +85,8 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
     build.problem = compiled.error().message;
     if (first_compiler == 0 && !cancelled_ && !request.is_answered)
       log::warn_once("compile", concat(kernel.name(), " runs native: ", compiled.error().message));
+  } else if (options_.policy == Policy::automatic && !request.is_answered) {
+    build.intensity = source_of(kernel).intensity_of(kernel.name(), launch_of(request.shape));
   }
   return build;
 }

@@ -35,6 +35,7 @@ struct Build {
   Reason failure = Reason::none;
   std::string problem;
   std::vector<CompiledForm> forms;
+  double intensity = 0;  ///< As in plan::Tenant.
 };
 
 /// Chooses a kernel's variants and compiles them. It makes no driver call.

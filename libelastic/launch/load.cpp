@@ -126,7 +126,7 @@ Loaded take_original(const Build& build) {
 Loaded load(const Build& build) {
   const Kernel& kernel = *build.request.kernel;
   if (kernel.own_loops_parameters != 0) return take_original(build);
-  Loaded loaded{{build.verdict}};
+  Loaded loaded{{.verdict = build.verdict, .intensity = build.intensity}};
   Reason failure = Reason::load_failed;
   for (const CompiledForm& compiled : build.forms) {
     Form form{compiled.variant};

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <span>
+
+#include "measure/stretch.h"
 
 namespace elastic::measure {
 namespace {
@@ -10,26 +11,9 @@ namespace {
 double blocks_of(const registry::Shape& shape) { return static_cast<double>(shape.grid.size()); }
 double threads_of(const Note& note) { return blocks_of(note.shape) * note.shape.threads(); }
 
-/// The launches between two marks of a stream.
-struct Stretch {
-  std::size_t stream = 0;
-  std::span<const Note> notes;
-
-  GpuTime end() const { return notes.back().end; }
-};
-
-std::vector<Stretch> stretches_by_end(const std::vector<std::vector<Note>>& streams) {
-  std::vector<Stretch> stretches;
-  for (std::size_t stream = 0; stream < streams.size(); ++stream) {
-    const std::span<const Note> notes = streams[stream];
-    for (std::size_t first = 0, last = 0; last < notes.size(); ++last) {
-      if (!notes[last].marked) continue;
-      stretches.push_back({stream, notes.subspan(first, last + 1 - first)});
-      first = last + 1;
-    }
-  }
-  std::ranges::stable_sort(stretches, {}, &Stretch::end);
-  return stretches;
+GpuTime quantile_of(std::vector<GpuTime>& times, double quantile) {
+  std::ranges::sort(times);
+  return times[static_cast<std::size_t>(quantile * static_cast<double>(times.size() - 1))];
 }
 
 }  // namespace
@@ -39,23 +23,28 @@ Costs::Key Costs::key_of(const Note& note) { return {note.kernel.get(), std::bit
 std::vector<Costs> Costs::from_turns(const std::vector<std::vector<Note>>& streams, double quantile) {
   std::vector<Costs> costs(streams.size());
   std::map<Cost*, std::vector<GpuTime>> samples;
+  std::map<Cost*, std::vector<GpuTime>> periods;
+  std::vector<std::optional<GpuTime>> last_ends(streams.size());
   const std::vector<Stretch> stretches = stretches_by_end(streams);
-  for (std::size_t i = 1; i < stretches.size(); ++i) {
-    const GpuTime turn = std::max(stretches[i].end() - stretches[i - 1].end(), GpuTime(1));
+  for (std::size_t i = 0; i < stretches.size(); ++i) {
+    const Stretch& stretch = stretches[i];
+    const std::optional<GpuTime> own_last_end = std::exchange(last_ends[stretch.stream], stretch.end());
+    if (i == 0) continue;
+    const GpuTime turn = std::max(stretch.end() - stretches[i - 1].end(), GpuTime(1));
     double threads = 0;
-    for (const Note& note : stretches[i].notes) threads += threads_of(note);
-    for (const Note& note : stretches[i].notes) {
+    for (const Note& note : stretch.notes) threads += threads_of(note);
+    for (const Note& note : stretch.notes) {
       Cost& cost =
-          costs[stretches[i].stream].by_kernel_.try_emplace(key_of(note), Cost{note.kernel, note.shape}).first->second;
+          costs[stretch.stream].by_kernel_.try_emplace(key_of(note), Cost{note.kernel, note.shape}).first->second;
       ++cost.launches;
       cost.has_own_size = cost.has_own_size || note.has_own_size;
-      samples[&cost].push_back(turn * (threads_of(note) / threads) * (blocks_of(cost.shape) / blocks_of(note.shape)));
+      const double scale = blocks_of(cost.shape) / blocks_of(note.shape);
+      samples[&cost].push_back(turn * (threads_of(note) / threads) * scale);
+      if (own_last_end) periods[&cost].push_back(std::max(stretch.end() - *own_last_end, turn) * scale);
     }
   }
-  for (auto& [cost, times] : samples) {
-    std::ranges::sort(times);
-    cost->alone = times[static_cast<std::size_t>(quantile * static_cast<double>(times.size() - 1))];
-  }
+  for (auto& [cost, times] : samples) cost->alone = quantile_of(times, quantile);
+  for (auto& [cost, times] : periods) cost->ceiling = quantile_of(times, 0.5);
   return costs;
 }
 

@@ -18,6 +18,8 @@ struct Cost {
   GpuTime alone{};  ///< Of a launch of that shape.
   std::uint32_t launches = 0;
   bool has_own_size = false;  ///< To the planner it is like a closed kernel: others can make room for it.
+  /// What `alone` cannot exceed: at first, the time from one end in its stream to the next.
+  GpuTime ceiling = GpuTime::max();
 
   GpuTime total() const { return alone * launches; }
 };

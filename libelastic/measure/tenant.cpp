@@ -29,6 +29,7 @@ plan::Tenant tenant_for(const registry::Kernel& kernel, const registry::Shape& s
                       .blocks = shape.grid.size()};
   if (form == nullptr) return tenant;
   const registry::Forms& forms = *kernel.forms();
+  tenant.intensity = forms.intensity;
   tenant.has_second_form = !form->constants.empty() || forms.find(Mode::loop, true) != forms.find(Mode::loop);
   if (const registry::Form* resized = forms.resized()) {
     tenant.resized_occupancy = occupancy_as(*resized, kernel, shape).blocks_per_sm;

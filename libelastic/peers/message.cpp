@@ -52,7 +52,7 @@ bool is_sound(const Description& description) {
   return is_within(tenant.occupancy, 1, device::kMaxBlocksPerSm) &&
          tenant.resized_occupancy <= device::kMaxBlocksPerSm &&
          is_within(tenant.terms.weight, kLeastWeight, kMostWeight) && is_within(tenant.terms.cap, 0.01, 1) &&
-         description.cycle != 0 && is_time(description.round) && is_time(tenant.launch);
+         description.cycle != 0 && is_time(description.round) && is_time(tenant.launch) && tenant.intensity >= 0;
 }
 
 bool is_sound(const Stream& stream) {

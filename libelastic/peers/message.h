@@ -15,7 +15,7 @@
 // What a process tells the others on its GPU. A change to a layout here needs a new kVersion.
 namespace elastic::peers {
 
-inline constexpr std::uint32_t kVersion = 1;
+inline constexpr std::uint32_t kVersion = 2;
 inline constexpr std::size_t kMostProcesses = 64;
 inline constexpr std::size_t kMostStreams = 8;    ///< Of one process.
 inline constexpr std::size_t kMostVerdicts = 64;  ///< Streams that are planned together.
@@ -102,6 +102,10 @@ struct Message {
   std::vector<Stream> streams;
   Ruling ruling;  ///< Of the leader.
 };
+
+static_assert(std::tuple(kVersion, sizeof(Sender), sizeof(Stream), sizeof(Verdict)) ==
+                  std::tuple(2U, 40UL, 1720UL, 40UL),
+              "a new layout needs a new version");
 
 inline constexpr std::size_t kMostMessageBytes =
     64 + prepare::kDigestLength + sizeof(Sender) + kMostStreams * sizeof(Stream) + kMostVerdicts * sizeof(Verdict);

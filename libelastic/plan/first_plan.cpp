@@ -28,7 +28,9 @@ std::optional<Division> beside_native(const Contest& contest, std::size_t tenant
 std::vector<Division> likeliest_divisions(const Contest& contest) {
   const std::size_t longer = contest.tenants[1].launch > contest.tenants[0].launch ? 1 : 0;
   std::array candidates = {beside_native(contest, longer, 0.25), beside_native(contest, 1 - longer, 0.5)};
-  if (contest.tenants[longer].launch < kBriefLaunch) std::swap(candidates[0], candidates[1]);
+  // An SM favours its oldest warps, so workers that stay starve the other's blocks unless they mostly wait for memory.
+  const bool suits_workers = contest.tenants[longer].intensity <= contest.tenants[1 - longer].intensity;
+  if (!suits_workers || contest.tenants[longer].launch < kBriefLaunch) std::swap(candidates[0], candidates[1]);
   std::vector<Division> divisions;
   for (std::optional<Division>& candidate : candidates) {
     if (candidate) divisions.push_back(*std::move(candidate));

@@ -12,8 +12,8 @@ namespace elastic::plan {
 /// that cannot be done.
 std::optional<Division> beside_native(const Contest& contest, std::size_t tenant, double part);
 
-/// Up to two divisions of that kind, the likelier to win first. The rule needs only the tenants' times, and on the
-/// data set of docs/prediction.md it does as well as the models over their code.
+/// Up to two divisions of that kind, the likelier to win first. On the data set of docs/prediction.md this rule does as
+/// well as the models, which need a calibrated device.
 std::vector<Division> likeliest_divisions(const Contest& contest);
 
 }  // namespace elastic::plan

@@ -67,6 +67,7 @@ struct Tenant {
   bool can_be_confined = false;
   Bottleneck bottleneck = Bottleneck::unknown;
   std::chrono::duration<double, std::micro> launch{};  ///< What one takes alone; 0 if unknown.
+  double intensity = 0;                                ///< Instructions for each byte, by its PTX; 0 if unknown.
 
   bool is_brief() const { return can_be_elastic && launch.count() > 0 && launch < kBriefLaunch; }
   bool can_make_room() const { return can_be_elastic || can_be_confined; }

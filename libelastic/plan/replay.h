@@ -23,6 +23,8 @@ class Replay {
     return nullptr;
   }
 
+  void allow_another_trial() { ++most_trials_; }
+
   std::span<const Trial> trials() const { return trials_; }
   bool wants_trial() const { return wanted_.has_value(); }
 

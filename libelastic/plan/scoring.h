@@ -24,6 +24,7 @@ class Scoring {
 
   const Contest& contest() const { return contest_; }
   bool wants_trial() const { return replay_.wants_trial(); }
+  void allow_another_trial() { replay_.allow_another_trial(); }
 
   const Trial& baseline() const { return baseline_; }
 

@@ -23,7 +23,8 @@ constexpr double kBeyondLuck = 0.08;
 constexpr std::size_t kMostFinalists = 4;
 constexpr std::size_t kTrialsPerTenant = 12;
 constexpr std::size_t kMostTrials = 48;
-constexpr std::size_t kMostHastyTrials = 6;
+// The search may allow itself one more.
+constexpr std::size_t kHastyTrials = 5;
 
 /// Under some plans it depends on chance whose blocks get an SM first, and they then keep it.
 bool is_repeatable(const Trial& first, const Trial& second) {
@@ -99,7 +100,7 @@ class Search {
   std::optional<Step> run_hastily(const Trial& baseline) const {
     if (!contest_.is_hasty || contest_.tenants.size() != 2 || !is_native(fallback_)) return std::nullopt;
     const std::span<const Trial> trials = replay_.trials();
-    Replay replay(trials.first(std::min(trials.size(), kMostHastyTrials)), kMostHastyTrials);
+    Replay replay(trials.first(std::min(trials.size(), kHastyTrials + 1)), kHastyTrials);
     Scoring scoring(contest_, replay, baseline);
     if (!divide_hastily(scoring)) return std::nullopt;
     // No second trial follows, so a short one gets no benefit of the doubt.

@@ -26,13 +26,26 @@ constexpr double kWithdrawalStep = 0.05;
 
 // With this much progress for both there is nothing left to look for.
 constexpr double kNearlyAlone = 0.92;
-// With this much, a hasty search tries no other arrangement.
-constexpr double kFastEnough = 0.8;
+// With so many times native's throughput, a hasty search leaves the tenants on the same SMs.
+constexpr double kClearGain = 1.25;
+// With so many they do not swap their parts either, unless one is far behind.
+constexpr double kGreatGain = 1.45;
+constexpr double kFarFromBalance = 0.4;
+// A dial with so many times the throughput of the best other plan is worth a trial beyond the limit.
+constexpr double kRicherDial = 1.05;
 // Partitions that keep less of native's throughput have not taken hold, as under deep queues.
 constexpr double kSoundPartitions = 0.95;
 constexpr std::uint64_t kFewWaves = 12;
 
 bool shares_sms(const Division& division) { return division.kind == Kind::shared_sms; }
+
+/// Rounding to seats may give a tenant with few of them the whole SM.
+bool shuts_out_native(const Contest& contest, const Division& division) {
+  const Plan plan = to_plan(contest, division);
+  return shares_sms(division) && std::ranges::any_of(plan, &Allotment::is_native) &&
+         std::ranges::any_of(
+             plan, [](const Allotment& each) { return each.elastic && each.share.of_each == device::kWholeSm; });
+}
 
 class Dial {
  public:
@@ -64,7 +77,8 @@ class Dial {
         shares_sms(here_) ? kLeastPartOfEachSm : std::min(kLeastPartOfSms, 0.75 * std::ranges::min(here_.parts));
     next.parts[0] = std::clamp(next.parts[0], least, 1 - least);
     next.parts[1] = 1 - next.parts[0];
-    const bool is_worth_a_trial = std::abs(next.parts[0] - here_.parts[0]) > kLeastTurn;
+    const bool is_worth_a_trial =
+        std::abs(next.parts[0] - here_.parts[0]) > kLeastTurn && !(contest.is_hasty && shuts_out_native(contest, next));
     turns_ = is_worth_a_trial ? turns_ + 1 : kMostTurns;
     if (is_worth_a_trial) here_ = std::move(next);
   }
@@ -98,24 +112,53 @@ class TwoTenants {
 
   bool run_hastily() {
     for (const Division& likely : likeliest_divisions(contest_)) {
-      if (!is_good_enough(kFastEnough)) open_at(likely);
+      if (!gains(kGreatGain) || std::abs(imbalance(*best_so_far())) > kFarFromBalance) open_at(likely);
     }
-    if (!is_good_enough(kFastEnough)) {
-      open_apart();
-      if (are_tied()) return false;
-    }
+    if (!gains(kClearGain)) open_apart();
+    if (!gains(kClearGain) && are_tied()) return false;
+    const Dial richest =
+        *std::ranges::max_element(dials_, {}, [this](const Dial& dial) { return throughput_at(dial.here()); });
     turn_dials();
     if (best_.kind == Kind::partitions) fit_to_waves();
-    const Trial* best = scoring_.measured(best_);
-    if (best != nullptr && !is_good_enough() && std::abs(imbalance(*best)) > kInBalance)
-      scoring_.improve(best_, shifted(best_, order_by(best->progress).front(), stride()));
+    nudge_to_balance();
+    turn_beyond_limit(richest);
     return true;
   }
 
  private:
-  bool is_good_enough(double progress = kNearlyAlone) {
-    const Trial* best = dials_.empty() ? nullptr : scoring_.measured(best_);
-    return best != nullptr && std::ranges::min(best->progress) >= progress;
+  void nudge_to_balance() {
+    const Trial* best = scoring_.measured(best_);
+    if (best == nullptr || is_good_enough() || std::abs(imbalance(*best)) <= kInBalance) return;
+    const Division nudged = shifted(best_, order_by(best->progress).front(), stride());
+    if (!shuts_out_native(contest_, nudged)) scoring_.improve(best_, nudged);
+  }
+
+  /// The trials may all have gone to dials that promised more than they kept.
+  void turn_beyond_limit(Dial dial) {
+    const Trial* trial = scoring_.measured(dial.here());
+    const double to_beat = trial == scoring_.measured(best_) ? 1 : throughput_at(best_);
+    if (throughput_at(dial.here()) <= kRicherDial * to_beat || std::abs(imbalance(*trial)) <= kFarFromBalance) return;
+    scoring_.allow_another_trial();
+    dial.turn(scoring_);
+    scoring_.improve(best_, dial.here());
+  }
+
+  /// 0 if it has not been tried, or has starved a tenant, which leaves nothing to turn a dial by.
+  double throughput_at(const Division& division) {
+    const Trial* trial = scoring_.measured(division);
+    return trial == nullptr || std::ranges::min(trial->progress) <= 0 ? 0 : scoring_.throughput_ratio(*trial);
+  }
+
+  const Trial* best_so_far() { return dials_.empty() ? nullptr : scoring_.measured(best_); }
+
+  bool is_good_enough() {
+    const Trial* best = best_so_far();
+    return best != nullptr && std::ranges::min(best->progress) >= kNearlyAlone;
+  }
+
+  bool gains(double ratio) {
+    const Trial* best = best_so_far();
+    return best != nullptr && scoring_.throughput_ratio(*best) >= ratio;
   }
 
   double stride() const {

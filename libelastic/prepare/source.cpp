@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "predict/features.h"
 #include "ptx/analysis.h"
 #include "ptx/link.h"
 #include "ptx/parse.h"
@@ -31,6 +32,7 @@ struct Source::State {
   ptx::Module module;
   std::vector<std::string> options;
   std::optional<ptx::Analysis> analysis;
+  std::optional<predict::FeatureFinder> finder;
   rewrite::Judge judge{module};
   rewrite::Verdict without_ptx = rewrite::refuse(Reason::no_ptx);  ///< For each kernel that `module` lacks.
 
@@ -89,6 +91,11 @@ Result<KernelText> Source::rewrite(std::string_view kernel, const rewrite::Varia
   if (!rewritten) return rewritten.error();
   return KernelText{ptx::print(rewritten->module), state_->options, std::move(rewritten->variables),
                     function->parameters.size()};
+}
+
+double Source::intensity_of(std::string_view kernel, const predict::Launch& launch) {
+  if (!state_->finder) state_->finder.emplace(state_->module);
+  return state_->finder->intensity_of(kernel, launch);
 }
 
 }  // namespace elastic::prepare

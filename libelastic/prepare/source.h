@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "image/image.h"
+#include "predict/launch.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/verdict.h"
 #include "support/result.h"
@@ -33,6 +34,8 @@ class Source {
   std::vector<std::string> kernels() const;
   rewrite::Verdict judge(std::string_view kernel);
   Result<KernelText> rewrite(std::string_view kernel, const rewrite::Variant& variant);
+  /// See predict::FeatureFinder.
+  double intensity_of(std::string_view kernel, const predict::Launch& launch);
 
  private:
   struct State;

@@ -67,6 +67,7 @@ struct Forms {
   Reason failure = Reason::none;  ///< Why there is no form.
   std::string problem;            ///< What the compiler or the driver said.
   std::vector<Form> all;          ///< Within a mode, the likelier to be fast comes first.
+  double intensity = 0;           ///< As in plan::Tenant.
 
   const Form* with_copied_constants() const {
     return !all.empty() && !all.front().constants.empty() ? &all.front() : nullptr;

@@ -15,6 +15,8 @@ using Kind = plan::Record::Kind;
 using Readiness = launch::Preparer::Readiness;
 
 constexpr auto kHeldUpAfter = 5ms;
+// Kernels from the cache are loaded sooner.
+constexpr auto kCompilerIsAtWorkAfter = 30ms;
 
 }  // namespace
 
@@ -127,7 +129,12 @@ void Rivalry::take_stock(bool is_complete) {
     tenants_.push_back({std::move(costs), survey_->cycle_of(tenant).value_or(1), terms});
   }
   recollection_.forget_question();
-  if (competes_ && formula_ == nullptr) recollection_.ask(tenants_, is_complete);
+  if (!competes_ || formula_ != nullptr) return;
+  recollection_.ask(tenants_, is_complete);
+  // Reading the PTX takes about as long as the rest of the survey, and holds nobody up.
+  const auto may_gain = [](Surveyed& tenant) { return is_in_the_way(tenant.costs); };
+  if (!services_.plans.is_frozen() && !cast_.has_guests && std::ranges::any_of(tenants_, may_gain))
+    services_.preparer.request_vetting();
 }
 
 void Rivalry::advance_recalling() {
@@ -142,6 +149,7 @@ void Rivalry::advance_recalling() {
   if (!request_kernels())
     return open_case({.why_no_room = "no kernel is long and large enough to gain, or plans are frozen"});
   stage_ = Stage::preparing;
+  requested_at_ = now_;
   advance_preparing();
 }
 
@@ -173,9 +181,11 @@ bool Rivalry::request_kernels() {
   for (const Cost* cost : kernels) request_forms(*cost, services_.preparer);
   // Attaching CUPTI closes the gate once more, and turns hold streams up, which a guest would feel.
   if (may_gain && may_search && !record && !cast_.has_guests) {
-    study_.emplace(
-        *context_, services_, tenants_, round_,
-        Study::Wanted{.profile = !std::ranges::all_of(kernels, has_cupti_profile), .timing = formula_ == nullptr});
+    const bool is_in_haste = is_hasty_ && tenants_.size() == 2 && !is_capped() && !services_.options.pm_sampling;
+    study_.emplace(*context_, services_, tenants_, round_,
+                   Study::Wanted{.profile = !std::ranges::all_of(kernels, has_cupti_profile),
+                                 .timing = formula_ == nullptr,
+                                 .is_in_haste = is_in_haste});
   }
   return may_gain;
 }
@@ -194,19 +204,40 @@ bool Rivalry::may_confine() const {
 void Rivalry::advance_preparing() {
   if (study_ && study_->advance(now_)) request_long_kernels();
   if (study_ && !study_->is_over()) return;
+  std::optional<plan::Contest> contest = contest_once_prepared();
+  if (!contest) {
+    if (study_ && now_ - requested_at_ > kCompilerIsAtWorkAfter) study_->make_up_profile();
+    return;
+  }
+  owes_profile_ = study_ && study_->has_put_off_profile();
   study_.reset();
+  contest->incumbent = std::exchange(incumbent_, {});
+  open_case({.contest = *std::move(contest)});
+}
+
+std::optional<plan::Contest> Rivalry::contest_once_prepared() {
   plan::Contest contest = measure::contest_on(context_->gpu);
   contest.has_guests = cast_.has_guests;
-  contest.is_hasty = is_hasty_;
+  contest.is_hasty = is_hasty_ && incumbent_.empty();
   const Readiness partitions = may_confine() ? services_.preparer.request_partitions(context_, {}) : Readiness::never;
-  if (partitions == Readiness::pending) return;
+  if (partitions == Readiness::pending) return std::nullopt;
   for (Surveyed& tenant : tenants_) {
-    if (!std::ranges::all_of(long_kernels(tenant.costs), is_prepared)) return;
+    if (!std::ranges::all_of(long_kernels(tenant.costs), is_prepared)) return std::nullopt;
     contest.tenants.push_back(describe_tenant(tenant.costs));
     contest.tenants.back().terms = tenant.terms;
     contest.tenants.back().can_be_confined = partitions == Readiness::ready && can_be_confined(tenant.costs);
   }
-  open_case({.contest = std::move(contest)});
+  return contest;
+}
+
+/// The full search begins with native launches anyway, and those are what CUPTI must see.
+void Rivalry::profile_before_full_search() {
+  incumbent_ = arbiter_->contest().incumbent;
+  arbiter_.reset();
+  partitions_.withdraw();
+  plan_ = plan::Plan(plan_.size());
+  study_.emplace(*context_, services_, tenants_, round_, Study::Wanted{.profile = true, .keeps_times = true});
+  stage_ = Stage::preparing;
 }
 
 /// A kernel that ends just after another stream's looks short to the survey, and may only later turn out to be long.
@@ -244,6 +275,7 @@ void Rivalry::advance_arbiter() {
     recollection_.distrust();
     return start_over(std::move(news.why_doubted));
   }
+  if (owes_profile_ && !arbiter_->contest().incumbent.empty()) return profile_before_full_search();
   show(arbiter_->plan());
   if (news.why_settled.empty()) return;
   journal.note_decision(cast_.streams, "settled on " + plan::describe(plan_), std::move(news.why_settled));
@@ -261,6 +293,7 @@ void Rivalry::start_over(std::string why) {
   arbiter_.reset();
   survey_.reset();
   tenants_.clear();
+  owes_profile_ = false;
   partitions_.withdraw();
   recollection_.forget_question();
   plan_ = plan::Plan(plan_.size());

@@ -48,7 +48,8 @@ class Rivalry {
   std::chrono::microseconds time_between_waits() const;
   bool is_measuring() const;
 
-  /// `tables_written` says whether the device has this plan's shares.
+  /// Notes come in the order of their ends, whatever their tenant. `tables_written` says whether the device has this
+  /// plan's shares.
   void add(std::size_t tenant, const measure::Note& note, bool tables_written);
   void add_guests(const measure::Note& note);
   void see_queue(std::size_t tenant, const measure::Probe& probe);
@@ -68,6 +69,8 @@ class Rivalry {
   bool is_capped() const;
   bool may_confine() const;
   void advance_preparing();
+  std::optional<plan::Contest> contest_once_prepared();
+  void profile_before_full_search();
   void request_long_kernels();
   void see_to_partitions();
   void open_case(Arbiter::Case opened);
@@ -93,6 +96,9 @@ class Rivalry {
   std::optional<Survey> survey_;
   Recollection recollection_;
   std::optional<Study> study_;
+  registry::Clock::time_point requested_at_;
+  bool owes_profile_ = false;
+  plan::Plan incumbent_;  ///< The provisional plan, while that profile is taken.
   std::optional<Arbiter> arbiter_;
   PartitionRequest partitions_;
   bool is_hasty_;

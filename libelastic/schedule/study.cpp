@@ -29,6 +29,7 @@ bool Study::advance(Clock::time_point now) {
   if (wanted_.timing && services_.preparer.request_vetting()) start_timing(now);
   const bool is_timed = timing_ && (timing_->is_complete() || now > timing_ends_at_);
   if (is_timed) end_timing();
+  if (!wanted_.timing && !timing_ && !was_timed_) make_up_profile();
   const bool is_recorded = is_recording() && (has_recorded_enough() || now > recording_ends_at_);
   if (is_recorded) end_profile();
   if (wanted_.profile) start_profile();
@@ -63,7 +64,13 @@ void Study::end_profile() {
   std::vector<measure::KernelRecord> records = services_.profiler.stop();
   log::debug("CUPTI gave ", records.size(), " records");
   has_records_ = !records.empty();
-  for (Surveyed& tenant : tenants_) apply_records(tenant.costs, records, !was_timed_);
+  for (Surveyed& tenant : tenants_) {
+    std::vector<const measure::Costs*> rivals;
+    for (const Surveyed& other : tenants_) {
+      if (&other != &tenant) rivals.push_back(&other.costs);
+    }
+    apply_records(tenant.costs, records, !was_timed_ && !wanted_.keeps_times, rivals);
+  }
   if (services_.options.pm_sampling) unsampled_ = std::move(records);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "schedule/services.h"
@@ -16,12 +17,18 @@ class Study {
   struct Wanted {
     bool profile = false;
     bool timing = false;
+    bool keeps_times = false;  ///< The tenants have been timed before.
+    /// Attaching CUPTI takes as long as several trials. So it is put off, unless its times are needed or there is a
+    /// wait.
+    bool is_in_haste = false;
   };
 
   /// `round` is as for Trials. The context and the tenants must outlive it.
   Study(registry::Context& context, const Services& services, std::vector<Surveyed>& tenants, measure::GpuTime round,
         Wanted wanted)
-      : context_(context), services_(services), tenants_(tenants), round_(round), wanted_(wanted) {}
+      : context_(context), services_(services), tenants_(tenants), round_(round), wanted_(wanted) {
+    has_put_off_profile_ = wanted.is_in_haste && std::exchange(wanted_.profile, false);
+  }
 
   void add(std::size_t tenant, const measure::Note& note);
   /// Returns whether it has changed the tenants' costs, and so does `interrupt`.
@@ -29,6 +36,10 @@ class Study {
   /// The tenants have parted, so what is in progress ends with what it has.
   bool interrupt();
 
+  /// Wants the profile after all, if it was put off.
+  void make_up_profile() { wanted_.profile = std::exchange(has_put_off_profile_, false) || wanted_.profile; }
+
+  bool has_put_off_profile() const { return has_put_off_profile_; }
   bool has_records() const { return has_records_; }
   bool is_timing() const { return timing_.has_value(); }
   bool is_measuring() const { return is_recording() || is_timing(); }
@@ -53,6 +64,7 @@ class Study {
   std::vector<Surveyed>& tenants_;
   measure::GpuTime round_;
   Wanted wanted_;  ///< And not yet begun.
+  bool has_put_off_profile_ = false;
 
   std::vector<Recorded> recorded_;  ///< By tenant.
   bool has_records_ = false;

@@ -120,7 +120,10 @@ std::optional<plan::Resources> resources_queued(const measure::Probe& probe) {
   return most;
 }
 
-void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records, bool with_times) {
+void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records, bool with_times,
+                   std::span<const measure::Costs* const> rivals) {
+  constexpr double kMostVariation = 1.1;
+  constexpr GpuTime kLongestGap{20};
   for (Cost* cost : costs.ranked()) {
     registry::Kernel& kernel = *cost->kernel;
     const std::uint64_t blocks = cost->shape.grid.size();
@@ -130,9 +133,15 @@ void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecor
     if (record == records.end()) continue;
     measure::record_occupancy(*kernel.tally, report::Source::cupti, kernel.context->gpu, record->footprint,
                               record->demand);
-    if (!with_times) continue;
     const GpuTime alone = measure::time_alone(records, kernel.name(), blocks, kernel.context->has_board);
-    if (alone > GpuTime(0)) cost->alone = alone;
+    if (alone <= GpuTime(0)) continue;
+    // Records name no stream, and a rival may give the kernel other work on the same grid. Costs blur grids.
+    const bool is_shared = std::ranges::any_of(rivals, [&](const measure::Costs* rival) {
+      return rival->of({cost->kernel, cost->shape}).has_value();
+    });
+    // Attaching CUPTI holds the host up, which can spoil every turn of a timing. A sound one adds only a gap.
+    if (!is_shared) cost->ceiling = std::min(cost->ceiling, kMostVariation * alone + kLongestGap);
+    cost->alone = with_times ? alone : std::min(cost->alone, cost->ceiling);
   }
 }
 

@@ -49,8 +49,10 @@ Terms terms_of(measure::Costs& costs, std::uint64_t stream, const Traits& traits
 /// The most of each resource that one of the stream's running and next launches asks for; empty if it has none.
 std::optional<plan::Resources> resources_queued(const measure::Probe& probe);
 
-/// Replaces estimates with what CUPTI saw.
-void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records, bool with_times);
+/// Replaces estimates with what CUPTI saw. Without `with_times`, its times only bound those that are known, and
+/// only of kernels that no rival launches.
+void apply_records(measure::Costs& costs, const std::vector<measure::KernelRecord>& records, bool with_times,
+                   std::span<const measure::Costs* const> rivals);
 
 void apply_samples(measure::Costs& costs, const std::vector<measure::KernelRecord>& records,
                    const std::vector<measure::Sample>& samples);

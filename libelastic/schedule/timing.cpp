@@ -52,11 +52,11 @@ bool Timing::has_seen_all() const {
 
 void Timing::apply(std::vector<Surveyed>& tenants) const {
   if (!has_seen_all()) return;
-  // Without overlap, a turn can only be too long.
+  // Without overlap, a turn can only be too long, as all of them are if the host is held up.
   const std::vector<measure::Costs> timed = measure::Costs::from_turns(notes_, 0.25);
   for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
     for (measure::Cost* cost : tenants[tenant].costs.ranked())
-      cost->alone = timed[tenant].of({cost->kernel, cost->shape}).value_or(cost->alone);
+      cost->alone = std::min(timed[tenant].of({cost->kernel, cost->shape}).value_or(cost->alone), cost->ceiling);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "driver/api.h"
 #include "launch/workspace.h"
+#include "measure/stretch.h"
 #include "plan/room.h"
 #include "support/log.h"
 
@@ -229,12 +230,16 @@ Watch::Role Watch::role_of(std::uint64_t stream) const {
 void Watch::advance(Rivalry& rivalry) {
   const Cast& cast = rivalry.cast();
   int with_work = cast.has_guests ? 1 : 0;
+  std::vector<std::span<const measure::Note>> finished;
   for (std::size_t tenant = 0; tenant < cast.streams.size(); ++tenant) {
     const Member& member = members_.at(cast.streams[tenant]);
-    for (const measure::Note& note : member.finished) rivalry.add(tenant, note, tables_written_);
+    finished.emplace_back(member.finished);
     rivalry.see_queue(tenant, *member.probe);
     if (member.has_work) ++with_work;
   }
+  // A launch that disturbs a survey or a timing voids what has been added before it, in every stream.
+  measure::for_each_by_end(
+      finished, [&](std::size_t tenant, const measure::Note& note) { rivalry.add(tenant, note, tables_written_); });
   for (const auto& [id, member] : members_) {
     if (!cast.has_guests || !is_guest(member)) continue;
     for (const measure::Note& note : member.finished) rivalry.add_guests(note);

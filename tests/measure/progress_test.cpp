@@ -4,9 +4,12 @@
 
 #include "measure/costs.h"
 #include "measure/cupti.h"
+#include "measure/stretch.h"
 #include "measure/window.h"
 #include "schedule/steadiness.h"
 #include "schedule/survey.h"
+#include "schedule/tenants.h"
+#include "schedule/timing.h"
 
 namespace elastic::measure {
 namespace {
@@ -39,6 +42,50 @@ TEST_F(CostsTest, ATurnLastsFromTheLastEndInAnyStream) {
   EXPECT_EQ(cost_of(costs[0], unmarked(a)), 100);
   EXPECT_EQ(cost_of(costs[1], unmarked(b)), 300);
   EXPECT_EQ(costs[0].of(unmarked(b)), std::nullopt);
+}
+
+TEST_F(CostsTest, ALaunchFromBeforeTheTurnsVoidsNoLaterOneThoughTheyAreCollectedTogether) {
+  std::vector<std::vector<Note>> finished = {{ending(900, a)}, {ending(1000, b)}};
+  for (int round = 0; round < 3; ++round) {
+    finished[0].push_back(ending(1900 + 1200 * round, a));
+    finished[1].push_back(ending(2200 + 1200 * round, b));
+    finished[0].back().took_turn = finished[1].back().took_turn = true;
+  }
+  std::vector<schedule::Surveyed> tenants;
+  for (Costs& costs : Costs::from_turns({{ending(0, a), ending(1200, a)}, {ending(1199, b)}}))
+    tenants.push_back({costs});
+  registry::Turns turns;
+  schedule::Timing timing(turns, tenants);
+  for_each_by_end(finished, [&](std::size_t stream, const Note& note) { timing.add(stream, note); });
+  timing.apply(tenants);
+  EXPECT_EQ(cost_of(tenants[0].costs, unmarked(a)), 900);
+  EXPECT_EQ(cost_of(tenants[1].costs, unmarked(b)), 300);
+}
+
+TEST_F(CostsTest, NoLaunchTakesLongerAloneThanItsStreamTookForItInCompany) {
+  std::vector<schedule::Surveyed> tenants;
+  for (Costs& costs : Costs::from_turns({{ending(0, a), ending(1100, a)}, {ending(50, b), ending(1150, b)}}))
+    tenants.push_back({costs});
+  registry::Turns turns;
+  schedule::Timing timing(turns, tenants);
+  for (int round = 0; round < 3; ++round) {
+    std::array notes = {ending(2300 * round, a), ending(2300 * round + 70, b)};
+    for (std::size_t stream = 0; stream < notes.size(); ++stream) {
+      notes[stream].took_turn = true;
+      timing.add(stream, notes[stream]);
+    }
+  }
+  timing.apply(tenants);
+  EXPECT_EQ(cost_of(tenants[0].costs, unmarked(a)), 1100);
+  EXPECT_EQ(cost_of(tenants[1].costs, unmarked(b)), 70);
+}
+
+TEST_F(CostsTest, NotesAfterTheLastMarkAreNotLost) {
+  const std::vector<std::vector<Note>> finished = {
+      {ending(900, a), unmarked(b)}, {unmarked(c), ending(500, b)}, {unmarked(a)}};
+  std::vector<std::pair<std::size_t, bool>> visited;
+  for_each_by_end(finished, [&](std::size_t stream, const Note& note) { visited.emplace_back(stream, note.marked); });
+  EXPECT_EQ(visited, (decltype(visited){{1, false}, {1, true}, {0, true}, {0, false}, {2, false}}));
 }
 
 TEST_F(CostsTest, ATurnThatBeganOnAnIdleGpuIsLeftOut) {
@@ -132,6 +179,24 @@ double alone(const std::vector<KernelRecord>& records) { return time_alone(recor
 TEST(TimeAlone, IsTheMedianOfLaunchesOfThatKernelAndGrid) {
   EXPECT_EQ(alone({record("a", 0, 90), record("b", 90, 95), record("a", 100, 900), record("a", 900, 1000)}), 100);
   EXPECT_EQ(time_alone({record("a", 0, 90)}, "a", 65).count(), 0);
+}
+
+TEST_F(CostsTest, CuptisTimeBoundsOneFromTurnsButDoesNotReplaceIt) {
+  a->context = std::make_shared<registry::Context>();
+  a->context->gpu.threads_per_sm = 2048;
+  registry::Tally tally;
+  a->tally = &tally;
+  KernelRecord seen = record(a->name().c_str(), 0, 1000);
+  seen.demand.threads = 256;
+  const auto after_records = [&](double turn, const KernelPointer& rivals_kernel) {
+    Costs costs = Costs::from_turns({{ending(0, a, 64), ending(turn, a, 64)}}).front();
+    const Costs rival = Costs::from_turns({{ending(0, rivals_kernel, 64), ending(1000, rivals_kernel, 64)}}).front();
+    schedule::apply_records(costs, {seen}, false, std::array{&rival});
+    return cost_of(costs, unmarked(a, 64));
+  };
+  EXPECT_EQ(after_records(1010, b), 1010);
+  EXPECT_NEAR(after_records(2500, b), 1120, 0.01);
+  EXPECT_EQ(after_records(2500, a), 2500);
 }
 
 TEST(TimeAlone, IsTheLeastBesideAnotherProcess) {

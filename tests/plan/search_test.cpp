@@ -279,6 +279,52 @@ TEST(HastySearch, BeginsWithThePlanThatTheTimesSuggest) {
   EXPECT_EQ(first_plan_of(closed), "native | 25% of 128 SMs, urgent");
 }
 
+TEST(HastySearch, GivesNoWorkersToTheKernelThatComputesMore) {
+  Contest contest = hasty_contest(900, 400);
+  contest.tenants[0].intensity = 30;
+  contest.tenants[1].intensity = 0.01;
+  EXPECT_EQ(first_plan_of(contest), "native | 50% of 128 SMs, urgent");
+  std::swap(contest.tenants[0].intensity, contest.tenants[1].intensity);
+  EXPECT_EQ(first_plan_of(contest), "25% of 128 SMs, urgent | native");
+}
+
+TEST(HastySearch, OnlyTurnsTheDialOfAPlanThatGainsGreatly) {
+  const auto model = [](const Plan& plan) {
+    EXPECT_TRUE(plan[0].elastic && plan[1].is_native()) << describe(plan);
+    return Progress{0.5 + 0.7 * part_of(plan[0]), 1 - 0.3 * part_of(plan[0])};
+  };
+  EXPECT_GT(part_of(run(hasty_contest(900, 400), model, {}, true).plan[0]), 0.3);
+}
+
+TEST(HastySearch, TriesTheOtherWayRoundAfterALesserGain) {
+  const auto model = [](const Plan& plan) {
+    EXPECT_NE(plan[0].is_native(), plan[1].is_native()) << describe(plan);
+    return plan[1].is_native() ? Progress{0.6, 0.8} : Progress{0.9, 0.72};
+  };
+  EXPECT_TRUE(run(hasty_contest(900, 400), model, {}, true).plan[0].is_native());
+}
+
+TEST(HastySearch, GivesASixthTrialToTheDialWithTheMostThroughput) {
+  const auto model = [](const Plan& plan) {
+    if (plan[0].is_native()) return part_of(plan[1]) > 0.3 ? Progress{0.07, 0.96} : Progress{0.15, 0.91};
+    if (!plan[1].is_native()) return in_proportion(plan);
+    return part_of(plan[0]) < 0.3 ? Progress{0.31, 0.84} : Progress{0.52, 0.72};
+  };
+  const Found found = run(hasty_contest(900, 400), model, {}, true);
+  EXPECT_EQ(found.trials, 6U);
+  EXPECT_EQ(model(found.plan), (Progress{0.52, 0.72}));
+}
+
+TEST(HastySearch, NeverTurnsADialUntilWorkersFillTheSm) {
+  Contest contest = hasty_contest(900, 400);
+  contest.tenants[0].occupancy = 2;
+  const auto model = [](const Plan& plan) {
+    EXPECT_FALSE(plan[1].is_native() && part_of(plan[0]) == 1);
+    return plan[1].is_native() ? Progress{0.35, 0.98} : Progress{0.2, 0.8};
+  };
+  EXPECT_EQ(describe(run(contest, model, {0.2, 0.8}, true).plan), "50% of 128 SMs, urgent | native");
+}
+
 TEST(HastySearch, EndsAtOnceIfThatPlanLeavesLittleToGain) {
   const Found found = run(
       hasty_contest(900, 400),
@@ -291,10 +337,10 @@ TEST(HastySearch, EndsAtOnceIfThatPlanLeavesLittleToGain) {
   EXPECT_TRUE(found.is_provisional);
 }
 
-TEST(HastySearch, MeasurementOverrulesTheRuleWithinSixTrials) {
+TEST(HastySearch, MeasurementOverrulesTheRuleWithinFiveTrials) {
   const auto apart = [](const Plan& plan) { return Progress{part_of(plan[0]), std::min(1.0, 4 * part_of(plan[1]))}; };
   const Found found = run(hasty_contest(900, 400), apart);
-  EXPECT_LE(found.trials, 6U);
+  EXPECT_LE(found.trials, 5U);
   EXPECT_FALSE(shares_sms(found.plan));
   EXPECT_GT(throughput_of(apart(found.plan)), 1.65);
   EXPECT_TRUE(is_native(run(hasty_contest(900, 400), in_proportion).plan));

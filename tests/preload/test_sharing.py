@@ -47,11 +47,29 @@ def has_replayed_after_looping(run: Run) -> bool:
 
 class SharingTest(PreloadTest):
     def test_auto_divides_the_gpu_between_complementary_kernels(self) -> None:
-        run = self.first_that(was_profiled, "compete", {}, until=has_divided)
+        run = self.first_that(was_profiled, "compete", {"ELASTIC_SEARCH": "full"}, until=has_divided)
         self.assert_right(run)
         for name in ("arithmetic", "bandwidth"):
             kernel = run.reported(name)
             self.assertTrue(0.25 <= kernel["share"]["of_gpu"] <= 0.75, kernel)
+
+    def test_with_compiled_kernels_cupti_waits_for_the_full_search(self) -> None:
+        def steps_of(run: Run) -> list[str]:
+            return [step for line in run.messages for step in ("plan for", "CUPTI gave") if step in line]
+
+        def has_two_plans(run: Run) -> bool:
+            return steps_of(run).count("plan for") >= 2
+
+        def was_profiled_between(run: Run) -> bool:
+            return steps_of(run)[:3] == ["plan for", "CUPTI gave", "plan for"] and was_profiled(run)
+
+        run = self.first_that(was_profiled_between, "compete", {"ELASTIC_LOG": "debug"}, until=has_two_plans)
+        self.assert_each_ran_once(run)
+        # The provisional plan is the first that the full search compares with native.
+        first = next(place for place, line in enumerate(run.messages) if "plan for" in line)
+        trials = [line for line in run.messages[first:] if "trial of" in line]
+        self.assertIn("trial of native | native", trials[0])
+        self.assertIn(f"trial of {run.messages[first].split('streams: ')[1]}:", trials[1])
 
     def test_auto_leaves_rivals_native(self) -> None:
         self.assert_right(self.scenario("compete", {}, until=has_tried_and_gone_back, second="arithmetic_too"))

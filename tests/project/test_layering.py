@@ -17,7 +17,7 @@ ALLOWED = {
     "ptx": "support",
     "predict": "support ptx",
     "rewrite": "support device ptx",
-    "prepare": "support device image ptx rewrite",
+    "prepare": "support device image ptx predict rewrite",
     "plan": "support device",
     "peers": "support prepare plan",
     "report": "support device plan",

@@ -31,6 +31,23 @@ TEST(Source, GivesTextOptionsAndVariables) {
   EXPECT_THAT(text->variables, ElementsAre("n"));
 }
 
+TEST(Source, CountsInstructionsForEachByte) {
+  Source source({unit_with(R"(.entry fill(.param .u64 out) {
+    .reg .b64 %start, %address;
+    .reg .b32 %thread;
+    ld.param.u64 %start, [out];
+    mov.u32 %thread, %tid.x;
+    mad.wide.u32 %address, %thread, 4, %start;
+    st.global.u32 [%address], %thread;
+    ret;
+  })")},
+                90);
+  const predict::Launch launch{{1000, 1, 1}, {256, 1, 1}};
+  // A warp stores 128 bytes with two to five instructions, as those that cost nothing are left out.
+  EXPECT_NEAR(128 * source.intensity_of("fill", launch), 3.5, 1.51);
+  EXPECT_EQ(source.intensity_of("other", launch), 0);
+}
+
 TEST(Source, DebugCodeStaysUnoptimisedWhateverWasRecorded) {
   Source source({unit_with(kCounter, "-O3", "sm_90, debug")}, 90);
   EXPECT_THAT(source.rewrite("count", {})->options, ElementsAre("--opt-level=0"));
