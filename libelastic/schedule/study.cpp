@@ -32,7 +32,7 @@ bool Study::advance(Clock::time_point now) {
   if (!wanted_.timing && !timing_ && !was_timed_) make_up_profile();
   const bool is_recorded = is_recording() && (has_recorded_enough() || now > recording_ends_at_);
   if (is_recorded) end_profile();
-  if (wanted_.profile) start_profile();
+  if (is_profile_due()) start_profile();
   if (!unsampled_.empty()) read_samples();
   return is_timed || is_recorded;
 }

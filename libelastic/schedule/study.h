@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "schedule/services.h"
@@ -26,9 +25,7 @@ class Study {
   /// `round` is as for Trials. The context and the tenants must outlive it.
   Study(registry::Context& context, const Services& services, std::vector<Surveyed>& tenants, measure::GpuTime round,
         Wanted wanted)
-      : context_(context), services_(services), tenants_(tenants), round_(round), wanted_(wanted) {
-    has_put_off_profile_ = wanted.is_in_haste && std::exchange(wanted_.profile, false);
-  }
+      : context_(context), services_(services), tenants_(tenants), round_(round), wanted_(wanted) {}
 
   void add(std::size_t tenant, const measure::Note& note);
   /// Returns whether it has changed the tenants' costs, and so does `interrupt`.
@@ -37,13 +34,13 @@ class Study {
   bool interrupt();
 
   /// Wants the profile after all, if it was put off.
-  void make_up_profile() { wanted_.profile = std::exchange(has_put_off_profile_, false) || wanted_.profile; }
+  void make_up_profile() { wanted_.is_in_haste = false; }
 
-  bool has_put_off_profile() const { return has_put_off_profile_; }
+  bool has_put_off_profile() const { return wanted_.profile && wanted_.is_in_haste; }
   bool has_records() const { return has_records_; }
   bool is_timing() const { return timing_.has_value(); }
   bool is_measuring() const { return is_recording() || is_timing(); }
-  bool is_over() const { return !is_measuring() && !wanted_.profile && !wanted_.timing && unsampled_.empty(); }
+  bool is_over() const { return !is_measuring() && !is_profile_due() && !wanted_.timing && unsampled_.empty(); }
 
  private:
   struct Recorded {
@@ -51,6 +48,7 @@ class Study {
     std::size_t marks = 0;
   };
 
+  bool is_profile_due() const { return wanted_.profile && !wanted_.is_in_haste; }
   bool is_recording() const { return !recorded_.empty(); }
   bool has_recorded_enough() const;
   void start_profile();
@@ -64,7 +62,6 @@ class Study {
   std::vector<Surveyed>& tenants_;
   measure::GpuTime round_;
   Wanted wanted_;  ///< And not yet begun.
-  bool has_put_off_profile_ = false;
 
   std::vector<Recorded> recorded_;  ///< By tenant.
   bool has_records_ = false;
