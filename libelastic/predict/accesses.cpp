@@ -67,6 +67,8 @@ double shared_passes(const Access& access, const WarpAddresses& addresses) {
   return std::ranges::max(by_bank) * (access.role == Role::atomic ? 1.0 * addresses.count / words.count : 1);
 }
 
+std::uint64_t sectors_for(std::uint64_t bytes) { return (bytes + kSectorBytes - 1) / kSectorBytes; }
+
 void count_global(const Access& access, const WarpAddresses& addresses, double warp_visits, Counts& counts) {
   const double bytes = addresses.visits * access.bytes;
   if (access.role != Role::store) counts.loaded_bytes += bytes;
@@ -80,7 +82,7 @@ void count_global(const Access& access, const WarpAddresses& addresses, double w
     return;
   }
   // Only a bulk copy needs more than one.
-  const std::uint64_t sectors_each = std::max<std::uint64_t>(1, (access.bytes + kSectorBytes - 1) / kSectorBytes);
+  const std::uint64_t sectors_each = std::max<std::uint64_t>(1, sectors_for(access.bytes));
   const double most_sectors = addresses.visits * sectors_each;
   if (access.address.certainty == Certainty::unknown) {
     counts.scattered_accesses += addresses.visits;
@@ -96,7 +98,7 @@ void count_global(const Access& access, const WarpAddresses& addresses, double w
     counts.atomic_collisions += addresses.visits * (1 - 1.0 * distinct / addresses.count);
 
   // One sector more than a dense run fills allows for a misaligned start.
-  const bool is_dense = sectors <= (addresses.count * access.bytes + kSectorBytes - 1) / kSectorBytes + 1;
+  const bool is_dense = sectors <= sectors_for(addresses.count * access.bytes) + 1;
   double& of_its_kind = distinct == 1            ? counts.broadcast_accesses
                         : is_dense               ? counts.contiguous_accesses
                         : addresses.has_stride() ? counts.strided_accesses
