@@ -13,7 +13,9 @@ elastic_cuda_program(soak FOLDER bin/bench SOURCES soak.cu)
 
 elastic_cuda_program(tenants FOLDER bin/bench
   SOURCES tenants/applications.cu tenants/joined.cu tenants/libraries.cu tenants/main.cu tenants/synthetic.cu
+          tenants/unseen.cu
   USES Threads::Threads)
+target_include_directories(tenants PRIVATE dataset)
 if(TARGET CUDA::cublas)
   target_sources(tenants PRIVATE tenants/blas.cu)
   target_link_libraries(tenants PRIVATE CUDA::cublas)

@@ -50,9 +50,9 @@ def search_in(timeline: Any) -> Search | None:
     )
 
 
-def compare(build: Path, pairs: list[str], report: Path) -> None:
+def compare(build: Path, pairs: list[str], suite: str, report: Path) -> None:
     tenants = Tenants([str(build / "bin/bench/tenants")])
-    pairs = pairs or ["+".join(pair) for pair in itertools.combinations(tenants.suites()["applications"], 2)]
+    pairs = pairs or ["+".join(pair) for pair in itertools.combinations(tenants.suites()[suite], 2)]
     names = sorted({name for pair in pairs for name in pair.split("+")})
     alone = {name: speeds[0] for name, speeds in tenants.run(names, Setting(), 0.2, MEASURED_SECONDS).items()}
     # Compiles every kernel, so that neither search does.
@@ -96,12 +96,13 @@ def summarise(rows: list[dict[str, tuple[Search, float]]], pairs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pairs", nargs="*", metavar="A+B", help="default: those of the suite `applications`")
+    parser.add_argument("pairs", nargs="*", metavar="A+B", help="default: all pairs of the suite")
+    parser.add_argument("--suite", choices=["applications", "synthetic", "unseen"], default="applications")
     parser.add_argument("--build", type=lambda text: Path(text).absolute(), default=Path(__file__).parents[1] / "build")
     args = parser.parse_args()
     try:
         with tempfile.TemporaryDirectory() as folder:
-            compare(args.build, args.pairs, Path(folder) / "report.json")
+            compare(args.build, args.pairs, args.suite, Path(folder) / "report.json")
     except (BenchError, OSError) as error:
         sys.exit(f"error: {error}")
 

@@ -4,7 +4,7 @@ set(fat_binary ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
 if(CMAKE_CUDA_HOST_COMPILER)
   set(host_compiler -ccbin ${CMAKE_CUDA_HOST_COMPILER})
 endif()
-add_custom_command(OUTPUT ${fat_binary} DEPENDS kernels.cu family.h family_list.h ${family_headers}
+add_custom_command(OUTPUT ${fat_binary} DEPENDS kernels.cu family.h family_list.h run_on_gpu.cuh ${family_headers}
   COMMAND ${CMAKE_CUDA_COMPILER} -std=c++20 -fatbin -arch=sm_90 -gencode=arch=compute_75,code=compute_75
           ${host_compiler} -I${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${fat_binary})
 set_source_files_properties(gpu_code.cpp PROPERTIES

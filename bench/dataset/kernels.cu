@@ -1,20 +1,7 @@
 // A kernel for each family, under the family's name.
 
 #include "family_list.h"
-
-namespace dataset {
-
-template <class F>
-BOTH void run_on_gpu(const typename F::Arguments& arguments) {
-  if constexpr (Cooperative<F>) {
-    __shared__ typename F::Shared shared;
-    F::block(arguments, {blockIdx.x}, shared);
-  } else if (const Word index = blockIdx.x * blockDim.x + threadIdx.x; index < arguments.threads) {
-    F::thread(arguments, index);
-  }
-}
-
-}  // namespace dataset
+#include "run_on_gpu.cuh"
 
 #define DEFINE_KERNEL(F)                                                                                  \
   extern "C" __global__ void F(const dataset::F::A* __restrict__ a, const dataset::F::B* __restrict__ b,  \
