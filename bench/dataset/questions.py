@@ -101,7 +101,7 @@ def rules_plan(seconds: list[float], intensities: list[float]) -> str:
     """The rule of libelastic/plan/first_plan.cpp."""
     if seconds[1] > seconds[0]:
         return mirrored(rules_plan(seconds[::-1], intensities[::-1]))
-    suits_workers = intensities[0] <= intensities[1] and seconds[0] >= BRIEF_LAUNCH_SECONDS
+    suits_workers = intensities[0] <= (intensities[1] or math.inf) and seconds[0] >= BRIEF_LAUNCH_SECONDS
     return "each_25+native" if suits_workers else "native+each_50"
 
 

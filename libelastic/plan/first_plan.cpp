@@ -29,7 +29,8 @@ std::vector<Division> likeliest_divisions(const Contest& contest) {
   const std::size_t longer = contest.tenants[1].launch > contest.tenants[0].launch ? 1 : 0;
   std::array candidates = {beside_native(contest, longer, 0.25), beside_native(contest, 1 - longer, 0.5)};
   // An SM favours its oldest warps, so workers that stay starve the other's blocks unless they mostly wait for memory.
-  const bool suits_workers = contest.tenants[longer].intensity <= contest.tenants[1 - longer].intensity;
+  const double of_shorter = contest.tenants[1 - longer].intensity;
+  const bool suits_workers = of_shorter == 0 || contest.tenants[longer].intensity <= of_shorter;
   if (!suits_workers || contest.tenants[longer].launch < kBriefLaunch) std::swap(candidates[0], candidates[1]);
   std::vector<Division> divisions;
   for (std::optional<Division>& candidate : candidates) {

@@ -132,27 +132,36 @@ void Footprint::add(const Access& access, const Visits& visits) {
     return;
   }
   for (std::size_t thread = 0; thread < kSampledThreads; ++thread) {
-    if (visits.threads[thread] == 0) continue;
     const std::uint64_t address = access.address.numbers[thread] + access.offset;
-    range.first = std::min(range.first, address);
-    range.last = std::max(range.last, address + access.bytes);
+    range.computed.include(address, access.bytes);
+    if (visits.threads[thread] == 0) continue;
+    range.touched.include(address, access.bytes);
+    range.warps.set(thread / kLanes);
   }
 }
 
-double Footprint::Range::span() const {
-  return spread + (last > first ? kUnsampledEnds * static_cast<double>(last - first) : 0);
+void Footprint::Ends::include(std::uint64_t address, std::uint32_t bytes) {
+  first = std::min(first, address);
+  last = std::max(last, address + bytes);
+}
+
+double Footprint::Range::span() const { return spread + kUnsampledEnds * touched.distance(); }
+
+// Each sampled warp is of another block, so a few of them show only a part of the array.
+double Footprint::Range::distinct_bytes(double scale) const {
+  return std::min(scale * bytes, warps.all() ? span() : spread + kUnsampledEnds * computed.distance());
 }
 
 double Footprint::bytes(double scale) const {
   double total = 0;
-  for (const auto& [array, range] : ranges_) total += std::min(scale * range.bytes, range.span());
+  for (const auto& [array, range] : ranges_) total += range.distinct_bytes(scale);
   return total;
 }
 
 double Footprint::transfer_bytes(double scale) const {
   double total = 0;
   for (const auto& [array, range] : ranges_) {
-    const double touched = std::min(scale * range.bytes, range.span());
+    const double touched = range.distinct_bytes(scale);
     const bool has_known_ends = range.spread < kUnbounded && !range.is_assumed;
     total += has_known_ends ? std::max({touched, range.spread, range.span() / kUnsampledEnds}) : touched;
   }

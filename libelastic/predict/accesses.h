@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <limits>
 #include <map>
@@ -33,14 +34,24 @@ class Footprint {
   double copies() const { return static_cast<double>(ranges_.size()); }
 
  private:
-  struct Range {
+  struct Ends {
     std::uint64_t first = std::numeric_limits<std::uint64_t>::max();
     std::uint64_t last = 0;
+
+    void include(std::uint64_t address, std::uint32_t bytes);
+    double distance() const { return last > first ? static_cast<double>(last - first) : 0; }
+  };
+
+  struct Range {
+    Ends touched;
+    Ends computed;                     ///< By all sampled threads, also those that a branch kept from the access.
+    std::bitset<kSampledWarps> warps;  ///< That touched it.
     double bytes = 0;
-    double spread = 0;  ///< Of the addresses that depend on data, which `first` and `last` leave out.
+    double spread = 0;  ///< Of the addresses that depend on data, which the ends leave out.
     bool is_assumed = false;
 
     double span() const;
+    double distinct_bytes(double scale) const;
   };
 
   std::map<std::pair<std::uint64_t, bool>, Range> ranges_;  ///< By array, and by whether it is written.

@@ -44,6 +44,14 @@ Bits product(const Opcode& opcode, Bits a, Bits b) {
   return static_cast<Bits>(whole >> opcode.source.bits);
 }
 
+/// Each was taken for the number of threads, which a width times a height is too. Their true product would wrap.
+bool are_assumed_lengths(Sources factors) {
+  return std::ranges::all_of(factors, [](const Estimate& each) {
+    return each.certainty == Certainty::assumed && each.numbers.are_equal() &&
+           static_cast<std::int64_t>(each.numbers[0]) > 0;
+  });
+}
+
 Bits shifted_left(Bits number, Bits places) { return places < 64 ? number << places : 0; }
 
 Bits low_bits(Bits count) { return shifted_left(1, count) - 1; }
@@ -65,11 +73,14 @@ Bits integer_result(const Opcode& opcode, Sources sources, std::size_t thread) {
   const auto raw = [&](std::size_t place) { return sources[place].numbers[thread]; };
   const Bits a = type.extended(raw(0));
   const Bits b = sources.size() > 1 ? type.extended(raw(1)) : 0;
+  const auto product_of_sources = [&] {
+    return !opcode.takes_high_half && are_assumed_lengths(sources.first(2)) ? std::max(a, b) : product(opcode, a, b);
+  };
   switch (opcode.operation) {
     case add: return a + b;
     case subtract: return a - b;
-    case multiply: return product(opcode, a, b);
-    case multiply_add: return product(opcode, a, b) + raw(2);
+    case multiply: return product_of_sources();
+    case multiply_add: return product_of_sources() + raw(2);
     case divide: return b == 0 ? 0 : static_cast<Bits>(widened(type, a) / widened(type, b));
     case remainder: return b == 0 ? 0 : static_cast<Bits>(widened(type, a) % widened(type, b));
     case least: return is_less(type, a, b) ? a : b;

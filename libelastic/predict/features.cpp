@@ -80,7 +80,7 @@ Result<Features> FeatureFinder::features_of(std::string_view kernel, const Launc
 
 double FeatureFinder::intensity_of(std::string_view kernel, const Launch& launch) {
   const Result<Features> features = features_of(kernel, launch, Budget(kStepsForIntensity));
-  return features ? features->issued.total() / (features->sector_bytes + 1) : 0;
+  return features && features->working_threads > 0 ? features->issued.total() / (features->sector_bytes + 1) : 0;
 }
 
 }  // namespace elastic::predict

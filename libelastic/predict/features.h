@@ -44,8 +44,9 @@ class FeatureFinder {
   ~FeatureFinder();
 
   Result<Features> features_of(std::string_view kernel, const Launch& launch, Budget budget = Budget());
-  /// Warps' instructions for each byte that moves; 0 if the kernel has no PTX. Unlike either count, it depends little
-  /// on the trips of a loop. A program's first plan waits for it, so it takes a few milliseconds at most.
+  /// Warps' instructions for each byte that moves; 0 if the kernel has no PTX, or no sampled thread works. Unlike
+  /// either count, it depends little on the trips of a loop. A program's first plan waits for it, so it takes a few
+  /// milliseconds at most.
   double intensity_of(std::string_view kernel, const Launch& launch);
 
  private:

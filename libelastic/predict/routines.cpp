@@ -24,6 +24,17 @@ double cost_of(const ptx::Body& body, const ptx::Step& step) {
   return std::max(cost::kStep, of_text + body.writes(step).size() * cost::kCopy);
 }
 
+std::vector<std::uint32_t> find_work_ahead(const Routine& routine) {
+  std::vector<std::uint32_t> by_block(routine.flow.successors().size());
+  for (const ptx::Step& step : routine.body.steps) {
+    const bool accesses =
+        routine.opcode_of(step).traffic != Traffic::none && step.meaning.space != ptx::Space::parameter;
+    if (accesses || step.meaning.role == ptx::Role::call) by_block[routine.flow.block_of(step)] = 1;
+  }
+  ptx::spread(routine.flow.predecessors(), by_block);
+  return by_block;
+}
+
 }  // namespace
 
 // What a callee returns is taken to be uniform if its arguments are.
@@ -54,6 +65,7 @@ const Routine* Routines::operator()(Index index, ptx::Group warp) {
     routine->opcodes.push_back(&opcode->second);
     routine->costs.push_back(cost_of(body, step));
   }
+  routine->has_work_ahead = find_work_ahead(*routine);
   routine->is_read.resize(body.registers);
   for (const ptx::Value& value : body.all_reads) {
     if (value.is_register()) routine->is_read[value.reg()] = true;

@@ -20,9 +20,10 @@ struct Routine {
   const ptx::ControlFlow& flow;
   LoopNest nest;
   ptx::Uniformity uniformity;
-  std::vector<const Opcode*> opcodes;  ///< By step.
-  std::vector<double> costs;           ///< By step: that of going through its operands and names.
-  std::vector<bool> is_read;           ///< By register.
+  std::vector<const Opcode*> opcodes;         ///< By step.
+  std::vector<double> costs;                  ///< By step: that of going through its operands and names.
+  std::vector<bool> is_read;                  ///< By register.
+  std::vector<std::uint32_t> has_work_ahead;  ///< By block: whether it may lead to an access to memory, or a call.
 
   const Opcode& opcode_of(const ptx::Step& step) const { return *opcodes[&step - body.steps.data()]; }
   double cost_of(const ptx::Step& step) const { return costs[&step - body.steps.data()]; }

@@ -68,6 +68,7 @@ class Call {
   // walk_blocks.cpp
   void run_range(Index start, Index end);
   void run_block(Index position, const Visits& visits);
+  Estimate predicate_of(Index block, const ptx::Step& step, const Visits& visits) const;
   void branch(Index position, const ptx::Step& step, const Visits& visits);
   void send(Index from, Index to, const Visits& visits);
   Visits take(Index position);

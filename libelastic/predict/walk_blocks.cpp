@@ -101,13 +101,26 @@ void Call::run_block(Index position, const Visits& visits) {
   for (const Index successor : successors) send(position, routine_.nest.position_of(successor), each);
 }
 
+// No one guess suits all arguments, such as both ends of a range. But a launch is not made to do nothing.
+Estimate Call::predicate_of(Index block, const ptx::Step& step, const Visits& visits) const {
+  if (walk_.is_spent()) return {};
+  const Estimate& predicate = registers_[step.guard];
+  if (predicate.certainty != Certainty::assumed || walk_.working_threads > 0 || !loops_.empty()) return predicate;
+  const auto works_when = [&](bool value) {
+    return routine_.has_work_ahead[routine_.flow.successor_when(block, value)] != 0;
+  };
+  const bool to_work = works_when(true);
+  const bool stops_all = to_work != works_when(false) && visits_where(visits, predicate, to_work, true).is_empty();
+  return stops_all ? Estimate{Certainty::assumed, to_work ? 1U : 0U} : predicate;
+}
+
 void Call::branch(Index position, const ptx::Step& step, const Visits& visits) {
   const LoopNest& nest = routine_.nest;
   const Index block = nest.block_at(position);
   const Index if_true = nest.position_of(routine_.flow.successor_when(block, true));
   const Index if_false = nest.position_of(routine_.flow.successor_when(block, false));
 
-  const Estimate predicate = walk_.is_spent() ? Estimate{} : registers_[step.guard];
+  const Estimate predicate = predicate_of(block, step, visits);
   // The analysis also knows of values that differ because threads took different ways to them.
   const ptx::Value guard{.kind = ptx::Value::Kind::reg, .number = step.guard};
   const ptx::Causes causes = routine_.uniformity.of_value(guard);

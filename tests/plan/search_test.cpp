@@ -288,6 +288,14 @@ TEST(HastySearch, GivesNoWorkersToTheKernelThatComputesMore) {
   EXPECT_EQ(first_plan_of(contest), "25% of 128 SMs, urgent | native");
 }
 
+TEST(HastySearch, GoesByTimesWhereAnIntensityIsUnknown) {
+  for (const std::size_t known : {0, 1}) {
+    Contest contest = hasty_contest(900, 400);
+    contest.tenants[known].intensity = 0.01;
+    EXPECT_EQ(first_plan_of(contest), "25% of 128 SMs, urgent | native");
+  }
+}
+
 TEST(HastySearch, OnlyTurnsTheDialOfAPlanThatGainsGreatly) {
   const auto model = [](const Plan& plan) {
     EXPECT_TRUE(plan[0].elastic && plan[1].is_native()) << describe(plan);

@@ -71,6 +71,19 @@ TEST(Bytes, ATableThatAllBlocksReadHasASmallFootprint) {
   EXPECT_NEAR(features_of(load_word("%t")).footprint_bytes, 1024, 300);
 }
 
+TEST(Bytes, OneWarpOfEachBlockCoversTheWholeArray) {
+  const std::string only_first_warp = "setp.ge.u32 %p1, %t, 32; @%p1 bra end;";
+  const Features rows = features_of(only_first_warp + "mad.lo.s32 %r1, %b, 32, %t;" + load_word("%r1"));
+  EXPECT_EQ(rows.footprint_bytes, 64 * 32 * 4);
+  EXPECT_EQ(rows.transfer_bytes, rows.footprint_bytes);
+  EXPECT_LT(features_of(only_first_warp + load_word("%t"), {{4096, 1, 1}, {256, 1, 1}}).footprint_bytes, 2048);
+}
+
+TEST(Bytes, AGridThatOutrunsItsArrayMovesOnlyTheArray) {
+  const Features features = features_of("setp.ge.u32 %p1, %i, %n; @%p1 bra end;" + load_word("%i"), launch_with(2048));
+  EXPECT_EQ(features.transfer_bytes, 4 * 2048);
+}
+
 TEST(Bytes, AMaskBoundsATable) {
   const Features features =
       features_of(concat(load_word("%i"), "and.b32 %r2, %r8, 255;", load_word("%r2")), {{1024, 1, 1}, {256, 1, 1}});
@@ -84,6 +97,39 @@ TEST(Bytes, AWarpMovesNoMoreThanASmallTableHolds) {
   EXPECT_EQ(features.sector_bytes - indices.sector_bytes, 64 * features.warps);
   EXPECT_EQ(features.table_accesses, kThreads);
   EXPECT_EQ(features_of(concat(load_word("%i"), load_word("%r8"))).table_accesses, 0);
+}
+
+/// Its number of threads has a square that wraps to 0.
+Launch large_launch() { return {{65536, 1, 1}, {256, 1, 1}}; }
+
+TEST(UnknownArguments, TheirProductIsALengthToo) {
+  const Features features =
+      features_of(concat(load_word("%i"),
+                         "mul.lo.s32 %r1, %n, %n; mad.lo.s32 %r1, %r1, %n, 0; setp.lt.s32 %p1, %i, %r1; @%p1 ", kMark),
+                  large_launch());
+  EXPECT_EQ(marks_per_thread(features), 1);
+}
+
+TEST(UnknownArguments, DoNotEndEveryThreadBeforeItsWork) {
+  for (const char* guard : {"add.s32 %r1, %i, %n; setp.ge.s32 %p1, %r1, %n; @%p1 bra end;",
+                            "and.b32 %r1, %n, 65535; setp.lt.u32 %p1, %i, %r1; @!%p1 bra end;",
+                            "div.u32 %r1, %i, %n; setp.ne.u32 %p1, %r1, 0; @%p1 bra work; ret; work:"}) {
+    const Features features = features_of(guard + load_word("%i"), large_launch());
+    EXPECT_EQ(features.loaded_bytes, 4 * features.threads) << guard;
+  }
+}
+
+TEST(UnknownArguments, MayStillSkipLaterWork) {
+  const std::string remainder = "and.b32 %r1, %n, 3; setp.eq.u32 %p1, %r1, 0; @%p1 bra end;" + load_word("%i");
+  const Features features = features_of(load_word("%i") + remainder, large_launch());
+  EXPECT_EQ(features.loaded_bytes, 4 * features.threads);
+}
+
+TEST(Intensity, IsUnknownIfNoSampledThreadWorks) {
+  const ptx::Module module =
+      ptx::test::module_of(ptx::test::kernel_around("setp.ge.u32 %p1, %t, %n; @%p1 bra end;" + load_word("%t")));
+  EXPECT_EQ(FeatureFinder(module).intensity_of("k", launch_with(0)), 0);
+  EXPECT_GT(FeatureFinder(module).intensity_of("k", launch_with(256)), 0);
 }
 
 TEST(Atomics, CollideOnOneAddress) {
