@@ -15,6 +15,7 @@
 namespace elastic::cli {
 namespace {
 
+constexpr std::uint64_t kLongestAxis = std::numeric_limits<std::int32_t>::max();
 constexpr std::size_t kMostPartners = 3;
 constexpr double kLeastThroughputOfPartners = 1.1;
 
@@ -41,7 +42,8 @@ Option extent_option(std::string name, std::string help, predict::Extent& extent
             extent = {1, 1, 1};
             for (std::size_t axis = 0; axis < parts.size(); ++axis) {
               const std::uint64_t length = whole_number(parts[axis]).value_or(0);
-              if (length == 0 || length > std::numeric_limits<std::int32_t>::max()) return error;
+              if (length == 0 || static_cast<double>(length) > most) return error;
+              if (length > kLongestAxis) return Error{concat(in_quotes(text), " has a number above ", kLongestAxis)};
               extent[axis] = static_cast<std::uint32_t>(length);
             }
             return predict::volume_of(extent) <= most ? Result<>() : error;
@@ -67,16 +69,10 @@ std::optional<Answer> answer_of(const std::optional<predict::Classifier>& classi
   return Answer{classifier->by_forest(inputs), classifier->by_tree(inputs), classifier->path_in_words(inputs)};
 }
 
-/// One that only returns, as CUB adds to every program, would be the best partner of most others.
-bool does_work(const KernelAdvice& kernel) {
-  return kernel.features && kernel.features->executed.total() >= 2 * kernel.features->threads;
-}
-
 std::vector<Partner> partners_of(const KernelAdvice& kernel, const Advice& advice) {
-  if (!does_work(kernel)) return {};
   std::vector<std::pair<double, const KernelAdvice*>> ranked;
   for (const KernelAdvice& other : advice.kernels) {
-    if (&other == &kernel || !does_work(other)) continue;
+    if (&other == &kernel || !other.does_work()) continue;
     const double throughput = predict::joint_throughput(*kernel.seconds, *other.seconds);
     if (throughput >= kLeastThroughputOfPartners) ranked.emplace_back(-throughput, &other);
   }
@@ -98,7 +94,7 @@ void add_predictions(Advice& advice) {
     if (kernel.features) kernel.seconds = predict::seconds_on(gpu, *kernel.features);
   }
   for (KernelAdvice& kernel : advice.kernels) {
-    if (!kernel.features) continue;
+    if (!kernel.is_asked_for || !kernel.does_work()) continue;
     kernel.partners = partners_of(kernel, advice);
     if (!advice.model) continue;
     const predict::Inputs inputs = predict::kernel_inputs(*kernel.features, gpu, advice.device->host);
@@ -138,10 +134,11 @@ Result<std::string> advise(const AdviseRequest& request) {
     if (!model) return model.error();
     advice.model = *std::move(model);
   }
-  auto kernels = kernels_to_advise_on(request.input, request.kernel, request.launch);
+  auto kernels = kernels_to_advise_on(request.input, request.kernel, request.launch, advice.device.has_value());
   if (!kernels) return kernels.error();
   advice.kernels = *std::move(kernels);
   if (advice.device) add_predictions(advice);
+  std::erase_if(advice.kernels, [](const KernelAdvice& kernel) { return !kernel.is_asked_for; });
   return request.as_json ? advice_as_json(advice) : advice_as_text(advice);
 }
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <climits>
+#include <cstring>
 #include <map>
 #include <set>
 
@@ -33,23 +36,47 @@ bool is_named(const std::string& mangled, const std::string& name) {
   return name == mangled || name == names.bare || name == names.full || name == names.signature;
 }
 
+/// With a sign or without.
+bool fits(const predict::Argument& argument, std::uint64_t bytes) {
+  std::int64_t number = 0;
+  if (argument.size() != sizeof number || bytes == 0 || bytes >= sizeof number) return true;
+  std::memcpy(&number, argument.data(), sizeof number);
+  const std::int64_t values = std::int64_t{1} << (CHAR_BIT * bytes);
+  return -values / 2 <= number && number < values;
+}
+
+Result<> check_arguments(const std::string& name, const ptx::Function& kernel, const predict::Launch& launch) {
+  if (launch.arguments.size() > kernel.parameters.size()) {
+    return Error{concat(in_quotes(name), " takes ", counted(kernel.parameters.size(), "argument"),
+                        ", but --arguments gives ", launch.arguments.size())};
+  }
+  for (std::size_t place = 0; place < launch.arguments.size(); ++place) {
+    if (const std::uint64_t bytes = kernel.parameters[place].bytes(); !fits(launch.arguments[place], bytes))
+      return Error{
+          concat("argument ", place + 1, " of ", in_quotes(name), " does not fit its ", counted(bytes, "byte"))};
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<std::vector<KernelAdvice>> kernels_to_advise_on(const Input& input, const std::string& only,
-                                                       const predict::Launch& launch) {
+                                                       const predict::Launch& launch, bool with_partners) {
   const auto images = image::read_file(input.path);
   if (!images) return images.error();
   std::vector<KernelAdvice> kernels;
   std::map<std::string, std::size_t> places;
   std::set<std::uint32_t, std::greater<>> architectures;
   const Result<> listed = for_each_kernel(input, *images, [&](const Kernel& kernel) {
-    if (!only.empty() && !is_named(kernel.name, only)) return Next::go_on;
+    const bool is_asked_for = only.empty() || is_named(kernel.name, only);
+    if (!is_asked_for && !with_partners) return Next::go_on;
     architectures.insert(kernel.architecture);
-    if (places.emplace(kernel.name, kernels.size()).second) kernels.push_back({kernel.name});
+    if (places.emplace(kernel.name, kernels.size()).second) kernels.push_back({kernel.name, is_asked_for});
     return Next::go_on;
   });
   if (!listed) return listed.error();
-  if (kernels.empty() && !only.empty()) return Error{concat(input.path, " has no kernel ", in_quotes(only))};
+  const auto asked_for = std::ranges::count_if(kernels, &KernelAdvice::is_asked_for);
+  if (asked_for == 0 && !only.empty()) return Error{concat(input.path, " has no kernel ", in_quotes(only))};
 
   for (const std::uint32_t architecture : architectures) {
     for (const image::Image& image : *images) {
@@ -60,12 +87,12 @@ Result<std::vector<KernelAdvice>> kernels_to_advise_on(const Input& input, const
         const auto* function = std::get_if<ptx::Function>(&item);
         const auto place = function == nullptr ? places.end() : places.find(function->name);
         if (place == places.end() || kernels[place->second].features) continue;
-        if (!only.empty() && kernels.size() == 1 && launch.arguments.size() > function->parameters.size()) {
-          return Error{concat(in_quotes(only), " takes ", counted(function->parameters.size(), "argument"),
-                              ", but --arguments gives ", launch.arguments.size())};
+        KernelAdvice& kernel = kernels[place->second];
+        if (!only.empty() && kernel.is_asked_for && asked_for == 1) {
+          if (const Result<> checked = check_arguments(only, *function, launch); !checked) return checked.error();
         }
-        if (const auto features = finder.features_of(function->name, launch))
-          kernels[place->second].features = *features;
+        const predict::Launch own = kernel.is_asked_for ? launch : predict::Launch{launch.grid, launch.block};
+        if (const auto features = finder.features_of(function->name, own)) kernel.features = *features;
       }
     }
   }

@@ -19,6 +19,7 @@ bool energy_is_estimated(const Advice& advice) {
 /// Why there is less to say of it than of others, or how far to trust what is said.
 std::string reason_for(const KernelAdvice& kernel) {
   if (!kernel.features) return "it has no PTX that can be read";
+  if (!kernel.does_work()) return "no sampled thread touches memory: do --grid, --block and --arguments suit it?";
   if (kernel.features->is_rough) return "it is so large that only its first part was evaluated";
   if (kernel.features->assumed_loops == 0) return "";
   return concat("the trips of ", counted(static_cast<std::uint64_t>(kernel.features->assumed_loops), "loop"),

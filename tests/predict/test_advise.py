@@ -92,6 +92,18 @@ class AdviseTest(FolderTest):
         file.write_text(EMPTY_AND_FILL)
         self.assertEqual([each["partners"] for each in self.kernels(*self.device, file=file).values()], [[], []])
 
+    def test_a_launch_that_seems_to_do_nothing_gets_a_reason_and_no_classes(self) -> None:
+        options = (*self.device, *self.model, "--kernel", "Triad", "--arguments", "_,_,_,1024,1,32,1024")
+        idle = self.kernels(*options)["Triad"]
+        self.assertIn("--grid", idle["reason"])
+        self.assertEqual((idle["speedup"], idle["energy_delay"], idle["partners"]), (None, None, []))
+        self.assertEqual(self.kernels(*options, "--grid", 4)["Triad"]["speedup"]["class"], "under 1")
+
+    def test_one_kernel_finds_partners_in_the_whole_file(self) -> None:
+        whole = self.kernels(*self.device)
+        self.assertEqual(self.kernels(*self.device, "--kernel", "Darts"), {"Darts": whole["Darts"]})
+        self.assertEqual(len(whole["Darts"]["partners"]), 3)
+
     def test_a_model_gives_classes_and_plans(self) -> None:
         kernels = self.kernels(*self.device, *self.model, *ARGUMENTS)
         wanted = {"Triad": ("under 1", "cpu", "native+thin"), "Darts": ("2 to 10", "gpu", "thin+native")}
@@ -125,6 +137,12 @@ class AdviseTest(FolderTest):
         self.assert_fails(self.advise("--kernel", "Triad", *surplus), "takes 7 arguments, but --arguments gives 8")
         self.assertIn("Triad", self.kernels(*surplus))
 
+    def test_an_argument_must_fit_its_parameter(self) -> None:
+        for number in (1 << 32, -(1 << 31) - 1):
+            result = self.advise("--kernel", "Triad", "--arguments", f"_,_,_,{number}")
+            self.assert_fails(result, "does not fit its 4 bytes")
+        self.assertIn("Triad", self.kernels("--kernel", "Triad", "--arguments", f"{1 << 40},_,_,{(1 << 32) - 1},-1"))
+
     def test_it_says_what_it_assumes_and_lacks(self) -> None:
         text = self.advise("--kernel", "Darts", "--grid", "8,4", "--block", 64).stdout
         for words in ("8 x 4 blocks of 64 threads", "are assumed", "no --device"):
@@ -157,3 +175,4 @@ class AdviseTest(FolderTest):
         for options in (self.model, ("--block", "64,64"), ("--grid", "0"), ("--arguments", "1.5"), *gaps):
             result = self.advise(*options)
             self.assertEqual((result.returncode, result.stdout), (2, ""), options)
+        self.assertIn("above 2147483647", self.advise("--grid", 1 << 31).stderr)
