@@ -33,7 +33,11 @@ std::optional<ptx::Module> module_of(const image::Image& image, std::uint32_t ar
 
 bool is_named(const std::string& mangled, const std::string& name) {
   const KernelNames names = names_of(mangled);
-  return name == mangled || name == names.bare || name == names.full || name == names.signature;
+  // Namespaces may be left out, since nobody would type an anonymous one.
+  const auto ends_with_it = [&](const std::string& spelling) {
+    return spelling == name || spelling.ends_with("::" + name);
+  };
+  return name == mangled || name == names.signature || ends_with_it(names.bare) || ends_with_it(names.full);
 }
 
 /// With a sign or without.

@@ -104,6 +104,14 @@ class AdviseTest(FolderTest):
         self.assertEqual(self.kernels(*self.device, "--kernel", "Darts"), {"Darts": whole["Darts"]})
         self.assertEqual(len(whole["Darts"]["partners"]), 3)
 
+    def test_a_kernels_namespaces_may_be_left_out(self) -> None:
+        file = self.folder / "kernels.ptx"
+        mangled = "_ZN12_GLOBAL__N_15paint4fillIfEEvPT_"
+        file.write_text(EMPTY_AND_FILL.replace("fill", mangled))
+        for name in ("fill", "fill<float>", "paint::fill"):
+            self.assertEqual(list(self.kernels("--kernel", name, file=file)), [mangled])
+        self.assert_fails(self.advise("--kernel", "ill", file=file), "has no kernel")
+
     def test_a_model_gives_classes_and_plans(self) -> None:
         kernels = self.kernels(*self.device, *self.model, *ARGUMENTS)
         wanted = {"Triad": ("under 1", "cpu", "native+thin"), "Darts": ("2 to 10", "gpu", "thin+native")}
