@@ -25,7 +25,7 @@ PLANS = [
 # As under `auto`, a plan must keep this much of native's throughput, and gain this much in the mean of progress.
 LEAST_THROUGHPUT = 0.985
 LEAST_GAIN = 1.02
-BRIEF_LAUNCH_SECONDS = 300e-6
+SHORT_BLOCK_SECONDS = 4e-6
 
 
 @dataclass
@@ -97,12 +97,13 @@ def roofline_plan(inputs: dict[str, float]) -> str:
     return f"sms_{nearest}+sms_{100 - nearest}"
 
 
-def rules_plan(seconds: list[float], intensities: list[float]) -> str:
+def rules_plan(seconds: list[float], intensities: list[float], waves: list[float]) -> str:
     """The rule of libelastic/plan/first_plan.cpp."""
     if seconds[1] > seconds[0]:
-        return mirrored(rules_plan(seconds[::-1], intensities[::-1]))
-    suits_workers = intensities[0] <= (intensities[1] or math.inf) and seconds[0] >= BRIEF_LAUNCH_SECONDS
-    return "each_25+native" if suits_workers else "native+each_50"
+        return mirrored(rules_plan(seconds[::-1], intensities[::-1], waves[::-1]))
+    if seconds[0] < waves[0] * SHORT_BLOCK_SECONDS:
+        return "each_50+native"
+    return "native+each_50" if 0 < intensities[1] < intensities[0] else "each_25+native"
 
 
 def votes_for(progress: dict[str, list[float]]) -> dict[str, int]:
@@ -113,7 +114,7 @@ def votes_for(progress: dict[str, list[float]]) -> dict[str, int]:
 
 def both_orders(pair: Any) -> Iterator[Sample]:
     swapped = {mirrored(plan): progress for plan, progress in pair["progress"].items()}
-    best, by_rule = best_plan(pair["progress"]), rules_plan(pair["alone_seconds"], pair["intensities"])
+    best, by_rule = best_plan(pair["progress"]), rules_plan(pair["alone_seconds"], pair["intensities"], pair["waves"])
     for inputs, progress, answer, its_rule in (
         (pair["inputs"], pair["progress"], best, by_rule),
         (pair["swapped_inputs"], swapped, mirrored(best), mirrored(by_rule)),

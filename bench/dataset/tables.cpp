@@ -59,12 +59,14 @@ Json tables_of(const Journal& journal, const predict::Device& device) {
     if (!fit_for_pairs.contains(first.name()) || !fit_for_pairs.contains(second.name())) continue;
     const predict::Features& a = fit_for_pairs[first.name()];
     const predict::Features& b = fit_for_pairs[second.name()];
+    const auto waves_of = [&](const predict::Features& job) { return std::ceil(job.threads / device.gpu->threads); };
     tables["pairs"].push_back({{"name", name},
                                {"families", Json::array({first.kernel->name, second.kernel->name})},
                                {"inputs", predict::pair_inputs(a, b, *device.gpu)},
                                {"swapped_inputs", predict::pair_inputs(b, a, *device.gpu)},
                                {"alone_seconds", row.at("alone_seconds")},
                                {"intensities", {intensity_of(first), intensity_of(second)}},
+                               {"waves", {waves_of(a), waves_of(b)}},
                                {"progress", row.at("progress")}});
   }
   return tables;

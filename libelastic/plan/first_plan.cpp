@@ -2,12 +2,20 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 namespace elastic::plan {
 namespace {
 
 constexpr std::chrono::microseconds kTinyLaunch{60};
+constexpr std::chrono::microseconds kShortBlock{4};
+
+/// Such blocks mostly wait for their loads, so it takes many of them to make progress.
+bool has_short_blocks(const Contest& contest, const Tenant& tenant) {
+  const double waves = std::ceil(static_cast<double>(tenant.blocks) / tenant.occupancy / contest.sms);
+  return tenant.launch.count() > 0 && tenant.launch < waves * kShortBlock;
+}
 
 }  // namespace
 
@@ -27,11 +35,13 @@ std::optional<Division> beside_native(const Contest& contest, std::size_t tenant
 
 std::vector<Division> likeliest_divisions(const Contest& contest) {
   const std::size_t longer = contest.tenants[1].launch > contest.tenants[0].launch ? 1 : 0;
-  std::array candidates = {beside_native(contest, longer, 0.25), beside_native(contest, 1 - longer, 0.5)};
+  const bool is_light = has_short_blocks(contest, contest.tenants[longer]);
+  std::array candidates = {beside_native(contest, longer, is_light ? 0.5 : 0.25),
+                           beside_native(contest, 1 - longer, 0.5)};
   // An SM favours its oldest warps, so workers that stay starve the other's blocks unless they mostly wait for memory.
   const double of_shorter = contest.tenants[1 - longer].intensity;
-  const bool suits_workers = of_shorter == 0 || contest.tenants[longer].intensity <= of_shorter;
-  if (!suits_workers || contest.tenants[longer].launch < kBriefLaunch) std::swap(candidates[0], candidates[1]);
+  if (!is_light && of_shorter != 0 && contest.tenants[longer].intensity > of_shorter)
+    std::swap(candidates[0], candidates[1]);
   std::vector<Division> divisions;
   for (std::optional<Division>& candidate : candidates) {
     if (candidate) divisions.push_back(*std::move(candidate));

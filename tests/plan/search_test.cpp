@@ -271,7 +271,7 @@ std::string first_plan_of(const Contest& contest) {
 TEST(HastySearch, BeginsWithThePlanThatTheTimesSuggest) {
   EXPECT_EQ(first_plan_of(hasty_contest(900, 400)), "25% of 128 SMs, urgent | native");
   EXPECT_EQ(first_plan_of(hasty_contest(100, 300)), "native | 25% of 128 SMs, urgent");
-  EXPECT_EQ(first_plan_of(hasty_contest(250, 100)), "native | 50% of 128 SMs, exact, urgent");
+  EXPECT_EQ(first_plan_of(hasty_contest(250, 100)), "25% of 128 SMs, exact, urgent | native");
   Contest closed = hasty_contest(900, 400);
   closed.tenants[0].can_be_elastic = false;
   EXPECT_EQ(first_plan_of(closed), "native | 50% of 128 SMs, exact, urgent");
@@ -286,6 +286,17 @@ TEST(HastySearch, GivesNoWorkersToTheKernelThatComputesMore) {
   EXPECT_EQ(first_plan_of(contest), "native | 50% of 128 SMs, urgent");
   std::swap(contest.tenants[0].intensity, contest.tenants[1].intensity);
   EXPECT_EQ(first_plan_of(contest), "25% of 128 SMs, urgent | native");
+}
+
+TEST(HastySearch, GivesHalfOfEachSmToALongerKernelWithShortBlocks) {
+  Contest contest = hasty_contest(900, 400);
+  contest.tenants[0].intensity = 30;
+  contest.tenants[1].intensity = 0.01;
+  const std::uint64_t wave = std::uint64_t{contest.sms} * contest.tenants[0].occupancy;
+  contest.tenants[0].blocks = 300 * wave;
+  EXPECT_EQ(first_plan_of(contest), "50% of 128 SMs, urgent | native");
+  contest.tenants[0].blocks = 200 * wave;
+  EXPECT_EQ(first_plan_of(contest), "native | 50% of 128 SMs, urgent");
 }
 
 TEST(HastySearch, GoesByTimesWhereAnIntensityIsUnknown) {

@@ -43,7 +43,7 @@ def made_up_tables() -> Any:
         is_memory_full = inputs[pair_inputs.index("joint_memory_load")] > 0.5
         progress["sms_50+sms_50" if is_memory_full else "each_50+each_50"] = [0.7, 0.7]
         orders = {"inputs": inputs, "swapped_inputs": inputs}
-        for_rule = {"alone_seconds": [1, 2], "intensities": [1, 1]}
+        for_rule = {"alone_seconds": [1, 2], "intensities": [1, 1], "waves": [1, 1]}
         return {"name": str(families), "families": families, "progress": progress, **for_rule, **orders}
 
     return {
@@ -75,7 +75,8 @@ class QuestionsTest(unittest.TestCase):
         progress = {plan: [0.5, 0.5] for plan in questions.PLANS}
         progress |= {"thin+native": [0.9, 0.7], "sms_50+sms_50": [1.55, 0.1]}
         pair = {"name": "", "families": [], "inputs": [], "swapped_inputs": [], "progress": progress}
-        samples = list(questions.both_orders(pair | {"alone_seconds": [1e-4, 9e-4], "intensities": [2, 1]}))
+        for_rule = {"alone_seconds": [1e-4, 9e-4], "intensities": [2, 1], "waves": [300, 1]}
+        samples = list(questions.both_orders(pair | for_rule))
         self.assertEqual([sample.answer for sample in samples], ["thin+native", "native+thin"])
         self.assertEqual([sample.by_rule for sample in samples], ["native+each_25", "each_25+native"])
         self.assertEqual(
@@ -83,10 +84,14 @@ class QuestionsTest(unittest.TestCase):
         )
         self.assertEqual({questions.mirrored(plan) for plan in questions.PLANS}, set(questions.PLANS))
 
-    def test_the_rule_gives_workers_to_the_longer_kernel_only_if_it_is_long_and_computes_less(self) -> None:
-        cases = [([9e-4, 1e-4], [1.0, 2.0]), ([9e-4, 1e-4], [2.0, 1.0]), ([2e-4, 1e-4], [1.0, 2.0])]
-        plans = [questions.rules_plan(*case) for case in cases]
-        self.assertEqual(plans, ["each_25+native", "native+each_50", "native+each_50"])
+    def test_the_rule_gives_workers_to_the_longer_kernel_if_its_blocks_are_short_or_it_computes_less(self) -> None:
+        for intensities, waves, expected in (
+            ([1.0, 2.0], 200, "each_25+native"),
+            ([1.0, 0.0], 200, "each_25+native"),
+            ([2.0, 1.0], 200, "native+each_50"),
+            ([2.0, 1.0], 300, "each_50+native"),
+        ):
+            self.assertEqual(questions.rules_plan([9e-4, 1e-4], intensities, [waves, 1]), expected)
 
     def test_a_slight_gain_does_not_beat_native(self) -> None:
         progress = {plan: [0.5, 0.5] for plan in questions.PLANS} | {"thin+native": [0.505, 0.505]}
