@@ -118,10 +118,13 @@ void Board::note_suspect(Clock::time_point now) { memory_->last_suspect = ticks_
 bool Board::has_suspect(Clock::time_point now) const { return is_near(memory_->last_suspect, now, 2 * kSilentAfter); }
 
 Board::Place* Board::take_place(Clock::time_point now) {
-  for (Place& place : memory_->places) {
-    std::uint64_t owner = place.owner;
-    const bool is_free = owner == 0 || !is_near(place.used_at, now, kAbandonedAfter);
-    if (is_free && place.owner.compare_exchange_strong(owner, own_name_)) return &place;
+  // A process that has only just fallen silent may come back, so its place is the last resort.
+  for (const Clock::duration patience : {Clock::duration(kAbandonedAfter), Clock::duration(kSilentAfter)}) {
+    for (Place& place : memory_->places) {
+      std::uint64_t owner = place.owner;
+      const bool is_free = owner == 0 || !is_near(place.used_at, now, patience);
+      if (is_free && place.owner.compare_exchange_strong(owner, own_name_)) return &place;
+    }
   }
   return nullptr;
 }

@@ -82,6 +82,17 @@ TEST_F(Boards, ThePlaceOfAStoppedProcessIsTakenAndItFindsAnother) {
   EXPECT_THAT(open()->read(kNow + 2s), SizeIs(2));
 }
 
+TEST_F(Boards, ProcessesThatWereJustKilledKeepNobodyOut) {
+  std::vector<std::unique_ptr<Board>> others;
+  for (std::size_t i = 0; i < kMostProcesses; ++i) ASSERT_TRUE(post(*others.emplace_back(open()), kNow));
+  const Clock::time_point later = kNow + kSilentAfter;
+  for (std::size_t i = 0; i + 1 < kMostProcesses; ++i) ASSERT_TRUE(post(*others[i], later));
+  const auto late = open();
+  EXPECT_TRUE(post(*late, later));
+  EXPECT_THAT(open()->read(later), SizeIs(kMostProcesses));
+  EXPECT_FALSE(post(*open(), later));
+}
+
 TEST_F(Boards, EachSeesTheOthersLaunchesAndNotItsOwn) {
   const auto first = open();
   const auto second = open();
