@@ -1,4 +1,4 @@
-// The calls during which our threads must keep away from a context: its end, and captures.
+// The calls that may end a context, during which our threads must keep away from it.
 
 #include <array>
 #include <atomic>
@@ -74,40 +74,13 @@ CUresult release(Hook hook, CUdevice device) {
   return status;
 }
 
-template <class... Arguments>
-CUresult begin_capture(Hook hook, Arguments... arguments) {
-  const Interception next(hook);
-  Runtime* runtime = nullptr;
-  // Under lazy loading a capture may begin before the first module is loaded, so this may have to make the runtime.
-  next.with_runtime([&runtime](Runtime& own) { runtime = &own; });
-  if (runtime != nullptr) runtime->registry().begin_capture();
-  const CUresult status = next(arguments...);
-  if (runtime != nullptr && status != CUDA_SUCCESS) runtime->registry().end_capture();
-  return status;
-}
-
-bool is_capturing(CUstream stream) {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return driver::api().cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS && status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
-/// Some failures end the capture and some do not.
-CUresult end_capture(Hook hook, CUstream stream, CUgraph* graph) {
-  const Interception next(hook);
-  Runtime* runtime = next.existing_runtime();
-  const bool was_capturing = runtime != nullptr && is_capturing(next.named(stream));
-  const CUresult status = next(stream, graph);
-  if (was_capturing && !is_capturing(next.named(stream))) runtime->registry().end_capture();
-  return status;
-}
-
 }  // namespace
 
 ELASTIC_HOOK(cuCtxDestroy, (CUcontext context)) { return destroy(Hook::for_cuCtxDestroy, context); }
 ELASTIC_HOOK(cuCtxDestroy_v2, (CUcontext context)) { return destroy(Hook::for_cuCtxDestroy_v2, context); }
 ELASTIC_HOOK(cuCtxDetach, (CUcontext context)) { return destroy(Hook::for_cuCtxDetach, context); }
 ELASTIC_HOOK(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device)) {
-  const CUresult status = Interception(Hook::for_cuDevicePrimaryCtxRetain)(context, device);
+  const CUresult status = Interception(Hook::for_cuDevicePrimaryCtxRetain).allocate(context, device);
   if (status == CUDA_SUCCESS) ++references_to(device);
   return status;
 }
@@ -120,39 +93,6 @@ ELASTIC_HOOK(cuDevicePrimaryCtxRelease, (CUdevice device)) {
 }
 ELASTIC_HOOK(cuDevicePrimaryCtxRelease_v2, (CUdevice device)) {
   return release(Hook::for_cuDevicePrimaryCtxRelease_v2, device);
-}
-
-ELASTIC_HOOK(cuStreamBeginCapture, (CUstream stream)) { return begin_capture(Hook::for_cuStreamBeginCapture, stream); }
-
-ELASTIC_HOOK(cuStreamBeginCapture_ptsz, (CUstream stream)) {
-  return begin_capture(Hook::for_cuStreamBeginCapture_ptsz, stream);
-}
-
-ELASTIC_HOOK(cuStreamBeginCapture_v2, (CUstream stream, CUstreamCaptureMode mode)) {
-  return begin_capture(Hook::for_cuStreamBeginCapture_v2, stream, mode);
-}
-
-ELASTIC_HOOK(cuStreamBeginCapture_v2_ptsz, (CUstream stream, CUstreamCaptureMode mode)) {
-  return begin_capture(Hook::for_cuStreamBeginCapture_v2_ptsz, stream, mode);
-}
-
-ELASTIC_HOOK(cuStreamBeginCaptureToGraph, (CUstream stream, CUgraph graph, const CUgraphNode* nodes,
-                                           const CUgraphEdgeData* edges, std::size_t count, CUstreamCaptureMode mode)) {
-  return begin_capture(Hook::for_cuStreamBeginCaptureToGraph, stream, graph, nodes, edges, count, mode);
-}
-
-ELASTIC_HOOK(cuStreamBeginCaptureToGraph_ptsz,
-             (CUstream stream, CUgraph graph, const CUgraphNode* nodes, const CUgraphEdgeData* edges, std::size_t count,
-              CUstreamCaptureMode mode)) {
-  return begin_capture(Hook::for_cuStreamBeginCaptureToGraph_ptsz, stream, graph, nodes, edges, count, mode);
-}
-
-ELASTIC_HOOK(cuStreamEndCapture, (CUstream stream, CUgraph* graph)) {
-  return end_capture(Hook::for_cuStreamEndCapture, stream, graph);
-}
-
-ELASTIC_HOOK(cuStreamEndCapture_ptsz, (CUstream stream, CUgraph* graph)) {
-  return end_capture(Hook::for_cuStreamEndCapture_ptsz, stream, graph);
 }
 
 }  // namespace elastic::interpose

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cctype>
 #include <cstring>
 #include <string_view>
 
@@ -9,6 +10,7 @@
 #include "interpose/compilers.h"
 #include "interpose/hook.h"
 #include "interpose/loaded_object.h"
+#include "interpose/plain_calls.h"
 #include "measure/cupti.h"
 
 namespace elastic::interpose {
@@ -29,6 +31,12 @@ void* find_in_library(void* handle, const char* name) {
   return found != nullptr && found == own ? reinterpret_cast<void*>(find_hook(name)->function) : found;
 }
 
+bool is_driver_newer_than_our_lists() {
+  const auto get_version = reinterpret_cast<decltype(&cuDriverGetVersion)>(driver::find_symbol("cuDriverGetVersion"));
+  int version = 0;
+  return get_version != nullptr && get_version(&version) == CUDA_SUCCESS && version > kClassifiedVersion;
+}
+
 /// A program that probes for a driver function must not find ours where the driver has none.
 void* find_past_us(void* /*handle*/, const char* name) {
   void* found = driver::real_dlsym()(RTLD_NEXT, name);
@@ -40,7 +48,14 @@ void* find_past_us(void* /*handle*/, const char* name) {
 driver::Dlsym route_cuda_name(void* handle, const char* name, const void* caller) {
   if (driver::is_inside()) return driver::real_dlsym();
   if (std::strncmp(name, "cupti", 5) == 0) measure::Cupti::note_other_client();
-  if (handle == RTLD_NEXT || find_hook(name) == nullptr || is_nvidias_own(caller)) return driver::real_dlsym();
+  if (std::isupper(static_cast<unsigned char>(name[2])) == 0 || is_nvidias_own(caller)) return driver::real_dlsym();
+  if (find_hook(name) == nullptr) {
+    if (driver::find_symbol(name) != nullptr && is_driver_newer_than_our_lists()) {
+      note_unhooked(name_without_suffixes(name));
+    }
+    return driver::real_dlsym();
+  }
+  if (handle == RTLD_NEXT) return driver::real_dlsym();
   if (handle != RTLD_DEFAULT) return find_in_library;
   return driver::find_symbol(name) == nullptr ? find_past_us : driver::real_dlsym();
 }

@@ -10,15 +10,19 @@ namespace {
 using launch::Graphs;
 using runtime::Runtime;
 
-/// Hands the call on, then tells what it did. A graph with a kernel comes after a load, which has made the runtime.
-template <class Tell, class... Arguments>
-CUresult follow(Hook hook, const Tell& tell, Arguments... arguments) {
-  const Interception next(hook);
-  const CUresult status = next(arguments...);
+/// Tells what a call did. A graph with a kernel comes after a load, which has made the runtime.
+template <class Tell>
+CUresult told(const Interception& next, CUresult status, const Tell& tell) {
   if (status == CUDA_SUCCESS && next.existing_runtime() != nullptr) {
     next.with_runtime([&](Runtime& runtime) { tell(runtime.graphs()); });
   }
   return status;
+}
+
+template <class Tell, class... Arguments>
+CUresult follow(Hook hook, const Tell& tell, Arguments... arguments) {
+  const Interception next(hook);
+  return told(next, next.allocate(arguments...), tell);
 }
 
 CUresult launch_graph(Hook hook, CUgraphExec executable, CUstream stream) {
@@ -36,7 +40,14 @@ CUresult instantiate(Hook hook, std::uint64_t flags, CUgraphExec* executable, CU
 }
 
 CUresult instantiate_with(Hook hook, CUgraphExec* executable, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS* given) {
-  return instantiate(hook, given == nullptr ? 0 : given->flags, executable, graph, given);
+  if (given == nullptr || (given->flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD) == 0) {
+    return instantiate(hook, given == nullptr ? 0 : given->flags, executable, graph, given);
+  }
+  const Interception next(hook);
+  const CUresult status = next.with_memory(0, [&] {
+    return next.in_stream(next.named(given->hUploadStream), [&] { return next(executable, graph, given); });
+  });
+  return told(next, status, [&](Graphs& graphs) { graphs.instantiated(*executable, graph, given->flags); });
 }
 
 template <class... Rest>

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "driver/lookup.h"
+#include "interpose/plain_calls.h"
 #include "support/log.h"
 
 namespace elastic::interpose {
@@ -22,10 +23,10 @@ ELASTIC_HOOKS(ELASTIC_ONE, ELASTIC_BOTH)
 
 namespace {
 
-#define ELASTIC_ONE(symbol, name, version) {#symbol, name, version, false, entry_##symbol},
-#define ELASTIC_BOTH(symbol, suffix, name, version, per_thread_version) \
-  {#symbol, name, version, false, entry_##symbol},                      \
-      {#symbol #suffix, name, per_thread_version, true, entry_##symbol##suffix},
+#define ELASTIC_ONE(symbol, version, ...) {#symbol, name_without_suffixes(#symbol), version, false, entry_##symbol},
+#define ELASTIC_BOTH(symbol, suffix, version, per_thread_version, ...)       \
+  {#symbol, name_without_suffixes(#symbol), version, false, entry_##symbol}, \
+      {#symbol #suffix, name_without_suffixes(#symbol), per_thread_version, true, entry_##symbol##suffix},
 constexpr auto kHooks = std::to_array<HookInfo>({ELASTIC_HOOKS(ELASTIC_ONE, ELASTIC_BOTH)});
 #undef ELASTIC_ONE
 #undef ELASTIC_BOTH
@@ -59,6 +60,24 @@ void* Interception::target() const {
   if (target == nullptr) target = own;
   known.store(target, std::memory_order_release);
   return target;
+}
+
+bool Interception::give_back_memory(std::size_t wanted_bytes) const {
+  bool has_given = false;
+  if (existing_runtime() == nullptr) return false;
+  with_runtime([&](runtime::Runtime& runtime) {
+    log::debug(kHooks[static_cast<std::size_t>(hook_)].symbol, " is out of memory, wanting ", wanted_bytes, " bytes");
+    has_given = runtime.give_back_memory(wanted_bytes);
+  });
+  return has_given;
+}
+
+void note_unhooked(std::string_view name) noexcept {
+  const auto holds = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  if ((name.starts_with("cuGraphExec") && (holds("Set") || holds("Update"))) || name == "cuGraphNodeSetEnabled") {
+    launch::Graphs::distrust_all();
+  }
+  if (may_queue_work(name)) launch::Latches::never_close();
 }
 
 void warn_of(const std::exception& error) noexcept {

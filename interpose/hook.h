@@ -6,6 +6,7 @@
 #include <exception>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "driver/own_thread.h"
 #include "interpose/hook_list.h"
@@ -18,7 +19,7 @@
 
 namespace elastic::interpose {
 
-enum class Hook : std::uint8_t {
+enum class Hook : std::uint16_t {
 #define ELASTIC_ONE(symbol, ...) for_##symbol,
 #define ELASTIC_BOTH(symbol, suffix, ...) for_##symbol, for_##symbol##suffix,
   ELASTIC_HOOKS(ELASTIC_ONE, ELASTIC_BOTH)
@@ -28,17 +29,22 @@ enum class Hook : std::uint8_t {
 
 struct HookInfo {
   const char* symbol;
-  const char* name;
+  std::string_view name;  ///< As cuGetProcAddress knows it.
   int version;
   bool per_thread;
   void (*function)();
 };
+
+constexpr std::string_view name_without_suffixes(std::string_view symbol) { return symbol.substr(0, symbol.find('_')); }
 
 /// In the order of Hook.
 std::span<const HookInfo> all_hooks();
 
 /// Null if no hook has this symbol.
 const HookInfo* find_hook(const char* symbol);
+
+/// The program has obtained this function with no hook. If it may queue work, no call is split from now on.
+void note_unhooked(std::string_view name) noexcept;
 
 /// No exception crosses a hook.
 void warn_of(const std::exception& error) noexcept;
@@ -52,7 +58,7 @@ class Interception {
   template <class... Arguments>
   CUresult operator()(Arguments... arguments) const {
     const auto function = reinterpret_cast<CUresult (*)(Arguments...)>(target());
-    return function == nullptr ? CUDA_ERROR_NOT_INITIALIZED : function(arguments...);
+    return answer_ = function == nullptr ? CUDA_ERROR_NOT_INITIALIZED : function(arguments...);
   }
 
   /// Null unless the call is the program's own and the library is in use.
@@ -69,15 +75,46 @@ class Interception {
     }
   }
 
+  /// Runs `call`, which queues work, past the gate and with the latch of a named stream.
+  template <class Call>
+  CUresult in_stream(CUstream stream, const Call& call) const {
+    runtime::Runtime* runtime = existing_runtime();
+    if (runtime == nullptr) return call();
+    const launch::Gate::Passage passage(runtime->gate());
+    const launch::Latches::Hold hold(runtime->gate().latches(), stream);
+    return call();
+  }
+
+  /// It makes the runtime, since the call may come before the first load and still be waiting long after.
+  void note_waiting_call() const {
+    with_runtime([](runtime::Runtime& runtime) { runtime.registry().suspects().note_waiting_call(); });
+  }
+
+  /// Runs `attempt`, and again if the driver had no memory for the program's call and we have given some back. A call
+  /// of ours in its place is never repeated, since it may be half done. `wanted_bytes` is 0 if unknown.
+  template <class Attempt>
+  CUresult with_memory(std::size_t wanted_bytes, const Attempt& attempt) const {
+    const CUresult status = attempt();
+    return answer_ == CUDA_ERROR_OUT_OF_MEMORY && give_back_memory(wanted_bytes) ? attempt() : status;
+  }
+
+  /// Hands on a call that may need device memory.
+  template <class... Arguments>
+  CUresult allocate(Arguments... arguments) const {
+    return with_memory(0, [&] { return (*this)(arguments...); });
+  }
+
   /// Has `route(runtime, native)` make the call, or else makes it as it is. `route` may throw only before it has.
   template <class Route, class... Arguments>
   CUresult launch(const Route& route, Arguments... arguments) const {
     const auto native = [&] { return (*this)(arguments...); };
     // Whatever can be launched comes from a load, which has made the runtime.
     if (existing_runtime() == nullptr) return native();
-    std::optional<CUresult> status;
-    with_runtime([&](runtime::Runtime& runtime) { status = route(runtime, launch::Native(native)); });
-    return status ? *status : native();
+    return with_memory(0, [&] {
+      std::optional<CUresult> status;
+      with_runtime([&](runtime::Runtime& runtime) { status = route(runtime, launch::Native(native)); });
+      return status ? *status : native();
+    });
   }
 
   /// The default stream under a name that means the same in every entry point.
@@ -88,9 +125,11 @@ class Interception {
 
  private:
   void* target() const;
+  bool give_back_memory(std::size_t wanted_bytes) const;
 
   Hook hook_;
   bool nested_;
+  mutable CUresult answer_ = CUDA_SUCCESS;  ///< To the last call that was handed on.
   driver::Inside inside_;
 };
 

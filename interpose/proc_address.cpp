@@ -1,33 +1,40 @@
 // The CUDA runtime asks the driver for each function by name and version.
 
-#include <cstring>
 #include <string_view>
 
+#include "driver/lookup.h"
 #include "interpose/hook.h"
+#include "interpose/plain_calls.h"
 
 namespace elastic::interpose {
 namespace {
 
-bool changes_executable_graphs(std::string_view name) {
-  const auto holds = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  return (name.starts_with("cuGraphExec") && (holds("Set") || holds("Update"))) || name == "cuGraphNodeSetEnabled";
-}
-
 /// One name stands for several functions, and later drivers will add more. So an answer is replaced only if the driver
 /// gives the same one for the very version that a hook was written for.
 template <class Ask>
-void substitute(const char* name, void** function, const Ask& ask) {
+void substitute(const char* name, void** function, int version, cuuint64_t flags, const Ask& ask) {
   if (name == nullptr || function == nullptr || *function == nullptr) return;
+  const std::string_view wanted = name;
+  const bool per_thread = (flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) != 0;
+  bool has_hooks = false;
+  const HookInfo* newest = nullptr;
   for (const HookInfo& hook : all_hooks()) {
-    if (std::strcmp(hook.name, name) != 0) continue;
+    if (hook.name != wanted || (hook.per_thread && !per_thread)) continue;
+    has_hooks = true;
     void* known = nullptr;
-    const cuuint64_t flags =
+    const cuuint64_t known_flags =
         hook.per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
-    if (ask(&known, hook.version, flags) != CUDA_SUCCESS || known != *function) continue;
-    *function = reinterpret_cast<void*>(hook.function);
-    return;
+    if (ask(&known, hook.version, known_flags) != CUDA_SUCCESS || known != *function) continue;
+    // An older driver answers a later version with the function that it has.
+    if (driver::find_symbol(hook.symbol) == nullptr) continue;
+    if (newest == nullptr || hook.version > newest->version) newest = &hook;
   }
-  if (changes_executable_graphs(name)) launch::Graphs::distrust_all();
+  if (newest != nullptr) {
+    *function = reinterpret_cast<void*>(newest->function);
+  } else if (has_hooks || version > kClassifiedVersion) {
+    // The runtime of a classified release also asks for functions that no header declares.
+    note_unhooked(wanted);
+  }
 }
 
 template <class... Status>
@@ -37,7 +44,7 @@ CUresult get_proc_address(Hook hook, const char* name, void** function, int vers
   const Interception next(hook);
   const CUresult result = next(name, function, version, flags, status...);
   if (result != CUDA_SUCCESS || nested) return result;
-  substitute(name, function, [&](void** known, int known_version, cuuint64_t known_flags) {
+  substitute(name, function, version, flags, [&](void** known, int known_version, cuuint64_t known_flags) {
     return next(name, known, known_version, known_flags, static_cast<Status*>(nullptr)...);
   });
   return result;

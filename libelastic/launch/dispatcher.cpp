@@ -209,7 +209,7 @@ Outcome Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& ke
   const registry::Forms* forms = kernel.forms();
   if (allotment.confined) {
     Admission admission =
-        hold.close(stream.is_blocking) ? admit(stream, probe, allotment) : Admission(Reason::shared_stream);
+        hold.close(stream.is_blocking) ? admit(stream, probe, allotment) : Admission(Latches::refusal());
     outcome = admission ? launch_confined(call, kernel, allotment, admission, stream, index)
                         : Outcome::declined(admission.refusal());
   } else if (forms != nullptr && forms->all.empty()) {
@@ -247,7 +247,7 @@ Outcome Dispatcher::launch_within_share(const Call& call, Stream& stream, Kernel
     case StreamShares::Means::partition: {
       const plan::Allotment partition = stream.wishes.partition;
       Admission admission =
-          hold.close(stream.is_blocking) ? Admission(stream, partition.share) : Admission(Reason::shared_stream);
+          hold.close(stream.is_blocking) ? Admission(stream, partition.share) : Admission(Latches::refusal());
       if (admission.refusal() == Reason::no_memory) preparer_.request_new_round(stream.context);
       outcome = admission ? launch_confined(call, kernel, partition, admission, stream, std::nullopt)
                           : Outcome::declined(admission.refusal());
@@ -280,7 +280,7 @@ Outcome Dispatcher::launch_elastic(Order& order, Stream& stream, Latches::Hold& 
   const Outcome looped = launch_loop(order, stream);
   if (looped.reason == Reason::no_memory) preparer_.request_new_round(stream.context);
   if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;
-  if (!hold.close(stream.is_blocking)) return Outcome::declined(Reason::shared_stream);
+  if (!hold.close(stream.is_blocking)) return Outcome::declined(Latches::refusal());
   return launch_slices(order, stream, {slice_length(options_, order.allotment), registry_.suspects().nothing_waits()});
 }
 

@@ -20,9 +20,18 @@ void Latches::Hold::wait_until_open() {
   } while (must_wait(own_.fetch_add(1)));
 }
 
+// Whoever closes a word after we have seen it open finds this call counted, and opens it again.
+void Latches::Hold::wait_for_every_stream() const {
+  const Clock::time_point deadline = Clock::now() + registry::kLongestHold;
+  for (const std::atomic<std::uint32_t>& word : latches_.words_) {
+    while (word >= kClosed && Clock::now() < deadline) std::this_thread::yield();
+  }
+}
+
 bool Latches::Hold::has_company() const {
   const auto has_calls = [](const std::atomic<std::uint32_t>& word) { return word % kClosed != 0; };
-  if (own_ % kClosed > 1 || (closes_legacy_ && has_calls(latches_.words_.front()))) return true;
+  if (own_ % kClosed > 1 || has_calls(latches_.words_.back())) return true;
+  if (closes_legacy_ && has_calls(latches_.words_.front())) return true;
   return is_legacy() && std::any_of(latches_.words_.begin() + 1, latches_.words_.end(), has_calls);
 }
 
@@ -30,6 +39,7 @@ bool Latches::Hold::close(bool is_blocking) {
   // A launch takes a few microseconds, and a call that takes longer is probably waiting for the GPU.
   constexpr std::chrono::microseconds kPatience{50};
   if (is_closed_) return true;
+  if (has_unseen_calls_) return false;
   is_closed_ = true;
   closes_legacy_ = is_blocking && !is_legacy();
   own_ += kClosed;

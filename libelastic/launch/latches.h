@@ -7,17 +7,29 @@
 #include <atomic>
 #include <cstdint>
 
+#include "support/reason.h"
+
 namespace elastic::launch {
 
 /// One call of the program's may become several of ours: slices, a hop, pieces of a copy. Work that another thread
 /// queued between them would see it half done, so such a call first keeps the others out of its stream.
 class Latches {
  public:
+  /// For a call that orders a whole context, or whose stream is not known.
+  static constexpr CUstream kEveryStream = nullptr;
+
+  /// The program can queue work by a call that takes no latch.
+  static void never_close() { has_unseen_calls_ = true; }
+
+  /// Why `close` has failed.
+  static Reason refusal() { return has_unseen_calls_ ? Reason::newer_driver_call : Reason::shared_stream; }
+
   /// Every call that queues work holds one for as long as it lasts. The default stream must be named.
   class Hold {
    public:
     Hold(Latches& latches, CUstream stream) : latches_(latches), own_(latches.of(stream)) {
       if (own_.fetch_add(1) >= kClosed || latches.closed_for_all_ != 0) wait_until_open();
+      if (stream == kEveryStream) wait_for_every_stream();
     }
     Hold(const Hold&) = delete;
     Hold& operator=(const Hold&) = delete;
@@ -34,6 +46,7 @@ class Latches {
     bool is_legacy() const { return &own_ == &latches_.words_.front(); }
     bool has_company() const;
     void wait_until_open();
+    void wait_for_every_stream() const;
     void open();
 
     Latches& latches_;
@@ -47,15 +60,19 @@ class Latches {
   static constexpr std::uint32_t kClosed = 1U << 16;
   static constexpr std::uint32_t kWords = 1021;
 
-  /// Streams may share a word, which only makes them wait. The first is the legacy stream's.
+  /// Streams may share a word, which only makes them wait. The first is the legacy stream's, and the last is for calls
+  /// in every stream.
   std::atomic<std::uint32_t>& of(CUstream stream) {
     if (stream == CU_STREAM_LEGACY) return words_.front();
+    if (stream == kEveryStream) return words_.back();
     const auto key = stream == CU_STREAM_PER_THREAD ? static_cast<std::uintptr_t>(pthread_self())
                                                     : reinterpret_cast<std::uintptr_t>(stream);
     return words_[1 + key % kWords];
   }
 
-  std::array<std::atomic<std::uint32_t>, 1 + kWords> words_{};
+  static inline constinit std::atomic<bool> has_unseen_calls_{false};
+
+  std::array<std::atomic<std::uint32_t>, 2 + kWords> words_{};
   alignas(64) std::atomic<std::uint32_t> closed_for_all_{0};
 };
 

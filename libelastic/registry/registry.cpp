@@ -60,6 +60,7 @@ std::shared_ptr<Kernel> Registry::find_kernel(CUfunction function, CUkernel kern
 
 bool Registry::is_capturing(CUstream stream) const {
   if (captures_.load(std::memory_order_relaxed) == 0 && loading_.is_interposed) return false;
+  if (graphics_captures_ != 0) return true;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   const CUresult result = api().cuStreamIsCapturing(stream, &status);
   if (result == CUDA_ERROR_INVALID_HANDLE || result == CUDA_ERROR_INVALID_CONTEXT ||
@@ -257,9 +258,15 @@ std::unique_lock<std::timed_mutex> Registry::pause_own_threads() {
   return {lifetimes_, std::chrono::system_clock::now() + kLongestHold};
 }
 
-void Registry::begin_capture() {
+void Registry::begin_capture(Capture kind) {
   const auto paused = pause_own_threads();
+  if (kind == Capture::to_graphics) ++graphics_captures_;
   ++captures_;
+}
+
+void Registry::end_capture(Capture kind) {
+  --captures_;
+  if (kind == Capture::to_graphics) --graphics_captures_;
 }
 
 void Registry::add_module(const void* handle, std::shared_ptr<Module> module) {

@@ -29,6 +29,8 @@ struct Parties {
   bool capturing = false;
 };
 
+enum class Capture : std::uint8_t { to_graph, to_graphics };
+
 /// The program's contexts, modules, kernels and streams.
 class Registry {
  public:
@@ -67,8 +69,8 @@ class Registry {
   Suspects& suspects() { return suspects_; }
 
   bool is_capturing(CUstream stream) const;
-  void begin_capture();
-  void end_capture() { captures_.fetch_sub(1); }
+  void begin_capture(Capture kind);
+  void end_capture(Capture kind);
 
   void add_module(const void* handle, std::shared_ptr<Module> module);
   void add_module_of_library(CUmodule handle, CUlibrary library);
@@ -97,6 +99,8 @@ class Registry {
   const Loading loading_;
   std::timed_mutex lifetimes_;
   std::atomic<int> captures_{0};
+  /// Those among them that go to a graphics API. No call tells which streams take part, so all count as capturing.
+  std::atomic<int> graphics_captures_{0};
   Suspects suspects_;
   std::atomic<std::uint64_t> generation_{0};  ///< Changes when a thread's cache may be stale.
   Tallies tallies_;

@@ -43,6 +43,8 @@ std::string_view message_of(Reason reason) {
     case Reason::no_partition: return "its partition had not been set up";
     case Reason::outlasts_rivals: return "was queued too far ahead of its rivals for a partition";
     case Reason::shared_stream: return "another thread was queueing work that is ordered with it";
+    case Reason::newer_driver_call:
+      return "the program can queue work by a driver function that is newer than the library";
     case Reason::rule: return "a setting keeps it native";
     case Reason::only_linked: return "the library is only linked, and its stream was not left to it";
     case Reason::too_many_shares: return "no share table is left for it";

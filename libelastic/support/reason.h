@@ -48,6 +48,7 @@ enum class Reason : std::uint8_t {
   launch_attribute,
   no_memory,
   shared_stream,
+  newer_driver_call,
   beside_waiting,
   may_need_whole_gpu,
   no_partition,

@@ -49,6 +49,7 @@ std::string_view advice_for(Reason reason) {
     case Reason::launch_attribute: return "Launch it without that attribute.";
     case Reason::no_memory: return "Leave a few MiB of device memory free, and reuse streams.";
     case Reason::shared_stream: return "Give each thread a stream of its own, created with cudaStreamNonBlocking.";
+    case Reason::newer_driver_call: return "Update the library.";
     case Reason::beside_waiting:
       return "ELASTIC_LOG=info names the work that may wait. If it is a kernel that never does, give it a rule with "
              "mode = \"partition\".";

@@ -31,6 +31,10 @@ add_executable(linked_late)
 target_link_libraries(linked_late PRIVATE all_scenarios requests fake_driver elastic)
 target_link_options(linked_late PRIVATE LINKER:--no-as-needed,-lc)
 
+add_library(any_call SHARED programs/any_call.cpp)
+add_executable(calls programs/calls.cpp)
+target_link_libraries(calls PRIVATE all_scenarios any_call fake_driver)
+
 add_executable(opens_driver programs/opens_driver.cpp)
 add_executable(looks_up programs/looks_up.cpp)
 add_library(hides_library MODULE programs/hides_library.cpp)
@@ -42,7 +46,7 @@ endforeach()
 target_compile_definitions(neighbour_wrapper PRIVATE WRAPS_LAUNCHES)
 
 set(programs all_scenarios scenarios requests linked linked_late opens_driver looks_up hides_library interrupts_malloc
-  neighbour_first neighbour_second neighbour_local neighbour_wrapper)
+  neighbour_first neighbour_second neighbour_local neighbour_wrapper any_call calls)
 foreach(program IN LISTS programs)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(${program} PRIVATE -O0)
@@ -55,7 +59,7 @@ add_custom_target(preload_inputs ALL)
 add_dependencies(preload_inputs ${programs} elastic fake_cupti fake_nvml fake_old_driver)
 
 foreach(name fake routes modes graphs sharing policies partitions regrowth plans copies failures injection lifetimes host
-    requests stream_settings recording signals processes)
+    requests stream_settings recording signals processes calls)
   add_test(NAME preload.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(preload.${name} PROPERTIES LABELS cpu TIMEOUT 900

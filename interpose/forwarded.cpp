@@ -1,0 +1,100 @@
+// Calls whose arguments are handed on unread: they pass the gate, or are repeated once memory has been given back.
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <tuple>
+
+#include "interpose/hook.h"
+
+namespace elastic::interpose {
+namespace {
+
+using Word = std::uintptr_t;
+/// The caller cleans the stack, so a function may be given more arguments than it takes.
+using Words = std::array<Word, 9>;
+
+/// Whether the call is a copy that returns only after the default stream's earlier work.
+bool waits_for_stream(Hook hook, Word bytes) {
+  constexpr Word kMostUploadedAtOnce = 64 << 10;
+  if (hook == Hook::for_cuMemcpyDtoH_v2 || hook == Hook::for_cuMemcpyDtoH_v2_ptds) return bytes != 0;
+  return (hook == Hook::for_cuMemcpyHtoD_v2 || hook == Hook::for_cuMemcpyHtoD_v2_ptds) && bytes > kMostUploadedAtOnce;
+}
+
+CUresult hand_on(const Interception& next, const Words& words, int stream) {
+  const auto call = [&] { return std::apply(next, words); };
+  if (stream == kNoStream) return call();
+  if (stream == kEveryStream) return next.in_stream(launch::Latches::kEveryStream, call);
+  return next.in_stream(next.named(stream == kDefaultStream ? nullptr : std::bit_cast<CUstream>(words[stream])), call);
+}
+
+CUresult queueing(Hook hook, const Words& words, int stream) {
+  const Interception next(hook);
+  if (waits_for_stream(hook, words[2]) && next.existing_runtime() != nullptr) {
+    next.with_runtime(
+        [&](runtime::Runtime& runtime) { runtime.copies().wait_before_blocking_copy(next.named(nullptr)); });
+  }
+  return hand_on(next, words, stream);
+}
+
+CUresult waiting(Hook hook, const Words& words, int stream) {
+  const Interception next(hook);
+  next.note_waiting_call();
+  return hand_on(next, words, stream);
+}
+
+CUresult old_launch(Hook hook, const Words& words, int stream) {
+  const Interception next(hook);
+  next.note_waiting_call();
+  return next.with_memory(0, [&] { return hand_on(next, words, stream); });
+}
+
+CUresult allocating(Hook hook, const Words& words, int stream, int size) {
+  const Interception next(hook);
+  return next.with_memory(size == kUnknownSize ? 0 : words[size], [&] { return hand_on(next, words, stream); });
+}
+
+}  // namespace
+
+// A hook takes exactly its function's arguments: it would be free to overwrite any more, in its caller's frame.
+#define ELASTIC_WORDS_1(type) type a
+#define ELASTIC_WORDS_2(type) ELASTIC_WORDS_1(type), type b
+#define ELASTIC_WORDS_3(type) ELASTIC_WORDS_2(type), type c
+#define ELASTIC_WORDS_4(type) ELASTIC_WORDS_3(type), type d
+#define ELASTIC_WORDS_5(type) ELASTIC_WORDS_4(type), type e
+#define ELASTIC_WORDS_6(type) ELASTIC_WORDS_5(type), type f
+#define ELASTIC_WORDS_7(type) ELASTIC_WORDS_6(type), type g
+#define ELASTIC_WORDS_8(type) ELASTIC_WORDS_7(type), type h
+#define ELASTIC_WORDS_9(type) ELASTIC_WORDS_8(type), type i
+
+// Symbols are pasted and quoted at once: passed to another macro, they would first be renamed by cuda.h.
+#define ELASTIC_FORWARD(function, hook, symbol, count, ...)                                          \
+  __attribute__((visibility("default"))) CUresult function(ELASTIC_WORDS_##count(Word)) asm(symbol); \
+  CUresult function(ELASTIC_WORDS_##count(Word)) { return kClass(Hook::hook, {ELASTIC_WORDS_##count()}, __VA_ARGS__); }
+#define ELASTIC_ONE(symbol, version, ...) ELASTIC_FORWARD(hook_##symbol, for_##symbol, #symbol, __VA_ARGS__)
+#define ELASTIC_BOTH(symbol, suffix, version, per_thread_version, ...) \
+  ELASTIC_FORWARD(hook_##symbol, for_##symbol, #symbol, __VA_ARGS__)   \
+  ELASTIC_FORWARD(hook_##symbol##suffix, for_##symbol##suffix, #symbol #suffix, __VA_ARGS__)
+#define ELASTIC_CLASS(function, CALLS) \
+  namespace function##_calls {         \
+    constexpr auto kClass = function;  \
+    CALLS(ELASTIC_ONE, ELASTIC_BOTH)   \
+  }
+
+ELASTIC_CLASS(queueing, ELASTIC_QUEUEING_CALLS)
+ELASTIC_CLASS(waiting, ELASTIC_WAITING_CALLS)
+ELASTIC_CLASS(old_launch, ELASTIC_OLD_LAUNCH_CALLS)
+ELASTIC_CLASS(allocating, ELASTIC_ALLOCATING_CALLS)
+
+/// Laid out as CUeglFrame, whose header needs EGL's.
+struct EglFrame {
+  std::array<void*, 3> planes;
+  std::array<unsigned, 9> format;
+};
+
+ELASTIC_HOOK(cuEGLStreamProducerPresentFrame, (void* connection, EglFrame frame, CUstream* stream)) {
+  const Interception next(Hook::for_cuEGLStreamProducerPresentFrame);
+  return next.in_stream(launch::Latches::kEveryStream, [&] { return next(connection, frame, stream); });
+}
+
+}  // namespace elastic::interpose
