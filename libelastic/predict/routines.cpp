@@ -57,8 +57,8 @@ const Routine* Routines::operator()(Index index, ptx::Group warp) {
 
   const ptx::Body& body = calls_[index].body;
   const ptx::ControlFlow& flow = calls_.flow_of(index);
-  routine = std::make_unique<Routine>(
-      Routine{*calls_[index].function, body, flow, LoopNest(flow), ptx::Uniformity(body, flow, warp, results_)});
+  routine = std::make_unique<Routine>(Routine{*calls_[index].function, body, flow, ptx::LoopNest(flow),
+                                              ptx::Uniformity(body, flow, warp, {}, results_)});
   for (const ptx::Step& step : body.steps) {
     const auto [opcode, is_new] = opcodes_.try_emplace(step.instruction->opcode);
     if (is_new) opcode->second = opcode_of(*step.instruction);

@@ -6,19 +6,22 @@
 #include <unordered_map>
 #include <vector>
 
-#include "predict/loop_nest.h"
 #include "predict/opcode.h"
 #include "ptx/call_graph.h"
+#include "ptx/loop_nest.h"
 #include "ptx/uniformity.h"
 
 namespace elastic::predict {
+
+using ptx::Index;
+using ptx::kNone;
 
 /// A defined function, with what a walk needs to know of it.
 struct Routine {
   const ptx::Function& function;
   const ptx::Body& body;
   const ptx::ControlFlow& flow;
-  LoopNest nest;
+  ptx::LoopNest nest;
   ptx::Uniformity uniformity;
   std::vector<const Opcode*> opcodes;         ///< By step.
   std::vector<double> costs;                  ///< By step: that of going through its operands and names.

@@ -6,9 +6,12 @@
 #include <optional>
 
 #include "predict/estimate.h"
-#include "predict/loop_nest.h"
+#include "ptx/loop_nest.h"
 
 namespace elastic::predict {
+
+using ptx::Index;
+using ptx::kNone;
 
 /// Of a loop of the PTX whose end cannot be derived. The compiler may have unrolled the source's.
 inline constexpr double kAssumedTrips = 16;

@@ -54,7 +54,7 @@ Visits Call::take(Index position) {
 }
 
 void Call::run_range(Index start, Index end) {
-  const LoopNest& nest = routine_.nest;
+  const ptx::LoopNest& nest = routine_.nest;
   for (auto next = waiting_.lower_bound(start); next != waiting_.end() && next->first < end;) {
     const Index position = next->first;
     Visits visits = take(position);
@@ -115,7 +115,7 @@ Estimate Call::predicate_of(Index block, const ptx::Step& step, const Visits& vi
 }
 
 void Call::branch(Index position, const ptx::Step& step, const Visits& visits) {
-  const LoopNest& nest = routine_.nest;
+  const ptx::LoopNest& nest = routine_.nest;
   const Index block = nest.block_at(position);
   const Index if_true = nest.position_of(routine_.flow.successor_when(block, true));
   const Index if_false = nest.position_of(routine_.flow.successor_when(block, false));

@@ -130,7 +130,8 @@ class BodyBuilder {
       body_.all_writes.resize(step_.first_write);
       not_understood(step_.instruction->opcode);
     }
-    if (step_.meaning.reads_carry) body_.all_reads.push_back({Value::Kind::reg, false, kLastPlace, carry_});
+    if (step_.meaning.reads_carry)
+      body_.all_reads.push_back({.kind = Value::Kind::reg, .place = kLastPlace, .number = carry_});
     if (step_.meaning.writes_carry) body_.all_writes.push_back(carry_);
 
     const bool has_thread_count = (step_.meaning.role == Role::barrier && operands.size() > 1) ||
@@ -225,13 +226,14 @@ class BodyBuilder {
     const std::string_view stem = stem_of(operand.text);
     const LocalNames::Name name = names_.find(stem);
     if (name.kind == NameKind::absent) return resolve_outside(operand, value);
-    if (name.kind == NameKind::memory) return address_in(space_named(name.variable->space), value);
+    if (name.kind == NameKind::memory) return address_of(*name.variable, value);
     if (name.kind == NameKind::label) return not_understood(operand.text);
 
     const bool takes_address = step_.meaning.role == Role::compute && name.variable->space == ".param";
     if (takes_address && !function_.is_kernel) {
       // The argument moves to the stack.
-      body_.all_reads.push_back({Value::Kind::address, false, value.place, static_cast<std::uint64_t>(Space::local)});
+      body_.all_reads.push_back(
+          {.kind = Value::Kind::address, .place = value.place, .number = static_cast<std::uint64_t>(Space::local)});
     }
     value.kind = Value::Kind::reg;
     value.number = name.index;
@@ -240,13 +242,13 @@ class BodyBuilder {
 
   void resolve_outside(const Operand& operand, Value& value) {
     if (const Index index = symbols_.find_variable(operand.text); index != kNone) {
-      const Space space = space_named(symbols_.variables()[index]->space);
+      const Variable& variable = *symbols_.variables()[index];
       // Passes give such a variable another address, which `a[i]` would not follow.
-      const bool is_indexed = !operand.parts.empty() && space != Space::shared;
+      const bool is_indexed = !operand.parts.empty() && space_named(variable.space) != Space::shared;
       if (is_indexed || operand.text.starts_with(kAmbiguousPrefix)) not_understood(operand.text);
       body_.variables.push_back(index);
       body_.traits |= traits_of_symbol(operand.text);
-      address_in(space, value);
+      address_of(variable, value);
     } else if (const Index function = symbols_.find_function(operand.text); function != kNone) {
       body_.addressed_functions.push_back(function);
       body_.traits |= trait::kFunctionPointer;
@@ -259,10 +261,14 @@ class BodyBuilder {
     }
   }
 
-  void address_in(Space space, Value& value) {
+  void address_of(const Variable& variable, Value& value) {
+    const Space space = space_named(variable.space);
     value.kind = Value::Kind::address;
     value.number = static_cast<std::uint64_t>(space);
-    if (space == Space::shared) body_.traits |= trait::kSharedMemory;
+    if (space != Space::shared) return;
+    body_.traits |= trait::kSharedMemory;
+    if (variable.linkage != ".extern")
+      value.array = arrays_.try_emplace(&variable, count_of(arrays_) + 1).first->second;
   }
 
   const Function& function_;
@@ -270,6 +276,7 @@ class BodyBuilder {
   Meanings& meanings_;
   LocalNames names_;
   Index carry_;  ///< The carry flag. It also stands in for registers that were never declared.
+  std::unordered_map<const Variable*, Index> arrays_;
   Body body_;
   Step step_;
 };

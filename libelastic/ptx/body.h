@@ -27,6 +27,7 @@ struct Value {
   Kind kind = Kind::other;
   bool is_whole = false;    ///< It is the entire operand, with no brackets, offset or selector.
   std::uint16_t place = 0;  ///< Which operand it is part of or, in a call, which argument.
+  Index array = 0;          ///< Tells the function's shared variables apart. Those that may overlap have 0.
   std::uint64_t number = 0;
 
   bool is_register() const { return kind == Kind::reg; }
@@ -45,6 +46,10 @@ struct Step {
 
   bool has(Traits traits) const { return (meaning.traits & traits) != 0; }
   bool is(std::string_view operation) const { return instruction->operation() == operation; }
+  /// Whether a thread that passes here has met all the others of its block.
+  bool is_sure_barrier() const {
+    return guard == kNone && (meaning.role == Role::barrier || meaning.role == Role::reducing_barrier);
+  }
 };
 
 struct Body {
@@ -54,6 +59,7 @@ struct Body {
   std::span<const Index> writes(const Step& step) const {
     return std::span(all_writes).subspan(step.first_write, step.end_write - step.first_write);
   }
+  Index index_of(const Step& step) const { return static_cast<Index>(&step - steps.data()); }
   /// Null unless that operand is one whole value.
   const Value* operand(const Step& step, std::size_t place) const;
   /// What a load, store or atomic adds its offset to, or null.

@@ -34,6 +34,10 @@ class CallGraph {
   /// Only for routines that have been reached, as is all below.
   const Routine& operator[](Index routine) const { return nodes_[routine].routine; }
   const ControlFlow& flow_of(Index routine);
+  /// A call has those of its callee.
+  Traits traits_of(const Step& step) const {
+    return step.meaning.role == Role::call ? nodes_[step.callee].routine.traits : step.meaning.traits;
+  }
   /// Puts callees before their callers, except within a recursion.
   void sort_callees_first(std::vector<Index>& routines) const;
 

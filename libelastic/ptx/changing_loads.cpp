@@ -1,81 +1,90 @@
 #include "ptx/changing_loads.h"
 
-#include <unordered_map>
+#include <algorithm>
 
-#include "support/text.h"
+#include "ptx/address_space.h"
 
 namespace elastic::ptx {
 namespace {
 
-// Pointers that were themselves loaded, or passed to a callee, cannot be told apart; nor can the module's variables.
-constexpr std::uint32_t kIndirect = 1;
-constexpr std::uint32_t kVariable = 2;
-constexpr int kParameterBits = 30;
-
-bool may_be_global(const Step& step) {
-  return step.meaning.space == Space::global || step.meaning.space == Space::generic;
-}
-
-bool is_global_variable(const Value& value) {
-  return value.kind == Value::Kind::address && static_cast<Space>(value.number) == Space::global;
-}
-
-/// Whether a pointer can come out of the step as it went in at that place, give or take an offset.
-bool passes_pointer(const Step& step, std::size_t place) {
-  switch (step.meaning.arithmetic) {
-    case Arithmetic::multiply:
-    case Arithmetic::divide:
-    case Arithmetic::shift_left:
-    case Arithmetic::shift_right:
-    case Arithmetic::compare: return false;
-    case Arithmetic::multiply_add: return place == 3;
-    default: return step.meaning.role == Role::compute;
+/// From each step to those that can come next, but for the ones at which the group meets. One past the last is the
+/// exit.
+std::vector<Edge> ways_between_meetings(const Body& body, const ControlFlow& flow, Group group) {
+  std::vector<Edge> ways;
+  const auto add = [&](Index from, Index to) {
+    const Step* next = to < body.steps.size() ? &body.steps[to] : nullptr;
+    const bool lanes_meet = next != nullptr && next->meaning.has_member_mask && next->guard == kNone;
+    if (next == nullptr || !(next->is_sure_barrier() || (lanes_meet && group != Group::block)))
+      ways.push_back({from, to});
+  };
+  for (Index block = 0; block < flow.exit(); ++block) {
+    const Index last = body.index_of(flow.steps(block).back());
+    for (Index step = body.index_of(flow.steps(block).front()); step < last; ++step) add(step, step + 1);
+    for (const Index next : flow.successors()[block])
+      add(last, next == flow.exit() ? count_of(body.steps) : body.index_of(flow.steps(next).front()));
   }
+  return ways;
+}
+
+/// By step: the shared arrays that may be written between the barriers around it.
+std::vector<Targets> shared_writes_around(const CallGraph& calls, const Routine& routine, const Body& body,
+                                          const ControlFlow& flow) {
+  std::vector<Targets> before(body.steps.size() + 1);
+  for (const Step& step : body.steps) {
+    if ((calls.traits_of(step) & trait::kWritesScratch) == 0) continue;
+    const bool is_access = step.meaning.role == Role::store || step.meaning.role == Role::atomic;
+    before[body.index_of(step)] = is_access ? targets_of(body, flow, step) & target::kShared : target::kShared;
+  }
+  // Its callers may write on either side.
+  if (!routine.function->is_kernel) before.front() = before.back() = target::kShared;
+
+  std::vector<Targets> after = before;
+  const Graph ways(count_of(before), ways_between_meetings(body, flow, Group::block));
+  spread(ways, before);
+  spread(ways.reversed(), after);
+  for (std::size_t step = 0; step < before.size(); ++step) before[step] |= after[step];
+  return before;
+}
+
+std::vector<Index> changing_in_block(const CallGraph& calls, const Routine& routine, const Body& body,
+                                     const ControlFlow& flow) {
+  const std::vector<Targets> written = shared_writes_around(calls, routine, body, flow);
+  std::vector<Index> loads;
+  for (const Step& step : body.steps) {
+    const Index index = body.index_of(step);
+    if (step.meaning.role == Role::load && (targets_of(body, flow, step) & (written[index] | target::kGlobal)) != 0)
+      loads.push_back(index);
+  }
+  return loads;
+}
+
+/// The steps at which a lane can learn that its turn has come.
+std::vector<Index> turns_in_warp(const CallGraph& calls, const Routine& routine, const Body& body) {
+  std::vector<bool> is_read(body.registers);
+  for (const Value& value : body.all_reads) {
+    if (value.is_register()) is_read[value.reg()] = true;
+  }
+  std::vector<Index> turns;
+  // Its caller may hold a lock.
+  if (!routine.function->is_kernel) turns.push_back(0);
+  for (const Step& step : body.steps) {
+    const Traits traits = calls.traits_of(step);
+    // An atomic whose result is dropped only writes.
+    const bool learns = step.meaning.role != Role::atomic ||
+                        std::ranges::any_of(body.writes(step), [&](Index reg) { return is_read[reg]; });
+    const bool may_meet = step.meaning.role == Role::call && (traits & trait::kWarpSync) != 0;
+    if ((traits & trait::kFence) != 0 || ((traits & trait::kFreshRead) != 0 && learns) || may_meet)
+      turns.push_back(body.index_of(step));
+  }
+  return turns;
 }
 
 }  // namespace
 
-ChangingLoads::ChangingLoads(const Body& body) : body_(body), roots_(body.registers) {
-  for (const Index parameter : body.parameters) roots_[parameter] = kIndirect;
-  std::unordered_map<std::string, std::size_t> parameters;
-  std::vector<Edge> edges;
-  for (const Step& step : body.steps) {
-    Roots own = 0;
-    if (step.meaning.role == Role::load && step.instruction->opcode.ends_with("64")) {
-      own = kIndirect;
-      if (step.meaning.space == Space::parameter && body.parameters.empty() &&
-          !step.instruction->operands.back().parts.empty()) {
-        const Operand& place = step.instruction->operands.back().parts.front();
-        own = 4U << parameters.emplace(concat(place.text, '+', place.offset), parameters.size()).first->second %
-                        kParameterBits;
-      }
-    }
-    for (const Index reg : body.writes(step)) {
-      roots_[reg] |= own;
-      for (const Value& value : body.reads(step)) {
-        if (!passes_pointer(step, value.place)) continue;
-        if (value.is_register()) edges.push_back({value.reg(), reg});
-        if (is_global_variable(value)) roots_[reg] |= kVariable;
-      }
-    }
-  }
-  spread(Graph(body.registers, edges), roots_);
-  for (const Step& step : body.steps) {
-    const bool writes = step.meaning.role == Role::store || step.meaning.role == Role::atomic;
-    if (writes && may_be_global(step)) written_ |= roots_read_by(step);
-  }
-}
-
-ChangingLoads::Roots ChangingLoads::roots_read_by(const Step& step) const {
-  // The address comes before any value to be stored.
-  const std::span<const Value> values = body_.reads(step);
-  if (values.empty()) return 0;
-  if (values.front().is_register()) return roots_[values.front().reg()];
-  return is_global_variable(values.front()) ? kVariable : 0;
-}
-
-bool ChangingLoads::contains(const Step& step) const {
-  return step.meaning.role == Role::load && step.has(trait::kReadsGlobal) && (roots_read_by(step) & written_) != 0;
+ChangingLoads find_changing_loads(const CallGraph& calls, const Routine& routine, const Body& body,
+                                  const ControlFlow& flow, Group group) {
+  if (group == Group::block) return {changing_in_block(calls, routine, body, flow), {}};
+  return {turns_in_warp(calls, routine, body), ways_between_meetings(body, flow, group)};
 }
 
 }  // namespace elastic::ptx

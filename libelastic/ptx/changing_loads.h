@@ -3,26 +3,25 @@
 #include <vector>
 
 #include "ptx/body.h"
+#include "ptx/call_graph.h"
+#include "ptx/control_flow.h"
+#include "ptx/lane_bits.h"
 
 namespace elastic::ptx {
 
-/// Finds the plain loads from global arrays that the function also writes, such as a "found" flag. Another block's
-/// write can land between two warps' loads, whatever the memory model says of such a race.
-class ChangingLoads {
- public:
-  explicit ChangingLoads(const Body& body);
-
-  bool contains(const Step& step) const;
-
- private:
-  /// The parameters and variables that an address may come from, hashed to bits.
-  using Roots = std::uint32_t;
-
-  Roots roots_read_by(const Step& step) const;
-
-  const Body& body_;
-  std::vector<Roots> roots_;  ///< By register.
-  Roots written_ = 0;
+/// Where a write may land between two threads' plain loads of one address, be it by a race or under a lock.
+///
+/// A block's warps run apart between its barriers. Anyone may write global memory meanwhile, through any pointer, and
+/// the block itself may write shared memory. A warp's lanes load together, unless something that can make them take
+/// turns has come since they last met.
+struct ChangingLoads {
+  std::vector<Index> steps;
+  std::vector<Edge> onward;  ///< Between steps: what holds at the one holds at the other.
 };
+
+/// `body` is the routine's own, or that with its registers split. For a warp it is left to the caller to add the warp
+/// operations that only some lanes may reach: they make lanes take turns too.
+ChangingLoads find_changing_loads(const CallGraph& calls, const Routine& routine, const Body& body,
+                                  const ControlFlow& flow, Group group);
 
 }  // namespace elastic::ptx

@@ -15,10 +15,6 @@ void keep_better(Causes& kept, Causes found) {
   if ((found & cause::kThread) == 0) kept = found;
 }
 
-bool is_sure_barrier(const Step& step) {
-  return step.guard == kNone && (step.meaning.role == Role::barrier || step.meaning.role == Role::reducing_barrier);
-}
-
 /// By block: whether a thread can go from its end out of the function without meeting a block barrier.
 std::vector<bool> ends_with_no_barrier_ahead(const ControlFlow& flow) {
   const Graph& predecessors = flow.predecessors();
@@ -27,7 +23,8 @@ std::vector<bool> ends_with_no_barrier_ahead(const ControlFlow& flow) {
     const Index block = pending.back();
     pending.pop_back();
     for (const Index before : predecessors[block]) {
-      if (!is_open[before] && std::ranges::none_of(flow.steps(before), is_sure_barrier)) pending.push_back(before);
+      if (!is_open[before] && std::ranges::none_of(flow.steps(before), &Step::is_sure_barrier))
+        pending.push_back(before);
       is_open[before] = true;
     }
   }
@@ -71,7 +68,7 @@ Causes hazards_in(const Body& body, const ControlFlow& flow, const Uniformity& u
       } else if (step->has(waits_for(group))) {
         hazards |= hazards_of_wait(body, flow, uniformity, *step);
       }
-      if (group != Group::block && is_sure_barrier(*step)) matters = false;
+      if (group != Group::block && step->is_sure_barrier()) matters = false;
     }
   }
   return hazards;
@@ -106,7 +103,8 @@ void DivergentExits::summarise(Index index, Group group, Summaries& summaries) {
   if (!routine.is_defined() || routine.is_recursive || (!may_wait_for_group && routine.body.results.empty())) return;
 
   const auto analyse = [&](const Body& body, const ControlFlow& flow) {
-    const Uniformity uniformity(body, flow, group, summaries.results);
+    const Uniformity uniformity(body, flow, group, find_changing_loads(calls_, routine, body, flow, group),
+                                summaries.results);
     keep_better(summaries.results[index], uniformity.of_results());
     if (may_wait_for_group)
       keep_better(summaries.hazards[index], hazards_in(body, flow, uniformity, group, summaries.hazards));

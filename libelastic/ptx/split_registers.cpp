@@ -165,7 +165,7 @@ class Splitter {
   void add_move(std::vector<Step>& steps, Index target, Index source) {
     const Index read = count_of(split_.all_reads);
     const Index write = count_of(split_.all_writes);
-    split_.all_reads.push_back({Value::Kind::reg, true, 1, source});
+    split_.all_reads.push_back({.kind = Value::Kind::reg, .is_whole = true, .place = 1, .number = source});
     split_.all_writes.push_back(target);
     steps.push_back(
         {&move_instruction(), {Role::compute, Arithmetic::move}, kNone, kNone, read, read + 1, write, write + 1});

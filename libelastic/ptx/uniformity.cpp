@@ -18,17 +18,18 @@ bool differs(Special special, Group group) {
 
 }  // namespace
 
-Uniformity::Uniformity(const Body& body, const ControlFlow& flow, Group group, std::span<const Causes> results)
+Uniformity::Uniformity(const Body& body, const ControlFlow& flow, Group group, const ChangingLoads& changing_loads,
+                       std::span<const Causes> results)
     : body_(body),
       flow_(flow),
       group_(group),
       lane_bits_(body, flow, group),
-      changing_loads_(body),
-      causes_(flow.nodes()) {
+      causes_(flow.nodes() + body.steps.size() + 1) {
   for (std::size_t place = 0; place < body.parameters.size(); ++place)
     causes_[body.parameters[place]] |= cause::argument(place);
   std::vector<Edge> edges = flow.dependences();
   edges.reserve(edges.size() + body.all_reads.size() + body.all_writes.size());
+  add_changing_loads(changing_loads, edges);
   for (const Step& step : body.steps) add_step(step, results, edges);
   spread(Graph(count_of(causes_), edges), causes_);
 }
@@ -62,6 +63,23 @@ bool Uniformity::is_broadcast(const Step& step) const {
   return step.instruction->has(".idx") && bounds != nullptr && lane_bits_.of(*bounds).constant == kWholeWarp;
 }
 
+void Uniformity::add_changing_loads(const ChangingLoads& changing_loads, std::vector<Edge>& edges) {
+  for (const Index step : changing_loads.steps) causes_[change_at(step)] |= cause::kThread;
+  for (const Edge& way : changing_loads.onward) edges.push_back({change_at(way.from), change_at(way.to)});
+  for (const Step& step : body_.steps) {
+    if (!step.meaning.has_member_mask) continue;
+    const Index node = change_at(body_.index_of(step));
+    // Lanes that meet in parts, or at different places, can take turns. A mask that they all give names them all.
+    edges.push_back({flow_.control(flow_.block_of(step)), node});
+    if (step.guard != kNone) edges.push_back({step.guard, node});
+    for (const Value& value : body_.reads(step)) {
+      if (value.place + 1U != step.instruction->operands.size()) continue;
+      if (value.is_register()) edges.push_back({value.reg(), node});
+      causes_[node] |= of_value(value);
+    }
+  }
+}
+
 void Uniformity::add_step(const Step& step, std::span<const Causes> results, std::vector<Edge>& edges) {
   const Role role = step.meaning.role;
   const std::span<const Index> writes = body_.writes(step);
@@ -83,11 +101,12 @@ void Uniformity::add_step(const Step& step, std::span<const Causes> results, std
 
   const bool is_plain = role == Role::compute || role == Role::load || role == Role::store;
   const bool is_warp_wide = role == Role::vote || (role == Role::shuffle && is_broadcast(step));
-  // A warp's lanes load together, but its block's warps do not.
-  const bool may_change = step.has(trait::kFreshRead) || (group_ == Group::block && changing_loads_.contains(step));
-  const bool follows_operands =
-      (is_plain && step.meaning.space != Space::local && !may_change && lane_bits_.accounts_for(step)) ||
-      (is_warp_wide && group_ != Group::block) || (role == Role::call && (results[step.callee] & cause::kThread) == 0);
+  if (role == Role::load && step.has(trait::kReadsGlobal | trait::kReadsScratch))
+    edges.push_back({change_at(body_.index_of(step)), node});
+  const bool follows_operands = (is_plain && step.meaning.space != Space::local && !step.has(trait::kFreshRead) &&
+                                 lane_bits_.accounts_for(step)) ||
+                                (is_warp_wide && group_ != Group::block) ||
+                                (role == Role::call && (results[step.callee] & cause::kThread) == 0);
   if (!follows_operands) {
     if (role != Role::reducing_barrier) causes_[node] |= cause::kThread;
     return;

@@ -29,7 +29,8 @@ constexpr Causes argument(std::size_t place) { return Causes{4} << (place < 29 ?
 class Uniformity {
  public:
   /// `results` holds, by routine, the causes of what each callee returns.
-  Uniformity(const Body& body, const ControlFlow& flow, Group group, std::span<const Causes> results);
+  Uniformity(const Body& body, const ControlFlow& flow, Group group, const ChangingLoads& changing_loads,
+             std::span<const Causes> results);
 
   Causes of_value(const Value& value) const;
   Causes of_running(const Step& step) const;
@@ -38,6 +39,9 @@ class Uniformity {
 
  private:
   Causes own_causes(const Value& value) const;
+  /// The node for whether memory may change between the threads' loads at this step.
+  Index change_at(Index step) const { return flow_.nodes() + step; }
+  void add_changing_loads(const ChangingLoads& changing_loads, std::vector<Edge>& edges);
   void add_step(const Step& step, std::span<const Causes> results, std::vector<Edge>& edges);
   bool is_broadcast(const Step& step) const;
 
@@ -45,7 +49,6 @@ class Uniformity {
   const ControlFlow& flow_;
   Group group_;
   LaneBits lane_bits_;
-  ChangingLoads changing_loads_;
   std::vector<Causes> causes_;  ///< By node of the dependence graph. For a register, without its lane bits.
 };
 

@@ -4,8 +4,9 @@
 #include <unordered_map>
 
 #include "ptx/address_space.h"
-#include "ptx/changing_loads.h"
+#include "ptx/steady_steps.h"
 #include "ptx/swap_retry.h"
+#include "ptx/written_arrays.h"
 
 namespace elastic::ptx {
 namespace {
@@ -14,24 +15,38 @@ bool polls(Traits of_read, Traits around_it) {
   return (of_read & trait::kPolls) != 0 || ((of_read & trait::kReadsGlobal) != 0 && (around_it & trait::kFence) != 0);
 }
 
-/// A barrier makes the compiler load again, which is a poll if the function's other blocks write there.
+/// A barrier makes the compiler load again, which may be a poll.
 bool may_poll(Traits traits) {
   return polls(traits, traits) || ((traits & trait::kReadsGlobal) != 0 && (traits & trait::kBarrier) != 0);
 }
 
 /// Looks for a cycle of dependences from a poll's result to the control of that poll.
+///
+/// Any plain load may read what others write through another pointer. Most only fetch data or a bound, so that is
+/// assumed just when the search is kept to steady steps: then the loop asks the same question again and again.
 class WaitSearch {
  public:
-  WaitSearch(const CallGraph& calls, const Body& body, const ControlFlow& flow)
-      : calls_(calls), body_(body), flow_(flow), changing_loads_(body), nodes_(flow.nodes()) {}
+  enum class Steps : std::uint8_t { all, steady };
+
+  WaitSearch(const CallGraph& calls, const Body& body, const ControlFlow& flow, const WrittenArrays& written,
+             const Loops& loops, Steps steps)
+      : calls_(calls),
+        body_(body),
+        flow_(flow),
+        written_(written),
+        loop_of_(loops),
+        steps_(steps),
+        nodes_(flow.nodes()) {}
 
   bool finds_wait() {
+    const std::vector<bool> is_searched = steps_ == Steps::steady ? find_steady_steps(body_, flow_, loop_of_)
+                                                                  : std::vector<bool>(body_.steps.size(), true);
     for (const Step& step : body_.steps) {
       if (Loop* loop = loop_around(step)) survey(step, *loop);
     }
     for (const Step& step : body_.steps) {
       const Loop* loop = loop_around(step);
-      if (loop != nullptr && may_poll(loop->traits)) add_step(step, *loop);
+      if (loop != nullptr && may_poll(loop->traits) && is_searched[body_.index_of(step)]) add_step(step, *loop);
     }
     if (probes_.empty() || has_hidden_exit_) return has_hidden_exit_;
     edges_.insert(edges_.end(), flow_.dependences().begin(), flow_.dependences().end());
@@ -45,22 +60,19 @@ class WaitSearch {
     Traits traits = 0;
     Index shared_memory = kNone;
     Index local_memory = kNone;
+    Index global_memory = kNone;
   };
 
   Loop* loop_around(const Step& step) {
-    const Index loop = flow_.loop_of(flow_.block_of(step));
+    const Index loop = loop_of_[flow_.block_of(step)];
     if (loop == kNone) return nullptr;
     const auto [entry, is_new] = loops_.try_emplace(loop);
-    if (is_new) entry->second = {0, nodes_++, nodes_++};
+    if (is_new) entry->second = {0, nodes_++, nodes_++, nodes_++};
     return &entry->second;
   }
 
-  Traits traits_of(const Step& step) const {
-    return step.meaning.role == Role::call ? calls_[step.callee].traits : step.meaning.traits;
-  }
-
   void survey(const Step& step, Loop& loop) {
-    loop.traits |= traits_of(step);
+    loop.traits |= calls_.traits_of(step);
     if (const auto retry = find_swap_retry(body_, flow_, step)) {
       retried_until_[&step] = retry->after;
       if (retry->reload != nullptr) retried_until_[retry->reload] = retry->after;
@@ -77,15 +89,23 @@ class WaitSearch {
     }
     for (const Index reg : body_.writes(step)) edges_.push_back({node, reg});
 
-    const Traits traits = traits_of(step);
+    const Traits traits = calls_.traits_of(step);
     const bool is_access = role == Role::load || role == Role::store || role == Role::atomic;
     const Space space = is_access ? space_reached(body_, flow_, step) : Space::generic;
     if (space == Space::generic || space == Space::shared) add_memory(node, traits, loop.shared_memory);
     if (space == Space::generic || space == Space::local) add_memory(node, traits, loop.local_memory);
-    const bool is_poll =
-        polls(traits, loop.traits) || ((loop.traits & trait::kBarrier) != 0 && changing_loads_.contains(step));
-    if ((space == Space::generic || space == Space::global) && is_poll) add_probe(step, node);
+    if (space == Space::generic || space == Space::global) add_global_memory(step, node, loop);
     if (role == Role::call && (traits & trait::kExits) != 0 && polls(loop.traits, loop.traits)) has_hidden_exit_ = true;
+  }
+
+  void add_global_memory(const Step& step, Index node, const Loop& loop) {
+    const Traits traits = calls_.traits_of(step);
+    const bool may_alias = steps_ == Steps::steady && (traits & trait::kReadsGlobal) != 0;
+    const bool sees_others = (loop.traits & trait::kBarrier) != 0 && (may_alias || written_.are_read_by(step));
+    if (polls(traits, loop.traits) || sees_others) add_probe(step, node);
+    if (may_alias) edges_.push_back({loop.global_memory, node});
+    if (step.meaning.role == Role::store || step.meaning.role == Role::call)
+      edges_.push_back({node, loop.global_memory});
   }
 
   void add_memory(Index node, Traits traits, Index memory) {
@@ -109,7 +129,9 @@ class WaitSearch {
   const CallGraph& calls_;
   const Body& body_;
   const ControlFlow& flow_;
-  ChangingLoads changing_loads_;
+  const WrittenArrays& written_;
+  const Loops& loop_of_;
+  Steps steps_;
   Index nodes_;
   std::unordered_map<Index, Loop> loops_;
   std::unordered_map<const Step*, Index> retried_until_;
@@ -124,7 +146,16 @@ bool may_wait(CallGraph& calls, Index routine) {
   const Routine& subject = calls[routine];
   if (!may_poll(subject.traits)) return false;
   if (subject.is_recursive && polls(subject.traits, subject.traits)) return true;
-  return !subject.body.jumps.empty() && WaitSearch(calls, subject.body, calls.flow_of(routine)).finds_wait();
+  if (subject.body.jumps.empty()) return false;
+
+  const ControlFlow& flow = calls.flow_of(routine);
+  const std::vector<Loops> nest = LoopNest(flow).by_depth();
+  const WrittenArrays written(subject.body);
+  const auto waits = [&](const Loops& loops, WaitSearch::Steps steps) {
+    return WaitSearch(calls, subject.body, flow, written, loops, steps).finds_wait();
+  };
+  if (!nest.empty() && waits(nest.front(), WaitSearch::Steps::all)) return true;
+  return std::ranges::any_of(nest, [&](const Loops& loops) { return waits(loops, WaitSearch::Steps::steady); });
 }
 
 }  // namespace elastic::ptx

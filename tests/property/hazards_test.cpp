@@ -81,6 +81,64 @@ TEST(Hazards, ReturnBeforeABarrier) {
   check({ptx, {14}, {40}}, kOnlySlices, [](auto b, auto t) { return t <= 3 * b ? 3 * b - t : 0; });
 }
 
+/// Loop mode, were it allowed, must go wrong: else the kernel shows nothing.
+void check_needs_slices(const Case& logical, const Expected& expected) {
+  check(logical, kOnlySlices, expected);
+  Subject subject(logical.ptx);
+  Trial reference(subject, logical);
+  ASSERT_EQ(reference.run({reference.original_launch()}, {}), "");
+  subject.overlook_divergent_exit();
+  EXPECT_NE(compare_variant(subject, logical, reference, kLoop, 0), "");
+}
+
+constexpr std::string_view kLock = R"(
+  LOCK: atom.shared.cas.b32 %a, [lock], 0, 1; setp.ne.u32 %q, %a, 0; @%q bra LOCK;
+  membar.cta;)";
+constexpr std::string_view kUnlock = "membar.cta; atom.shared.exch.b32 %a, [lock], 0;";
+
+/// Every thread loads its warp's place under a lock. The first two warps stay to be counted.
+Case warps_take_places(std::string_view pointers, std::string_view load, std::string_view store) {
+  const std::string body = concat(".reg .b64 %first, %count; mad.wide.s32 %first, %thread, -4, %mine;", pointers, R"(
+    setp.eq.u32 %q, %thread, 0; @%q st.shared.u32 [lock], 0; @%q st.shared.u32 [taken], 0;
+    bar.sync 0;
+    and.b32 %b, %thread, 31; setp.ne.u32 %p, %b, 0; @%p bra LOCKED;)",
+                                  kLock, "LOCKED: bar.warp.sync -1;", load, R"(
+    bar.warp.sync -1; @%p bra UNLOCKED;
+    add.u32 %b, %c, 1;)",
+                                  store, kUnlock, R"(
+  UNLOCKED:
+    setp.ge.u32 %q, %c, 2; @%q ret;
+    bar.red.popc.u32 %a, 0, !%q; @!%p red.global.add.u32 [%first+4], %a;)");
+  return {module_text(".shared .u32 lock; .shared .u32 taken;", body), {20}, {128}};
+}
+
+TEST(Hazards, ReturnDecidedUnderALock) {
+  check_needs_slices(warps_take_places("", "ld.shared.u32 %c, [taken];", "st.shared.u32 [taken], %b;"),
+                     [](auto, auto t) { return t == 1 ? 128 : 0; });
+}
+
+TEST(Hazards, ReturnDecidedUnderALockThroughPointersThatAlias) {
+  constexpr std::string_view kPointers = R"(
+    mul.lo.u32 %a, %block, %threads; mad.wide.u32 %count, %a, 4, %out;
+    st.global.u64 [%first+8], %first; bar.sync 0; ld.global.u64 %address, [%first+8]; bar.sync 0;
+    st.global.u64 [%first+8], 0;)";
+  check_needs_slices(warps_take_places(kPointers, "ld.global.u32 %c, [%count+16];", "st.u32 [%address], %b;"),
+                     [](auto, auto t) { return t == 0 ? 4 : (t == 1 ? 128 : 0); });
+}
+
+TEST(Hazards, LanesReturnByTheirTurnUnderALock) {
+  const std::string ptx =
+      module_text(".shared .u32 lock; .shared .u32 taken;",
+                  concat(R"(
+    setp.eq.u32 %q, %thread, 0; @%q st.shared.u32 [lock], 0; @%q st.shared.u32 [taken], 0;
+    bar.sync 0;)",
+                         kLock, "ld.shared.u32 %c, [taken]; add.u32 %b, %c, 1; st.shared.u32 [taken], %b;", kUnlock, R"(
+    setp.ge.u32 %q, %c, 3; @%q ret;
+    vote.sync.ballot.b32 %a, !%q, 0xffffffff; popc.b32 %a, %a;
+    mad.wide.s32 %address, %thread, -4, %mine; red.global.add.u32 [%address], %a;)"));
+  check_needs_slices({ptx, {20}, {8}}, [](auto, auto t) { return t == 0 ? 9 : 0; });
+}
+
 TEST(Hazards, ReturnBeforeAVote) {
   const std::string ptx = module_text("", R"(
     setp.gt.u32 %p, %thread, %block; @%p ret;

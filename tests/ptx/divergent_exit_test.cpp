@@ -29,14 +29,6 @@ TEST(DivergentExit, NeedsABarrierThatSomeThreadsSkip) {
   EXPECT_FALSE(diverges("setp.ge.u32 %p1, %t, %n; @%p1 trap; bar.sync 0;"));
 }
 
-TEST(DivergentExit, AFlagThatOtherBlocksSetDiffersBetweenWarps) {
-  constexpr std::string_view kLoad = "ld.global.u32 %r1, [%ptr];";
-  EXPECT_TRUE(differs_in_block(concat("st.global.u32 [%ptr], 1;", kLoad)));
-  EXPECT_TRUE(differs_in_block(concat("add.s64 %rd1, %ptr, 8; atom.global.min.u32 %r2, [%rd1], %t;", kLoad)));
-  EXPECT_TRUE(differs_in_block("red.global.add.u32 [found], 1; ld.global.u32 %r1, [found];", ".global .u32 found;"));
-  EXPECT_FALSE(differs_in_block(concat("st.global.u32 [found], 1;", kLoad), ".global .u32 found;"));
-}
-
 TEST(DivergentExit, FollowsControlThroughUniformBranchesAndLoops) {
   constexpr std::string_view kTests = "setp.ge.u32 %p1, %t, %n; setp.eq.u32 %p2, %n, 0;";
   EXPECT_TRUE(diverges(concat(kTests, "@%p1 ret; @%p2 ret; bar.sync 0;")));
@@ -63,8 +55,8 @@ TEST(DivergentExit, FindsABarrierAnywhereInALongRegion) {
 
 TEST(Uniformity, KnowsSources) {
   for (const std::string_view code :
-       {"mov.u32 %r1, %ctaid.y;", "ld.global.u32 %r1, [%ptr];", "ld.shared.u32 %r1, [%n];", "ld.u32 %r1, [%ptr];",
-        "setp.eq.u32 %p1, %t, 0; bar.red.popc.u32 %r1, 0, %p1;"}) {
+       {"mov.u32 %r1, %ctaid.y;", "ld.global.nc.u32 %r1, [%ptr];", "ld.shared.u32 %r1, [%n];",
+        "ld.const.u32 %r1, [%ptr];", "setp.eq.u32 %p1, %t, 0; bar.red.popc.u32 %r1, 0, %p1;"}) {
     EXPECT_FALSE(differs_in_block(code)) << code;
   }
   for (const std::string_view code :
@@ -177,6 +169,89 @@ TEST(WarpUniformity, VotesAndBroadcastsAgree) {
   EXPECT_EQ(safe_blocks(concat("shfl.sync.idx.b32 %r1, %t, %t, 31, -1;", kTest)), "none");
   EXPECT_EQ(safe_blocks(concat("shfl.sync.down.b32 %r1, %t, 1, 31, -1;", kTest)), "none");
   EXPECT_EQ(safe_blocks(concat("redux.sync.add.u32 %r1, %t, %t;", kTest)), "none");
+}
+
+TEST(ChangingLoads, AnyoneMayWriteGlobalMemory) {
+  for (const std::string_view load :
+       {"ld.global.u32 %r1, [%ptr];", "ld.u32 %r1, [%ptr];", "ld.global.u32 %r1, [found];", "call (%r1), peek, (%ptr);",
+        "ld.global.nc.u64 %rd1, [%ptr]; ld.global.u32 %r1, [%rd1];", "bar.sync 0; ld.global.u32 %r1, [%ptr];"}) {
+    EXPECT_TRUE(differs_in_block(load, R"(.global .u32 found;
+      .func (.reg .b32 v) peek(.reg .b64 a) { ld.global.u32 v, [a]; ret; })"))
+        << load;
+  }
+  EXPECT_FALSE(differs_in_block("cvta.const.u64 %rd1, limit; ld.u32 %r1, [%rd1+4];", ".const .u32 limit[2];"));
+}
+
+constexpr std::string_view kSharedState = R"(
+  .shared .u32 flag; .shared .u32 tile[64]; .extern .shared .u32 rest[]; .extern .shared .u32 same[];
+  .func set(.reg .b64 a) { st.u32 [a], 1; ret; }
+  .func (.reg .b32 v) get() { ld.shared.u32 v, [flag]; ret; }
+  .func (.reg .b32 v) get_between_barriers() { bar.sync 0; ld.shared.u32 v, [flag]; bar.sync 0; ret; })";
+constexpr std::string_view kLoadFlag = "ld.shared.u32 %r1, [flag];";
+
+TEST(ChangingLoads, OnlyABarrierOfTheBlockKeepsASharedWriteAway) {
+  for (const std::string_view write :
+       {"st.shared.u32 [flag], 1;", "atom.shared.add.u32 %r2, [flag], 1;", "st.shared.u32 [%n], 1;",
+        "st.u32 [%ptr], 1;", "cvta.shared.u64 %rd1, flag; st.u32 [%rd1], 1;", "call set, (%ptr);",
+        "mov.u32 %r2, tile; mov.u32 %r3, flag; selp.u32 %r4, %r2, %r3, %p1; st.shared.u32 [%r4], 1;"}) {
+    EXPECT_TRUE(differs_in_block(concat(write, kLoadFlag), kSharedState)) << write;
+    EXPECT_TRUE(differs_in_block(concat(kLoadFlag, write), kSharedState)) << write;
+    EXPECT_FALSE(differs_in_block(concat(write, "bar.sync 0;", kLoadFlag, "bar.sync 0;", write), kSharedState))
+        << write;
+  }
+  for (const std::string_view weaker : {"bar.warp.sync -1;", "bar.sync 1, 64;", "membar.cta;", "@%p1 bar.sync 0;"})
+    EXPECT_TRUE(differs_in_block(concat("st.shared.u32 [flag], 1;", weaker, kLoadFlag), kSharedState)) << weaker;
+}
+
+TEST(ChangingLoads, ASharedWriteComesRoundALoop) {
+  const auto with_before_write = [](std::string_view code) {
+    return concat("top:", code, "st.shared.u32 [flag], %t; bar.sync 0;", kLoadFlag,
+                  "setp.ne.u32 %p1, %r1, 0; @%p1 bra top;");
+  };
+  EXPECT_TRUE(diverges(with_before_write(""), kSharedState));
+  EXPECT_FALSE(diverges(with_before_write("bar.sync 0;"), kSharedState));
+}
+
+TEST(ChangingLoads, TellsSharedArraysApart) {
+  const auto write_to = [](std::string_view array) {
+    return concat("mov.u32 %r2, ", array, "; shl.b32 %r3, %t, 2; add.u32 %r4, %r3, %r2; st.shared.u32 [%r4], 1;");
+  };
+  EXPECT_FALSE(differs_in_block(concat(write_to("tile"), kLoadFlag), kSharedState));
+  EXPECT_FALSE(differs_in_block(concat(write_to("rest"), kLoadFlag), kSharedState));
+  EXPECT_FALSE(
+      differs_in_block(concat(write_to("tile"), "cvta.shared.u64 %rd1, flag; ld.u32 %r1, [%rd1];"), kSharedState));
+  EXPECT_TRUE(differs_in_block(concat(write_to("tile"), "ld.shared.u32 %r1, [tile+8];"), kSharedState));
+  EXPECT_TRUE(differs_in_block(concat(write_to("rest"), "ld.shared.u32 %r1, [same];"), kSharedState));
+}
+
+TEST(ChangingLoads, ACallerMayWriteWhatItsCalleeLoads) {
+  EXPECT_TRUE(differs_in_block("st.shared.u32 [flag], 1; call (%r1), get;", kSharedState));
+  EXPECT_FALSE(differs_in_block("st.shared.u32 [flag], 1; call (%r1), get_between_barriers;", kSharedState));
+}
+
+TEST(ChangingLoads, LanesLoadTogetherUnlessTheyMayTakeTurns) {
+  const auto differs_after = [](std::string_view code, std::string_view load) {
+    return diverges(concat("setp.lt.u32 %p2, %t, 7;", code, load, "setp.eq.u32 %p1, %r1, 0; @%p1 ret;", kShuffle), R"(
+      .shared .u32 flag;
+      .func lock() { membar.cta; ret; }
+      .func (.reg .b32 v) get() { ld.shared.u32 v, [flag]; ret; })");
+  };
+  for (const std::string_view load : {kLoadFlag, std::string_view("ld.global.u32 %r1, [%ptr];")}) {
+    EXPECT_FALSE(differs_after("st.u32 [%ptr], 1; atom.add.u32 %r2, [%ptr], 1;", load)) << load;
+    for (const std::string_view turn :
+         {"top: atom.shared.cas.b32 %r2, [%n], 0, 1; setp.ne.u32 %p3, %r2, 0; @%p3 bra top;", "membar.cta;",
+          "call lock;", "top: ld.volatile.shared.u32 %r2, [%n]; setp.ne.u32 %p3, %r2, %t; @%p3 bra top;",
+          "bar.warp.sync %t;"}) {
+      EXPECT_TRUE(differs_after(turn, load)) << turn << load;
+      EXPECT_FALSE(differs_after(concat(turn, "bar.warp.sync -1;"), load)) << turn << load;
+      EXPECT_FALSE(differs_after(concat(turn, "bar.sync 0;"), load)) << turn << load;
+    }
+    const std::string meet_after = concat(load, "@!%p2 bar.warp.sync -1; bar.sync 0;");
+    EXPECT_TRUE(differs_after("@%p2 bar.warp.sync -1;", meet_after)) << load;
+    EXPECT_TRUE(differs_after("@!%p2 bra join; bar.warp.sync -1; join:", meet_after)) << load;
+  }
+  EXPECT_TRUE(differs_after("membar.cta;", "call (%r1), get;"));
+  EXPECT_FALSE(differs_after("membar.cta;", "ld.global.nc.u32 %r1, [%ptr];"));
 }
 
 TEST(MemberMask, AnActiveMaskNamesTheLanesThatAreThere) {

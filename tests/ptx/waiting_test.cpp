@@ -43,12 +43,49 @@ TEST(Waiting, NeedsTheExitToDependOnTheRead) {
   EXPECT_FALSE(spin_waits(concat(kPoll, "st.local.u32 [own], %r2; ld.shared.u32 %r1, [flag];")));
 }
 
-TEST(Waiting, ABarrierMakesAPollOfALoadFromWhatTheKernelWrites) {
-  constexpr std::string_view kWrite = "st.global.u32 [%ptr+4], 1;";
-  constexpr std::string_view kLoad = "ld.global.u32 %r1, [%ptr];";
-  EXPECT_TRUE(spin_waits(concat(kWrite, "bar.sync 0;", kLoad)));
-  EXPECT_FALSE(spin_waits(concat("bar.sync 0;", kLoad)));
-  EXPECT_FALSE(spin_waits(concat(kWrite, kLoad)));
+constexpr std::string_view kLoad = "ld.global.u32 %r1, [%ptr];";
+
+TEST(Waiting, ABarrierMakesAPollOfAFlagWhoeverWritesIt) {
+  constexpr std::string_view kPeek = ".func (.reg .b32 v) peek(.reg .b64 a) { ld.u32 v, [a]; ret; }";
+  for (const std::string_view read :
+       {"ld.global.u32 %r1, [%ptr];", "ld.global.u64 %rd1, [%ptr]; ld.u32 %r1, [%rd1];", "call (%r1), peek, (%ptr);",
+        "ld.global.u32 %r2, [%ptr]; or.b32 %r1, %r1, %r2;",
+        "ld.global.u32 %r2, [%ptr]; st.shared.u32 [flag], %r2; bar.warp.sync -1; ld.shared.u32 %r1, [flag];",
+        "ld.global.u32 %r2, [%ptr]; setp.ne.u32 %p1, %r2, 0; @%p1 mov.u32 %r1, 1;"}) {
+    EXPECT_TRUE(spin_waits(concat("bar.sync 0;", read), kPeek)) << read;
+    EXPECT_FALSE(spin_waits(read, kPeek)) << read;
+  }
+  EXPECT_TRUE(waits(concat("top: bar.sync 0;", kLoad, "add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, 1000;",
+                           "setp.eq.u32 %p2, %r1, 0; and.pred %p3, %p1, %p2; @%p3 bra top;")));
+}
+
+TEST(Waiting, ABoundOrAListThatIsLoadedAnewIsNoFlag) {
+  const std::string counted =
+      concat("top: bar.sync 0;", kLoad, "add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, %r1; @%p1 bra top;");
+  EXPECT_FALSE(waits(counted));
+  EXPECT_FALSE(
+      waits(concat("outer: mov.u32 %r2, 0;", counted, "sub.u32 %n, %n, 1; setp.ne.u32 %p2, %n, 0; @%p2 bra outer;")));
+  EXPECT_FALSE(spin_waits(concat("bar.sync 0; add.s64 %ptr, %ptr, 4;", kLoad)));
+  EXPECT_FALSE(spin_waits(concat("bar.sync 0; ld.global.u64 %ptr, [%ptr+8];", kLoad)));
+  EXPECT_FALSE(
+      spin_waits(concat("bar.sync 0; ld.shared.u32 %r2, [flag]; add.u32 %r3, %r2, 1; st.shared.u32 [flag], %r3;",
+                        "ld.global.u32 %r4, [%ptr]; div.u32 %r1, %r2, %r4;")));
+  EXPECT_TRUE(waits(concat("st.global.u32 [%ptr+4], 1;", counted)));
+}
+
+TEST(Waiting, AFlagMayMoveOnBetweenWaits) {
+  EXPECT_TRUE(waits(concat("outer: add.s64 %ptr, %ptr, 4; add.u32 %r2, %r2, 1; inner: bar.sync 0;", kLoad,
+                           "setp.lt.u32 %p1, %r1, %r2; @%p1 bra inner; setp.lt.u32 %p2, %r2, %n; @%p2 bra outer;")));
+}
+
+TEST(Waiting, FollowsAPollThroughGlobalMemory) {
+  constexpr std::string_view kRefresh = R"(
+    .func refresh(.reg .b64 a, .reg .b64 b) { .reg .b32 v; ld.volatile.global.u32 v, [a]; st.global.u32 [b], v; ret; })";
+  EXPECT_TRUE(spin_waits(concat("ld.volatile.global.u32 %r2, [%rd1]; st.global.u32 [%rd2], %r2;", kLoad)));
+  EXPECT_TRUE(spin_waits(concat("call refresh, (%rd1, %ptr);", kLoad), kRefresh));
+  // As in a search that queues what it finds.
+  EXPECT_FALSE(spin_waits(concat("add.u32 %r3, %r3, 1; atom.global.add.u32 %r2, [%rd1], 1;",
+                                 "mad.wide.u32 %rd3, %r2, 4, %rd2; st.global.u32 [%rd3], %r3;", kLoad)));
 }
 
 TEST(Waiting, NeedsTheReadToBeRepeated) {

@@ -1,9 +1,9 @@
-#include "predict/loop_nest.h"
+#include "ptx/loop_nest.h"
 
-namespace elastic::predict {
+namespace elastic::ptx {
 
-LoopNest::LoopNest(const ptx::ControlFlow& flow)
-    : dominators_(ptx::dominators(flow.successors(), 0)),
+LoopNest::LoopNest(const ControlFlow& flow)
+    : dominators_(dominators(flow.successors(), 0)),
       positions_(flow.exit() + 1, kNone),
       place_in_region_(flow.exit() + 1, kNone) {
   if (flow.exit() == 0) return;
@@ -25,11 +25,23 @@ Index LoopNest::dominator_of(Index position) const {
   return block == kNone ? kNone : positions_[block];
 }
 
+std::vector<Loops> LoopNest::by_depth() const {
+  std::vector<Loops> depths;
+  std::vector<Index> around;
+  for (Index position = 0; position < size(); ++position) {
+    while (!around.empty() && loop_ends_[around.back()] <= position) around.pop_back();
+    if (loop_ends_[position] != kNone) around.push_back(position);
+    if (depths.size() < around.size()) depths.emplace_back(positions_.size(), kNone);
+    for (std::size_t depth = 0; depth < around.size(); ++depth) depths[depth][blocks_[position]] = around[depth];
+  }
+  return depths;
+}
+
 // Without the jumps to its first block, the cycles that remain of a loop are the loops inside it.
-void LoopNest::place(const ptx::Graph& successors, const std::vector<Index>& region, int depth) {
-  const Index count = ptx::count_of(region);
+void LoopNest::place(const Graph& successors, const std::vector<Index>& region, int depth) {
+  const Index count = count_of(region);
   for (Index place = depth == 0 ? 0 : 1; place < count; ++place) place_in_region_[region[place]] = place;
-  std::vector<ptx::Edge> edges;
+  std::vector<Edge> edges;
   for (Index place = 0; place < count; ++place) {
     for (const Index block : successors[region[place]]) {
       if (place_in_region_[block] != kNone) edges.push_back({place, place_in_region_[block]});
@@ -37,10 +49,10 @@ void LoopNest::place(const ptx::Graph& successors, const std::vector<Index>& reg
   }
   for (const Index block : region) place_in_region_[block] = kNone;
 
-  const ptx::Components components = ptx::strong_components(ptx::Graph(count, edges));
+  const Components components = strong_components(Graph(count, edges));
   edges.clear();
   for (Index place = 0; place < count; ++place) edges.push_back({components.of[place], region[place]});
-  const ptx::Graph members(ptx::count_of(components.is_cycle), edges);
+  const Graph members(count_of(components.is_cycle), edges);
 
   for (Index component = members.size(); component-- > 0;) {
     if (components.is_cycle[component] && depth < kMostDepth) {
@@ -57,4 +69,4 @@ void LoopNest::place(const ptx::Graph& successors, const std::vector<Index>& reg
   }
 }
 
-}  // namespace elastic::predict
+}  // namespace elastic::ptx
