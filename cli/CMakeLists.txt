@@ -5,6 +5,7 @@ configure_file(self_test_ptx.cpp.in self_test_ptx.cpp @ONLY)
 add_executable(elastic_cli
   command.cpp command_line.cpp completion.cpp main.cpp manual.cpp progress_bar.cpp setting_options.cpp terminal.cpp
   preload.cpp report_watch.cpp run.cpp run_summary.cpp supervisor.cpp temporary_folder.cpp
+  group_signals.cpp obstacles.cpp process_name.cpp program_file.cpp
   mps_client.cpp mps_control.cpp mps_folder.cpp mps_keeper.cpp
   compare.cpp comparison.cpp outputs.cpp statistics.cpp
   checks.cpp doctor.cpp driver_calls.cpp machine.cpp self_test.cpp workload.cpp ${CMAKE_CURRENT_BINARY_DIR}/self_test_ptx.cpp

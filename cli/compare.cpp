@@ -6,6 +6,7 @@
 
 #include "commands.h"
 #include "comparison.h"
+#include "obstacles.h"
 #include "preload.h"
 #include "progress_bar.h"
 #include "run_summary.h"
@@ -60,9 +61,7 @@ struct Side {
 class Experiment {
  public:
   Experiment(const CompareRequest& request, const std::string& preload)
-      : request_(request),
-        native_{"native", {{"LD_PRELOAD", native_preload()}}},
-        elastic_{"elastic", {{"LD_PRELOAD", preload}}} {}
+      : request_(request), native_{"native", for_native_run(preload)}, elastic_{"elastic", {{"LD_PRELOAD", preload}}} {}
 
   /// Stops at the first run that fails or is interrupted.
   void carry_out(const Options& settings) {
@@ -112,7 +111,7 @@ class Experiment {
       side->series.warm_up_seconds = duration->count();
     }
     const Reports reports = watch.collect();
-    summary_ = summary_of(reports);
+    summary_ = summary_of(reports, request_.command.front());
     keep_gpus_of(reports);
     return true;
   }
@@ -122,7 +121,7 @@ class Experiment {
     std::vector<std::string> used = gpus_;
     std::erase_if(used, [&](const std::string& uuid) {
       return std::ranges::none_of(reports.all, [&](const report_file::Report& report) {
-        return std::ranges::count(report.gpus, uuid, &report_file::Gpu::uuid) != 0;
+        return std::ranges::count(report.gpus, uuid, &report_file::Gpu::parent_uuid) != 0;
       });
     });
     if (!used.empty()) gpus_ = used;
@@ -193,6 +192,8 @@ int compare(const CompareRequest& request) {
   if (!settings) return fail(kBadInput, settings.error().message);
   const auto preload = elastic_preload();
   if (!preload) return fail(kBadInput, preload.error().message);
+  if (const std::string cause = why_loader_refuses(request.command.front(), *preload); !cause.empty())
+    return fail(kBadInput, concat("there is nothing to compare: ", cause));
 
   Experiment experiment(request, *preload);
   experiment.carry_out(*settings);

@@ -9,7 +9,9 @@
 #include "json_text.h"
 #include "kernels.h"
 #include "measure/occupancy.h"
+#include "rewrite/families.h"
 #include "self_test_ptx.h"
+#include "support/files.h"
 #include "support/kernel_names.h"
 #include "support/remedy.h"
 #include "support/text.h"
@@ -75,8 +77,12 @@ Result<std::vector<Row>> judge_kernels(const InspectRequest& request) {
   }
   std::vector<Row> rows;
   std::unordered_map<std::string, std::size_t> positions;
+  const std::string path = real_path(request.input.path);
+  const std::string library = path.substr(path.rfind('/') + 1);
   const auto judge = [&](const Kernel& kernel) {
-    Row row{kernel.name, kernel.architecture, kernel.source.judge(kernel.name), kernel.usage, fit_of(kernel, request)};
+    Row row{kernel.name, kernel.architecture,
+            rewrite::with_listing(kernel.source.judge(kernel.name), kernel.name, library), kernel.usage,
+            fit_of(kernel, request)};
     const auto [position, is_new] = positions.emplace(kernel.name, rows.size());
     if (is_new) {
       rows.push_back(std::move(row));

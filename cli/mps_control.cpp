@@ -21,9 +21,11 @@
 namespace elastic::cli::mps {
 namespace {
 
+using elastic::mps::kDefaultPipeFolder;
+using elastic::mps::numbers_in;
+
 constexpr Seconds kPatience{10};
 constexpr Seconds kTimeToSettle{5};
-constexpr const char* kDefaultPipeFolder = "/tmp/nvidia-mps";
 
 struct Reply {
   Ending ending;
@@ -91,21 +93,13 @@ bool was_turned_away(const Reply& reply, const std::string& pipe_folder) {
   return reply.ending.status != 0 && !reply.ending.ran_out_of_time && is_listening(pipe_folder);
 }
 
-std::vector<std::uint64_t> process_ids_in(const Reply& reply) {
-  std::vector<std::uint64_t> ids;
-  for (const std::string_view line : split(reply.text, "\n")) {
-    if (const auto id = whole_number(trimmed(line))) ids.push_back(*id);
-  }
-  return ids;
-}
-
 bool may_have_clients(const std::string& pipe_folder) {
   const Reply servers = ask(pipe_folder, "get_server_list");
   if (was_turned_away(servers, pipe_folder)) return true;
-  for (const std::uint64_t server : process_ids_in(servers)) {
+  for (const std::uint64_t server : numbers_in(servers.text)) {
     const Reply clients = ask(pipe_folder, concat("get_client_list ", server));
     const auto lives = [](std::uint64_t client) { return start_ticks_of(client).has_value(); };
-    if (was_turned_away(clients, pipe_folder) || std::ranges::any_of(process_ids_in(clients), lives)) return true;
+    if (was_turned_away(clients, pipe_folder) || std::ranges::any_of(numbers_in(clients.text), lives)) return true;
   }
   return false;
 }
@@ -132,6 +126,11 @@ std::optional<std::string> configured_pipe_folder() {
 
 bool is_short_enough(const std::string& pipe_folder) {
   return concat(pipe_folder, "/control_privileged").size() < sizeof sockaddr_un::sun_path;
+}
+
+bool is_in_use() {
+  const auto folder = configured_pipe_folder();
+  return folder && is_listening(*folder);
 }
 
 Health health_of(const std::string& pipe_folder) {

@@ -4,13 +4,14 @@
 #include <optional>
 #include <string>
 
+#include "support/mps.h"
 #include "support/result.h"
 
 // NVIDIA's MPS control daemon, known by its pipe folder. Every call takes a bounded time.
 namespace elastic::cli::mps {
 
-inline constexpr const char* kControlProgram = "nvidia-cuda-mps-control";
-inline constexpr const char* kPipeVariable = "CUDA_MPS_PIPE_DIRECTORY";
+using elastic::mps::kControlProgram;
+using elastic::mps::kPipeVariable;
 
 /// Its socket outlives a daemon, so that alone tells nothing.
 enum class Health : std::uint8_t { absent, answering, hung };
@@ -23,6 +24,9 @@ std::optional<std::string> configured_pipe_folder();
 
 /// Whether the daemon's sockets can have their names in this folder.
 bool is_short_enough(const std::string& pipe_folder);
+
+/// Whether a program that starts now would be a client.
+bool is_in_use();
 
 Health health_of(const std::string& pipe_folder);
 

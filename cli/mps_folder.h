@@ -3,6 +3,7 @@
 #include <string>
 
 #include "support/file_descriptor.h"
+#include "support/mps.h"
 
 namespace elastic::cli::mps {
 
@@ -15,8 +16,7 @@ struct Folder {
   /// Clients share a lock on it, and the keeper locks it alone while it stops the daemon.
   std::string clients_lock() const { return root + "/clients"; }
   std::string keeper_lock() const { return root + "/keeper"; }
-  /// NVIDIA's own: a daemon has a record lock on it.
-  std::string daemon_lock() const { return pipes() + "/control_lock"; }
+  std::string daemon_lock() const { return pipes() + elastic::mps::kDaemonLock; }
 };
 
 /// Makes it, or checks that nobody else can write to it.

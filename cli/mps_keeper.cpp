@@ -3,16 +3,15 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstring>
 
 #include "mps_control.h"
 #include "polling.h"
+#include "process_name.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -20,8 +19,8 @@ namespace elastic::cli::mps {
 namespace {
 
 using namespace std::chrono_literals;
+using elastic::mps::daemon_holding;
 
-constexpr std::string_view kProcessName = "elastic-mps";
 constexpr off_t kLongestLog = 1 << 20;
 
 struct Locks {
@@ -30,20 +29,9 @@ struct Locks {
   FileDescriptor daemon;
 };
 
-/// Or whoever looks for the program by its command line would find this process.
-void take_own_name() {
-  ::prctl(PR_SET_NAME, kProcessName.data());
-  const std::vector<std::string> words = own_command();
-  if (words.empty() || words.front() != program_invocation_name) return;
-  const auto line = read_whole_file("/proc/self/cmdline", 4 << 20);
-  if (!line) return;
-  std::memset(program_invocation_name, 0, line->size());
-  kProcessName.copy(program_invocation_name, line->size() - 1);
-}
-
 /// Lets go of the terminal, the working folder and the caller's files.
 void detach(const Locks& locks) {
-  take_own_name();
+  take_process_name("elastic-mps");
   const std::array kept = {locks.keeper.get(), locks.clients.get(), locks.daemon.get()};
   for (const int file : open_descriptors()) {
     if (std::ranges::count(kept, file) == 0) ::close(file);
@@ -57,17 +45,11 @@ bool is_removed(const FileDescriptor& file) {
   return ::fstat(file.get(), &status) == 0 && status.st_nlink == 0;
 }
 
-/// 0 if there is none.
-pid_t holder_of(const FileDescriptor& file) {
-  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  return ::fcntl(file.get(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? std::max(lock.l_pid, 0) : 0;
-}
-
 void end_by_force(const FileDescriptor& daemon_lock) {
-  const auto is_gone = [&] { return holder_of(daemon_lock) == 0; };
+  const auto is_gone = [&] { return daemon_holding(daemon_lock) == 0; };
   if (holds_within(2s, is_gone)) return;
   // A daemon leads a process group, in which its servers are.
-  if (const pid_t daemon = holder_of(daemon_lock); daemon > 1) {
+  if (const pid_t daemon = daemon_holding(daemon_lock); daemon > 1) {
     ::kill(::getpgid(daemon) == daemon ? -daemon : daemon, SIGKILL);
   }
   holds_within(5s, is_gone);

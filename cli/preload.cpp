@@ -5,17 +5,17 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "mps_control.h"
 #include "prepare/digest.h"
 #include "support/file_descriptor.h"
 #include "support/files.h"
+#include "support/settings.h"
 #include "support/text.h"
 #include "support/user_text.h"
 #include "temporary_folder.h"
 
 namespace elastic::cli {
 namespace {
-
-constexpr std::string_view kLibraryName = "libelastic.so";
 
 /// The loader splits LD_PRELOAD at spaces and colons, expands $ORIGIN and its like, and has no way to quote.
 bool can_be_preloaded(const std::string& path) { return path.find_first_of(" :$") == std::string::npos; }
@@ -61,6 +61,19 @@ Result<std::string> elastic_preload() {
   if (!library) return library;
   const std::string others = native_preload();
   return others.empty() ? *library : concat(others, ':', *library);
+}
+
+Variables without_settings() {
+  Variables variables = {{kConfigVariable, ""}};
+  for (const Setting& setting : settings()) variables.emplace(setting.variable(), "");
+  return variables;
+}
+
+Variables for_native_run(const std::string& preload) {
+  if (!mps::is_in_use()) return {{"LD_PRELOAD", native_preload()}};
+  Variables variables = {{"LD_PRELOAD", preload}, {"ELASTIC_POLICY", "off"}};
+  variables.merge(without_settings());
+  return variables;
 }
 
 }  // namespace elastic::cli

@@ -3,11 +3,13 @@
 #include "commands.h"
 #include "mps_client.h"
 #include "mps_control.h"
+#include "obstacles.h"
 #include "preload.h"
 #include "report_watch.h"
 #include "run_summary.h"
 #include "setting_options.h"
 #include "supervisor.h"
+#include "support/text.h"
 #include "terminal.h"
 
 namespace elastic::cli {
@@ -19,11 +21,11 @@ struct RunRequest {
   bool shares_gpu = false;
 };
 
-void print_summary(const Reports& reports) {
+void print_summary(const std::vector<std::string>& lines) {
   // The program's status must come through even if nobody reads stderr any more.
   ::signal(SIGPIPE, SIG_IGN);
   const Terminal terminal = Terminal::of(stderr);
-  for (const std::string& line : summary_of(reports)) {
+  for (const std::string& line : lines) {
     std::fprintf(stderr, "%s %s\n", terminal.paint(Colour::bold, "elastic:").c_str(),
                  terminal.paint(Colour::plain, line).c_str());
   }
@@ -34,7 +36,7 @@ Ending run_and_sum_up(Invocation invocation, const Options& settings) {
   const ReportWatch watch(settings);
   invocation.variables.insert(watch.variables().begin(), watch.variables().end());
   Ending ending = supervisor.run(invocation);
-  if (ending.refusal.empty()) print_summary(watch.collect());
+  if (ending.refusal.empty()) print_summary(summary_of(watch.collect(), invocation.command.front()));
   return ending;
 }
 
@@ -47,9 +49,13 @@ int run(const RunRequest& request) {
   const auto admission = request.shares_gpu ? mps::join(settings->status_dir) : mps::Admission{};
   if (!admission) return fail(kBadInput, admission.error().message);
 
-  Invocation invocation{request.command, {{"LD_PRELOAD", *preload}}};
+  const std::string obstacle = why_loader_refuses(request.command.front(), *preload);
+  if (!obstacle.empty()) fail(0, concat("not active: ", obstacle, "; it and its children run without the library"));
+
+  Invocation invocation{request.command, {{"LD_PRELOAD", obstacle.empty() ? *preload : native_preload()}}};
   if (request.shares_gpu) invocation.variables[mps::kPipeVariable] = admission->pipe_folder;
-  const Ending ending = request.is_quiet ? replace_process(invocation) : run_and_sum_up(invocation, *settings);
+  const bool has_no_summary = request.is_quiet || !obstacle.empty();
+  const Ending ending = has_no_summary ? replace_process(invocation) : run_and_sum_up(invocation, *settings);
   if (ending.signal != 0) die_by(ending.signal);
   return ending.refusal.empty() ? ending.status : fail(ending.status, ending.refusal);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "obstacles.h"
 #include "support/kernel_names.h"
 #include "support/text.h"
 #include "terminal.h"
@@ -105,13 +106,9 @@ report_file::ByMode<std::uint64_t> launches_in(const Reports& reports) {
   return launches;
 }
 
-std::vector<std::string> summary_of(const Reports& reports) {
+std::vector<std::string> summary_of(const Reports& reports, const std::string& command) {
   std::vector<std::string> lines = reports.problems;
-  if (reports.all.empty()) {
-    if (!lines.empty()) return lines;
-    return {"not active: no process reported any use of CUDA",
-            "  If the program does use a GPU, it ended too soon or LD_PRELOAD did not reach it. Try `elastic doctor`."};
-  }
+  if (reports.all.empty()) return lines.empty() ? why_not_active(command) : lines;
   lines.push_back(headline_of(reports));
   add_progress(lines, reports);
   if (reports.all.front().policy != "off") add_reasons(lines, reports);

@@ -11,6 +11,6 @@ namespace elastic::cli {
 report_file::ByMode<std::uint64_t> launches_in(const Reports& reports);
 
 /// A few lines: was the library active, what did it do, and why did the rest stay native?
-std::vector<std::string> summary_of(const Reports& reports);
+std::vector<std::string> summary_of(const Reports& reports, const std::string& command);
 
 }  // namespace elastic::cli

@@ -4,7 +4,6 @@
 #include "progress_bar.h"
 #include "run_summary.h"
 #include "supervisor.h"
-#include "support/settings.h"
 #include "support/text.h"
 #include "support/user_text.h"
 #include "workload.h"
@@ -15,6 +14,8 @@ namespace {
 using Status = Finding::Status;
 
 constexpr Seconds kPatience{60};
+// Longer than the library takes to end a client of MPS cleanly.
+constexpr Seconds kTimeToEnd{12};
 constexpr unsigned kTimeToPlanMilliseconds = 900;
 constexpr double kClearGain = 1.15;
 constexpr std::size_t kRuns = 3;
@@ -51,15 +52,12 @@ class SelfTest {
   Result<Trial> run(const std::string& policy, unsigned warm_up_milliseconds) {
     if (interruption() != 0) return Error{"it was interrupted"};
     bar_.show(runs_++, kRuns, "self-test");
-    const auto preload = policy.empty() ? native_preload() : elastic_preload();
+    const auto preload = elastic_preload();
     if (!preload) return preload.error();
     const ReportWatch watch({});
-    Variables variables = watch.variables();
-    variables.insert({{"LD_PRELOAD", *preload},
-                      {"ELASTIC_POLICY", policy},
-                      {"ELASTIC_CACHE_DIR", cache_.path()},
-                      {kConfigVariable, ""}});
-    for (const Setting& setting : settings()) variables.emplace(setting.variable(), "");
+    Variables variables = policy.empty() ? for_native_run(*preload) : watch.variables();
+    variables.insert({{"LD_PRELOAD", *preload}, {"ELASTIC_POLICY", policy}, {"ELASTIC_CACHE_DIR", cache_.path()}});
+    variables.merge(without_settings());
 
     Trial trial;
     std::string output;
@@ -68,7 +66,8 @@ class SelfTest {
                          .variables = variables,
                          .on_output = [&](std::string_view bytes) { output += bytes; },
                          .on_errors = [&](std::string_view bytes) { trial.messages += bytes; },
-                         .limit = kPatience});
+                         .limit = kPatience,
+                         .time_to_end = kTimeToEnd});
     const auto result = WorkloadResult::from_text(output);
     if (ending.status != 0 || !result) {
       return Error{concat(policy.empty() ? "the native run " : "the run with the library ", ending.description(),

@@ -27,7 +27,7 @@ Option option_for(const Setting& setting) {
   std::ranges::replace(option.name, '_', '-');
   if (!is_path) {
     for (const std::string_view word : split(given_a_path.error().message, " ,")) {
-      if (!whole_number(word) && check(setting, word)) option.choices.emplace_back(word);
+      if (!decimal_number(word) && check(setting, word)) option.choices.emplace_back(word);
     }
     option.value = option.choices.empty() ? "N" : "NAME";
   }

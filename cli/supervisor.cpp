@@ -14,7 +14,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
+#include "group_signals.h"
 #include "support/text.h"
 
 namespace elastic::cli {
@@ -117,9 +119,10 @@ Ending refused(const std::string& program, int error) {
 }
 
 /// A terminal signals its whole foreground group, but tells only the session's leader that it has hung up.
-bool has_reached(const signalfd_siginfo& signal, pid_t child) {
+bool has_reached(const signalfd_siginfo& signal, bool was_for_group, pid_t child) {
   if (signal.ssi_pid == static_cast<std::uint32_t>(child)) return true;
-  if (signal.ssi_code != SI_KERNEL || ::getpgid(child) != ::getpgrp()) return false;
+  if (::getpgid(child) != ::getpgrp()) return false;
+  if (signal.ssi_code != SI_KERNEL) return was_for_group;
   return signal.ssi_signo == SIGHUP ? ::getsid(0) != ::getpid() : signal.ssi_signo != SIGALRM;
 }
 
@@ -161,7 +164,7 @@ Supervisor::Supervisor() {
 }
 
 Supervisor::~Supervisor() {
-  take_signals(std::nullopt);
+  take_signals();
   ::sigaction(SIGCHLD, &inherited_child_action_, nullptr);
   ::sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
 }
@@ -177,21 +180,27 @@ Ending Supervisor::run(const Invocation& invocation) {
   if (child < 0) give_up("start a process");
   if (child == 0) become(invocation, parent, output.write_end(), errors.write_end(), refusal.write_end());
 
+  GroupSignals group_signals;
+  const auto pass_on = [&](const signalfd_siginfo& signal) {
+    if (!has_reached(signal, group_signals.include(signal), child)) ::kill(child, static_cast<int>(signal.ssi_signo));
+  };
+
   Ending ending;
   int status = 0;
   for (bool has_ended = false; !has_ended;) {
     std::array<pollfd, 3> watched = {
         {{signals_.get(), POLLIN}, {output.read_end(), POLLIN}, {errors.read_end(), POLLIN}}};
     ::poll(watched.data(), watched.size(), invocation.limit ? kPollMilliseconds : -1);
-    take_signals(child);
+    take_signals(pass_on);
     has_ended = ::waitpid(child, &status, WNOHANG) == child;
     ending.duration = Clock::now() - start;
     for (Pipe* pipe : {&refusal, &output, &errors}) pipe->drain();
     if (!has_ended && invocation.limit && ending.duration > *invocation.limit) {
-      ending.ran_out_of_time = true;
-      ::kill(child, SIGKILL);
+      const Seconds overtime = ending.duration - *invocation.limit;
+      if (!std::exchange(ending.ran_out_of_time, true)) ::kill(child, SIGTERM);
+      if (overtime >= invocation.time_to_end) ::kill(child, SIGKILL);
       status = W_EXITCODE(0, SIGKILL);
-      has_ended = ending.duration > *invocation.limit + kTimeToDie;
+      has_ended = overtime > invocation.time_to_end + kTimeToDie;
     }
   }
   if (start_error != 0) return refused(invocation.command.front(), start_error);
@@ -201,7 +210,7 @@ Ending Supervisor::run(const Invocation& invocation) {
 }
 
 int Supervisor::interruption() {
-  take_signals(std::nullopt);
+  take_signals();
   return interruption_;
 }
 
@@ -218,12 +227,12 @@ void Supervisor::become(const Invocation& invocation, pid_t parent, int output, 
   ::_exit(::write(refusal, &error, sizeof error) > 0 ? kNotFound : kCannotExecute);
 }
 
-void Supervisor::take_signals(std::optional<pid_t> child) {
+void Supervisor::take_signals(const std::function<void(const signalfd_siginfo&)>& pass_on) {
   for (signalfd_siginfo taken{}; ::read(signals_.get(), &taken, sizeof taken) > 0;) {
     const int signal = static_cast<int>(taken.ssi_signo);
     if (signal == SIGCHLD) continue;
     if (std::ranges::count(kEndingSignals, signal) != 0 && !is_ignored(signal)) interruption_ = signal;
-    if (child && !has_reached(taken, *child)) ::kill(*child, signal);
+    if (pass_on) pass_on(taken);
     if (signal == SIGTSTP) suffer(signal);
   }
 }

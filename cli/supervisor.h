@@ -1,6 +1,7 @@
 #pragma once
 
 #include <signal.h>
+#include <sys/signalfd.h>
 
 #include <chrono>
 #include <functional>
@@ -27,6 +28,7 @@ struct Invocation {
   std::function<void(std::string_view)> on_output;
   std::function<void(std::string_view)> on_errors;
   std::optional<Seconds> limit;  ///< Then it is killed.
+  Seconds time_to_end{};         ///< Between SIGTERM and SIGKILL.
 };
 
 struct Ending {
@@ -55,7 +57,7 @@ class Supervisor {
 
  private:
   [[noreturn]] void become(const Invocation& invocation, pid_t parent, int output, int errors, int refusal) const;
-  void take_signals(std::optional<pid_t> child);
+  void take_signals(const std::function<void(const signalfd_siginfo&)>& pass_on = {});
 
   sigset_t inherited_mask_{};
   struct sigaction inherited_child_action_ {};

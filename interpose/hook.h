@@ -10,6 +10,7 @@
 
 #include "driver/own_thread.h"
 #include "interpose/hook_list.h"
+#include "runtime/client_end.h"
 #include "runtime/runtime.h"
 
 /// Defines the exported function for a row of the list. Its C++ name differs, because cuda.h renames many symbols.
@@ -53,7 +54,8 @@ void warn_of(const std::exception& error) noexcept;
 /// driver.
 class Interception {
  public:
-  explicit Interception(Hook hook) : hook_(hook), nested_(driver::is_inside()) {}
+  explicit Interception(Hook hook) : hook_(hook), nested_(driver::is_inside()) { hold_if_ending(); }
+  ~Interception() { hold_if_ending(); }
 
   template <class... Arguments>
   CUresult operator()(Arguments... arguments) const {
@@ -126,6 +128,9 @@ class Interception {
  private:
   void* target() const;
   bool give_back_memory(std::size_t wanted_bytes) const;
+  void hold_if_ending() const {
+    if (!nested_) runtime::client_end::hold_if_ending();
+  }
 
   Hook hook_;
   bool nested_;

@@ -5,6 +5,7 @@
 #include "driver/lookup.h"
 #include "interpose/hook.h"
 #include "interpose/nvtx.h"
+#include "interpose/signals.h"
 
 namespace elastic::interpose {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 __attribute__((constructor)) void at_load() {
   runtime::Runtime::stop_when_main_returns();
   offer_to_nvtx();
+  prepare_signal_hooks();
 }
 
 // This runs after the program's destructors, so the report has their launches too.
@@ -21,6 +23,7 @@ __attribute__((destructor)) void at_exit() {
   } catch (const std::exception& error) {
     warn_of(error);
   }
+  runtime::client_end::finish_exit();
 }
 
 }  // namespace
@@ -29,6 +32,7 @@ __attribute__((destructor)) void at_exit() {
 // Returning from main does not come here, and `at_load` covers that.
 [[noreturn]] __attribute__((visibility("default"))) void hook_exit(int status) asm("exit");
 void hook_exit(int status) {
+  runtime::client_end::hold_if_ending();
   runtime::Runtime::stop_threads();
   reinterpret_cast<void (*)(int)>(driver::real_dlsym()(RTLD_NEXT, "exit"))(status);
   __builtin_unreachable();

@@ -9,6 +9,7 @@
 #include "interpose/hook.h"
 #include "interpose/jit_log.h"
 #include "interpose/jit_options.h"
+#include "support/cuda_libraries.h"
 #include "support/files.h"
 
 namespace elastic::interpose {
@@ -51,12 +52,17 @@ void set_image(Module& module, const Given& given, const Options& options) {
   if (module.image) module.image = image::assembled_with(*std::move(module.image), jit);
 }
 
+/// A default argument is evaluated in the hook, so `caller` is the hook's.
 template <class Handle>
-CUresult loaded(const Interception& next, CUresult status, Handle* handle, const Given& given) {
+CUresult loaded(const Interception& next, CUresult status, Handle* handle, const Given& given,
+                const void* caller = __builtin_return_address(0)) {
   if (status != CUDA_SUCCESS) return status;
   next.with_runtime([&](Runtime& runtime) {
     auto module = std::make_shared<Module>();
     module->loaded_from = given.bytes;
+    module->owner = library_at(given.bytes);
+    // cuBLAS and cuDNN unpack or generate images on the heap.
+    if (module->owner.empty()) module->owner = library_at(caller);
     if constexpr (std::is_same_v<Handle, CUlibrary>) {
       module->library = *handle;
     } else {

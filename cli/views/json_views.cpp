@@ -32,7 +32,9 @@ Json json_of(const Process& process) {
 }
 
 Json json_of(const Gpu& gpu) {
-  return {{"name", gpu.name}, {"uuid", gpu.uuid}, {"architecture", gpu.architecture}, {"sms", gpu.sms}};
+  Json json = {{"name", gpu.name}, {"uuid", gpu.uuid}, {"architecture", gpu.architecture}, {"sms", gpu.sms}};
+  if (!gpu.parent_uuid.empty()) json["parent_uuid"] = gpu.parent_uuid;
+  return json;
 }
 
 Json json_of(const Energy& energy) {

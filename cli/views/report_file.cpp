@@ -55,7 +55,7 @@ Process read_process(const JsonField& field) {
 
 Gpu read_gpu(const JsonField& field) {
   return {text_or_empty(field["name"]), text_or_empty(field["uuid"]), text_or_empty(field["architecture"]),
-          count_or_zero(field["sms"])};
+          count_or_zero(field["sms"]), text_or_empty(field["parent_uuid"])};
 }
 
 Energy read_energy(const JsonField& field) {

@@ -41,6 +41,7 @@ struct Gpu {
   std::string uuid;
   std::string architecture;
   std::uint64_t sms = 0;
+  std::string parent_uuid;
 };
 
 struct Energy {

@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "support/files.h"
 #include "support/options.h"
+#include "support/process.h"
 #include "support/text.h"
 #include "views/json_views.h"
 #include "views/prometheus.h"
@@ -59,9 +60,19 @@ std::string as_frame(std::string_view text) {
                 kClearBelowAndWrap);
 }
 
+/// Status files name only the program. The kernel decides who may see the rest, which must reach no file of ours.
+void add_arguments(Statuses& statuses) {
+  for (report_file::Report& report : statuses.processes) {
+    if (report.process->command.size() != 1) continue;
+    if (auto command = command_of_process(report.process->pid); !command.empty())
+      report.process->command = std::move(command);
+  }
+}
+
 int show(const TopRequest& request, const std::string& folder, bool redraws) {
-  const Result<Statuses> statuses = read_status_folder(folder);
+  Result<Statuses> statuses = read_status_folder(folder);
   if (!statuses) return fail(kBadInput, statuses.error().message);
+  if (request.output.empty() && !request.as_prometheus) add_arguments(*statuses);
   const Terminal terminal = request.output.empty() ? Terminal::of(stdout) : Terminal{};
   std::string text = render(request, *statuses, folder, terminal);
   for (const std::string& problem : statuses->problems) {

@@ -10,7 +10,7 @@
 #undef cuEventElapsedTime
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end);
 
-// The newer spelling gives a MIG instance's, which has no energy counter.
+// For a MIG instance this gives the whole GPU's, and the newer spelling its own.
 #undef cuDeviceGetUuid
 extern "C" CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device);
 
@@ -30,6 +30,7 @@ extern "C" CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device);
   X(cuDeviceGetDevResource)         \
   X(cuDeviceGetName)                \
   X(cuDeviceGetUuid)                \
+  X(cuDeviceGetUuid_v2)             \
   X(cuDevicePrimaryCtxGetState)     \
   X(cuDevicePrimaryCtxRelease)      \
   X(cuDevicePrimaryCtxRetain)       \

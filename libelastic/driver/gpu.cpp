@@ -1,5 +1,6 @@
 #include "driver/gpu.h"
 
+#include <algorithm>
 #include <array>
 
 #include "driver/api.h"
@@ -7,9 +8,9 @@
 namespace elastic::driver {
 namespace {
 
-std::string spell(const CUuuid& uuid) {
+std::string spell(const char* kind, const CUuuid& uuid) {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text = "GPU";
+  std::string text = kind;
   for (std::size_t i = 0; i < sizeof uuid.bytes; ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
     const auto byte = static_cast<unsigned char>(uuid.bytes[i]);
@@ -19,6 +20,13 @@ std::string spell(const CUuuid& uuid) {
 }
 
 }  // namespace
+
+bool is_under_mps(CUdevice device) {
+  // CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which headers before CUDA 12.3 lack.
+  constexpr auto kAttribute = static_cast<CUdevice_attribute>(133);
+  int value = 0;
+  return api().cuDeviceGetAttribute(&value, kAttribute, device) == CUDA_SUCCESS && value != 0;
+}
 
 Result<Gpu> describe_current_gpu() {
   Gpu gpu;
@@ -39,12 +47,14 @@ Result<Gpu> describe_current_gpu() {
   std::array<char, 256> name{};
   if (status == CUDA_SUCCESS) status = api().cuDeviceGetName(name.data(), name.size() - 1, gpu.device);
   gpu.name = name.data();
-  CUuuid uuid{};
-  if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid(&uuid, gpu.device);
-  gpu.uuid = spell(uuid);
+  CUuuid parent{};
+  CUuuid own{};
+  if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid(&parent, gpu.device);
+  if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid_v2(&own, gpu.device);
+  gpu.parent_uuid = spell("GPU", parent);
+  gpu.uuid = spell(std::ranges::equal(own.bytes, parent.bytes) ? "GPU" : "MIG", own);
   if (auto checked = check(status, "reading the device's attributes"); !checked) return checked.error();
-  // CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which headers before CUDA 12.3 lack.
-  gpu.is_under_mps = read(static_cast<CUdevice_attribute>(133)) != 0;
+  gpu.is_under_mps = is_under_mps(gpu.device);
   return gpu;
 }
 

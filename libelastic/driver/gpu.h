@@ -20,7 +20,8 @@ struct Gpu {
   std::uint32_t shared_bytes_per_block = 0;  ///< With opting in.
   std::uint32_t reserved_shared_bytes = 0;
   std::string name;
-  std::string uuid;  ///< As NVML spells it.
+  std::string uuid;         ///< As NVML spells it. A MIG instance has its own.
+  std::string parent_uuid;  ///< That of the whole GPU, which has the energy counter.
   bool is_under_mps = false;
 };
 
@@ -31,6 +32,9 @@ struct Footprint {
   std::uint32_t local_bytes = 0;
   std::uint32_t max_threads = 0;
 };
+
+/// Needs no context.
+bool is_under_mps(CUdevice device);
 
 Result<Gpu> describe_current_gpu();
 Result<Footprint> footprint_of(CUfunction function);

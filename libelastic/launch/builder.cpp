@@ -4,7 +4,6 @@
 #include "measure/occupancy.h"
 #include "prepare/variants.h"
 #include "rewrite/families.h"
-#include "support/cuda_libraries.h"
 #include "support/log.h"
 
 namespace elastic::launch {
@@ -49,7 +48,7 @@ rewrite::Verdict Builder::vet(registry::Kernel& kernel) {
     verdict = source_of(kernel).judge(kernel.name());
   }
   if (verdict.confinable == Confinable::if_listed)
-    verdict = rewrite::with_listing(verdict, kernel.name(), library_at(kernel.module->loaded_from));
+    verdict = rewrite::with_listing(verdict, kernel.name(), kernel.module->owner);
   if (verdict.confinable != Confinable::never && mode_for(options_.rules, kernel.name()) == Mode::partition)
     verdict.confinable = Confinable::always;
   const bool may_wait = !verdict.allows(Mode::partition);

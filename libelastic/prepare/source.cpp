@@ -8,7 +8,6 @@
 #include "ptx/link.h"
 #include "ptx/parse.h"
 #include "ptx/print.h"
-#include "rewrite/families.h"
 #include "rewrite/judge.h"
 #include "support/text.h"
 
@@ -79,9 +78,7 @@ std::vector<std::string> Source::kernels() const {
 
 rewrite::Verdict Source::judge(std::string_view kernel) {
   const ptx::Function* function = state_->find_kernel(kernel);
-  return rewrite::with_listing(
-      function == nullptr ? state_->without_ptx : state_->judge.verdict_on(state_->analysis->facts_of(*function)),
-      kernel);
+  return function == nullptr ? state_->without_ptx : state_->judge.verdict_on(state_->analysis->facts_of(*function));
 }
 
 Result<KernelText> Source::rewrite(std::string_view kernel, const rewrite::Variant& variant) {

@@ -18,7 +18,7 @@ report::Stream& Journal::row_of(const Stream& stream) {
   }
   const driver::Gpu& gpu = stream.context->gpu;
   const auto place = static_cast<std::size_t>(std::ranges::find(gpus_, gpu.uuid, &report::Gpu::uuid) - gpus_.begin());
-  if (place == gpus_.size()) gpus_.push_back({gpu.name, gpu.uuid, gpu.architecture, gpu.sms});
+  if (place == gpus_.size()) gpus_.push_back({gpu.name, gpu.uuid, gpu.architecture, gpu.sms, gpu.parent_uuid});
   return streams_[stream.id] = {.id = stream.id, .gpu = place};
 }
 

@@ -239,6 +239,14 @@ std::vector<std::shared_ptr<Kernel>> Registry::unvetted_kernels() {
   return unvetted;
 }
 
+std::vector<std::shared_ptr<Context>> Registry::contexts() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<Context>> all;
+  all.reserve(contexts_.size());
+  for (const auto& [id, context] : contexts_) all.push_back(context);
+  return all;
+}
+
 std::shared_ptr<Context> Registry::primary_context(CUdevice device) {
   const std::lock_guard lock(mutex_);
   for (const auto& [id, context] : contexts_) {

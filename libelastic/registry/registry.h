@@ -50,6 +50,7 @@ class Registry {
   std::vector<std::shared_ptr<Stream>> streams_since(const Context& context, Clock::time_point since);
   /// Those of one module come together.
   std::vector<std::shared_ptr<Kernel>> unvetted_kernels();
+  std::vector<std::shared_ptr<Context>> contexts();
   /// Null unless it is known.
   std::shared_ptr<Context> primary_context(CUdevice device);
   Tallies& tallies() { return tallies_; }

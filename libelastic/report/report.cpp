@@ -72,7 +72,11 @@ Json describe(const Process& process) {
 }
 
 Json describe(const Gpu& gpu) {
-  return {{"name", gpu.name}, {"uuid", gpu.uuid}, {"architecture", concat("sm_", gpu.architecture)}, {"sms", gpu.sms}};
+  return {{"name", gpu.name},
+          {"uuid", gpu.uuid},
+          {"parent_uuid", gpu.parent_uuid},
+          {"architecture", concat("sm_", gpu.architecture)},
+          {"sms", gpu.sms}};
 }
 
 Json describe(const Energy& energy) {

@@ -70,6 +70,7 @@ struct Gpu {
   std::string uuid;
   std::uint32_t architecture = 0;
   std::uint32_t sms = 0;
+  std::string parent_uuid;  ///< Differs from `uuid` for a MIG instance.
 };
 
 struct Energy {

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
+
+#include "support/kernel_names.h"
+#include "support/user_text.h"
 
 namespace elastic::rewrite {
 namespace {
@@ -17,58 +21,89 @@ struct Family {
 
 using enum Confinable;
 
-// The first row that matches counts.
-constexpr auto kFamilies = std::to_array<Family>({
-    {"", "nccl", never, true},
-    {"", "nvshmem", never, true},
+// Whoever's code they are.
+constexpr auto kForbiddenParts = std::to_array<std::string_view>({"nccl", "nvshmem"});
 
-    // These run any code of the user's. CUB's other kernels wait only for blocks that have begun.
-    {"_ZN3cub", "for_each", if_listed, true},
-    {"_ZN3cub", "transform_kernel", if_listed, true},
+constexpr auto kPyTorchFiles =
+    std::to_array<std::string_view>({"libtorch_cuda", "libtorch_cuda_cu", "libtorch_cuda_cpp", "libtorch_cuda_linalg"});
+
+// In each list, the first row that matches counts.
+constexpr auto kPyTorchFamilies = std::to_array<Family>({
+    // CUB's own code waits only for blocks that have begun.
     {"_ZN3cub", "", always, true},
     {"_ZN14at_cuda_detail3cub", "", always, true},
-
-    // PyTorch
     {"_ZN2at", "", always},
     {"_ZN", "softmax_warp_", always},
     {"_ZN", "elementwise_kernel_with_index", always},
     {"_ZN13pytorch_flash", "", large_grids},
     {"", "fmha_cutlass", large_grids},
+});
 
-    // cuBLAS and cuDNN. Blocks that split one sum may wait for each other.
+constexpr auto kNvidiaFiles = std::to_array<std::string_view>(
+    {"libcublas", "libcublasLt", "libcudnn", "libcudnn_adv", "libcudnn_adv_infer", "libcudnn_adv_train", "libcudnn_cnn",
+     "libcudnn_cnn_infer", "libcudnn_cnn_train", "libcudnn_engines_precompiled", "libcudnn_engines_runtime_compiled",
+     "libcudnn_graph", "libcudnn_ops", "libcudnn_ops_infer", "libcudnn_ops_train"});
+
+// Blocks that split one sum may wait for each other.
+constexpr auto kNvidiaFamilies = std::to_array<Family>({
     {"nvjet_", "splitK", large_grids},
     {"nvjet_", "streamK", large_grids},
     {"nvjet_", "", always},
     {"sm", "segment_k_off", always},
-    {"sm", "_xmma_", large_grids},
     {"cudnn_generated_", "flash_fprop", always},
-    {"cudnn_generated_", "", large_grids},
-    {"_ZN5cudnn", "", large_grids},
-    {"_ZN", "__5x_cudnn", large_grids},
-    {"_ZN8cublasLt", "", large_grids},
-    {"_Z", "cublasGemv", large_grids},
-    {"_ZN7cutlass", "cutlass_7", large_grids},
-    {"_ZN7cutlass", "cutlass_8", large_grids},
-    {"cutlass3x_", "", large_grids},
-    {"volta_", "gemm", large_grids},
-    {"turing_", "gemm", large_grids},
-    {"ampere_", "gemm", large_grids},
+    {"", "", large_grids},
 });
 
-constexpr auto kLibraries = std::to_array<std::string_view>({"libcublas.so", "libcublasLt.so", "libcudnn"});
+/// "libcublas" of libcublas.so.13, and of libcublas-0a1b2c3d.so.13, as auditwheel renames the copy in a wheel.
+std::string_view stem_of(std::string_view file) {
+  constexpr std::size_t kDigits = 8;
+  const std::size_t ending = file.find(".so");
+  if (ending == file.npos) return {};
+  std::string_view stem = file.substr(0, ending);
+  while (stem.size() > kDigits && stem.find_last_not_of("0123456789abcdef") == stem.size() - kDigits - 1 &&
+         stem[stem.size() - kDigits - 1] == '-') {
+    stem.remove_suffix(kDigits + 1);
+  }
+  return stem;
+}
+
+std::span<const Family> families_in(std::string_view library) {
+  const std::string_view stem = stem_of(library);
+  if (std::ranges::count(kPyTorchFiles, stem) != 0) return kPyTorchFamilies;
+  if (std::ranges::count(kNvidiaFiles, stem) != 0) return kNvidiaFamilies;
+  return {};
+}
+
+/// CUB is all headers, so any file may hold its kernels, with the code of that file's author compiled into them. This
+/// one is in the namespace that CUB names after its version, and has no functor, iterator or type from elsewhere.
+bool has_only_cubs_code(std::string_view kernel) {
+  static constexpr auto kNamespaces = std::to_array<std::string_view>({"cub::", "cuda::", "std::", "thrust::", "::"});
+  static constexpr auto kWords =
+      std::to_array<std::string_view>({"bool", "char", "const", "double", "false", "float", "int", "long", "short",
+                                       "signed", "true", "unsigned", "void"});
+  const auto is_cubs = [](std::string_view word) {
+    return (word.front() >= '0' && word.front() <= '9') || std::ranges::count(kWords, word) != 0 ||
+           std::ranges::any_of(kNamespaces, [word](std::string_view start) { return word.starts_with(start); });
+  };
+  const KernelNames names = names_of(std::string(kernel));
+  const bool has_function_pointer = names.signature.find("(*") != std::string::npos;
+  return names.full.starts_with("cub::CUB_") && !has_function_pointer &&
+         std::ranges::all_of(split(names.signature, " ,<>()[]*&-"), is_cubs);
+}
 
 }  // namespace
 
 Verdict with_listing(Verdict verdict, std::string_view kernel, std::string_view library) {
   if (verdict.confinable != if_listed) return verdict;
-  const auto* family = std::ranges::find_if(kFamilies, [kernel](const Family& each) { return each.has(kernel); });
-  if (family != kFamilies.end()) {
-    if (family->with_ptx || !verdict.is_seen_to_wait) verdict.confinable = family->confinable;
-  } else if (!verdict.is_seen_to_wait && std::ranges::any_of(kLibraries, [library](std::string_view start) {
-               return library.starts_with(start);
-             })) {
-    verdict.confinable = large_grids;
-  }
+  const std::span<const Family> families = families_in(library);
+  const auto family = std::ranges::find_if(families, [kernel](const Family& each) { return each.has(kernel); });
+  if (family != families.end() && (family->with_ptx || !verdict.is_seen_to_wait))
+    verdict.confinable = family->confinable;
+  const bool has_ptx = verdict.against_slice != Reason::no_ptx && verdict.against_slice != Reason::unreadable_ptx;
+  if (has_ptx && has_only_cubs_code(kernel)) verdict.confinable = always;
+  if (std::ranges::any_of(kForbiddenParts,
+                          [kernel](std::string_view part) { return kernel.find(part) != kernel.npos; }))
+    verdict.confinable = never;
   return verdict;
 }
 

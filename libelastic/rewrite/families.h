@@ -7,7 +7,8 @@
 namespace elastic::rewrite {
 
 /// Settles Confinable::if_listed for the families of library kernels that are known to end in a partition. This is the
-/// library's one heuristic: it goes by the mangled name, and else by the file name of the library that holds the code.
-Verdict with_listing(Verdict verdict, std::string_view kernel, std::string_view library = {});
+/// library's one heuristic: `library` is the file name of the shared object whose code it is, and only within such a
+/// library does the mangled name count.
+Verdict with_listing(Verdict verdict, std::string_view kernel, std::string_view library);
 
 }  // namespace elastic::rewrite

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,11 +24,13 @@ class EnergyLog {
 
   /// Keeps the last reading if one of them has no counter.
   void read(const std::vector<report::Gpu>& gpus) {
+    std::set<std::string> counters;
+    for (const report::Gpu& gpu : gpus) counters.insert(gpu.parent_uuid);
     double joules = 0;
-    for (const report::Gpu& gpu : gpus) {
-      const std::optional<double> now = first_.contains(gpu.uuid) ? meter_.joules_of(gpu.uuid) : std::nullopt;
+    for (const std::string& uuid : counters) {
+      const std::optional<double> now = first_.contains(uuid) ? meter_.joules_of(uuid) : std::nullopt;
       if (!now) return;
-      joules += *now - first_[gpu.uuid];
+      joules += *now - first_[uuid];
     }
     if (!gpus.empty()) last_ = {joules, std::chrono::duration<double>(registry::Clock::now() - start_).count()};
   }

@@ -1,5 +1,6 @@
 #include "runtime/recorder.h"
 
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -31,6 +32,13 @@ report::Process describe_process(const Options& options) {
           .command = own_command(),
           .is_preloaded = options.loading.is_preloaded,
           .run = environment("ELASTIC_RUN_ID")};
+}
+
+/// Other pods of the user read the status folder, and arguments may hold secrets. So may argv[0], in which some
+/// programs write a title.
+std::string program_name() {
+  const std::string_view path = reinterpret_cast<const char*>(::getauxval(AT_EXECFN));
+  return std::string(path.substr(path.rfind('/') + 1));
 }
 
 /// A report for a pipe that nobody reads any more must not change how the program ends.
@@ -167,7 +175,10 @@ void Recorder::write_status() {
     if (!folder) log::info("`elastic top` will not see this process: ", folder.error().message);
     status_path_ = folder ? concat(*folder, '/', process_.pid, ".json") : "";
   }
-  if (!status_path_->empty()) static_cast<void>(replace_private_file(*status_path_, report::to_json(snapshot(false))));
+  if (status_path_->empty()) return;
+  report::Report status = snapshot(false);
+  status.process.command = {program_name()};
+  static_cast<void>(replace_private_file(*status_path_, report::to_json(status)));
 }
 
 void Recorder::warn_of_incomplete_report() {

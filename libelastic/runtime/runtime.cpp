@@ -9,6 +9,7 @@
 
 #include "driver/api.h"
 #include "driver/deputy.h"
+#include "runtime/client_end.h"
 #include "support/log.h"
 
 namespace elastic::runtime {
@@ -71,6 +72,7 @@ Runtime* Runtime::get() {
     });
     instance = new Runtime(std::move(loaded.options), driver_version);
     instance.load()->recorder_.start();
+    if (loading.is_preloaded && driver::is_under_mps(0)) client_end::prepare(existing()->registry_, existing()->gate_);
     return std::atexit(stop_threads) == 0;
   }();
   static_cast<void>(created);
@@ -112,7 +114,10 @@ void Runtime::write_last_report() {
 void Runtime::stop_when_main_returns() {
   if (::syscall(SYS_gettid) != ::getpid()) return;
   struct AtExit {
-    ~AtExit() { stop_threads(); }
+    ~AtExit() {
+      client_end::hold_if_ending();
+      stop_threads();
+    }
   };
   static thread_local const AtExit at_exit;
 }

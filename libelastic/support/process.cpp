@@ -9,6 +9,13 @@ namespace {
 
 constexpr std::uint64_t kLongestFile = 4 << 20;
 
+std::vector<std::string> words_in(const std::string& path) {
+  const auto text = read_whole_file(path, kLongestFile);
+  if (!text) return {};
+  const std::vector<std::string_view> words = split(*text, std::string_view("\0", 1));
+  return {words.begin(), words.end()};
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> mpi_rank() {
@@ -20,12 +27,9 @@ std::optional<std::uint64_t> mpi_rank() {
   return std::nullopt;
 }
 
-std::vector<std::string> own_command() {
-  const auto text = read_whole_file("/proc/self/cmdline", kLongestFile);
-  if (!text) return {};
-  const std::vector<std::string_view> words = split(*text, std::string_view("\0", 1));
-  return {words.begin(), words.end()};
-}
+std::vector<std::string> own_command() { return words_in("/proc/self/cmdline"); }
+
+std::vector<std::string> command_of_process(std::uint64_t pid) { return words_in(concat("/proc/", pid, "/cmdline")); }
 
 std::vector<int> open_descriptors() {
   std::vector<int> files;

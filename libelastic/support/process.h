@@ -12,6 +12,8 @@ std::optional<std::uint64_t> mpi_rank();
 
 /// This process's command line.
 std::vector<std::string> own_command();
+/// Empty if it cannot be read.
+std::vector<std::string> command_of_process(std::uint64_t pid);
 
 /// This process's open file descriptors, and one that was open only to list them.
 std::vector<int> open_descriptors();

@@ -23,9 +23,10 @@ add_library(counting_nvml MODULE counting_nvml.c)
 set_target_properties(counting_nvml PROPERTIES
   OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY nvml C_VISIBILITY_PRESET default)
 add_library(wrong_results MODULE wrong_results.c)
-add_custom_target(cli_inputs ALL DEPENDS ${inputs} cli_program counting_nvml wrong_results)
+add_executable(weak_probe weak_probe.c)
+add_custom_target(cli_inputs ALL DEPENDS ${inputs} cli_program counting_nvml wrong_results weak_probe)
 
-foreach(name cli run share compare doctor cache help)
+foreach(name cli run share interrupt compare doctor cache help)
   add_test(NAME cli.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(cli.${name} PROPERTIES LABELS cpu TIMEOUT 600 ENVIRONMENT
@@ -36,3 +37,5 @@ set(cli ${PROJECT_SOURCE_DIR}/cli)
 elastic_test(comparison_test
   SOURCES comparison_test.cpp ${cli}/comparison.cpp ${cli}/outputs.cpp ${cli}/statistics.cpp ${cli}/terminal.cpp
   USES elastic_prepare nlohmann_json::nlohmann_json)
+elastic_test(supervisor_test
+  SOURCES supervisor_test.cpp ${cli}/supervisor.cpp ${cli}/group_signals.cpp ${cli}/process_name.cpp USES elastic_support)

@@ -1,7 +1,8 @@
 """Plays nvidia-cuda-mps-control: one daemon for a folder, which keeps the files it inherits and leaves its socket.
 
 In the folder MOCK_MPS, a daemon adds a line to `started`, lists the ids in `clients` as its clients, and is not made
-while `refuse` exists. While `busy` exists, commands are turned away and added to it.
+while `refuse` exists. While `busy` exists, commands are turned away and added to it. A client that is terminated while
+it lives is added to `terminated`.
 """
 
 import contextlib
@@ -17,6 +18,10 @@ MOCK = Path(os.environ["MOCK_MPS"])
 LONGEST_SOCKET_PATH = 107
 
 
+def lives(pid: str) -> bool:
+    return Path(f"/proc/{pid}/exe").exists()
+
+
 def serve(listener: socket.socket) -> None:
     while True:
         with listener.accept()[0] as connection:
@@ -25,6 +30,11 @@ def serve(listener: socket.socket) -> None:
                 return
             clients = (MOCK / "clients").read_text() if (MOCK / "clients").exists() else ""
             answers = {"get_server_list\n": "4242\n" if clients else "", "get_client_list 4242\n": clients}
+            client = command.removeprefix("terminate_client 4242 ").strip()
+            if client in clients.split() and lives(client):
+                with (MOCK / "terminated").open("a") as terminated:
+                    terminated.write(f"{client}\n")
+                answers[command] = "0\n"
             try:
                 connection.send(answers[command].encode())
             except (KeyError, OSError):

@@ -41,6 +41,13 @@ class InspectTest(CommandTest):
     def test_machine_code_alone_is_closed(self) -> None:
         self.assert_closed(INPUTS / "program.cubin")
 
+    def test_a_name_is_listed_only_in_the_file_of_its_library(self) -> None:
+        code = (INPUTS / "program.cubin").read_bytes().replace(b"returns_early", b"nvjet_tst_8x8")
+        link = self.folder / "link"
+        link.symlink_to(self.file_with(code, "libcublasLt.so.13"))
+        self.assertEqual(self.kernels_of(link)["nvjet_tst_8x8"]["modes"], ["partition"])
+        self.assertEqual(self.kernels_of(self.file_with(code, "libmine.so"))["nvjet_tst_8x8"]["modes"], [])
+
     def test_the_architecture_decides_what_is_closed(self) -> None:
         self.assert_closed("--arch", "sm_75", INPUTS / "program.fatbin")
         self.assert_closed("--arch", "sm_75", INPUTS / "program.ptx")

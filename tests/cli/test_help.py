@@ -34,6 +34,14 @@ class HelpTest(CommandTest):
                 self.assert_fails(2, f"{option}: must not be empty", *command.split()[1:], option, "")
         self.assert_fails(2, "must not be blank", "run", "--cache-dir", " ", "true")
 
+    def test_a_number_is_not_offered_as_the_only_choice(self) -> None:
+        self.assertRegex(self.output_of("run", "--help"), r"--weight N ")
+        self.assertIn("ELASTIC_WEIGHT=2.5\n", self.output_of("run", "--quiet", "--weight", "2.5", "env"))
+        for command, text in self.helps():
+            self.assertNotRegex(text, r"[{,]\d", command)
+        for arguments in (["manual"], *(["completion", shell] for shell in ("bash", "zsh", "fish"))):
+            self.assertNotIn("0.01", self.output_of(*arguments))
+
     def test_run_has_an_option_for_every_setting(self) -> None:
         variables = re.findall(r"^\| `ELASTIC_(\w+)`", (DOCS / "settings.md").read_text(), re.MULTILINE)
         options = {"--" + variable.lower().replace("_", "-") for variable in variables}

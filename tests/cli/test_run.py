@@ -10,7 +10,7 @@ import sys
 import termios
 from pathlib import Path
 
-from command_case import DEADLINE_SECONDS, LIBRARY, PROGRAM, SANITIZER, CommandTest, Word, scenario
+from command_case import DEADLINE_SECONDS, INPUTS, LIBRARY, PROGRAM, SANITIZER, CommandTest, Word, scenario
 
 # Prints each of its signals, and ends after SIGUSR1. Pending ones come lowest first.
 LISTENER = """
@@ -141,6 +141,23 @@ class SignalTest(CommandTest):
             process.send_signal(signal.SIGUSR1)
             self.assertEqual((process.stdout.read(), process.wait(DEADLINE_SECONDS)), ("", 7))
 
+    def test_a_signal_for_the_group_arrives_once(self) -> None:
+        process = self.start("run", sys.executable, "-c", LISTENER, start_new_session=True)
+        assert process.stdout is not None
+        self.assertEqual(process.stdout.readline(), "ready\n")
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        self.wait_until(lambda: len(children.read_text().split()) == 2)
+        process.send_signal(signal.SIGSTOP)
+        self.wait_until(lambda: state_of(process.pid) == "T")
+        os.killpg(process.pid, signal.SIGHUP)
+        self.assertEqual(process.stdout.readline(), "SIGHUP\n")
+        process.send_signal(signal.SIGCONT)
+        for number in (signal.SIGINT, signal.SIGHUP):
+            process.send_signal(number)
+            self.assertEqual(process.stdout.readline(), f"{number.name}\n")
+        process.send_signal(signal.SIGUSR1)
+        self.assertEqual((process.stdout.read(), process.wait(DEADLINE_SECONDS)), ("", 7))
+
     def test_both_stop_and_go_on(self) -> None:
         def as_a_job() -> None:
             os.setpgid(0, 0)
@@ -161,6 +178,48 @@ class SignalTest(CommandTest):
         child = int(process.stdout.readline())
         process.kill()
         self.wait_until(lambda: state_of(child) == "Z")
+
+
+class ForeignProgramTest(CommandTest):
+    def bystander(self, *flags: Word) -> Path:
+        path = self.folder / "bystander"
+        source = Path(__file__).resolve().with_name("bystander.c")
+        built = self.execute("cc", "-nostdlib", "-Wl,-e,start", *flags, source, "-o", path)
+        self.assertEqual(built.returncode, 0, built.stderr)
+        return path
+
+    def loader(self, pattern: str) -> str:
+        loader = next(Path("/lib").glob(pattern), None)
+        if loader is None or SANITIZER:
+            self.skipTest(f"no {pattern}, or it cannot take a sanitizer")
+        return f"-Wl,--dynamic-linker={loader}"
+
+    def assert_runs(self, cause: str, *arguments: Word) -> None:
+        result = self.call("run", *arguments)
+        self.assertEqual(result.returncode, 7, result.stderr)
+        self.assertRegex(result.stderr, rf"(?s)\Aelastic: not active: .*bystander {cause}")
+
+    def test_musl(self) -> None:
+        program = self.bystander("-fPIE", "-pie", self.loader("ld-musl-*.so.1"))
+        script = self.file_with(f"#!{program} -x\n".encode(), "script", 0o755)
+        self.variables["PATH"] = f"{self.folder}:{self.variables['PATH']}"
+        for arguments in ([program], ["--quiet", program], ["bystander"], [script]):
+            self.assert_runs("is linked against musl", *arguments)
+        self.assert_fails(1, "is linked against musl", "compare", program)
+
+    def test_32_bits(self) -> None:
+        self.assert_runs("is a 32-bit program", self.bystander("-m32", "-fPIE", "-pie", self.loader("ld-linux.so.2")))
+
+    def test_static(self) -> None:
+        self.assert_runs("is linked statically", self.bystander("-static"))
+
+    def test_what_cannot_be_told_is_listed(self) -> None:
+        summary = self.call("run", "true").stderr
+        self.assertRegex(summary, "(?s)musl.*RTLD_DEEPBIND")
+        self.assertNotRegex(summary, "weak|statically")
+
+    def test_a_weak_reference(self) -> None:
+        self.assertIn("has a weak reference to cuLaunchKernel", self.call("run", INPUTS / "weak_probe").stderr)
 
 
 class SummaryTest(CommandTest):

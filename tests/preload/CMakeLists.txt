@@ -14,7 +14,7 @@ build_image(kernels.fatbin -fatbin -arch=sm_90 -Xfatbin=-compress=false)
 add_library(all_scenarios OBJECT
   programs/code.cpp programs/launch.cpp programs/launching.cpp programs/lifetimes.cpp programs/misuse.cpp
   programs/copies.cpp programs/graphs.cpp programs/planning.cpp programs/program.cpp programs/recorded.cpp
-  programs/threads.cpp)
+  programs/endings.cpp programs/threads.cpp)
 add_executable(scenarios)
 target_link_libraries(scenarios PRIVATE all_scenarios fake_driver)
 
@@ -39,6 +39,7 @@ add_executable(opens_driver programs/opens_driver.cpp)
 add_executable(looks_up programs/looks_up.cpp)
 add_library(hides_library MODULE programs/hides_library.cpp)
 add_library(interrupts_malloc MODULE programs/interrupts_malloc.cpp)
+add_library(owns_code MODULE programs/owns_code.cpp)
 foreach(name first second local wrapper)
   add_library(neighbour_${name} MODULE programs/neighbour.cpp)
   target_compile_definitions(neighbour_${name} PRIVATE NAME="${name}")
@@ -46,7 +47,7 @@ endforeach()
 target_compile_definitions(neighbour_wrapper PRIVATE WRAPS_LAUNCHES)
 
 set(programs all_scenarios scenarios requests linked linked_late opens_driver looks_up hides_library interrupts_malloc
-  neighbour_first neighbour_second neighbour_local neighbour_wrapper any_call calls)
+  neighbour_first neighbour_second neighbour_local neighbour_wrapper any_call calls owns_code)
 foreach(program IN LISTS programs)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(${program} PRIVATE -O0)

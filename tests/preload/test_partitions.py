@@ -1,8 +1,9 @@
 """The original code runs in green contexts, in its stream's order, and only while nothing may wait."""
 
+import shutil
 from itertools import pairwise
 
-from harness import CUBIN, FIXED, Line, PreloadTest, Run, Settings, has_settled
+from harness import CUBIN, FIXED, INPUTS, Line, PreloadTest, Run, Settings, has_settled
 
 CONFINED = {**FIXED, "ELASTIC_MODE": "partition"}
 STEADY = 600
@@ -75,6 +76,25 @@ class PartitionsTest(PreloadTest):
                 self.assert_right(run)
                 self.assertEqual(set(run.modes), {"native"})
                 self.assertIn(reason, run.report["kernels"][0]["reason"])
+
+    def test_a_name_is_listed_only_in_the_code_of_its_library(self) -> None:
+        torch, blas = "_ZN2at6kernelE", "nvjet_tst_64x8"
+        for kernel, load, library, mode in (
+            (torch, "from_library", "libtorch_cuda.so", "partition"),
+            (blas, "from_library", "libcublasLt-0a1b2c3d.so.13", "partition"),
+            (blas, "by_library", "libcublasLt.so.13", "partition"),
+            (torch, "from_library", "my_extension.so", "native"),
+            (blas, "by_library", "libmine.so", "native"),
+            (blas, "cuModuleLoadData", "libcublasLt.so.13", "native"),
+        ):
+            with self.subTest(kernel=kernel, load=load, library=library):
+                folder = self.new_folder()
+                image = folder / "image"
+                image.write_bytes(CUBIN.read_bytes().replace(b"arithmetic_too", kernel.encode()))
+                copy = shutil.copy(INPUTS / "libowns_code.so", folder / library)
+                run = self.scenario("launch", CONFINED, image=image, kernel=kernel, load=load, library=copy)
+                self.assert_right(run)
+                self.assertEqual(set(run.modes), {mode})
 
     def test_a_kernel_that_may_wait_comes_after_all_confined_work_and_ends_partitions(self) -> None:
         run = self.scenario("interrupted", self.listing("arithmetic", **CONFINED), image=CUBIN)

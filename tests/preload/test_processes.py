@@ -91,6 +91,12 @@ class ProcessesTest(PreloadTest):
         for tenant in tenants:
             self.assert_right(tenant.finish())
 
+    def test_each_mig_instance_has_a_board_of_its_own(self) -> None:
+        for instance in (1, 2, 1):
+            settings = {"ELASTIC_STATUS_DIR": self.meeting, "FAKE_CUDA_MPS": 1, "FAKE_CUDA_MIG": instance}
+            self.assert_right(self.scenario("launch", settings))
+        self.assertEqual(sorted(path.name[:6] for path in self.meeting.iterdir()), ["MIG-01", "MIG-02"])
+
     def burst(self, settings: Settings, **options: object) -> Run:
         shared = {"ELASTIC_STATUS_DIR": self.meeting, "FAKE_CUDA_MPS": 1, **EQUAL, **settings}
         run = self.scenario("burst", shared, kernels="arithmetic", grid=40000, launches=800, **options)

@@ -5,7 +5,8 @@ import re
 import subprocess
 import unittest
 
-EXPORT = re.compile(r"dlsym|exit|InitializeInjectionNvtx2|(cu|nvrtc|nvJitLink|__nvJitLink)[A-Z]\w*|elastic_\w+")
+LIBC = "dlsym|exit|_exit|_Exit|sigaction|(bsd_|sysv_|__sysv_)?signal"
+EXPORT = re.compile(LIBC + r"|InitializeInjectionNvtx2|(cu|nvrtc|nvJitLink|__nvJitLink)[A-Z]\w*|elastic_\w+")
 GLIBC = re.compile(r"(libc|libm|libdl|libpthread|librt|ld-linux[\w-]*)\.so\.\d")
 
 

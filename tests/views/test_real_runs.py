@@ -41,6 +41,19 @@ class RealRunTest(PreloadTest):
         for name in ("page", "trace"):
             self.assertIn(b"bandwidth", (run.folder / name).read_bytes())
 
+    def test_arguments_show_in_top_and_reach_no_file(self) -> None:
+        def was_looked_at(run: Run) -> bool:
+            if not processes_in_top(run):
+                return False
+            self.assertIn("password=secret", processes_in_top(run)[0]["process"]["command"])
+            output_of(run, "top", "--json", "--output", "top.json")
+            for path in (*run.folder.glob("status/*.json"), run.folder / "top.json"):
+                self.assertRegex(path.read_text(), r'"command":\s*\[\s*"scenarios"\s*\]')
+            return True
+
+        run = self.scenario("compete", {}, password="secret", until=was_looked_at)
+        self.assertTrue((run.folder / "top.json").exists())
+
     def test_a_kernel_without_ptx_is_explained(self) -> None:
         run = self.scenario("long_and_short", RECORDED, image=CUBIN, end="killed", until=has_late_report)
         self.assertRegex(output_of(run, "report", "report"), r"(?s)had not ended.*help\? No.*no PTX.*-arch=sm_90")

@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <fstream>
 #include <sstream>
@@ -22,6 +24,12 @@ CUfunction find_in_list(CUresult (*enumerate)(Handle*, unsigned, Owner), CUresul
   }));
 }
 
+/// A function of the copy of owns_code.cpp that the option `library` names.
+template <class Function>
+Function* in_library(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(dlopen(option("library").c_str(), RTLD_NOW), name));
+}
+
 }  // namespace
 
 Code::Code(const std::string& path) {
@@ -36,6 +44,11 @@ Code::Code(const std::string& path) {
   }
   if (call == "cuLibraryLoadData") {
     check(cuLibraryLoadData(&library_, bytes.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+  }
+  if (call == "by_library") check(in_library<decltype(cuModuleLoadData)>("load_image")(&module_, bytes.c_str()));
+  if (call == "from_library") {
+    const auto hold = in_library<const void*(const void*, std::size_t)>("hold_image");
+    check(cuModuleLoadData(&module_, hold(bytes.c_str(), bytes.size())));
   }
   if (call == "preserved") {
     const std::string& kept = fake::forever<std::string>() = bytes;

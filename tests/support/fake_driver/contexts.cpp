@@ -116,6 +116,11 @@ FAKE_CALL(cuDeviceGetUuid, 9020, (CUuuid * uuid, CUdevice device), (uuid, device
   for (int i = 0; i < 16; ++i) uuid->bytes[i] = static_cast<char>(0xF0 + i - device);
 }
 
+FAKE_CALL(cuDeviceGetUuid_v2, 11040, (CUuuid * uuid, CUdevice device), (uuid, device)) {
+  body_cuDeviceGetUuid(uuid, device);
+  if (const int instance = setting("FAKE_CUDA_MIG", 0)) uuid->bytes[0] = static_cast<char>(instance);
+}
+
 FAKE_CALL(cuDeviceGetCount, 2000, (int* count), (count)) { *count = kDevices; }
 
 FAKE_CALL(cuDeviceGetName, 2000, (char* name, int size, CUdevice device), (name, size, device)) {
