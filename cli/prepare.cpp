@@ -65,11 +65,9 @@ class Variants {
   using Outcome = std::pair<rewrite::Variant, Result<std::uint32_t>>;
 
   Result<std::uint32_t> compile_new(const rewrite::Variant& variant) {
-    const auto text = kernel_.source.rewrite(kernel_.name, variant);
-    if (!text) return text.error();
-    const auto cubin = compiler_.compile(text->ptx, text->options, kernel_.architecture);
-    if (!cubin) return cubin.error();
-    return image::most_registers_in(cubin->bytes);
+    const auto compiled = kernel_.source.compile(kernel_.name, variant, compiler_);
+    if (!compiled) return compiled.error();
+    return image::most_registers_in(compiled->cubin.bytes);
   }
 
   const Kernel& kernel_;
@@ -99,8 +97,8 @@ Row prepare_kernel(const Kernel& kernel, const PrepareRequest& request, const Op
     if (!compiled) row.reason = compiled.error().message;
   }
   row.forms = variants.compiled();
-  row.has_failed = !row.reason.empty();
-  if (row.forms == 0 && !row.has_failed) {
+  row.has_failed = !row.reason.empty() && row.reason != message_of(Reason::rounding);
+  if (row.forms == 0 && row.reason.empty()) {
     const bool has_mode = verdict.allows(Mode::loop) || verdict.allows(Mode::slice);
     row.reason = has_mode ? std::string(message_of(Reason::rule)) : rewrite::explain(verdict);
   }

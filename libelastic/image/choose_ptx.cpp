@@ -93,6 +93,12 @@ const Entry* machine_code_for(const Unit& unit, std::uint32_t architecture) {
   return driver_ignores_machine_code() ? nullptr : best_entry(unit, Form::machine_code, architecture);
 }
 
+Result<std::string> cubin_for(const Image& image, std::uint32_t architecture) {
+  const Entry* code = machine_code_for(image.loaded, architecture);
+  if (code == nullptr || code->payload.empty()) return std::string();
+  return decompress(code->payload, code->compression, code->full_size);
+}
+
 Result<std::vector<PtxSource>> ptx_for(const Image& image, std::uint32_t architecture) {
   std::vector<PtxSource> sources;
   for (const Choice& choice : choose_from(image, architecture)) {

@@ -100,12 +100,15 @@ std::optional<Entry> debug_ptx_of(const ElfFile& cubin, const Entry& code) {
 Result<Unit> read_cubin(const ElfFile& cubin) {
   if (cubin.header().e_machine != EM_CUDA) return Error{"the ELF image holds host code, not a cubin"};
   const Target target = target_of(cubin);
-  Entry code{.architecture = target.architecture, .suffix = target.suffix};
+  Entry code{.architecture = target.architecture, .suffix = target.suffix, .full_size = cubin.size()};
   code.options = assembler_options_of(cubin);
   Unit unit{{code}};
   // With several assembled parts, nothing tells whose options the PTX had.
   if (command_lines_of(cubin).size() > 2) return unit;
-  if (auto ptx = debug_ptx_of(cubin, code)) unit.entries.push_back(std::move(*ptx));
+  if (auto ptx = debug_ptx_of(cubin, code)) {
+    unit.entries.front().payload = cubin.bytes();
+    unit.entries.push_back(std::move(*ptx));
+  }
   return unit;
 }
 

@@ -23,6 +23,8 @@ class ElfFile {
   /// Where the last of its tables and sections ends.
   std::uint64_t size() const;
 
+  std::string_view bytes() const { return bytes_.substr(0, size()); }
+
   /// The contents of the sections whose name starts with `prefix`.
   std::vector<std::string_view> sections(std::string_view prefix) const;
 
@@ -32,6 +34,9 @@ class ElfFile {
   /// The contents of the first of them, or nothing.
   std::string_view section(std::string_view prefix) const;
 
+  /// Nothing if there is no such section.
+  std::string_view contents_of(std::uint64_t index) const;
+
   struct Symbols {
     std::string_view records;  ///< Of Elf64_Sym.
     std::string_view names;
@@ -39,8 +44,6 @@ class ElfFile {
   Symbols symbols() const;
 
  private:
-  std::string_view contents_of(std::uint64_t index) const;
-
   std::string_view bytes_;
   Elf64_Ehdr header_{};
   std::vector<Elf64_Shdr> sections_;

@@ -105,8 +105,9 @@ void note_how_code_was_made(FatBinary& binary) {
   std::ranges::sort(with_ptx);
   for (std::size_t index = 0; index < entries.size(); ++index) {
     Entry& code = entries[index];
-    if (code.is_ptx || code.compression != Compression::none) continue;
-    if (!std::ranges::binary_search(with_ptx, code.architecture)) continue;
+    if (code.is_ptx || !std::ranges::binary_search(with_ptx, code.architecture)) continue;
+    code.payload = binary.stored[index];
+    if (code.compression != Compression::none) continue;
     const auto cubin = ElfFile::read(binary.stored[index]);
     if (!cubin) continue;
     code.source_architecture = source_architecture_of(*cubin);

@@ -22,7 +22,8 @@ struct FatBinary {
 /// The size of the fat binary that starts with this header.
 Result<std::uint64_t> fat_binary_size(std::string_view header);
 
-/// Reads the fat binary at the start of `bytes`: its headers, and a copy of its PTX as stored.
+/// Reads the fat binary at the start of `bytes`: its headers, and a copy of its PTX and of the code that was made
+/// from that, as stored.
 Result<FatBinary> read_fat_binary(std::string_view bytes);
 
 }  // namespace elastic::image

@@ -31,7 +31,7 @@ struct Entry {
   char suffix = 0;                 ///< 'a' for sm_90a, 'f' for sm_100f, or 0.
   Compression compression = Compression::none;
   std::uint64_t full_size = 0;
-  std::string payload;               ///< PTX as stored. Machine code is not kept.
+  std::string payload;               ///< As stored. Machine code is kept only where it may have PTX behind it.
   std::string options;               ///< The assembler's options, as recorded.
   std::vector<std::string> kernels;  ///< Of machine code; filled for files only.
   /// Of machine code: the architecture of the PTX that it was assembled from, or 0 if that is not known.
@@ -70,6 +70,9 @@ Result<std::vector<Image>> read_file_contents(std::string_view contents);
 
 /// The machine code that the driver would run on this architecture, if there is any.
 const Entry* machine_code_for(const Unit& unit, std::uint32_t architecture);
+
+/// The same as a cubin; empty if there is none, or it was not kept.
+Result<std::string> cubin_for(const Image& image, std::uint32_t architecture);
 
 /// The PTX behind the code that the driver would run on this architecture: several sources if they were linked,
 /// none if the image is closed.

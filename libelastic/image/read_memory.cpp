@@ -29,17 +29,20 @@ Result<Image> image_of(Result<Unit> unit) {
   return Image{std::move(*unit)};
 }
 
-Result<Unit> fat_unit(std::string_view bytes) {
+/// The PTX behind linked code is in other units.
+Result<Unit> fat_unit(std::string_view bytes, bool is_linked = false) {
   auto binary = read_fat_binary(bytes);
   if (!binary) return binary.error();
+  for (std::size_t index = 0; is_linked && index < binary->stored.size(); ++index)
+    binary->unit.entries[index].payload = binary->stored[index];
   return std::move(binary->unit);
 }
 
-Result<Unit> fat_unit_at(const char* start) {
+Result<Unit> fat_unit_at(const char* start, bool is_linked = false) {
   if (start == nullptr) return Error{"the fat binary wrapper points to nothing"};
   const auto size = fat_binary_size({start, kFatBinaryHeaderBytes});
   if (!size) return size.error();
-  return fat_unit({start, *size});
+  return fat_unit({start, *size}, is_linked);
 }
 
 Result<Unit> cubin_unit(std::string_view bytes) {
@@ -67,8 +70,9 @@ Result<Image> read_wrapper(const char* start) {
   if (wrapper.version != 1 && wrapper.version != 2) {
     return Error{concat("fat binary wrapper of unknown version ", wrapper.version)};
   }
-  auto image = image_of(fat_unit_at(wrapper.fat_binary));
-  if (!image || wrapper.version == 1 || wrapper.linked == nullptr) return image;
+  const bool is_linked = wrapper.version == 2 && wrapper.linked != nullptr;
+  auto image = image_of(fat_unit_at(wrapper.fat_binary, is_linked));
+  if (!image || !is_linked) return image;
   for (const char* const* linked = wrapper.linked; *linked != nullptr; ++linked) {
     if (image->linked.size() == kMaxLinkedUnits) return Error{concat("more than ", kMaxLinkedUnits, " linked units")};
     auto unit = fat_unit_at(*linked);

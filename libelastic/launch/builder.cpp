@@ -80,9 +80,9 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
   const Result<> compiled = compile_variants(
       options_, candidate, [&](const rewrite::Variant& variant) { return add(build, variant, first_compiler); });
   if (build.forms.empty()) {
-    build.failure = Reason::compiler_failed;
     build.problem = compiled.error().message;
-    if (first_compiler == 0 && !cancelled_ && !request.is_answered)
+    build.failure = build.problem == message_of(Reason::rounding) ? Reason::rounding : Reason::compiler_failed;
+    if (build.failure == Reason::compiler_failed && first_compiler == 0 && !cancelled_ && !request.is_answered)
       log::warn_once("compile", concat(kernel.name(), " runs native: ", compiled.error().message));
   } else if (options_.policy == Policy::automatic && !request.is_answered) {
     build.intensity = source_of(kernel).intensity_of(kernel.name(), launch_of(request.shape));
@@ -93,14 +93,12 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
 Result<std::uint32_t> Builder::add(Build& build, const rewrite::Variant& variant, std::size_t first_compiler) {
   const registry::Kernel& kernel = *build.request.kernel;
   if (cancelled_) return Error{"the program is ending"};
-  auto text = source_of(kernel).rewrite(kernel.name(), variant);
-  if (!text) return text.error();
-  auto cubin = compiler_.compile(text->ptx, text->options, kernel.context->gpu.architecture, first_compiler);
-  if (!cubin) return cubin.error();
-  const std::uint32_t registers = image::most_registers_in(cubin->bytes);
+  auto compiled = source_of(kernel).compile(kernel.name(), variant, compiler_, first_compiler);
+  if (!compiled) return compiled.error();
+  const std::uint32_t registers = image::most_registers_in(compiled->cubin.bytes);
   // A capped form goes before its twin.
   const auto place = build.forms.end() - (variant.register_limit != 0 ? 1 : 0);
-  build.forms.insert(place, {variant, *std::move(cubin), std::move(text->variables), text->parameters});
+  build.forms.insert(place, *std::move(compiled));
   return registers;
 }
 

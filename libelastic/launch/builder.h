@@ -21,20 +21,13 @@ struct Request {
   bool is_answered = false;  ///< The program is told of a failure, so it needs no warning.
 };
 
-struct CompiledForm {
-  rewrite::Variant variant;
-  prepare::Compiler::Cubin cubin;
-  std::vector<std::string> variables;
-  std::size_t parameters = 0;  ///< How many the original has.
-};
-
 /// A kernel that is ready to load, or that has been refused.
 struct Build {
   Request request;
   rewrite::Verdict verdict;
   Reason failure = Reason::none;
   std::string problem;
-  std::vector<CompiledForm> forms;
+  std::vector<prepare::CompiledKernel> forms;
   double intensity = 0;  ///< As in plan::Tenant.
 };
 

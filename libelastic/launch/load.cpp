@@ -12,6 +12,7 @@ namespace {
 
 using driver::api;
 using driver::check;
+using prepare::CompiledKernel;
 using registry::Form;
 using registry::Kernel;
 
@@ -28,7 +29,7 @@ Result<CUdeviceptr> address_of(const Kernel& kernel, const std::string& variable
   return address;
 }
 
-Result<> link_to_original(const Kernel& kernel, const CompiledForm& compiled, Form& form) {
+Result<> link_to_original(const Kernel& kernel, const CompiledKernel& compiled, Form& form) {
   if (compiled.variables.empty()) return {};
   std::vector<CUdeviceptr> addresses;
   for (const std::string& variable : compiled.variables) {
@@ -80,7 +81,7 @@ Result<> set_attributes(const Kernel& kernel, const Form& form) {
       "raising its shared-memory limit");
 }
 
-Result<> resolve(const Kernel& kernel, const CompiledForm& compiled, Form& form) {
+Result<> resolve(const Kernel& kernel, const CompiledKernel& compiled, Form& form) {
   CUresult status = api().cuModuleGetFunction(&form.function, form.module, kernel.name().c_str());
   if (status == CUDA_SUCCESS) status = api().cuFuncLoad(form.function);
   if (auto found = check(status, "finding it in its module"); !found) return found;
@@ -128,7 +129,7 @@ Loaded load(const Build& build) {
   if (kernel.own_loops_parameters != 0) return take_original(build);
   Loaded loaded{{.verdict = build.verdict, .intensity = build.intensity}};
   Reason failure = Reason::load_failed;
-  for (const CompiledForm& compiled : build.forms) {
+  for (const CompiledKernel& compiled : build.forms) {
     Form form{compiled.variant};
     const CUresult status = api().cuModuleLoadData(&form.module, compiled.cubin.bytes.data());
     if (status != CUDA_SUCCESS) {

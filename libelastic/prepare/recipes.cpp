@@ -38,8 +38,10 @@ Result<image::Image> image_of(std::string_view cubin, std::string_view recipe) {
   // Any PTX that the cubin holds for debuggers may lack the options.
   std::erase_if(image->loaded.entries, [](const image::Entry& entry) { return entry.is_ptx; });
   if (image->loaded.entries.empty()) return Error{"the image holds no machine code"};
+  image::Entry& code = image->loaded.entries.front();
+  code.payload = cubin.substr(0, code.full_size);
   while (!recipe.empty()) {
-    image::Entry ptx{.is_ptx = true, .architecture = image->loaded.entries.front().architecture};
+    image::Entry ptx{.is_ptx = true, .architecture = code.architecture};
     ptx.options = take_string(recipe);
     ptx.payload = take_string(recipe);
     ptx.full_size = ptx.payload.size();

@@ -4,11 +4,13 @@
 #include <optional>
 
 #include "predict/features.h"
+#include "prepare/rounding.h"
 #include "ptx/analysis.h"
 #include "ptx/link.h"
 #include "ptx/parse.h"
 #include "ptx/print.h"
 #include "rewrite/judge.h"
+#include "rewrite/passes.h"
 #include "support/text.h"
 
 namespace elastic::prepare {
@@ -29,13 +31,19 @@ Result<ptx::Module> parse_all(const std::vector<image::PtxSource>& sources) {
 
 struct Source::State {
   ptx::Module module;
+  std::uint32_t architecture = 0;
+  std::string cubin;  ///< The original; empty if the driver assembles it.
   std::vector<std::string> options;
   std::optional<ptx::Analysis> analysis;
   std::optional<predict::FeatureFinder> finder;
   rewrite::Judge judge{module};
   rewrite::Verdict without_ptx = rewrite::refuse(Reason::no_ptx);  ///< For each kernel that `module` lacks.
 
-  Result<> read(const image::Image& image, std::uint32_t architecture) {
+  /// Of the kernel that was compiled last, whose other variants come next.
+  const ptx::Function* rounded = nullptr;
+  Result<Rounding> rounding;
+
+  Result<> read(const image::Image& image) {
     const auto sources = image::ptx_for(image, architecture);
     if (!sources) return sources.error();
     if (sources->empty()) return {};
@@ -44,6 +52,9 @@ struct Source::State {
     if (std::ranges::any_of(*sources, [&](const image::PtxSource& source) { return source.options != options; })) {
       return Error{"its parts were compiled with different options"};
     }
+    auto original = image::cubin_for(image, architecture);
+    if (!original) return original.error();
+    cubin = *std::move(original);
     auto parsed = parse_all(*sources);
     if (!parsed) return parsed.error();
     module = *std::move(parsed);
@@ -62,7 +73,8 @@ struct Source::State {
 };
 
 Source::Source(const image::Image& image, std::uint32_t architecture) : state_(std::make_unique<State>()) {
-  if (const Result<> read = state_->read(image, architecture); !read) {
+  state_->architecture = architecture;
+  if (const Result<> read = state_->read(image); !read) {
     state_->without_ptx = rewrite::refuse(Reason::unreadable_ptx, read.error().message);
   }
 }
@@ -81,13 +93,37 @@ rewrite::Verdict Source::judge(std::string_view kernel) {
   return function == nullptr ? state_->without_ptx : state_->judge.verdict_on(state_->analysis->facts_of(*function));
 }
 
-Result<KernelText> Source::rewrite(std::string_view kernel, const rewrite::Variant& variant) {
+Result<KernelText> Source::rewrite(std::string_view kernel, const rewrite::Variant& variant,
+                                   std::span<const rewrite::Pin> pins) {
   const ptx::Function* function = state_->find_kernel(kernel);
   if (function == nullptr) return Error{rewrite::refusal_of(state_->without_ptx, variant)};
-  auto rewritten = rewrite::rewrite(state_->module, state_->analysis->facts_of(*function), variant);
+  auto rewritten = rewrite::rewrite(state_->module, state_->analysis->facts_of(*function), variant, pins);
   if (!rewritten) return rewritten.error();
   return KernelText{ptx::print(rewritten->module), state_->options, std::move(rewritten->variables),
                     function->parameters.size()};
+}
+
+Result<CompiledKernel> Source::compile(std::string_view kernel, const rewrite::Variant& variant, Compiler& compiler,
+                                       std::size_t first_compiler) {
+  if (std::string refusal = rewrite::refusal_of(judge(kernel), variant); !refusal.empty()) return Error{refusal};
+  const auto assemble = [&](const ptx::Module& module, bool with_lines) -> Result<std::string> {
+    std::vector<std::string> options = state_->options;
+    if (with_lines) options.emplace_back("-lineinfo");
+    auto cubin = compiler.compile(ptx::print(module), options, state_->architecture, first_compiler);
+    return cubin ? Result(std::move(cubin->bytes)) : cubin.error();
+  };
+  Result<Rounding>& rounding = state_->rounding;
+  if (const ptx::Function* function = state_->find_kernel(kernel); std::exchange(state_->rounded, function) != function)
+    rounding = Rounding::learn(rewrite::extract(state_->module, state_->analysis->facts_of(*function)), state_->cubin,
+                               assemble);
+  if (!rounding) return rounding.error();
+
+  auto text = rewrite(kernel, variant, rounding->pins());
+  if (!text) return text.error();
+  auto cubin = compiler.compile(text->ptx, text->options, state_->architecture, first_compiler);
+  if (!cubin) return cubin.error();
+  if (!rounding->holds_for(cubin->bytes, assemble)) return unknown_rounding();
+  return CompiledKernel{variant, *std::move(cubin), std::move(text->variables), text->parameters};
 }
 
 double Source::intensity_of(std::string_view kernel, const predict::Launch& launch) {

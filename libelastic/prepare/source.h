@@ -8,6 +8,7 @@
 
 #include "image/image.h"
 #include "predict/launch.h"
+#include "prepare/compiler.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/verdict.h"
 #include "support/result.h"
@@ -22,6 +23,13 @@ struct KernelText {
   std::size_t parameters = 0;          ///< How many the original has.
 };
 
+struct CompiledKernel {
+  rewrite::Variant variant;
+  Compiler::Cubin cubin;
+  std::vector<std::string> variables;  ///< These two are as in KernelText.
+  std::size_t parameters = 0;
+};
+
 /// An image's PTX for one architecture, parsed once for all of its kernels. One thread uses it at a time.
 class Source {
  public:
@@ -33,7 +41,11 @@ class Source {
 
   std::vector<std::string> kernels() const;
   rewrite::Verdict judge(std::string_view kernel);
-  Result<KernelText> rewrite(std::string_view kernel, const rewrite::Variant& variant);
+  Result<KernelText> rewrite(std::string_view kernel, const rewrite::Variant& variant,
+                             std::span<const rewrite::Pin> pins = {});
+  /// Fails with the message of Reason::rounding unless the code has the original's arithmetic.
+  Result<CompiledKernel> compile(std::string_view kernel, const rewrite::Variant& variant, Compiler& compiler,
+                                 std::size_t first_compiler = 0);
   /// See predict::FeatureFinder.
   double intensity_of(std::string_view kernel, const predict::Launch& launch);
 

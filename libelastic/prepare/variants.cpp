@@ -44,7 +44,7 @@ Result<> compile_variants(const Options& options, const Candidate& kernel, const
       static_cast<void>(compile_loop(options, kernel, {.resized_blocks = true}, compile));
     }
   }
-  const bool loops_this_launch = may_loop && !kernel.in_clusters && kernel.verdict.loops_with(kernel.block);
+  const bool loops_this_launch = may_loop && compiled && !kernel.in_clusters && kernel.verdict.loops_with(kernel.block);
   const bool may_need_slices =
       kernel.block_may_change && (kernel.verdict.assumes_whole_warps || kernel.verdict.assumes_warps_in_rows);
   if ((loops_this_launch && !may_need_slices) || !may_use(options, kernel, Mode::slice)) return compiled;

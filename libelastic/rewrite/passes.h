@@ -17,6 +17,8 @@ ptx::Module extract(const ptx::Module& module, const ptx::KernelFacts& facts);
 /// The one kernel of an extracted module.
 ptx::Function& kernel_of(ptx::Module& module);
 
+void pin_rounding(ptx::Module& module, std::span<const Pin> pins);
+
 /// What `redirect_module_state` cannot handle in this kernel; empty if nothing.
 std::string find_unreachable_state(const ptx::KernelFacts& facts);
 /// Whether it has a few `.const` variables, and uses their addresses only to read them.

@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "rewrite/literals.h"
 #include "rewrite/passes.h"
 #include "rewrite/scopes.h"
 #include "rewrite/snippet.h"
@@ -22,14 +23,6 @@ using Names = std::unordered_set<std::string_view>;
 using Slots = std::unordered_map<std::string, std::size_t>;
 
 bool is_state(const ptx::Variable& variable) { return variable.space == ".global" || variable.space == ".const"; }
-
-// Strings and tables that a compiler made. Nothing writes them, and the driver may not know them by name.
-bool may_be_copied(const ptx::Variable& variable) {
-  constexpr std::array<std::string_view, 8> kPrefixes = {"$str",     "_$_str",   "__cudart_",    "__unnamed_",
-                                                         "__const_", "__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"};
-  return !variable.initializer.empty() && variable.mentions.empty() && variable.linkage != ".visible" &&
-         std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return variable.name.starts_with(prefix); });
-}
 
 bool is_handle(const ptx::Variable& variable) {
   return variable.space == ".tex" || variable.type == ".texref" || variable.type == ".surfref" ||
@@ -67,7 +60,7 @@ class ObstacleSearch {
       if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
         matters = matters || instruction->opcode.find(".const") != std::string::npos;
       } else if (const auto* variable = std::get_if<ptx::Variable>(&statement); variable && is_state(*variable)) {
-        if (!may_be_copied(*variable)) found(concat(variable->name, ", declared inside a function"));
+        if (!Literals({&function}).may_copy(*variable)) found(concat(variable->name, ", declared inside a function"));
         makes_constant_addresses_ |= variable->space == ".const";
       }
     }
@@ -148,8 +141,9 @@ std::string find_unreachable_state(const ptx::KernelFacts& facts) { return Obsta
 bool can_copy_constants(const ptx::KernelFacts& facts) {
   // Each costs the launch a copy.
   constexpr std::ptrdiff_t kMostCopies = 2;
-  const auto copies = std::ranges::count_if(facts.variables, [](const ptx::Variable* variable) {
-    return variable->space == ".const" && !may_be_copied(*variable);
+  Literals literals(facts.functions);
+  const auto copies = std::ranges::count_if(facts.variables, [&](const ptx::Variable* variable) {
+    return variable->space == ".const" && !literals.may_copy(*variable);
   });
   bool only_read = true;
   for (const ptx::Function* function : facts.functions) {
@@ -163,10 +157,13 @@ bool can_copy_constants(const ptx::KernelFacts& facts) {
 std::vector<std::string> redirect_module_state(ptx::Module& module, bool copied_constants) {
   std::vector<std::string> table;
   Slots slots;
+  std::vector<const ptx::Function*> functions;
+  for_each_function(module, [&](const ptx::Function& function) { functions.push_back(&function); });
+  Literals literals(std::move(functions));
   for (ptx::Item& item : module.items) {
     auto* variable = std::get_if<ptx::Variable>(&item);
     if (variable == nullptr || !is_state(*variable)) continue;
-    if (may_be_copied(*variable)) {
+    if (literals.may_copy(*variable)) {
       if (!copied_constants) make_global(*variable);
     } else if (copied_constants && variable->space == ".const") {
       variable->linkage = ".visible";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,14 @@ struct Variant {
   bool operator==(const Variant&) const = default;
 };
 
+/// How one of a kernel's ptx::FusibleSum rounds.
+enum class Pin : std::uint8_t {
+  none,  ///< The assembler chooses.
+  separate,
+  fuses_first,  ///< Its first term, which must be a ptx::Term::Kind::product.
+  fuses_second,
+};
+
 /// A `.const` array of 64-bit addresses, which the loader fills from `Rewritten::variables`.
 inline constexpr std::string_view kAddressTable = "__elastic_addresses";
 
@@ -36,7 +45,9 @@ struct Rewritten {
   std::vector<std::string> variables;
 };
 
-/// Fails, naming the reason, if the kernel's verdict does not allow the variant.
-Result<Rewritten> rewrite(const ptx::Module& module, const ptx::KernelFacts& facts, const Variant& variant);
+/// Fails, naming the reason, if the kernel's verdict does not allow the variant. There is a pin for each fusible sum of
+/// the extracted kernel, or none at all.
+Result<Rewritten> rewrite(const ptx::Module& module, const ptx::KernelFacts& facts, const Variant& variant,
+                          std::span<const Pin> pins = {});
 
 }  // namespace elastic::rewrite

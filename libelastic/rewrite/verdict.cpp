@@ -4,6 +4,7 @@
 
 #include "rewrite/judge.h"
 #include "rewrite/passes.h"
+#include "rewrite/residency.h"
 #include "rewrite/snippet.h"
 #include "support/text.h"
 
@@ -47,6 +48,14 @@ bool requires_block_size(const ptx::Function& kernel) {
   return std::ranges::count(kernel.directives, ".reqntid", &ptx::Directive::name) != 0;
 }
 
+bool spills_to_shared_memory(const ptx::Function* function) {
+  return std::ranges::any_of(function->body, [](const ptx::Statement& statement) {
+    const auto* directive = std::get_if<ptx::Directive>(&statement);
+    return directive != nullptr && directive->arguments.find("\"enable_smem_spilling\"") != std::string::npos &&
+           directive->name == ".pragma";
+  });
+}
+
 Hazard hazard_to_both_modes(const ptx::Module& module, const ptx::KernelFacts& facts,
                             const std::string& reserved_name) {
   return first_of({
@@ -62,6 +71,8 @@ Hazard hazard_to_both_modes(const ptx::Module& module, const ptx::KernelFacts& f
       {facts.function_pointer, Reason::function_pointer},
       {!has_room_for_launch_record(module, facts), Reason::no_parameter_room},
       named(Reason::unreachable_state, find_unreachable_state(facts)),
+      // The driver prints the ids of the physical block and thread.
+      {std::ranges::count(facts.functions, "__assertfail", &ptx::Function::name) != 0, Reason::asserts},
   });
 }
 
@@ -72,6 +83,8 @@ Hazard hazard_to_loop_mode(const ptx::KernelFacts& facts) {
       // Lanes that part ways around a recursive call can wait for ever for those that have left the body.
       {facts.recurses, Reason::recurses},
       {facts.divergent_exit, Reason::divergent_exit},
+      // The assembler then allows no dynamic shared memory, where the control words are.
+      {std::ranges::any_of(facts.functions, spills_to_shared_memory), Reason::spills_to_shared_memory},
       {facts.uses_barriers && !find_free_barrier(facts), Reason::needs_thread_exit, "no barrier is free"},
   });
 }
@@ -119,9 +132,12 @@ Verdict Judge::verdict_on(const ptx::KernelFacts& facts) {
   const Hazard hazard = hazard_to_loop_mode(facts);
   const bool threads_cooperate =
       facts.uses_shared_memory || facts.uses_barriers || facts.uses_warp_operations || facts.uses_volatile;
+  const bool counts_blocks = can_count_resident_blocks(facts);
   return {.against_loop = hazard.reason,
           .detail = hazard.detail,
-          .resizable_blocks = !hazard.present && !threads_cooperate && !requires_block_size(*facts.functions.front()),
+          .resizable_blocks =
+              !hazard.present && !threads_cooperate && !counts_blocks && !requires_block_size(*facts.functions.front()),
+          .counts_resident_blocks = counts_blocks,
           .assumes_warps_in_rows = facts.assumes_warps_in_rows,
           .assumes_whole_warps = facts.assumes_whole_warps,
           .slices_clusters = knows_clusters(module_),
@@ -140,7 +156,8 @@ std::string refusal_of(const Verdict& verdict, const Variant& variant) {
   if (!variant.resized_blocks) return {};
   if (variant.mode != Mode::loop) return "only loop mode resizes blocks";
   if (verdict.resizable_blocks) return {};
-  return "no resized blocks: uses shared memory, a barrier, a warp operation, a volatile access or .reqntid";
+  return "no resized blocks: uses shared memory, a barrier, a warp operation, a volatile access, a fence, an atomic's "
+         "result, %smid, malloc or .reqntid";
 }
 
 }  // namespace elastic::rewrite

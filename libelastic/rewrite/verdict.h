@@ -25,9 +25,10 @@ struct Verdict {
   Reason against_slice = Reason::none;
   std::string detail;  ///< Such as the unknown opcode; may be empty.
   bool resizable_blocks = false;
-  bool assumes_warps_in_rows = false;  ///< Loop mode's condition on the launch; see ptx::KernelFacts.
-  bool assumes_whole_warps = false;    ///< A stricter one.
-  bool slices_clusters = false;        ///< Whether slices may be launched with clusters, which needs PTX for sm_90.
+  bool counts_resident_blocks = false;  ///< So an SM must never hold more of its blocks than of the original's.
+  bool assumes_warps_in_rows = false;   ///< Loop mode's condition on the launch; see ptx::KernelFacts.
+  bool assumes_whole_warps = false;     ///< A stricter one.
+  bool slices_clusters = false;         ///< Whether slices may be launched with clusters, which needs PTX for sm_90.
   Confinable confinable = Confinable::never;
   bool is_seen_to_wait = false;  ///< Whatever else is against it.
 

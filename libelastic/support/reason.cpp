@@ -17,14 +17,17 @@ std::string_view message_of(Reason reason) {
     case Reason::function_pointer: return "calls or takes a function pointer";
     case Reason::no_parameter_room: return "has no room for one more parameter";
     case Reason::unreachable_state: return "uses module state that a rewritten kernel cannot reach";
+    case Reason::asserts: return "has an assertion, whose message would name another block";
     case Reason::divergent_exit: return "some threads may return before a barrier, shuffle or vote that others reach";
     case Reason::needs_thread_exit: return "holds block state that only a real thread exit releases";
     case Reason::clusters: return "uses clusters";
     case Reason::recurses: return "calls a recursive function";
+    case Reason::spills_to_shared_memory: return "spills registers to shared memory";
     case Reason::own_loop: return "is written as a loop over logical blocks";
     case Reason::not_ready: return "was launched before its rewritten form was loaded";
     case Reason::exiting: return "cannot be prepared while the program exits";
     case Reason::compiler_failed: return "its rewritten form could not be compiled";
+    case Reason::rounding: return "its rewritten form might round its results otherwise";
     case Reason::load_failed: return "its rewritten form could not be loaded";
     case Reason::needs_more_stack: return "its rewritten form needs more stack than is reserved";
     case Reason::alone: return "its stream was alone";
@@ -35,10 +38,16 @@ std::string_view message_of(Reason reason) {
     case Reason::too_short: return "runs too briefly to gain";
     case Reason::small_grid: return "its grid is no larger than its share";
     case Reason::launch_shape: return "its grid, block or shared memory does not fit the rewritten form";
+    case Reason::launch_refused: return "the driver refused the launch as the library made it";
+    case Reason::constants_not_copied: return "its __constant__ variables could not be copied for its rewritten form";
+    case Reason::more_resident: return "its rewritten form would have more blocks resident than the original can";
     case Reason::launch_arguments: return "its arguments are missing, or not those that it takes";
     case Reason::launch_attribute: return "was launched with an attribute that only the original honours";
     case Reason::no_memory: return "device memory for its job could not be had";
-    case Reason::beside_waiting: return "other work of the program's may wait, so nothing runs in a partition";
+    case Reason::memory_given_back: return "the program needed the device memory that the library had";
+    case Reason::beside_waiting:
+      return "other work of the program's may wait, so nothing is sliced or runs in a partition";
+    case Reason::needs_more_room: return "its rewritten form might not fit beside a kernel that may wait for it";
     case Reason::may_need_whole_gpu: return "its blocks fit the GPU at once, and may count on that";
     case Reason::no_partition: return "its partition had not been set up";
     case Reason::outlasts_rivals: return "was queued too far ahead of its rivals for a partition";

@@ -23,15 +23,24 @@ std::string_view advice_for(Reason reason) {
     case Reason::function_pointer: return "Call its functions directly, or through a template.";
     case Reason::no_parameter_room: return "Pass its largest parameters by pointer.";
     case Reason::unreachable_state: return "Pass the textures, surfaces or variables that it names as parameters.";
+    case Reason::asserts: return "Build it with -DNDEBUG.";
     case Reason::divergent_exit:
     case Reason::graph_slices:
       return "For loop mode, let every thread reach each barrier: guard the work with `if`, not with an early return.";
     case Reason::needs_thread_exit:
+    case Reason::spills_to_shared_memory:
     case Reason::recurses: return "Nothing is needed: slices serve it.";
     case Reason::clusters: return "Launch it without clusters, or with clusters of two blocks.";
     case Reason::own_loop: return "Nothing is needed: it is elastic as written.";
     case Reason::not_ready: return "Run `elastic prepare` on the program, so that its kernels come from the cache.";
     case Reason::exiting: return "Prepare it earlier.";
+    case Reason::rounding:
+      return "Set CUDA_HOME to the toolkit that built it. Or leave the compiler no choice: write its fused operations "
+             "as "
+             "fma(), and build it with -fmad=false.";
+    case Reason::more_resident: return "Nothing is needed: it can have a partition of the SMs.";
+    case Reason::launch_refused:
+    case Reason::constants_not_copied:
     case Reason::compiler_failed:
     case Reason::load_failed: return "Run `elastic doctor`, and see ELASTIC_LOG=info for the cause.";
     case Reason::needs_more_stack: return "Raise cudaLimitStackSize before its first launch.";
@@ -48,9 +57,11 @@ std::string_view advice_for(Reason reason) {
     case Reason::launch_arguments: return "Pass the arguments that the kernel declares.";
     case Reason::launch_attribute: return "Launch it without that attribute.";
     case Reason::no_memory: return "Leave a few MiB of device memory free, and reuse streams.";
+    case Reason::memory_given_back: return "Leave about 100 MiB of device memory free.";
     case Reason::shared_stream: return "Give each thread a stream of its own, created with cudaStreamNonBlocking.";
     case Reason::newer_driver_call: return "Update the library.";
     case Reason::beside_waiting:
+    case Reason::needs_more_room:
       return "ELASTIC_LOG=info names the work that may wait. If it is a kernel that never does, give it a rule with "
              "mode = \"partition\".";
     case Reason::no_partition:

@@ -1,0 +1,195 @@
+// The assembler's line table tells what became of each sum and product, if each has a line of its own. Where that
+// leaves a doubt, an instruction is forbidden to fuse: if the code stays the same, it was not fused.
+
+#include "prepare/fusions.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "image/arithmetic.h"
+#include "support/reason.h"
+#include "support/text.h"
+
+namespace elastic::prepare {
+namespace {
+
+using image::Operation;
+using ptx::Term;
+using rewrite::Pin;
+
+/// Each takes as long as compiling the kernel.
+constexpr int kMostTests = 12;
+
+/// A copy in which `edit(instruction, body)` has appended something in place of each instruction.
+template <class Edit>
+ptx::Module edited(const ptx::Module& kernel, Edit edit) {
+  ptx::Module copy = kernel;
+  for (std::size_t item = 0; item < kernel.items.size(); ++item) {
+    const auto* function = std::get_if<ptx::Function>(&kernel.items[item]);
+    if (function == nullptr) continue;
+    std::vector<ptx::Statement>& body = std::get<ptx::Function>(copy.items[item]).body;
+    body.clear();
+    for (const ptx::Statement& statement : function->body) {
+      if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
+        edit(*instruction, body);
+      } else {
+        body.push_back(statement);
+      }
+    }
+  }
+  return copy;
+}
+
+class Lines {
+ public:
+  explicit Lines(const std::vector<ptx::FusibleSum>& sums) {
+    for (const ptx::FusibleSum& sum : sums) {
+      for (const ptx::Instruction* each : {sum.instruction, sum.terms[0].mul, sum.terms[1].mul}) {
+        if (each != nullptr) lines_.try_emplace(each, kOtherLine + 1 + lines_.size());
+      }
+    }
+  }
+
+  ptx::Module mark(const ptx::Module& kernel) const {
+    ptx::Module marked = edited(kernel, [this](const ptx::Instruction& instruction, auto& body) {
+      const auto found = lines_.find(&instruction);
+      body.emplace_back(ptx::Directive{".loc", concat("1 ", found == lines_.end() ? kOtherLine : found->second, " 0")});
+      body.emplace_back(instruction);
+    });
+    marked.items.emplace_back(ptx::Directive{".file", "1 \"kernel\""});
+    return marked;
+  }
+
+  void read(const image::ElfFile& cubin) { by_line_ = image::arithmetic_by_line(cubin); }
+
+  bool show(const ptx::Instruction& instruction, Operation operation) const {
+    image::Precision precision = image::Precision::half;
+    if (ptx::type_of(instruction).starts_with(".f32")) precision = image::Precision::single;
+    if (instruction.has(".f64")) precision = image::Precision::twice;
+    const auto found = by_line_.find(lines_.at(&instruction));
+    return found != by_line_.end() && found->second.count(precision, operation) != 0;
+  }
+
+ private:
+  static constexpr std::uint32_t kOtherLine = 1;
+
+  std::map<const ptx::Instruction*, std::uint32_t> lines_;
+  std::map<std::uint32_t, image::Arithmetic> by_line_;
+};
+
+/// A pin that is right if this instruction is not fused, or in any case if there is none.
+struct Guess {
+  Pin pin;
+  const ptx::Instruction* unfused = nullptr;
+};
+
+/// The likeliest comes first.
+std::vector<Guess> guesses_for(const ptx::FusibleSum& sum, const Lines& lines) {
+  const bool adds = lines.show(*sum.instruction, Operation::add);
+  const bool fuses = lines.show(*sum.instruction, Operation::fused);
+  if (adds && !fuses) return {{Pin::separate}};
+
+  std::vector<Guess> guesses;
+  // It is unused, constant or merged with another; or it is fused in some iterations only; or its line has strays.
+  if (adds == fuses) guesses.push_back({Pin::separate, sum.instruction});
+  const auto fusion_of = [&](std::size_t term) {
+    if (sum.terms.at(term).kind == Term::Kind::untraced || (adds && fuses)) return Pin::none;
+    return term == 0 ? Pin::fuses_first : Pin::fuses_second;
+  };
+  for (std::size_t term = 0; term < 2; ++term) {
+    // A product that still has an instruction of its own is not fused.
+    const Term& other = sum.terms.at(1 - term);
+    const bool is_kept = other.mul != nullptr && lines.show(*other.mul, Operation::multiply);
+    const bool is_own_kept =
+        sum.terms.at(term).mul != nullptr && lines.show(*sum.terms.at(term).mul, Operation::multiply);
+    if (sum.terms.at(term).kind == Term::Kind::plain) continue;
+    if (other.kind == Term::Kind::plain || (is_kept && !is_own_kept)) {
+      guesses.push_back({fusion_of(term)});
+      return guesses;
+    }
+  }
+  for (std::size_t term = 0; term < 2; ++term) {
+    const Term& other = sum.terms.at(1 - term);
+    // With its other term ruled out, a sum that fuses has fused this one.
+    if (other.mul != nullptr) guesses.push_back({fusion_of(term), other.mul});
+  }
+  // A product that has vanished and cannot be ruled out beside an untraced term is the one.
+  for (std::size_t term = 0; term < 2; ++term) {
+    if (sum.terms.at(1 - term).kind == Term::Kind::untraced && sum.terms.at(term).mul != nullptr)
+      guesses.push_back({fusion_of(term)});
+  }
+  if (!fuses && sum.terms[0].mul == nullptr && sum.terms[1].mul == nullptr) guesses.push_back({Pin::none});
+  return guesses;
+}
+
+class Tester {
+ public:
+  Tester(const ptx::Module& kernel, const image::ElfFile& cubin, const Assemble& assemble)
+      : kernel_(kernel), code_(cubin.sections(".text.")), assemble_(assemble) {}
+
+  /// Empty if it could not be tried.
+  std::optional<bool> are_unfused(std::set<const ptx::Instruction*> instructions) {
+    instructions.erase(nullptr);
+    if (std::ranges::includes(unfused_, instructions)) return true;
+    if (fused_.contains(instructions)) return false;
+    if (++tests_ > kMostTests) return std::nullopt;
+    const auto forbid = [&](const ptx::Instruction& instruction, auto& body) {
+      body.emplace_back(instructions.contains(&instruction) ? ptx::rounded(instruction) : instruction);
+    };
+    const Result<std::string> cubin = assemble_(edited(kernel_, forbid), false);
+    const auto file = cubin ? image::ElfFile::read(*cubin) : cubin.error();
+    if (!file) return std::nullopt;
+    if (file->sections(".text.") != code_) {
+      fused_.insert(std::move(instructions));
+      return false;
+    }
+    unfused_.merge(instructions);
+    return true;
+  }
+
+ private:
+  const ptx::Module& kernel_;
+  const std::vector<std::string_view> code_;
+  const Assemble& assemble_;
+  std::set<const ptx::Instruction*> unfused_;
+  std::set<std::set<const ptx::Instruction*>> fused_;  ///< Each holds one that is.
+  int tests_ = 0;
+};
+
+}  // namespace
+
+Error unknown_rounding() { return {std::string(message_of(Reason::rounding))}; }
+
+Result<Fusions> find_fusions(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
+                             const Assemble& assemble) {
+  Lines lines(sums);
+  const Result<std::string> cubin = assemble(lines.mark(kernel), true);
+  const auto file = cubin ? image::ElfFile::read(*cubin) : cubin.error();
+  if (!file) return file.error();
+  lines.read(*file);
+
+  std::vector<std::vector<Guess>> guesses;
+  std::set<const ptx::Instruction*> likeliest;
+  for (const ptx::FusibleSum& sum : sums) {
+    if (guesses.emplace_back(guesses_for(sum, lines)).empty()) return unknown_rounding();
+    likeliest.insert(guesses.back().front().unfused);
+  }
+  Tester tester(kernel, *file, assemble);
+  // One test usually settles all doubts.
+  tester.are_unfused(likeliest);
+  Fusions fusions{.cubin = *cubin};
+  for (const std::vector<Guess>& for_sum : guesses) {
+    std::optional<bool> is_right;
+    const auto found = std::ranges::find_if(for_sum, [&](const Guess& guess) {
+      is_right = tester.are_unfused({guess.unfused});
+      return is_right != false;
+    });
+    if (is_right != true) return unknown_rounding();
+    fusions.pins.push_back(found->pin);
+  }
+  return fusions;
+}
+
+}  // namespace elastic::prepare

@@ -1,0 +1,45 @@
+#include "prepare/rounding.h"
+
+#include <algorithm>
+
+#include "rewrite/passes.h"
+#include "rewrite/walk.h"
+
+namespace elastic::prepare {
+
+Result<Rounding> Rounding::learn(ptx::Module kernel, std::string_view original, const Assemble& assemble) {
+  Rounding rounding;
+  const std::vector<ptx::FusibleSum> sums = ptx::find_fusible_sums(kernel);
+  if (sums.empty()) return rounding;
+  Result<Fusions> fusions = find_fusions(kernel, sums, assemble);
+  if (!fusions) return fusions.error();
+  rounding.kernel_ = std::move(kernel);
+  rounding.pins_ = std::move(fusions->pins);
+  const auto arithmetic = rounding.arithmetic_in(original.empty() ? fusions->cubin : original);
+  if (!arithmetic) return unknown_rounding();
+  rounding.original_ = *arithmetic;
+  return rounding;
+}
+
+bool Rounding::holds_for(std::string_view cubin, const Assemble& assemble) {
+  if (pins_.empty() || arithmetic_in(cubin) == original_) return true;
+  // A form may unroll its loops otherwise. That changes no bit if every sum is pinned, and the pins are right.
+  if (std::ranges::count(pins_, rewrite::Pin::none) != 0) return false;
+  if (!are_pins_right_) {
+    ptx::Module pinned = kernel_;
+    rewrite::pin_rounding(pinned, pins_);
+    const Result<std::string> unchanged = assemble(pinned, false);
+    are_pins_right_ = unchanged && arithmetic_in(*unchanged) == original_;
+  }
+  return *are_pins_right_;
+}
+
+std::optional<image::Arithmetic> Rounding::arithmetic_in(std::string_view cubin) const {
+  const auto file = image::ElfFile::read(cubin);
+  if (!file) return std::nullopt;
+  std::vector<std::string_view> functions;
+  rewrite::for_each_function(kernel_, [&](const ptx::Function& function) { functions.push_back(function.name); });
+  return image::arithmetic_in(*file, functions);
+}
+
+}  // namespace elastic::prepare
