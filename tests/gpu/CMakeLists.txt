@@ -44,3 +44,5 @@ elastic_cuda_program(gpu_blocks_and_fuse FOLDER tests/bin SOURCES blocks_and_fus
 target_include_directories(gpu_blocks_and_fuse PRIVATE ${PROJECT_SOURCE_DIR})
 add_test(NAME gpu.blocks_and_fuse COMMAND gpu_blocks_and_fuse)
 set_tests_properties(gpu.blocks_and_fuse PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 60)
+
+add_subdirectory(rounding)

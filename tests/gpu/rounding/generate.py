@@ -43,9 +43,13 @@ PRELUDE += "".join(
 )
 
 
+def name_of(seed: int) -> str:
+    return f"kernel_{seed}"
+
+
 class Kernel:
     def __init__(self, seed: int) -> None:
-        self.name = f"kernel_{seed}"
+        self.name = name_of(seed)
         self.random = random.Random(seed)
         self.type = self.random.choice(TYPES)
         self.uses_constants = self.random.random() < 0.6
