@@ -80,7 +80,7 @@ ELASTIC_HOOK(cuCtxDestroy, (CUcontext context)) { return destroy(Hook::for_cuCtx
 ELASTIC_HOOK(cuCtxDestroy_v2, (CUcontext context)) { return destroy(Hook::for_cuCtxDestroy_v2, context); }
 ELASTIC_HOOK(cuCtxDetach, (CUcontext context)) { return destroy(Hook::for_cuCtxDetach, context); }
 ELASTIC_HOOK(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device)) {
-  const CUresult status = Interception(Hook::for_cuDevicePrimaryCtxRetain).allocate(context, device);
+  const CUresult status = Interception(Hook::for_cuDevicePrimaryCtxRetain)(context, device);
   if (status == CUDA_SUCCESS) ++references_to(device);
   return status;
 }

@@ -1,4 +1,4 @@
-// Calls whose arguments are handed on unread: they pass the gate, or are repeated once memory has been given back.
+// Calls whose arguments are handed on unread. They pass the gate.
 
 #include <array>
 #include <bit>
@@ -23,7 +23,6 @@ bool waits_for_stream(Hook hook, Word bytes) {
 
 CUresult hand_on(const Interception& next, const Words& words, int stream) {
   const auto call = [&] { return std::apply(next, words); };
-  if (stream == kNoStream) return call();
   if (stream == kEveryStream) return next.in_stream(launch::Latches::kEveryStream, call);
   return next.in_stream(next.named(stream == kDefaultStream ? nullptr : std::bit_cast<CUstream>(words[stream])), call);
 }
@@ -41,17 +40,6 @@ CUresult waiting(Hook hook, const Words& words, int stream) {
   const Interception next(hook);
   next.note_waiting_call();
   return hand_on(next, words, stream);
-}
-
-CUresult old_launch(Hook hook, const Words& words, int stream) {
-  const Interception next(hook);
-  next.note_waiting_call();
-  return next.with_memory(0, [&] { return hand_on(next, words, stream); });
-}
-
-CUresult allocating(Hook hook, const Words& words, int stream, int size) {
-  const Interception next(hook);
-  return next.with_memory(size == kUnknownSize ? 0 : words[size], [&] { return hand_on(next, words, stream); });
 }
 
 }  // namespace
@@ -76,15 +64,14 @@ CUresult allocating(Hook hook, const Words& words, int stream, int size) {
   ELASTIC_FORWARD(hook_##symbol, for_##symbol, #symbol, __VA_ARGS__)   \
   ELASTIC_FORWARD(hook_##symbol##suffix, for_##symbol##suffix, #symbol #suffix, __VA_ARGS__)
 #define ELASTIC_CLASS(function, CALLS) \
-  namespace function##_calls {         \
+  namespace CALLS##_hooks {            \
     constexpr auto kClass = function;  \
     CALLS(ELASTIC_ONE, ELASTIC_BOTH)   \
   }
 
 ELASTIC_CLASS(queueing, ELASTIC_QUEUEING_CALLS)
 ELASTIC_CLASS(waiting, ELASTIC_WAITING_CALLS)
-ELASTIC_CLASS(old_launch, ELASTIC_OLD_LAUNCH_CALLS)
-ELASTIC_CLASS(allocating, ELASTIC_ALLOCATING_CALLS)
+ELASTIC_CLASS(waiting, ELASTIC_OLD_LAUNCH_CALLS)
 
 /// Laid out as CUeglFrame, whose header needs EGL's.
 struct EglFrame {

@@ -8,9 +8,6 @@ namespace elastic::interpose {
 inline constexpr int kDefaultStream = -1;
 /// It orders a whole context, or its stream is not among its arguments.
 inline constexpr int kEveryStream = -2;
-inline constexpr int kNoStream = -3;
-
-inline constexpr int kUnknownSize = -1;
 
 }  // namespace elastic::interpose
 
@@ -29,10 +26,13 @@ inline constexpr int kUnknownSize = -1;
   BOTH(cuGLMapBufferObject_v2, _ptds, 3020, 7000, 3, kDefaultStream)         \
   ONE(cuGLUnmapBufferObject, 2000, 1, kDefaultStream)                        \
   ONE(cuGLUnmapBufferObjectAsync, 2030, 2, 1)                                \
+  BOTH(cuGraphUpload, _ptsz, 11010, 11010, 2, 1)                             \
   BOTH(cuGraphicsMapResources, _ptsz, 3000, 7000, 3, 2)                      \
   BOTH(cuGraphicsUnmapResources, _ptsz, 3000, 7000, 3, 2)                    \
   ONE(cuGreenCtxRecordEvent, 12040, 2, kEveryStream)                         \
   ONE(cuGreenCtxWaitEvent, 12040, 2, kEveryStream)                           \
+  BOTH(cuMemAllocAsync, _ptsz, 11020, 11020, 3, 2)                           \
+  BOTH(cuMemAllocFromPoolAsync, _ptsz, 11020, 11020, 4, 3)                   \
   BOTH(cuMemDiscardAndPrefetchBatchAsync, _ptsz, 13000, 13000, 8, 7)         \
   BOTH(cuMemDiscardBatchAsync, _ptsz, 13000, 13000, 5, 4)                    \
   BOTH(cuMemFreeAsync, _ptsz, 11020, 11020, 2, 1)                            \
@@ -134,41 +134,4 @@ inline constexpr int kUnknownSize = -1;
   ONE(cuLaunchCooperativeKernelMultiDevice, 9000, 3, kEveryStream)           \
   ONE(cuLaunchGrid, 2000, 3, kDefaultStream)                                 \
   ONE(cuLaunchGridAsync, 2000, 4, 3)
-
-// These may fail for want of device memory, and have then done nothing. The last column is the size's argument.
-#define ELASTIC_ALLOCATING_CALLS(ONE, BOTH)                                  \
-  ONE(cuArray3DCreate, 2000, 2, kNoStream, kUnknownSize)                     \
-  ONE(cuArray3DCreate_v2, 3020, 2, kNoStream, kUnknownSize)                  \
-  ONE(cuArrayCreate, 2000, 2, kNoStream, kUnknownSize)                       \
-  ONE(cuArrayCreate_v2, 3020, 2, kNoStream, kUnknownSize)                    \
-  ONE(cuCtxCreate, 2000, 3, kNoStream, kUnknownSize)                         \
-  ONE(cuCtxCreate_v2, 3020, 3, kNoStream, kUnknownSize)                      \
-  ONE(cuCtxCreate_v3, 11040, 5, kNoStream, kUnknownSize)                     \
-  ONE(cuCtxCreate_v4, 12050, 4, kNoStream, kUnknownSize)                     \
-  ONE(cuCtxSetLimit, 3010, 2, kNoStream, kUnknownSize)                       \
-  ONE(cuFuncLoad, 12040, 1, kNoStream, kUnknownSize)                         \
-  ONE(cuGLCtxCreate, 2000, 3, kNoStream, kUnknownSize)                       \
-  ONE(cuGLCtxCreate_v2, 3020, 3, kNoStream, kUnknownSize)                    \
-  BOTH(cuGraphUpload, _ptsz, 11010, 11010, 2, 1, kUnknownSize)               \
-  ONE(cuGreenCtxCreate, 12040, 4, kNoStream, kUnknownSize)                   \
-  ONE(cuGreenCtxStreamCreate, 12050, 4, kNoStream, kUnknownSize)             \
-  ONE(cuLibraryGetGlobal, 12000, 4, kNoStream, kUnknownSize)                 \
-  ONE(cuLibraryGetManaged, 12000, 4, kNoStream, kUnknownSize)                \
-  ONE(cuMemAlloc, 2000, 2, kNoStream, kUnknownSize)                          \
-  BOTH(cuMemAllocAsync, _ptsz, 11020, 11020, 3, 2, 1)                        \
-  BOTH(cuMemAllocFromPoolAsync, _ptsz, 11020, 11020, 4, 3, 1)                \
-  ONE(cuMemAllocManaged, 6000, 3, kNoStream, 1)                              \
-  ONE(cuMemAllocPitch, 2000, 5, kNoStream, kUnknownSize)                     \
-  ONE(cuMemAllocPitch_v2, 3020, 5, kNoStream, kUnknownSize)                  \
-  ONE(cuMemAlloc_v2, 3020, 2, kNoStream, 1)                                  \
-  ONE(cuMemCreate, 10020, 4, kNoStream, 1)                                   \
-  ONE(cuMemPoolCreate, 11020, 2, kNoStream, kUnknownSize)                    \
-  ONE(cuMemSetAccess, 10020, 4, kNoStream, kUnknownSize)                     \
-  ONE(cuMipmappedArrayCreate, 5000, 3, kNoStream, kUnknownSize)              \
-  ONE(cuModuleGetGlobal, 2000, 4, kNoStream, kUnknownSize)                   \
-  ONE(cuModuleGetGlobal_v2, 3020, 4, kNoStream, kUnknownSize)                \
-  ONE(cuStreamCreate, 2000, 2, kNoStream, kUnknownSize)                      \
-  ONE(cuStreamCreateWithPriority, 5050, 3, kNoStream, kUnknownSize)          \
-  ONE(cuVDPAUCtxCreate, 3010, 5, kNoStream, kUnknownSize)                    \
-  ONE(cuVDPAUCtxCreate_v2, 3020, 5, kNoStream, kUnknownSize)
 // clang-format on

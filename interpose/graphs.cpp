@@ -22,7 +22,7 @@ CUresult told(const Interception& next, CUresult status, const Tell& tell) {
 template <class Tell, class... Arguments>
 CUresult follow(Hook hook, const Tell& tell, Arguments... arguments) {
   const Interception next(hook);
-  return told(next, next.allocate(arguments...), tell);
+  return told(next, next(arguments...), tell);
 }
 
 CUresult launch_graph(Hook hook, CUgraphExec executable, CUstream stream) {
@@ -44,9 +44,8 @@ CUresult instantiate_with(Hook hook, CUgraphExec* executable, CUgraph graph, CUD
     return instantiate(hook, given == nullptr ? 0 : given->flags, executable, graph, given);
   }
   const Interception next(hook);
-  const CUresult status = next.with_memory(0, [&] {
-    return next.in_stream(next.named(given->hUploadStream), [&] { return next(executable, graph, given); });
-  });
+  const CUresult status =
+      next.in_stream(next.named(given->hUploadStream), [&] { return next(executable, graph, given); });
   return told(next, status, [&](Graphs& graphs) { graphs.instantiated(*executable, graph, given->flags); });
 }
 

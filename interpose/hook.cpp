@@ -55,21 +55,17 @@ void* Interception::target() const {
   void* target = known.load(std::memory_order_acquire);
   if (target != nullptr) return target;
   if (!nested_) target = driver::real_dlsym()(RTLD_NEXT, kHooks[index].symbol);
-  // Always, and last: it pins the driver, and clears the error that a miss above leaves for dlerror.
+  // A program that has only looked for functions may still close the driver, and open another.
+  const bool is_in_use = kHooks[index].name != "cuGetProcAddress" && driver::keep_loaded();
+  // Always, and last: it clears the error that a miss above leaves for dlerror.
   void* own = driver::find_symbol(kHooks[index].symbol);
   if (target == nullptr) target = own;
-  known.store(target, std::memory_order_release);
+  if (is_in_use) known.store(target, std::memory_order_release);
   return target;
 }
 
-bool Interception::give_back_memory(std::size_t wanted_bytes) const {
-  bool has_given = false;
-  if (existing_runtime() == nullptr) return false;
-  with_runtime([&](runtime::Runtime& runtime) {
-    log::debug(kHooks[static_cast<std::size_t>(hook_)].symbol, " is out of memory, wanting ", wanted_bytes, " bytes");
-    has_given = runtime.give_back_memory(wanted_bytes);
-  });
-  return has_given;
+void hand_on_to(const HookInfo& hook, void* function) {
+  if (function != reinterpret_cast<void*>(hook.function)) targets[&hook - kHooks.data()].next = function;
 }
 
 void note_unhooked(std::string_view name) noexcept {

@@ -44,6 +44,9 @@ std::span<const HookInfo> all_hooks();
 /// Null if no hook has this symbol.
 const HookInfo* find_hook(const char* symbol);
 
+/// Another library would have given the program this function in place of the driver's, so the hook hands on to it.
+void hand_on_to(const HookInfo& hook, void* function);
+
 /// The program has obtained this function with no hook. If it may queue work, no call is split from now on.
 void note_unhooked(std::string_view name) noexcept;
 
@@ -60,7 +63,7 @@ class Interception {
   template <class... Arguments>
   CUresult operator()(Arguments... arguments) const {
     const auto function = reinterpret_cast<CUresult (*)(Arguments...)>(target());
-    return answer_ = function == nullptr ? CUDA_ERROR_NOT_INITIALIZED : function(arguments...);
+    return function == nullptr ? CUDA_ERROR_NOT_INITIALIZED : function(arguments...);
   }
 
   /// Null unless the call is the program's own and the library is in use.
@@ -92,31 +95,15 @@ class Interception {
     with_runtime([](runtime::Runtime& runtime) { runtime.registry().suspects().note_waiting_call(); });
   }
 
-  /// Runs `attempt`, and again if the driver had no memory for the program's call and we have given some back. A call
-  /// of ours in its place is never repeated, since it may be half done. `wanted_bytes` is 0 if unknown.
-  template <class Attempt>
-  CUresult with_memory(std::size_t wanted_bytes, const Attempt& attempt) const {
-    const CUresult status = attempt();
-    return answer_ == CUDA_ERROR_OUT_OF_MEMORY && give_back_memory(wanted_bytes) ? attempt() : status;
-  }
-
-  /// Hands on a call that may need device memory.
-  template <class... Arguments>
-  CUresult allocate(Arguments... arguments) const {
-    return with_memory(0, [&] { return (*this)(arguments...); });
-  }
-
   /// Has `route(runtime, native)` make the call, or else makes it as it is. `route` may throw only before it has.
   template <class Route, class... Arguments>
   CUresult launch(const Route& route, Arguments... arguments) const {
     const auto native = [&] { return (*this)(arguments...); };
     // Whatever can be launched comes from a load, which has made the runtime.
     if (existing_runtime() == nullptr) return native();
-    return with_memory(0, [&] {
-      std::optional<CUresult> status;
-      with_runtime([&](runtime::Runtime& runtime) { status = route(runtime, launch::Native(native)); });
-      return status ? *status : native();
-    });
+    std::optional<CUresult> status;
+    with_runtime([&](runtime::Runtime& runtime) { status = route(runtime, launch::Native(native)); });
+    return status ? *status : native();
   }
 
   /// The default stream under a name that means the same in every entry point.
@@ -127,14 +114,12 @@ class Interception {
 
  private:
   void* target() const;
-  bool give_back_memory(std::size_t wanted_bytes) const;
   void hold_if_ending() const {
     if (!nested_) runtime::client_end::hold_if_ending();
   }
 
   Hook hook_;
   bool nested_;
-  mutable CUresult answer_ = CUDA_SUCCESS;  ///< To the last call that was handed on.
   driver::Inside inside_;
 };
 

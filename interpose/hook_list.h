@@ -46,6 +46,7 @@
   BOTH(cuStreamEndCaptureToCig, _ptsz, 13010, 13010)                         \
   BOTH(cuStreamSetAttribute, _ptsz, 11000, 11000)                            \
   BOTH(cuStreamCopyAttributes, _ptsz, 11000, 11000)                          \
+  ONE(cuMemGetInfo_v2, 3020)                                                 \
   ONE(cuEGLStreamProducerPresentFrame, 7000)
 
 // These may be queued in pieces.
@@ -57,5 +58,5 @@
 #define ELASTIC_HOOKS(ONE, BOTH) \
   ELASTIC_SOURCE_CALLS(ONE, BOTH) ELASTIC_INSPECTED_CALLS(ONE, BOTH) ELASTIC_GRAPH_CALLS(ONE, BOTH) \
   ELASTIC_COPY_CALLS(ONE, BOTH) ELASTIC_QUEUEING_CALLS(ONE, BOTH) ELASTIC_WAITING_CALLS(ONE, BOTH) \
-  ELASTIC_OLD_LAUNCH_CALLS(ONE, BOTH) ELASTIC_ALLOCATING_CALLS(ONE, BOTH)
+  ELASTIC_OLD_LAUNCH_CALLS(ONE, BOTH)
 // clang-format on

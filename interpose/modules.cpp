@@ -90,7 +90,7 @@ CUresult unload(Hook hook, Handle handle) {
 template <class Tell, class... Arguments>
 CUresult look_up(Hook hook, const Tell& tell, Arguments... arguments) {
   const Interception next(hook);
-  const CUresult status = next.allocate(arguments...);
+  const CUresult status = next(arguments...);
   if (status == CUDA_SUCCESS) next.with_runtime([&](Runtime& runtime) { tell(runtime.registry()); });
   return status;
 }
@@ -114,30 +114,30 @@ void add_listed(registry::Registry& registry, const Handle* handles, unsigned ro
 
 ELASTIC_HOOK(cuModuleLoad, (CUmodule * module, const char* path)) {
   const Interception next(Hook::for_cuModuleLoad);
-  return loaded(next, next.allocate(module, path), module, {.path = path});
+  return loaded(next, next(module, path), module, {.path = path});
 }
 
 ELASTIC_HOOK(cuModuleLoadData, (CUmodule * module, const void* bytes)) {
   const Interception next(Hook::for_cuModuleLoadData);
-  return loaded(next, next.allocate(module, bytes), module, {bytes});
+  return loaded(next, next(module, bytes), module, {bytes});
 }
 
 ELASTIC_HOOK(cuModuleLoadFatBinary, (CUmodule * module, const void* bytes)) {
   const Interception next(Hook::for_cuModuleLoadFatBinary);
-  return loaded(next, next.allocate(module, bytes), module, {bytes});
+  return loaded(next, next(module, bytes), module, {bytes});
 }
 
 ELASTIC_HOOK(cuModuleLoadDataEx,
              (CUmodule * module, const void* bytes, unsigned count, CUjit_option* options, void** values)) {
   const Interception next(Hook::for_cuModuleLoadDataEx);
-  return loaded(next, next.allocate(module, bytes, count, options, values), module,
+  return loaded(next, next(module, bytes, count, options, values), module,
                 {.bytes = bytes, .options = {count, options, values}});
 }
 
 ELASTIC_HOOK(cuLibraryLoadData, (CUlibrary * library, const void* bytes, CUjit_option* jit_options, void** jit_values,
                                  unsigned jit_count, CUlibraryOption* options, void** values, unsigned count)) {
   const Interception next(Hook::for_cuLibraryLoadData);
-  const CUresult status = next.allocate(library, bytes, jit_options, jit_values, jit_count, options, values, count);
+  const CUresult status = next(library, bytes, jit_options, jit_values, jit_count, options, values, count);
   bool preserved = false;
   for (unsigned i = 0; status == CUDA_SUCCESS && i < count; ++i) {
     preserved =
@@ -151,7 +151,7 @@ ELASTIC_HOOK(cuLibraryLoadFromFile,
              (CUlibrary * library, const char* path, CUjit_option* jit_options, void** jit_values, unsigned jit_count,
               CUlibraryOption* options, void** values, unsigned count)) {
   const Interception next(Hook::for_cuLibraryLoadFromFile);
-  return loaded(next, next.allocate(library, path, jit_options, jit_values, jit_count, options, values, count), library,
+  return loaded(next, next(library, path, jit_options, jit_values, jit_count, options, values, count), library,
                 {.path = path, .options = {jit_count, jit_options, jit_values}});
 }
 

@@ -77,7 +77,7 @@ constexpr std::string_view kPlainCalls =
     "cuMemAdvise cuMemAdvise_v2 cuMemAllocHost cuMemAllocHost_v2 cuMemExportToShareableHandle cuMemFree cuMemFreeHost "
     "cuMemFree_v2 cuMemGetAccess cuMemGetAddressRange cuMemGetAddressRange_v2 cuMemGetAllocationGranularity "
     "cuMemGetAllocationPropertiesFromHandle cuMemGetDefaultMemPool cuMemGetHandleForAddressRange cuMemGetInfo "
-    "cuMemGetInfo_v2 cuMemGetLocationInfo cuMemGetMemPool cuMemHostAlloc cuMemHostGetDevicePointer "
+    "cuMemGetLocationInfo cuMemGetMemPool cuMemHostAlloc cuMemHostGetDevicePointer "
     "cuMemHostGetDevicePointer_v2 cuMemHostGetFlags cuMemHostRegister cuMemHostRegister_v2 cuMemHostUnregister "
     "cuMemImportFromShareableHandle cuMemMap cuMemPoolDestroy cuMemPoolExportPointer cuMemPoolExportToShareableHandle "
     "cuMemPoolGetAccess cuMemPoolGetAttribute cuMemPoolImportFromShareableHandle cuMemPoolImportPointer "
@@ -87,6 +87,12 @@ constexpr std::string_view kPlainCalls =
     "cuMulticastAddDevice cuMulticastBindAddr cuMulticastBindAddr_v2 cuMulticastBindMem cuMulticastBindMem_v2 "
     "cuMulticastCreate cuMulticastGetGranularity cuMulticastUnbind cuPointerGetAttribute cuPointerGetAttributes "
     "cuPointerSetAttribute "
+    // Calls that create or load something.
+    "cuArray3DCreate cuArray3DCreate_v2 cuArrayCreate cuArrayCreate_v2 cuCtxCreate cuCtxCreate_v2 cuCtxCreate_v3 "
+    "cuCtxCreate_v4 cuCtxSetLimit cuFuncLoad cuGLCtxCreate cuGLCtxCreate_v2 cuGreenCtxCreate cuGreenCtxStreamCreate "
+    "cuLibraryGetGlobal cuLibraryGetManaged cuMemAlloc cuMemAllocManaged cuMemAllocPitch cuMemAllocPitch_v2 "
+    "cuMemAlloc_v2 cuMemCreate cuMemPoolCreate cuMemSetAccess cuMipmappedArrayCreate cuModuleGetGlobal "
+    "cuModuleGetGlobal_v2 cuStreamCreate cuStreamCreateWithPriority cuVDPAUCtxCreate cuVDPAUCtxCreate_v2 "
     // Textures, surfaces and tensor maps.
     "cuSurfObjectCreate cuSurfObjectDestroy cuSurfObjectGetResourceDesc cuSurfRefGetArray cuSurfRefSetArray "
     "cuTensorMapEncodeIm2col cuTensorMapEncodeIm2colWide cuTensorMapEncodeTiled cuTensorMapReplaceAddress "

@@ -5,9 +5,16 @@
 #include "driver/lookup.h"
 #include "interpose/hook.h"
 #include "interpose/plain_calls.h"
+#include "support/cuda_libraries.h"
 
 namespace elastic::interpose {
 namespace {
+
+/// The driver may be several libraries, as on WSL.
+bool is_of_another_shim(const void* function) {
+  const std::string library = library_at(function);
+  return !library.empty() && !library.starts_with("libcuda.so") && !library.starts_with("libnvidia-");
+}
 
 /// One name stands for several functions, and later drivers will add more. So an answer is replaced only if the driver
 /// gives the same one for the very version that a hook was written for.
@@ -30,6 +37,7 @@ void substitute(const char* name, void** function, int version, cuuint64_t flags
     if (newest == nullptr || hook.version > newest->version) newest = &hook;
   }
   if (newest != nullptr) {
+    if (is_of_another_shim(*function)) hand_on_to(*newest, *function);
     *function = reinterpret_cast<void*>(newest->function);
   } else if (has_hooks || version > kClassifiedVersion) {
     // The runtime of a classified release also asks for functions that no header declares.

@@ -13,7 +13,7 @@ CUresult change_attributes(Hook hook, CUstream stream, Rest... rest) {
   const Interception next(hook);
   const CUresult status = next(stream, rest...);
   if (status == CUDA_SUCCESS && next.existing_runtime() != nullptr) {
-    next.with_runtime([&](Runtime& runtime) { runtime.reread_stream(next.named(stream)); });
+    next.with_runtime([&](Runtime& runtime) { runtime.registry().note_changed_attributes(next.named(stream)); });
   }
   return status;
 }

@@ -8,6 +8,7 @@ namespace elastic::driver {
 constinit Api detail::table;
 
 Result<Api> find_api() {
+  keep_loaded();
   Api found;
   const char* missing = nullptr;
   const auto load = [&missing]<class Function>(Function& entry, const char* symbol) {

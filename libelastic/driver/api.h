@@ -65,6 +65,7 @@ extern "C" CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device);
   X(cuPointerGetAttributes)         \
   X(cuStreamCreateWithPriority)     \
   X(cuStreamDestroy)                \
+  X(cuStreamGetAttribute)           \
   X(cuStreamGetCtx)                 \
   X(cuStreamGetFlags)               \
   X(cuStreamGetGreenCtx)            \

@@ -17,6 +17,8 @@ constexpr const char* kOldestGlibc = "GLIBC_2.2.5";
 constinit Dlsym found_dlsym = nullptr;
 constinit std::atomic<void*> library{nullptr};
 
+void* open_if_loaded() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD); }
+
 }  // namespace
 
 __attribute__((no_sanitize("address", "thread", "undefined"))) Dlsym real_dlsym() {
@@ -30,15 +32,20 @@ __attribute__((no_sanitize("address", "thread", "undefined"))) Dlsym real_dlsym(
   return found;
 }
 
+bool keep_loaded() {
+  if (library.load(std::memory_order_acquire) != nullptr) return true;
+  void* handle = open_if_loaded();
+  if (handle != nullptr) library.store(handle, std::memory_order_release);
+  return handle != nullptr;
+}
+
 void* find_symbol(const char* name) {
-  void* handle = library.load(std::memory_order_acquire);
-  if (handle == nullptr) {
-    // Never closed, so that the addresses that we keep outlive the program's dlclose.
-    handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    if (handle == nullptr) return nullptr;
-    library.store(handle, std::memory_order_release);
-  }
-  return real_dlsym()(handle, name);
+  if (void* kept = library.load(std::memory_order_acquire)) return real_dlsym()(kept, name);
+  void* handle = open_if_loaded();
+  if (handle == nullptr) return nullptr;
+  void* found = real_dlsym()(handle, name);
+  dlclose(handle);
+  return found;
 }
 
 }  // namespace elastic::driver

@@ -10,4 +10,7 @@ Dlsym real_dlsym();
 /// The driver's own definition of a symbol; null if it has none or the program has not loaded it.
 void* find_symbol(const char* name);
 
+/// For good, so that the addresses that we keep outlive the program's dlclose. False if the driver is not loaded.
+bool keep_loaded();
+
 }  // namespace elastic::driver

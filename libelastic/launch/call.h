@@ -2,9 +2,12 @@
 
 #include <cuda.h>
 
+#include <algorithm>
+#include <optional>
 #include <span>
 
 #include "device/launch_record.h"
+#include "launch/attributes.h"
 #include "registry/kernel.h"
 #include "support/reason.h"
 
@@ -19,6 +22,11 @@ struct Call {
   void** extra = nullptr;
   std::span<const CUlaunchAttribute> attributes;
   bool cooperative = false;
+
+  std::optional<int> own_priority() const {
+    const auto found = std::ranges::find(attributes, CU_LAUNCH_ATTRIBUTE_PRIORITY, &CUlaunchAttribute::id);
+    return found == attributes.end() ? std::nullopt : std::optional(found->value.priority);
+  }
 };
 
 /// What a rewritten launch must keep of the call and of the original function.
@@ -30,8 +38,6 @@ struct Conditions {
 
   bool in_clusters() const { return cluster.size() > 1; }
 };
-
-inline constexpr std::size_t kMostAttributes = 16;
 
 Conditions conditions_of(const Call& call, const registry::Kernel& kernel);
 

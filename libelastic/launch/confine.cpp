@@ -15,33 +15,14 @@ using driver::api;
 
 constexpr std::uint64_t kLargestCluster = 2;
 
-/// The call's attributes, for its lane.
-class Attributes {
- public:
-  Attributes(std::span<const CUlaunchAttribute> given, int priority) {
-    // The hop makes the launch wait for all of the last one, which a programmatic dependency allows.
-    for (const CUlaunchAttribute& attribute : given) {
-      if (attribute.id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) all_[count_++] = attribute;
-    }
-    if (priority == 0 || std::ranges::count(given, CU_LAUNCH_ATTRIBUTE_PRIORITY, &CUlaunchAttribute::id) != 0) return;
-    all_[count_] = {.id = CU_LAUNCH_ATTRIBUTE_PRIORITY};
-    all_[count_++].value.priority = priority;
-  }
-
-  std::span<const CUlaunchAttribute> span() const { return {all_.data(), count_}; }
-
- private:
-  std::array<CUlaunchAttribute, kMostAttributes + 1> all_;
-  std::size_t count_ = 0;
-};
-
 /// A long launch loops, with a worker for each seat of the partition, so that helpers can join it from outside.
 Outcome launch_in_lane(Order order, registry::Stream& stream) {
   if (order.allotment.elastic && order.kernel.forms() != nullptr && order.is_long()) {
     order.allotment.exact = true;
     if (const Outcome looped = launch_loop(order, stream); looped.mode == Mode::loop) return looped;
   }
-  return launch_kernel(order.call) == CUDA_SUCCESS ? Outcome{Mode::partition} : Outcome::declined(Reason::launch_shape);
+  return launch_kernel(order.call) == CUDA_SUCCESS ? Outcome{Mode::partition}
+                                                   : Outcome::declined(Reason::launch_refused);
 }
 
 }  // namespace
@@ -89,7 +70,11 @@ Outcome launch_confined(const Call& call, registry::Kernel& kernel, const plan::
   if (!kernel.module) return Outcome::declined(Reason::no_ptx);
   if (call.attributes.size() > kMostAttributes) return Outcome::declined(Reason::launch_attribute);
   const Partition::Lane& lane = admission.lane();
-  const Attributes attributes(call.attributes, stream.priority);
+  Attributes attributes(call.attributes);
+  // The hop makes the launch wait for all of the last one, which a programmatic dependency allows.
+  attributes.remove(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+  attributes.add(stream.inherited);
+  attributes.add_priority(stream.priority);
   const Call moved{kernel.original, call.shape,        lane.stream,     call.parameters,
                    call.extra,      attributes.span(), call.cooperative};
   const Conditions conditions = conditions_of(moved, kernel);

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "launch/confine.h"
+#include "launch/crowding.h"
 #include "launch/loop.h"
 #include "launch/place.h"
 #include "launch/slice.h"
@@ -30,6 +31,12 @@ std::chrono::microseconds slice_length(const Options& options, const plan::Allot
   const std::chrono::microseconds usual(options.slice_us);
   if (allotment.slices == plan::Slices::shorter) return usual / kFactor;
   return allotment.slices == plan::Slices::longer ? usual * kFactor : usual;
+}
+
+/// A launch may ask for a lower priority than its stream has.
+bool is_outranked_by_its_own(const Call& call, const Stream& stream) {
+  const std::optional<int> priority = call.own_priority();
+  return priority && std::min(*priority, 0) > stream.context->highest_priority.load(kRelaxed);
 }
 
 device::Share fixed_partition(const Options& options, const driver::Gpu& gpu) {
@@ -80,6 +87,8 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
 }
 
 CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold, Native native) {
+  if (const std::optional<int> priority = call.own_priority()) registry_.note_priority(*stream.context, *priority);
+  if (!kernel.is_harmless() && options_.policy != Policy::off) note_leftovers(registry_, kernel, call.shape);
   clear_the_way(*stream.context, call.stream);
   note_activity(stream);
   LapTimer timer = timer_for(call, stream, kernel);
@@ -116,7 +125,7 @@ void Dispatcher::prepare_now(const Call& call) {
     if (options_.mode == Mode::partition) {
       if (!request_fixed_partition(stream->context)) return;
     } else {
-      if (kernel->forms() != nullptr) return;
+      if (preparer_.request_vetting() && kernel->forms() != nullptr) return;
       const Conditions conditions = conditions_of(call, *kernel);
       if (conditions.refusal != Reason::none) return;
       preparer_.request({kernel->shared_from_this(), call.shape, conditions.in_clusters()});
@@ -134,6 +143,9 @@ void Dispatcher::note_activity(Stream& stream) {
   const registry::Clock::time_point now = registry::coarse_now();
   stream.last_launch.store(now, kRelaxed);
   stream.launches.store(stream.launches.load(kRelaxed) + 1, kRelaxed);
+  // Until they are vetted, kernels count as waiting, and few launches can be timed.
+  if ((on_stopwatch_ && options_.policy != Policy::off) || stream.context->watched.load(kRelaxed))
+    preparer_.request_vetting();
   if (!stream.is_scheduled()) return;
   if (has_range_rules_) stream.ranges.fetch_or(registry::Ranges::matching(options_.rules), kRelaxed);
   registry::Context& context = *stream.context;
@@ -170,9 +182,11 @@ void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream)
   // Most new kernels are harmless, and finding that out is quicker than the queues are.
   constexpr std::chrono::milliseconds kLongestVetting{2};
   const registry::Suspects& suspects = registry_.suspects();
-  Partitions* partitions = context.is_furnished ? &context.workspace->partitions() : nullptr;
+  Workspace* workspace = context.is_furnished ? context.workspace.get() : nullptr;
   const auto has_own = [&] {
-    return context.has_held_back && (Turn::is_any_queued(context) || (partitions != nullptr && partitions->is_busy()));
+    if (!context.has_held_back) return false;
+    return Turn::is_any_queued(context) ||
+           (workspace != nullptr && (workspace->partitions().is_busy() || workspace->slice_ends().is_any_queued()));
   };
   if (!suspects.may_wait() && (has_own() || has_any_process_confined_work(context))) {
     // While the compiler is busy, only the first launch waits in vain.
@@ -187,7 +201,9 @@ void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream)
   if (context.has_board) outwait_confined_work(context);
   if (!context.has_held_back) return;
   Turn::finish_before(context, stream);
-  if (partitions != nullptr) partitions->finish_before(stream);
+  if (workspace == nullptr) return;
+  workspace->partitions().finish_before(stream);
+  workspace->slice_ends().finish_before(stream);
 }
 
 Admission Dispatcher::admit(Stream& stream, const measure::Probe* probe, plan::Allotment& allotment) {
@@ -214,6 +230,8 @@ Outcome Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& ke
                         : Outcome::declined(admission.refusal());
   } else if (forms != nullptr && forms->all.empty()) {
     outcome.reason = forms->failure;
+  } else if (options_.policy != Policy::fixed && is_outranked_by_its_own(call, stream) && !allotment.leaves_room) {
+    outcome.reason = Reason::outranked;
   } else if (allotment.elastic) {
     const Conditions conditions = kernel.module ? conditions_of(call, kernel) : Conditions{Reason::no_ptx};
     Order order{call, conditions, kernel, allotment, index.value_or(Workspace::kWholeTable), index};
@@ -276,12 +294,14 @@ Outcome Dispatcher::launch_elastic(Order& order, Stream& stream, Latches::Hold& 
   if (forms == nullptr) return Outcome::declined(order.kernel.requested ? Reason::not_ready : Reason::too_short);
   mirror_carveout(order.kernel, order.conditions.carveout_percent);
 
-  order.may_copy_constants = forms->with_copied_constants() != nullptr && hold.close(stream.is_blocking);
+  // A copy takes a place in the driver's queue, which behind a wait does not come free.
+  order.may_copy_constants = forms->with_copied_constants() != nullptr && registry_.suspects().nothing_waits() &&
+                             hold.close(stream.is_blocking);
   const Outcome looped = launch_loop(order, stream);
   if (looped.reason == Reason::no_memory) preparer_.request_new_round(stream.context);
   if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;
   if (!hold.close(stream.is_blocking)) return Outcome::declined(Latches::refusal());
-  return launch_slices(order, stream, {slice_length(options_, order.allotment), registry_.suspects().nothing_waits()});
+  return launch_slices(order, stream, slice_length(options_, order.allotment));
 }
 
 }  // namespace elastic::launch

@@ -198,7 +198,7 @@ Reason Blueprint::rewrite(std::size_t index, const Layout& layout, const JobSour
                           .workers = layout.workers,
                           .block_threads = layout.block_threads});
   if (fit.refusal != Reason::none) return fit.refusal;
-  if (!save_arguments(index, call, *fit.form)) return Reason::launch_shape;
+  if (!save_arguments(index, call, *fit.form)) return Reason::launch_arguments;
   const std::optional<CUdeviceptr> job = next_job();
   if (!job) return Reason::no_memory;
   fit.workers.job = *job;
@@ -218,7 +218,7 @@ Reason Blueprint::rewrite(std::size_t index, const Layout& layout, const JobSour
                                        originals_[index].arguments.with(&record)};
   originals_[index].is_replaced = true;
   return graph_api().cuGraphKernelNodeSetParams(node.handle, &looped) == CUDA_SUCCESS ? Reason::none
-                                                                                      : Reason::launch_shape;
+                                                                                      : Reason::launch_refused;
 }
 
 bool Blueprint::save_arguments(std::size_t index, const Call& call, const registry::Form& form) {

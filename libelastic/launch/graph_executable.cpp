@@ -30,7 +30,10 @@ void Executable::follow(CUgraph graph, bool any_size) {
   const Outline outline = read_outline(graph, scope_);
   census_ = take_census(outline.nodes);
   census_is_current_ = true;
+  has_new_census = true;
   may_wait = outline.may_wait;
+  if ((flags_ & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY) != 0)
+    scope_.registry.note_priority(*scope_.context, outline.highest_priority);
   if (outline.refusal != Reason::none) return abandon(outline.refusal);
   if ((flags_ & ~kHarmlessFlags) != 0) return abandon(Reason::graph_content);
   // Disabled nodes stay so, and only the driver knows which nodes of the new graph those are.
@@ -87,6 +90,7 @@ void Executable::abandon(Reason reason) {
 const std::vector<Launches>& Executable::census() {
   if (blueprint_ && !census_is_current_) {
     census_ = take_census(blueprint_->nodes());
+    has_new_census = true;
     census_is_current_ = true;
   }
   return census_;

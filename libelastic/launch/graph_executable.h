@@ -37,8 +37,9 @@ class Executable {
   std::mutex mutex;  ///< Guards all of it. Taken inside the gate, and before a stream's order.
   Shadow shadow;
   const std::shared_ptr<registry::Sampling> sampling = std::make_shared<registry::Sampling>();
-  std::optional<Tuner> tuner;  ///< Dropped when the graph's kernels or their sizes change.
-  bool may_wait = true;        ///< As in Outline; also once it may have a kernel that we have not seen.
+  std::optional<Tuner> tuner;   ///< Dropped when the graph's kernels or their sizes change.
+  bool has_new_census = false;  ///< Until a replay has noted what its launches leave of an SM.
+  bool may_wait = true;         ///< As in Outline; also once it may have a kernel that we have not seen.
 
  private:
   /// For the length of a change, so that an exception leaves no blueprint that lacks it.

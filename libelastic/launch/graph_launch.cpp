@@ -5,6 +5,7 @@
 #include <span>
 
 #include "driver/graph_api.h"
+#include "launch/crowding.h"
 #include "launch/graph_executable.h"
 #include "launch/graphs.h"
 #include "launch/turn.h"
@@ -106,6 +107,11 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
   if (!executable || parties.capturing) return native();
 
   const std::vector<Launches>& census = executable->census();
+  if (std::exchange(executable->has_new_census, false)) {
+    for (const Launches& launches : census) {
+      if (!launches.kernel->is_harmless()) note_leftovers(registry_, *launches.kernel, launches.shape);
+    }
+  }
   registry::Stream* stream = parties.stream;
   if (stream != nullptr && !stream->is_green && stream->context == executable->context() && !census.empty()) {
     dispatcher_.note_activity(*stream);
@@ -165,8 +171,13 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   Admission admission =
       allotment.confined ? dispatcher_.admit(stream, probe, allotment) : Admission(Reason::measured_best);
   const bool must_yield = stream.is_outranked() && !allotment.elastic;
-  const std::optional<Layout> layout =
-      must_yield ? std::nullopt : choose_layout(executable, allotment, probe, admission);
+  std::optional<Layout> layout = must_yield ? std::nullopt : choose_layout(executable, allotment, probe, admission);
+  const bool is_crowded = layout && !layout->partition && stream.context->leftovers.crowd_any();
+  if (is_crowded) layout.reset();
+  // Once one node has a priority of its own, the others no longer have the stream's.
+  if (layout && stream.priority != 0) {
+    for (Lane& lane : layout->lanes) lane.allotment.urgent = false;
+  }
   // The tuner sees only the GPU's time, so what its layouts cost the host is charged here.
   const bool is_charged = layout && layout->by_branch && for_clones_.has_some();
   const registry::Clock::time_point start = is_charged ? registry::Clock::now() : registry::Clock::time_point{};
@@ -174,8 +185,11 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   if (is_charged) for_clones_.spend(registry::Clock::now() - start);
 
   const bool is_timed =
-      probe == nullptr && route != Route::put_off && executable.tuner && executable.tuner->begin_lap(handle);
-  if (probe != nullptr) probe->announce(handle);
+      probe == nullptr && route != Route::put_off && executable.tuner && executable.tuner->begin_lap(stream, handle);
+  if (probe != nullptr) {
+    probe->spares_queue = !registry_.suspects().nothing_waits();
+    probe->announce(handle);
+  }
   const CUresult status = take(route, executable, handle, &stream, native);
   if (status != CUDA_SUCCESS) return status;
   if (admission && route == Route::shadow) admission.ends_in(handle);
@@ -183,7 +197,8 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
 
   if (probe != nullptr)
     leave_notes(executable.census(), route == Route::put_off ? plan::Allotment{} : allotment, turn, *probe, handle);
-  count(route, executable, probe != nullptr ? admission.refusal() : Reason::alone);
+  const Reason why_original = probe != nullptr ? admission.refusal() : Reason::alone;
+  count(route, executable, is_crowded ? Reason::needs_more_room : why_original);
   return status;
 }
 

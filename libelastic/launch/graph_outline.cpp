@@ -117,6 +117,8 @@ class Reader {
     succeeds(
         graph_api().cuGraphKernelNodeGetAttribute(handle, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value));
     require(value.deviceUpdatableKernelNode.deviceUpdatable == 0);
+    if (succeeds(graph_api().cuGraphKernelNodeGetAttribute(handle, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value)))
+      outline_.highest_priority = std::min(outline_.highest_priority, value.priority);
     if (node.is_large() && large_nodes_ < kMostOrderedNodes) {
       node.ordinal = large_nodes_++;
       before.set(*node.ordinal);

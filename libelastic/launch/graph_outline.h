@@ -49,6 +49,7 @@ struct Outline {
   std::vector<CUgraph> graphs;
   std::vector<ProgrammaticEdge> programmatic_edges;
   Reason refusal = Reason::none;  ///< Why no copy can stand in for it.
+  int highest_priority = 0;       ///< Of its kernel nodes.
   bool may_wait = false;          ///< Whether a node other than a kernel may wait for the host, or for later work.
 };
 

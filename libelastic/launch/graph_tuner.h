@@ -30,7 +30,9 @@ class Tuner {
   const std::optional<Layout>& best() const { return best_; }
 
   /// Around the replay that `next` was asked about. The second only if the first returns true.
-  bool begin_lap(CUstream stream) { return wants_lap() && stopwatch_.begin_lap(stream); }
+  bool begin_lap(const registry::Stream& stream, CUstream handle) {
+    return wants_lap() && stream.has_room_for_lap(handle) && stopwatch_.begin_lap(handle);
+  }
   void end_lap(CUstream stream) { stopwatch_.end_lap(stream); }
 
   bool has_tried() const { return !trials_.empty() || is_remembered_; }

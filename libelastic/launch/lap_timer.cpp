@@ -36,6 +36,7 @@ bool LapTimer::is_due() {
 }
 
 void LapTimer::begin(const OnStopwatch& on_stopwatch) {
+  if (!stream_.has_room_for_lap(handle_)) return;
   registry::Context& context = *stream_.context;
   std::call_once(context.stopwatch_made, [&] {
     context.stopwatch = std::make_shared<measure::Stopwatch>(context.handle);

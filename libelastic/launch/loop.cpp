@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/api.h"
+#include "launch/crowding.h"
 #include "launch/submission.h"
 #include "measure/occupancy.h"
 
@@ -16,8 +17,10 @@ LoopFit fit_form(const Order& order, const registry::Form& form) {
   registry::Shape physical{.block = resized != 0 ? device::Extent{resized} : logical.block,
                            .dynamic_shared_bytes = order.kernel.loop_shared_bytes(logical)};
   const measure::Demand demand{physical.threads(), physical.dynamic_shared_bytes, order.conditions.carveout_percent};
-  const std::uint32_t occupancy = measure::occupancy_of(order.gpu(), form.footprint, demand).blocks_per_sm;
-  if (occupancy == 0 || physical.threads() > form.footprint.max_threads) return {Reason::launch_shape};
+  if (physical.threads() > form.footprint.max_threads) return {Reason::launch_shape};
+  const measure::Occupancy of_form = measure::occupancy_of(order.gpu(), form.footprint, demand);
+  if (const Reason refusal = refusal_of_occupancy(order, of_form); refusal != Reason::none) return {refusal};
+  const std::uint32_t occupancy = of_form.blocks_per_sm;
 
   const std::uint32_t unit = device::blocks_per_unit(logical.block, resized);
   const std::uint64_t units = (std::min(logical.grid.size(), device::kMaxWindow) + unit - 1) / unit;
@@ -51,7 +54,8 @@ bool copy_constants(const registry::Form& form, CUstream stream) {
 }
 
 /// Keeps what helpers need to join it. Empty if it cannot, and nothing was queued.
-std::optional<CUresult> submit_for_helpers(const Order& order, LoopFit fit, Submission& submission) {
+std::optional<CUresult> submit_for_helpers(const Order& order, LoopFit fit, Submission& submission,
+                                           const registry::Stream& stream) {
   const device::Extent grid = order.call.shape.grid;
   if (!order.probe || !order.is_long() || grid.size() > device::kMaxWindow) return std::nullopt;
   Regrowth& regrowth = order.workspace().regrowth(*order.probe);
@@ -60,6 +64,8 @@ std::optional<CUresult> submit_for_helpers(const Order& order, LoopFit fit, Subm
   fit.workers.serial = order.workspace().next_serial();
   Regrowth::Launch& launch = entry.front();
   launch.physical = fit.physical;
+  submission.inherit_from(stream);
+  launch.attributes = submission.attributes();
   launch.record = device::loop_record({grid, 0, static_cast<std::uint32_t>(grid.size())}, fit.workers);
   const CUresult status = submission.submit(launch.record, fit.physical, order.call.stream);
   if (status == CUDA_SUCCESS) launch.workers = fit.workers.launched;
@@ -76,11 +82,12 @@ LoopFit fit_loop(const Order& order, bool with_copied_constants) {
   // With copied constants there is one form more, and it is the first.
   const bool second = order.allotment.second_form && forms.with_copied_constants() == nullptr;
   LoopFit fit{Reason::launch_shape};
-  // A form with more registers may not take this block.
+  // A form with other registers may not take this block.
   for (const registry::Form* form : {order.allotment.resized ? forms.resized() : nullptr,
                                      with_copied_constants ? forms.with_copied_constants() : nullptr,
                                      forms.find(Mode::loop, second), forms.find(Mode::loop, !second)}) {
-    if (form != nullptr && fit.refusal == Reason::launch_shape) fit = fit_form(order, *form);
+    if (form != nullptr && fit.refusal != Reason::none && fit.refusal != Reason::small_grid)
+      fit = fit_form(order, *form);
   }
   return fit;
 }
@@ -96,17 +103,18 @@ Outcome launch_loop(const Order& order, registry::Stream& stream) {
 
   Submission submission(order.call, order.conditions, *fit.form, stream.argument_pointers);
   if (!submission.has_arguments()) return Outcome::declined(Reason::launch_arguments);
-  if (!copy_constants(*fit.form, order.call.stream)) return Outcome::declined(Reason::launch_shape);
+  if (!copy_constants(*fit.form, order.call.stream)) return Outcome::declined(Reason::constants_not_copied);
   if (order.allotment.urgent) submission.set_priority(order.workspace().highest_priority());
-  if (const std::optional<CUresult> status = submit_for_helpers(order, fit, submission))
-    return *status == CUDA_SUCCESS ? Outcome{Mode::loop} : Outcome::declined(Reason::launch_shape);
+  if (const std::optional<CUresult> status = submit_for_helpers(order, fit, submission, stream))
+    return *status == CUDA_SUCCESS ? Outcome{Mode::loop} : Outcome::declined(Reason::launch_refused);
   const device::Extent grid = order.call.shape.grid;
   for (std::uint64_t first = 0; first < grid.size(); first += device::kMaxWindow) {
     const auto count = static_cast<std::uint32_t>(std::min(grid.size() - first, device::kMaxWindow));
     const CUresult status =
         submission.submit(device::loop_record({grid, first, count}, fit.workers), fit.physical, order.call.stream);
     if (status == CUDA_SUCCESS) continue;
-    return first == 0 ? Outcome::declined(Reason::launch_shape, status) : Outcome{.mode = Mode::loop, .status = status};
+    return first == 0 ? Outcome::declined(Reason::launch_refused, status)
+                      : Outcome{.mode = Mode::loop, .status = status};
   }
   return {Mode::loop};
 }

@@ -71,13 +71,13 @@ bool Partitions::has_all(std::span<const device::Share> shares) {
   return std::ranges::all_of(shares, [this](device::Share share) { return find(share) != nullptr; });
 }
 
-bool Partitions::provide(std::span<const device::Share> shares, CUdevice device) {
+bool Partitions::provide(std::span<const device::Share> shares, CUdevice device, registry::SpareMemory& memory) {
   ++requests_;
   for (const device::Share share : shares) {
     if (Partition* partition = find(share)) partition->last_wanted_ = requests_;
   }
   return std::ranges::all_of(shares, [&](device::Share share) {
-    const Result<> added = find(share) == nullptr ? add(share, device) : Result<>();
+    const Result<> added = find(share) == nullptr ? add(share, device, memory) : Result<>();
     if (!added) log::warn_once("partition", concat("no kernel runs in a partition: ", added.error().message));
     return static_cast<bool>(added);
   });
@@ -103,7 +103,7 @@ Result<> Partitions::split(CUdevice device) {
   return {};
 }
 
-Result<> Partitions::add(device::Share share, CUdevice device) {
+Result<> Partitions::add(device::Share share, CUdevice device, registry::SpareMemory& memory) {
   if (Result<> done = groups_.empty() ? split(device) : Result<>(); !done) return done;
   const auto group_from = [this](std::uint32_t sm) {
     auto group = groups_.begin();
@@ -113,12 +113,15 @@ Result<> Partitions::add(device::Share share, CUdevice device) {
   const std::span groups(group_from(share.first_sm), group_from(share.first_sm + share.sms));
   if (groups.empty()) return Error{concat("the GPU has no group of ", share.sms, " SMs")};
 
+  auto* unused = std::ranges::find(partitions_, false, &Partition::has_memory_);
+  const bool is_short = unused != partitions_.end() && !memory.take(registry::SpareMemory::kPartitionBytes);
+  if (unused != partitions_.end() && !is_short) unused->has_memory_ = true;
   Partition* oldest = nullptr;
   for (Partition& partition : partitions_) {
-    if (partition.last_wanted_ == requests_ || partition.is_pinned()) continue;
+    if (!partition.has_memory_ || partition.last_wanted_ == requests_ || partition.is_pinned()) continue;
     if (oldest == nullptr || partition.last_wanted_ < oldest->last_wanted_) oldest = &partition;
   }
-  if (oldest == nullptr) return {};
+  if (oldest == nullptr) return is_short ? Error{"the program has left too little device memory"} : Result<>();
   const std::lock_guard lock(oldest->mutex);
   oldest->close();
   oldest->last_wanted_ = requests_;

@@ -13,6 +13,7 @@
 
 #include "device/share_table.h"
 #include "plan/plan.h"
+#include "registry/spare_memory.h"
 #include "support/result.h"
 
 namespace elastic::launch {
@@ -54,6 +55,7 @@ class Partition {
   const std::shared_ptr<CUcontext> context_ = std::make_shared<CUcontext>();
   std::array<Lane, kLanes> lanes_{};
   bool may_be_busy_ = false;
+  bool has_memory_ = false;  ///< The driver keeps it for the next green context.
   std::uint64_t last_wanted_ = 0;
 };
 
@@ -67,7 +69,7 @@ class Partitions {
   bool has_room_for(std::span<const device::Share> shares) const;
 
   /// Behind the gate. It replaces those that have not been wanted for longest. False, with a warning, if it cannot.
-  bool provide(std::span<const device::Share> shares, CUdevice device);
+  bool provide(std::span<const device::Share> shares, CUdevice device, registry::SpareMemory& memory);
   /// The driver neither resets nor ends a context that has any. `unpin` must make all graphs let go of them. It waits
   /// for their work, which ends by itself.
   void close_all(const std::function<void()>& unpin);
@@ -78,7 +80,7 @@ class Partitions {
 
  private:
   Result<> split(CUdevice device);
-  Result<> add(device::Share share, CUdevice device);
+  Result<> add(device::Share share, CUdevice device, registry::SpareMemory& memory);
 
   std::array<Partition, plan::kMostPartitions> partitions_;
   std::vector<CUdevResource> groups_;

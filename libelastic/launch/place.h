@@ -17,7 +17,9 @@ class Place {
  public:
   Place(registry::Stream& stream, CUstream handle)
       : lock_(stream.order), probe_(stream.probe.load()), turn_(stream, probe_, handle), handle_(handle) {
-    if (probe_ != nullptr) probe_->announce(handle);
+    if (probe_ == nullptr) return;
+    probe_->spares_queue = !stream.context->suspects->nothing_waits();
+    probe_->announce(handle);
   }
 
   /// Null unless the planner follows the stream.

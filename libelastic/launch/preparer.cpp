@@ -25,6 +25,12 @@ bool is_gone(const Build& build) {
   return !kernel.context->alive || !kernel.module->loaded;
 }
 
+std::size_t bytes_of(const Build& build) {
+  std::size_t bytes = 0;
+  for (const prepare::CompiledKernel& form : build.forms) bytes += form.cubin.bytes.size();
+  return bytes;
+}
+
 void finish(const Build& build, registry::Forms forms) { build.request.kernel->publish(std::move(forms)); }
 
 }  // namespace
@@ -192,7 +198,7 @@ void Preparer::load_into(const ContextPointer& context) {
     for (Build& build : std::exchange(unloaded_, {})) {
       if (build.request.kernel->context != context) {
         unloaded_.push_back(std::move(build));
-      } else if (is_furnished) {
+      } else if (is_furnished && context->spare_memory.take(bytes_of(build))) {
         load_one(build);
       } else {
         finish(build, {build.verdict, Reason::no_memory});
@@ -211,6 +217,8 @@ bool Preparer::furnish(const ContextPointer& context) {
   lock.unlock();
   if (context->workspace) {
     context->workspace->start_new_round();
+  } else if (!context->spare_memory.take(registry::SpareMemory::kWorkspaceBytes)) {
+    log::info("kernels run native: the program has left too little device memory");
   } else if (auto workspace = Workspace::create(context->gpu)) {
     context->workspace = *workspace;
     context->is_furnished = true;
@@ -218,7 +226,8 @@ bool Preparer::furnish(const ContextPointer& context) {
     log::warn_once("load", concat("kernels run native: ", workspace.error().message));
   }
   if (chore && !chore.mapped().empty() &&
-      (!context->workspace || !context->workspace->partitions().provide(chore.mapped(), context->gpu.device))) {
+      (!context->workspace ||
+       !context->workspace->partitions().provide(chore.mapped(), context->gpu.device, context->spare_memory))) {
     context->lacks_partitions = true;
   }
   return context->is_furnished;

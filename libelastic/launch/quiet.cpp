@@ -14,7 +14,6 @@ using driver::api;
 using registry::Clock;
 
 constexpr auto kFirstPatience = 60ms;
-constexpr auto kMostPatience = 480ms;
 constexpr auto kPatienceWhileResting = 2ms;
 
 // The program's threads are held for at most one part in this many of the time.

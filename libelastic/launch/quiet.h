@@ -12,6 +12,9 @@ namespace elastic::launch {
 /// Makes a context idle for a moment, for the driver calls that would otherwise wait for that with a lock held.
 class Quiet {
  public:
+  /// The longest that the program is ever held for its GPU to drain.
+  static constexpr std::chrono::milliseconds kMostPatience{480};
+
   /// `eager` is for `fixed`, which would rather wait than run native.
   Quiet(registry::Registry& registry, Gate& gate, bool eager);
 

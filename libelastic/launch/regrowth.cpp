@@ -84,7 +84,8 @@ void Regrowth::send_helpers(CUdeviceptr table, CUevent written) {
   device::LaunchRecord record = device::helpers_record(launch.record, table, seats);
   registry::Shape physical = launch.physical;
   physical.grid.x = seats - std::exchange(launch.workers, seats);
-  if (launch_kernel({launch.function, physical, stream, launch.arguments.with(&record)}) == CUDA_SUCCESS)
+  if (launch_kernel({launch.function, physical, stream, launch.arguments.with(&record), nullptr,
+                     launch.attributes.span()}) == CUDA_SUCCESS)
     log::debug(physical.grid.x, " helpers join ", launch.kernel->name());
 }
 

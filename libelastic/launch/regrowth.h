@@ -26,6 +26,7 @@ class Regrowth {
     registry::Shape physical;
     device::LaunchRecord record{};
     SavedArguments arguments;
+    Attributes attributes;
     std::uint32_t workers = 0;  ///< That have not retired, as far as the shares since then tell.
     CUevent begun = nullptr;
     CUevent ended = nullptr;

@@ -39,8 +39,9 @@ Outcome Resizable::launch(Order order, registry::Stream& stream) {
   Submission submission(order.call, order.conditions, *fit.form, stream.argument_pointers);
   if (!submission.has_arguments() || !arguments_.save(order.call, *fit.form))
     return Outcome::declined(Reason::launch_arguments);
-  priority_ = is_urgent(order, stream) ? workspace.highest_priority() : stream.priority.load();
-  submission.set_priority(priority_);
+  if (is_urgent(order, stream)) submission.set_priority(workspace.highest_priority());
+  submission.inherit_from(stream);
+  attributes_ = submission.attributes();
 
   kernel_ = order.kernel.shared_from_this();
   function_ = fit.form->function;
@@ -69,7 +70,7 @@ Outcome Resizable::launch(Order order, registry::Stream& stream) {
   if (is_queued) status = api().cuEventRecord(table_->ended, order.call.stream);
   lock.lock();
   table_->is_launching = false;
-  return is_queued ? Outcome{.mode = Mode::loop, .status = status} : Outcome::declined(Reason::launch_shape, status);
+  return is_queued ? Outcome{.mode = Mode::loop, .status = status} : Outcome::declined(Reason::launch_refused, status);
 }
 
 Outcome Resizable::resize(Size size, Gate& gate) {
@@ -104,11 +105,9 @@ Outcome Resizable::send_helpers() {
   registry::Shape helpers = physical_;
   helpers.grid.x -= std::exchange(seated_, seats_);
   device::LaunchRecord record = device::helpers_record(record_, table_->address, seats_);
-  CUlaunchAttribute priority{.id = CU_LAUNCH_ATTRIBUTE_PRIORITY};
-  priority.value.priority = priority_;
   CUresult status = api().cuStreamWaitEvent(stream, table_->written, 0);
   if (status == CUDA_SUCCESS)
-    status = launch_kernel({function_, helpers, stream, arguments_.with(&record), nullptr, {&priority, 1}});
+    status = launch_kernel({function_, helpers, stream, arguments_.with(&record), nullptr, attributes_.span()});
   return {.mode = Mode::loop, .status = status};
 }
 

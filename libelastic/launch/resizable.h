@@ -37,7 +37,7 @@ class Resizable {
   device::LaunchRecord record_{};
   SavedArguments arguments_;
   OwnTables::Table* table_ = nullptr;
-  int priority_ = 0;
+  Attributes attributes_;
   std::uint32_t seats_ = 0;
   std::uint32_t seated_ = 0;  ///< Workers that are known to be where the table wants them.
   bool has_helpers_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/api.h"
+#include "launch/crowding.h"
 #include "launch/submission.h"
 #include "measure/occupancy.h"
 
@@ -54,28 +55,9 @@ class Slicer {
   device::Window window_;
 };
 
-}  // namespace
-
-Outcome launch_slices(const Order& order, registry::Stream& stream, const SliceSettings& settings) {
-  const registry::Forms& forms = *order.kernel.forms();
-  const registry::Form* form = forms.find(Mode::slice);
-  const registry::Shape& shape = order.call.shape;
-  if (form == nullptr) return Outcome::declined(Reason::launch_shape);
-  if (order.conditions.in_clusters() && !forms.verdict.slices_clusters) return Outcome::declined(Reason::clusters);
-  const measure::Demand demand{shape.threads(), shape.dynamic_shared_bytes, order.conditions.carveout_percent};
-  const std::uint32_t occupancy = measure::occupancy_of(order.gpu(), form->footprint, demand).blocks_per_sm;
-  if (occupancy == 0) return Outcome::declined(Reason::launch_shape);
-
-  std::uint64_t blocks = order.workers != 0 ? order.workers : blocks_in_flight(order, occupancy, settings.length);
-  if (!order.fixed && shape.grid.size() <= blocks) return Outcome::declined(Reason::small_grid);
-  Submission submission(order.call, order.conditions, *form, stream.argument_pointers);
-  if (!submission.has_arguments()) return Outcome::declined(Reason::launch_arguments);
-  if (order.allotment.urgent) submission.set_priority(order.workspace().highest_priority());
-
+/// Slices alternate with the side stream, if there is one.
+Outcome submit_all(const Order& order, Submission& submission, std::uint64_t blocks, const SideStream* side) {
   CUstream own = order.call.stream;
-  const SideStream* side = nullptr;
-  if (settings.may_use_side_stream && shape.grid.size() > blocks && (blocks > 1 || !order.is_sized))
-    side = order.workspace().side_stream_of(stream, own);
   if (side != nullptr && !order_after(own, side->stream, side->event)) side = nullptr;
   if (side != nullptr && (order.workers == 0 || order.is_sized)) blocks = (blocks + 1) / 2;
 
@@ -84,12 +66,58 @@ Outcome launch_slices(const Order& order, registry::Stream& stream, const SliceS
   for (bool aside = false; status == CUDA_SUCCESS && !slicer.is_done(); aside = !aside && side != nullptr) {
     status = slicer.submit_next(blocks, aside ? side->stream : own);
   }
-  if (!slicer.has_begun()) return Outcome::declined(Reason::launch_shape, status);
+  if (!slicer.has_begun()) return Outcome::declined(Reason::launch_refused, status);
   if (side != nullptr && !order_after(side->stream, own, side->event)) status = api().cuStreamSynchronize(side->stream);
   // Blocks have run, so the original cannot take over: what is left gets one more chance, in as few pieces as can be.
   while (!slicer.is_done() && (status = slicer.submit_next(device::kMaxWindow, own)) == CUDA_SUCCESS) {
   }
   return {.mode = Mode::slice, .status = status};
+}
+
+bool has_event(SliceEnds::End& end, const registry::Context& context) {
+  if (end.event != nullptr) return true;
+  const driver::ContextScope scope(context.handle);
+  return scope && driver::ensure_event(end.event);
+}
+
+}  // namespace
+
+Outcome launch_slices(const Order& order, registry::Stream& stream, std::chrono::microseconds length) {
+  const registry::Forms& forms = *order.kernel.forms();
+  const registry::Form* form = forms.find(Mode::slice);
+  const registry::Shape& shape = order.call.shape;
+  if (form == nullptr) return Outcome::declined(Reason::launch_shape);
+  if (order.conditions.in_clusters() && !forms.verdict.slices_clusters) return Outcome::declined(Reason::clusters);
+  const measure::Demand demand{shape.threads(), shape.dynamic_shared_bytes, order.conditions.carveout_percent};
+  const measure::Occupancy occupancy = measure::occupancy_of(order.gpu(), form->footprint, demand);
+  if (const Reason refusal = refusal_of_occupancy(order, occupancy); refusal != Reason::none)
+    return Outcome::declined(refusal);
+
+  const std::uint64_t blocks =
+      order.workers != 0 ? order.workers : blocks_in_flight(order, occupancy.blocks_per_sm, length);
+  if (!order.fixed && shape.grid.size() <= blocks) return Outcome::declined(Reason::small_grid);
+  Submission submission(order.call, order.conditions, *form, stream.argument_pointers);
+  if (!submission.has_arguments()) return Outcome::declined(Reason::launch_arguments);
+  Workspace& workspace = order.workspace();
+  if (order.allotment.urgent) submission.set_priority(workspace.highest_priority());
+  if (shape.grid.size() <= blocks) return submit_all(order, submission, blocks, nullptr);
+
+  registry::Context& context = *stream.context;
+  if (!workspace.job_of(stream)) return Outcome::declined(Reason::no_memory);
+  if (!context.has_held_back) context.has_held_back = true;
+  SliceEnds::End& end = workspace.slice_ends().of(stream.lease.slot);
+  std::unique_lock lock(end.mutex);
+  // Slices take places in the driver's queue, which behind a wait do not come free.
+  if (!context.suspects->nothing_waits()) {
+    lock.unlock();
+    return order.is_sized ? submit_all(order, submission, blocks, nullptr) : Outcome::declined(Reason::beside_waiting);
+  }
+  if (!has_event(end, context)) return Outcome::declined(Reason::launch_refused);
+  const SideStream* side = blocks > 1 || !order.is_sized ? workspace.side_stream_of(stream) : nullptr;
+  if (side != nullptr) submission.inherit_from(stream);
+  const Outcome outcome = submit_all(order, submission, blocks, side);
+  end.is_queued = api().cuEventRecord(end.event, order.call.stream) == CUDA_SUCCESS;
+  return outcome;
 }
 
 }  // namespace elastic::launch

@@ -58,31 +58,18 @@ Submission::Submission(const Call& call, const Conditions& conditions, const reg
     : function_(form.function),
       pointers_(pointers),
       has_arguments_(gather_arguments(call, form, pointers)),
-      attribute_count_(static_cast<unsigned>(call.attributes.size())) {
+      attributes_(call.attributes) {
   pointers_.back() = &record_;
-  std::ranges::copy(call.attributes, attributes_.begin());
   // The program may have set the cluster's size on its function only.
   if (!conditions.in_clusters()) return;
-  if (CUlaunchAttributeValue* value = add_unless_given(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)) {
-    value->clusterDim = {conditions.cluster.x, conditions.cluster.y, conditions.cluster.z};
-  }
-}
-
-CUlaunchAttributeValue* Submission::add_unless_given(CUlaunchAttributeID id) {
-  const std::span given(attributes_.data(), attribute_count_);
-  if (std::ranges::find(given, id, &CUlaunchAttribute::id) != given.end()) return nullptr;
-  CUlaunchAttribute& added = attributes_[attribute_count_++] = {.id = id};
-  return &added.value;
-}
-
-void Submission::set_priority(int priority) {
-  if (CUlaunchAttributeValue* value = add_unless_given(CU_LAUNCH_ATTRIBUTE_PRIORITY)) value->priority = priority;
+  CUlaunchAttribute cluster{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+  cluster.value.clusterDim = {conditions.cluster.x, conditions.cluster.y, conditions.cluster.z};
+  attributes_.add({&cluster, 1});
 }
 
 CUresult Submission::submit(const device::LaunchRecord& record, const registry::Shape& physical, CUstream stream) {
   record_ = record;
-  return launch_kernel(
-      {function_, physical, stream, pointers_.data(), nullptr, {attributes_.data(), attribute_count_}});
+  return launch_kernel({function_, physical, stream, pointers_.data(), nullptr, attributes_.span()});
 }
 
 void mirror_carveout(registry::Kernel& kernel, int percent) {

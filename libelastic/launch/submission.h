@@ -8,6 +8,7 @@
 #include "device/launch_record.h"
 #include "launch/call.h"
 #include "registry/kernel.h"
+#include "registry/stream.h"
 
 namespace elastic::launch {
 
@@ -22,20 +23,23 @@ class Submission {
   /// Whether the call's arguments are those that the kernel takes.
   bool has_arguments() const { return has_arguments_; }
 
-  /// Unless the program gave the launch a priority.
-  void set_priority(int priority);
+  /// The first priority that the launch is given counts, beginning with the program's.
+  void set_priority(int priority) { attributes_.add_priority(priority); }
+  /// For a launch of which parts run in streams of ours. Needs the stream's order held.
+  void inherit_from(const registry::Stream& stream) {
+    attributes_.add(stream.inherited);
+    set_priority(stream.priority);
+  }
+  const Attributes& attributes() const { return attributes_; }
 
   CUresult submit(const device::LaunchRecord& record, const registry::Shape& physical, CUstream stream);
 
  private:
-  CUlaunchAttributeValue* add_unless_given(CUlaunchAttributeID id);
-
   CUfunction function_;
   std::vector<void*>& pointers_;
   bool has_arguments_;
   device::LaunchRecord record_{};
-  std::array<CUlaunchAttribute, kMostAttributes + 2> attributes_;
-  unsigned attribute_count_;
+  Attributes attributes_;
 };
 
 /// A call's arguments, kept beyond it.

@@ -107,16 +107,15 @@ std::optional<CUdeviceptr> Workspace::job_of(registry::Stream& stream) {
   return memory_ + stream.lease.slot * sizeof(device::Job);
 }
 
-const SideStream* Workspace::side_stream_of(registry::Stream& stream, CUstream handle) {
+const SideStream* Workspace::side_stream_of(registry::Stream& stream) {
   // Two streams never share one, or the one's slices would wait for the other's work.
   if (!job_of(stream) || stream.lease.slot >= kSideStreams) return nullptr;
   SideStream& side = side_streams_[stream.lease.slot];
   if (side.event != nullptr) return &side;
   const driver::ContextScope scope(stream.context->handle);
-  int priority = 0;
-  if (!scope || api().cuStreamGetPriority(handle, &priority) != CUDA_SUCCESS) return nullptr;
+  if (!scope) return nullptr;
   if (side.stream == nullptr &&
-      api().cuStreamCreateWithPriority(&side.stream, CU_STREAM_NON_BLOCKING, priority) != CUDA_SUCCESS) {
+      api().cuStreamCreateWithPriority(&side.stream, CU_STREAM_NON_BLOCKING, 0) != CUDA_SUCCESS) {
     return nullptr;
   }
   return api().cuEventCreate(&side.event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS ? &side : nullptr;

@@ -16,6 +16,7 @@
 #include "launch/own_tables.h"
 #include "launch/partitions.h"
 #include "launch/regrowth.h"
+#include "launch/slice_ends.h"
 #include "registry/stream.h"
 #include "support/result.h"
 
@@ -51,6 +52,7 @@ class Workspace {
   std::uint32_t next_serial() { return serials_.fetch_add(2, std::memory_order_relaxed); }
 
   Partitions& partitions() { return partitions_; }
+  SliceEnds& slice_ends() { return slice_ends_; }
 
   /// A table that soon gives this share, for good; or the whole GPU's, if none is left. In the workspace's context.
   /// What `waiting` is given next, unless that is null, begins only once the table is written.
@@ -61,13 +63,13 @@ class Workspace {
   /// A stream's launches follow one another, so they take turns with one job. Empty if none is left in this round.
   /// These need the stream's order held.
   std::optional<CUdeviceptr> job_of(registry::Stream& stream);
-  const SideStream* side_stream_of(registry::Stream& stream, CUstream handle);
+  const SideStream* side_stream_of(registry::Stream& stream);
 
   /// Takes every job back. Only behind the gate, when none is running.
   void start_new_round();
 
  private:
-  static constexpr std::uint32_t kJobs = 1024;
+  static constexpr std::uint32_t kJobs = SliceEnds::kStreams;
   static constexpr std::uint32_t kSideStreams = 16;
   static constexpr std::uint32_t kConstantTables = 511;
   static constexpr std::size_t kAllTables = kTables + 1 + kConstantTables;
@@ -93,6 +95,7 @@ class Workspace {
   std::array<Regrowth, kTables> regrowths_;
   std::atomic<std::uint32_t> serials_{1};
   Partitions partitions_;
+  SliceEnds slice_ends_;
 
   OwnTables own_tables_;
   GraphJobs graph_jobs_;

@@ -73,6 +73,8 @@ class Probe {
   std::atomic<std::uint32_t> shallow_launches{0};
   std::atomic<std::uint32_t> most_queued{0};
   std::atomic<bool> is_paused{false};
+  /// Set by each launch: something may wait, so the program may be counting on the places in the driver's queue.
+  std::atomic<bool> spares_queue{false};
   std::atomic<const Probe*> rival{nullptr};
   std::atomic<float> launches_per_rivals_launch{0};
   std::atomic<std::chrono::microseconds> time_between_waits{};  ///< Zero times no launch.
@@ -83,6 +85,10 @@ class Probe {
   static constexpr std::uint32_t kEvents = 256;
   // A stream's first launches are queued before anyone knows that they will be surveyed.
   static constexpr std::uint32_t kEagerMarks = 32;
+
+  // While the queue is spared, the distance between marks doubles after every few, so that they span all of it.
+  static constexpr std::uint32_t kSparingMarks = 24;
+  static constexpr std::uint32_t kMarksPerDoubling = 3;
 
   static constexpr std::uint32_t kAlwaysShallow = 4;
 

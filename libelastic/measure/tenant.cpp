@@ -40,7 +40,9 @@ plan::Tenant tenant_for(const registry::Kernel& kernel, const registry::Shape& s
 bool can_be_confined(const registry::Kernel& kernel, const registry::Shape& shape) {
   const rewrite::Confinable confinable = kernel.confinable();
   if (confinable != rewrite::Confinable::large_grids) return confinable == rewrite::Confinable::always;
-  return shape.grid.size() > std::uint64_t{native_occupancy(kernel, shape).blocks_per_sm} * kernel.context->gpu.sms;
+  // It is 0 on a GPU that is newer than the occupancy calculator.
+  const std::uint64_t blocks_per_sm = native_occupancy(kernel, shape).blocks_per_sm;
+  return blocks_per_sm != 0 && shape.grid.size() > blocks_per_sm * kernel.context->gpu.sms;
 }
 
 plan::Resources resources_asked(const registry::Kernel& kernel, const registry::Shape& shape) {

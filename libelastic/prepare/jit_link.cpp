@@ -6,6 +6,7 @@
 
 #include "image/cubin.h"
 #include "support/log.h"
+#include "support/private_library.h"
 #include "support/text.h"
 #include "support/user_text.h"
 
@@ -43,7 +44,7 @@ bool holds_code(std::string_view bytes) {
 }  // namespace
 
 Result<JitLink> JitLink::open(const std::string& path) {
-  void* library = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* library = open_privately(path);
   if (library == nullptr) {
     const char* cause = ::dlerror();
     return Error{printable(concat("cannot open nvJitLink: ", cause != nullptr ? cause : path))};

@@ -10,6 +10,9 @@
 
 #include "driver/gpu.h"
 #include "registry/clock.h"
+#include "registry/lap_limit.h"
+#include "registry/leftovers.h"
+#include "registry/spare_memory.h"
 #include "registry/suspects.h"
 
 namespace elastic::measure {
@@ -85,12 +88,18 @@ struct Context {
   Suspects* suspects = nullptr;
   /// A partition could not be made, and no further attempt follows.
   std::atomic<bool> lacks_partitions{false};
-  /// Set before the first launch that is confined or takes a turn.
+  /// Set before the first launch that is confined, is sliced or takes a turn.
   std::atomic<bool> has_held_back{false};
 
-  /// Of any stream that has launched; lower numbers go first. A loop kernel's workers would make such a stream wait for
-  /// the whole launch, so streams of lower priority stay native unless their plan leaves it room.
+  Leftovers leftovers;
+  LapLimit lap_limit;
+  SpareMemory spare_memory;
+
+  /// Of any stream that has launched, and of any launch; lower numbers go first. A loop kernel's workers would make
+  /// such work wait for the whole launch, so streams of lower priority stay native unless their plan leaves it room.
   std::atomic<int> highest_priority{std::numeric_limits<int>::max()};
+  /// Of the launches and graph nodes that have a priority of their own.
+  std::atomic<int> highest_own_priority{std::numeric_limits<int>::max()};
 
   /// While the planner watches this context, launches need not look for company.
   std::atomic<bool> watched{false};

@@ -12,6 +12,7 @@ Kernel& Kernel::as_own_loop(std::uint32_t parameters) {
     loop->footprint = footprint;
     loop->own_loops_parameters = parameters;
     loop->is_vetted_ = true;
+    loop->is_harmless_ = true;
     own_loop_ = std::move(loop);
     // To the analysis, claiming tickets looks like waiting.
     vet(false, rewrite::Confinable::never);

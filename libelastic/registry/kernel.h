@@ -111,6 +111,9 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::atomic<int> mirrored_carveout{-1};
   /// Copied constants serve one stream, whose launches follow one another: the first to ask. Its id plus one.
   std::atomic<std::uint64_t> owner_of_constants{0};
+  /// Keys of what the context's leftovers were last told, which spare most launches their lock.
+  std::atomic<std::uint64_t> last_crowding{0};
+  std::atomic<std::uint64_t> last_admitted{0};
 
   const std::string& name() const { return tally->name; }
   /// With the whole GPU; zero until it is measured.
@@ -128,11 +131,14 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   /// Which launches may run in a partition; none until it is vetted.
   rewrite::Confinable confinable() const { return confinable_.load(std::memory_order_relaxed); }
   bool is_vetted() const { return is_vetted_.load(); }
+  /// It is known to wait for no other launch.
+  bool is_harmless() const { return is_harmless_.load(std::memory_order_relaxed); }
 
   /// Only the first call counts.
   void vet(bool may_wait, rewrite::Confinable confinable) {
     if (is_vetted_.exchange(true)) return;
     confinable_ = confinable;
+    is_harmless_ = !may_wait;
     if (may_wait) ++context->suspects->waiting_kernels;
     --context->suspects->unvetted_kernels;
   }
@@ -154,6 +160,7 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   Forms forms_;
   std::atomic<bool> ready_{false};
   std::atomic<bool> is_vetted_{false};
+  std::atomic<bool> is_harmless_{false};
   std::atomic<rewrite::Confinable> confinable_{rewrite::Confinable::never};
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "driver/api.h"
+#include "registry/inherited.h"
 #include "registry/thread_cache.h"
 
 namespace elastic::registry {
@@ -74,7 +75,24 @@ Stream* Registry::stream_of(CUstream handle) {
   if (api().cuStreamGetId(handle, &id) != CUDA_SUCCESS) return nullptr;
   std::shared_ptr<Stream>& entry = ThreadCache::current().stream_entry(id);
   if (!entry || entry->id != id) entry = find_or_add_stream(handle, id);
+  if (entry && entry->attribute_changes.load(std::memory_order_relaxed) != attribute_changes_)
+    reread_attributes(*entry, handle);
   return entry.get();
+}
+
+// A capturing stream has no id, so a change is not tied to its stream: each reads its own again when it is next used.
+void Registry::note_changed_attributes(CUstream stream) {
+  ++attribute_changes_;
+  look_up(stream, nullptr);
+}
+
+void Registry::reread_attributes(Stream& stream, CUstream handle) {
+  stream.attribute_changes = attribute_changes_.load();
+  if (int priority = 0; api().cuStreamGetPriority(handle, &priority) == CUDA_SUCCESS && priority != stream.priority)
+    set_priority(stream, priority);
+  std::vector<CUlaunchAttribute> inherited = read_inherited_attributes(handle);
+  const std::lock_guard lock(stream.order);
+  stream.inherited = std::move(inherited);
 }
 
 Kernel* Registry::kernel_of(CUfunction handle, const std::shared_ptr<Context>& context) {
@@ -105,6 +123,8 @@ std::shared_ptr<Stream> Registry::find_or_add_stream(CUstream handle, std::uint6
   int priority = 0;
   if (!stream->context || api().cuStreamGetPriority(handle, &priority) != CUDA_SUCCESS) return nullptr;
   stream->priority = priority;
+  stream->attribute_changes = attribute_changes_.load();
+  stream->inherited = read_inherited_attributes(handle);
   stream->is_always_scheduled = loading_.is_preloaded;
   unsigned flags = 0;
   stream->is_blocking = api().cuStreamGetFlags(handle, &flags) != CUDA_SUCCESS || (flags & CU_STREAM_NON_BLOCKING) == 0;
@@ -138,7 +158,14 @@ void Registry::set_priority(Stream& stream, int priority) {
   for (const auto& [id, other] : streams_) {
     if (other->context == stream.context) priority = std::min(priority, other->priority.load());
   }
-  stream.context->highest_priority = priority;
+  stream.context->highest_priority = std::min(priority, stream.context->highest_own_priority.load());
+}
+
+void Registry::note_priority(Context& context, int priority) {
+  if (priority >= context.highest_own_priority.load(std::memory_order_relaxed)) return;
+  const std::lock_guard lock(mutex_);
+  context.highest_own_priority = std::min(priority, context.highest_own_priority.load());
+  context.highest_priority = std::min(priority, context.highest_priority.load());
 }
 
 std::shared_ptr<Context> Registry::current_context() {

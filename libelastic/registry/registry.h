@@ -46,6 +46,10 @@ class Registry {
 
   /// For a stream whose priority the driver has changed.
   void set_priority(Stream& stream, int priority);
+  /// For a launch or a graph's node that has its own.
+  void note_priority(Context& context, int priority);
+  /// The program has changed some of this stream's.
+  void note_changed_attributes(CUstream stream);
 
   std::vector<std::shared_ptr<Stream>> streams_since(const Context& context, Clock::time_point since);
   /// Those of one module come together.
@@ -89,6 +93,7 @@ class Registry {
 
  private:
   Stream* stream_of(CUstream handle);
+  void reread_attributes(Stream& stream, CUstream handle);
   Kernel* kernel_of(CUfunction handle, const std::shared_ptr<Context>& context);
   std::shared_ptr<Stream> find_or_add_stream(CUstream handle, std::uint64_t id);
   std::shared_ptr<Kernel> find_or_add_kernel(CUfunction handle, const std::shared_ptr<Context>& context);
@@ -104,6 +109,7 @@ class Registry {
   std::atomic<int> graphics_captures_{0};
   Suspects suspects_;
   std::atomic<std::uint64_t> generation_{0};  ///< Changes when a thread's cache may be stale.
+  std::atomic<std::uint64_t> attribute_changes_{0};
   Tallies tallies_;
   Journal journal_;
 

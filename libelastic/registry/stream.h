@@ -30,8 +30,9 @@ struct Stream : std::enable_shared_from_this<Stream> {
   std::uint64_t id = 0;
   std::shared_ptr<Context> context;
   std::atomic<int> priority{0};
-  bool is_blocking = true;  ///< It is ordered with the legacy stream.
-  bool is_green = false;    ///< The program has divided the GPU itself, so the stream stays native.
+  std::atomic<std::uint64_t> attribute_changes{0};  ///< The registry's count when its attributes were read.
+  bool is_blocking = true;                          ///< It is ordered with the legacy stream.
+  bool is_green = false;  ///< The program has divided the GPU itself, so the stream stays native.
 
   bool is_always_scheduled = true;  ///< Otherwise the library is only linked, and the stream must ask.
   Wishes wishes;
@@ -54,9 +55,14 @@ struct Stream : std::enable_shared_from_this<Stream> {
   /// Held across a launch that is rewritten or noted, so that both happen in the stream's order.
   std::mutex order;
   Lease lease;
+  std::vector<CUlaunchAttribute> inherited;  ///< By its launches.
   std::vector<void*> argument_pointers;
 
   bool is_scheduled() const { return !is_green && (is_always_scheduled || wishes.asks_for_planner()); }
+  /// Just before a launch that is to be timed.
+  bool has_room_for_lap(CUstream handle) const {
+    return context->suspects->nothing_waits() || context->lap_limit.admits(context->handle, id, handle);
+  }
   bool is_outranked() const { return priority > context->highest_priority.load(std::memory_order_relaxed); }
 };
 

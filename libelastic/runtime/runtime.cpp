@@ -128,8 +128,4 @@ void Runtime::close_partitions(CUdevice device) {
     context->workspace->partitions().close_all([&] { graphs_.leave_partitions(*context); });
 }
 
-bool Runtime::give_back_memory(std::size_t /*wanted_bytes*/) { return false; }
-
-void Runtime::reread_stream(CUstream /*named*/) {}
-
 }  // namespace elastic::runtime

@@ -39,13 +39,6 @@ class Runtime {
   /// The driver does neither while the context has partitions.
   void close_partitions(CUdevice device);
 
-  /// The driver had no memory for a call of the program's, which is repeated if this returns true. The thread holds no
-  /// passage or latch. `wanted_bytes` is 0 if unknown.
-  bool give_back_memory(std::size_t wanted_bytes);
-
-  /// The program has changed the stream's attributes.
-  void reread_stream(CUstream named);
-
   launch::Gate& gate() { return gate_; }
   registry::Registry& registry() { return registry_; }
   launch::Dispatcher& dispatcher() { return dispatcher_; }

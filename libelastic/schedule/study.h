@@ -25,7 +25,9 @@ class Study {
   /// `round` is as for Trials. The context and the tenants must outlive it.
   Study(registry::Context& context, const Services& services, std::vector<Surveyed>& tenants, measure::GpuTime round,
         Wanted wanted)
-      : context_(context), services_(services), tenants_(tenants), round_(round), wanted_(wanted) {}
+      : context_(context), services_(services), tenants_(tenants), round_(round), wanted_(wanted) {
+    wanted_.profile = wanted.profile && services.options.may_attach_cupti();
+  }
 
   void add(std::size_t tenant, const measure::Note& note);
   /// Returns whether it has changed the tenants' costs, and so does `interrupt`.

@@ -1,6 +1,6 @@
 elastic_layer(support
   SOURCES cuda_libraries.cpp energy.cpp files.cpp kernel_names.cpp loading.cpp log.cpp mps.cpp options.cpp
-          process.cpp reason.cpp remedy.cpp rules.cpp settings.cpp settings_file.cpp user_text.cpp
+          private_library.cpp process.cpp reason.cpp remedy.cpp rules.cpp settings.cpp settings_file.cpp user_text.cpp
   USES Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(elastic_support SYSTEM PRIVATE ${ELASTIC_TOML_INCLUDE_DIR})
 

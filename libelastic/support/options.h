@@ -20,6 +20,7 @@ struct Options {
   Policy policy = Policy::automatic;
   Plans plans = Plans::learn;
   bool starts_hastily = true;  ///< Whether a provisional plan comes before the full search.
+  bool cupti = false;
   bool pm_sampling = false;
   double weight = 1;  ///< Against other processes, as is the class.
   LatencyClass latency_class = LatencyClass::throughput;
@@ -37,6 +38,8 @@ struct Options {
   std::vector<Rule> rules;
   Loading loading;
 
+  /// Once attached, it keeps its memory and shuts out other copies of itself for the life of the process.
+  bool may_attach_cupti() const { return cupti || pm_sampling; }
   bool has_timeline() const { return timeline && !report.empty(); }
   /// Whether streams that the program has said nothing about may be changed.
   bool schedules_all() const { return loading.is_preloaded && policy != Policy::off; }

@@ -44,7 +44,6 @@ std::string_view message_of(Reason reason) {
     case Reason::launch_arguments: return "its arguments are missing, or not those that it takes";
     case Reason::launch_attribute: return "was launched with an attribute that only the original honours";
     case Reason::no_memory: return "device memory for its job could not be had";
-    case Reason::memory_given_back: return "the program needed the device memory that the library had";
     case Reason::beside_waiting:
       return "other work of the program's may wait, so nothing is sliced or runs in a partition";
     case Reason::needs_more_room: return "its rewritten form might not fit beside a kernel that may wait for it";

@@ -53,7 +53,6 @@ enum class Reason : std::uint8_t {
   more_resident,
   launch_attribute,
   no_memory,
-  memory_given_back,
   shared_stream,
   newer_driver_call,
   beside_waiting,

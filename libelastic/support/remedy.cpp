@@ -56,8 +56,7 @@ std::string_view advice_for(Reason reason) {
     case Reason::launch_shape: return "Use smaller blocks, or a little less shared memory.";
     case Reason::launch_arguments: return "Pass the arguments that the kernel declares.";
     case Reason::launch_attribute: return "Launch it without that attribute.";
-    case Reason::no_memory: return "Leave a few MiB of device memory free, and reuse streams.";
-    case Reason::memory_given_back: return "Leave about 100 MiB of device memory free.";
+    case Reason::no_memory: return "Leave more device memory free, and reuse streams.";
     case Reason::shared_stream: return "Give each thread a stream of its own, created with cudaStreamNonBlocking.";
     case Reason::newer_driver_call: return "Update the library.";
     case Reason::beside_waiting:

@@ -109,6 +109,8 @@ constexpr std::array<Setting, 17> kSettings = {{
      [](Options& options, std::string_view value) {
        return set_choice(options.starts_hastily, value, kSearchNames, false);
      }},
+    {"cupti", "Whether kernels may be profiled with CUPTI",
+     [](Options& options, std::string_view value) { return set_choice(options.cupti, value, kSwitchNames, false); }},
     {"pm_sampling", "Whether the GPU's performance counters may be read",
      [](Options& options, std::string_view value) {
        return set_choice(options.pm_sampling, value, kSwitchNames, false);

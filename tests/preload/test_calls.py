@@ -1,6 +1,5 @@
 """No call of another thread's lands between the pieces of a launch or a copy, whatever its class."""
 
-import re
 from collections import Counter
 
 from harness import FAKE_CUDA, FIXED, INPUTS, LIBRARY, PreloadTest, Run
@@ -8,7 +7,6 @@ from harness import FAKE_CUDA, FIXED, INPUTS, LIBRARY, PreloadTest, Run
 MIB = 1 << 20
 SLICES = 4
 GRID = 16 * SLICES
-OUT_OF_MEMORY = 2
 SEARCH = {"LD_LIBRARY_PATH": f"{FAKE_CUDA / 'lib'}:{LIBRARY.parent}:{INPUTS}"}
 SLICED = {**SEARCH, **FIXED, "ELASTIC_MODE": "slice", "ELASTIC_WORKERS": 16}
 IN_PIECES = {**SEARCH, "ELASTIC_COPY_MB": 1}
@@ -106,23 +104,3 @@ class CallsTest(PreloadTest):
                 run = self.scenario("obtains", {**SLICED, **settings}, grid=GRID, **options)
                 self.assert_right(run)
                 self.assertEqual((run.facts, launches_of_each(run)), ({"found": 1}, [SLICES, launches]))
-
-    def test_memory_is_asked_back_for_the_calls_that_allocate_and_no_others(self) -> None:
-        def wanted_by(calls: str) -> tuple[Run, dict[str, int]]:
-            run = self.scenario("out_of_memory", {**SEARCH, "ELASTIC_LOG": "debug"}, calls=calls)
-            self.assertEqual((run.status, set(run.facts.values())), (0, {OUT_OF_MEMORY}))
-            asked = re.findall(r"(\w+) is out of memory, wanting (\d+)", "\n".join(run.messages))
-            return run, {symbol: int(size) for symbol, size in asked}
-
-        run, wanted = wanted_by("allocating")
-        self.assertEqual(wanted.keys(), run.facts.keys())
-        self.assertEqual(
-            [wanted[each] for each in ("cuMemAlloc_v2", "cuMemAllocAsync", "cuCtxSetLimit")], [102, 102, 0]
-        )
-        self.assertEqual(wanted_by("queueing")[1], {})
-
-    def test_memory_is_asked_back_for_a_look_up_and_for_a_launch(self) -> None:
-        for call in ("cuModuleGetFunction", "cuLaunchKernel"):
-            with self.subTest(call):
-                settings = {**SEARCH, "ELASTIC_LOG": "debug", "FAKE_CUDA_FAIL": call, "FAKE_CUDA_ERROR": OUT_OF_MEMORY}
-                self.assertIn(f"{call} is out of memory", "\n".join(self.scenario("launch", settings).messages))

@@ -83,7 +83,9 @@ class TimingTest(PreloadTest):
     def test_a_mig_instance_has_its_own_uuid_and_the_energy_of_its_gpu(self) -> None:
         settings = {"LD_LIBRARY_PATH": f"{FAKE_CUDA / 'lib'}:{FAKE_CUDA / 'nvml'}", "FAKE_CUDA_MIG": 1}
         report = self.scenario("long_and_short", settings, end="killed", until=has_late_report).report
-        self.assertEqual([(gpu["uuid"][:8], gpu["parent_uuid"][:8]) for gpu in report["gpus"]], [("MIG-01f1", "GPU-f0f1")])
+        self.assertEqual(
+            [(gpu["uuid"][:8], gpu["parent_uuid"][:8]) for gpu in report["gpus"]], [("MIG-01f1", "GPU-f0f1")]
+        )
         self.assertGreater(report["energy"]["joules"], 0)
 
 

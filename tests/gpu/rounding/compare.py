@@ -144,7 +144,9 @@ def main() -> int:
     cores = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores) as pool, ThreadPoolExecutor() as beside:
         flavours = [args.flavours[index % len(args.flavours)] for index in range(len(parts))]
-        modules = list(pool.map(lambda flavour, part: build(Path(folder), flavour, part, architecture), flavours, parts))
+        modules = list(
+            pool.map(lambda flavour, part: build(Path(folder), flavour, part, architecture), flavours, parts)
+        )
         print(f"built {len(modules)} modules in {time.monotonic() - start:.0f} s", flush=True)
         comparison = Comparison(args.library.resolve(), Path(folder), start + args.timeout)
         runs = [beside.submit(comparison.run, modes, modules) for modes in PROCESSES if modes not in COMPILING]

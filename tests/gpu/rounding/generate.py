@@ -82,7 +82,9 @@ class Kernel:
     def call(self, names: list[str]) -> str:
         name, t = f"{self.name}_callee_{len(self.callees)}", self.type.name
         inlining = self.random.choice(["", "__noinline__ "])
-        self.callees.append(f"__device__ {inlining}{t} {name}({t} a, {t} b) {{ return {self.expression(['a', 'b'], 2)}; }}")
+        self.callees.append(
+            f"__device__ {inlining}{t} {name}({t} a, {t} b) {{ return {self.expression(['a', 'b'], 2)}; }}"
+        )
         return f"{name}({self.expression(names, 1)}, {self.leaf(names)})"
 
     def statement(self, depth: int) -> str:

@@ -35,7 +35,6 @@ void set_answer(std::function<CUresult(const Words&)> answer) { answer_of_thread
 ELASTIC_QUEUEING_CALLS(ONE, BOTH)
 ELASTIC_WAITING_CALLS(ONE, BOTH)
 ELASTIC_OLD_LAUNCH_CALLS(ONE, BOTH)
-ELASTIC_ALLOCATING_CALLS(ONE, BOTH)
 ONE(cuStreamBeginRecaptureToGraph)
 ONE(cuStreamBeginCaptureToCig)
 ONE(cuStreamEndCaptureToCig)
@@ -46,9 +45,7 @@ std::vector<Row> rows() {
   using namespace elastic::interpose;
   std::vector<Row> all;
   std::string_view kind;
-  const auto add = [&](const char* symbol, int count, int stream, int /*size*/ = 0) {
-    all.push_back({symbol, kind, count, stream});
-  };
+  const auto add = [&](const char* symbol, int count, int stream) { all.push_back({symbol, kind, count, stream}); };
 #define ONE(symbol, version, ...) add(#symbol, __VA_ARGS__);
 #define BOTH(symbol, suffix, version, per_thread_version, ...) \
   add(#symbol, __VA_ARGS__);                                   \
@@ -59,8 +56,6 @@ std::vector<Row> rows() {
   ELASTIC_WAITING_CALLS(ONE, BOTH)
   kind = "old_launch";
   ELASTIC_OLD_LAUNCH_CALLS(ONE, BOTH)
-  kind = "allocating";
-  ELASTIC_ALLOCATING_CALLS(ONE, BOTH)
   return all;
 }
 

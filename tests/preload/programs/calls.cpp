@@ -109,7 +109,6 @@ SCENARIO(during_each_call) {
   CUstream unrelated = create_stream();
   for (const Row& row : chosen_rows()) {
     using namespace elastic::interpose;
-    if (row.stream == kNoStream) continue;
     const bool is_per_thread = std::string_view(row.symbol).ends_with("_ptds");
     CUstream ordered = is_per_thread ? CU_STREAM_LEGACY : own;
     std::printf("{\"call\": \"%s\", \"in_every_stream\": %d}\n", row.symbol, row.stream == kEveryStream ? 1 : 0);
@@ -163,15 +162,6 @@ SCENARIO(launch_after_a_call) {
   check(make(chosen_rows().at(0), create_stream(), succeed));
   Launch(Code(), "plain").run(create_stream());
   check(cuCtxSynchronize());
-}
-
-SCENARIO(out_of_memory) {
-  open_device();
-  const Code code;
-  CUstream stream = create_stream();
-  for (const Row& row : chosen_rows()) {
-    print_fact(row.symbol, make(row, stream, [] { return CUDA_ERROR_OUT_OF_MEMORY; }));
-  }
 }
 
 /// Launches during a capture that begins as the option `begins` says, and after it.

@@ -1,4 +1,5 @@
 #include "tests/support/fake_driver/objects.h"
+#include "tests/support/fake_driver/record.h"
 
 namespace fake {
 namespace {
@@ -38,6 +39,7 @@ FAKE_CALL(cuEventDestroy_v2, 4000, (CUevent handle), (handle)) { all<Event>().re
 
 FAKE_STREAM_CALL(cuEventRecord, 2000, (CUevent event, CUstream handle), (event, handle)) {
   Stream& stream = stream_of(handle);
+  if (Record::is_wanted() && all<Event>().at(event).has_timing) Record("timed_event").add("stream", stream.id).write();
   record(event, *stream.context, false, [&] { return submit(stream, {}); });
 }
 

@@ -82,6 +82,9 @@ FAKE_STREAM_CALL(cuLaunchKernelEx, 11060,
   Stream& stream = stream_of(config->hStream);
   Launch launch = checked_launch(*config, function_in(*stream.context, handle), pointers, extra);
   launch.green = stream.green;
+  launch.settings = stream.settings;
+  for (const CUlaunchAttribute& own : std::span(config->attrs, config->numAttrs))
+    launch.settings.set(own.id, own.value);
   if (!stream.capture) return run(launch, stream);
   require(stream.capture->is_valid, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
   stream.capture->launches.push_back(std::move(launch));

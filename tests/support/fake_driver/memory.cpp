@@ -43,6 +43,10 @@ FAKE_CALL(cuMemAlloc_v2, 3020, (CUdeviceptr * address, std::size_t bytes), (addr
   *address = allocate(current_context(), bytes);
 }
 
+FAKE_CALL(cuMemGetInfo_v2, 3020, (std::size_t * free_bytes, std::size_t* total_bytes), (free_bytes, total_bytes)) {
+  *free_bytes = *total_bytes = static_cast<std::size_t>(setting("FAKE_CUDA_FREE_MIB", 16384)) << 20;
+}
+
 FAKE_CALL(cuMemHostAlloc, 2020, (CUdeviceptr * address, std::size_t bytes, unsigned flags), (address, bytes, flags)) {
   require(flags < 2 * CU_MEMHOSTALLOC_WRITECOMBINED);
   CUdeviceptr allocated = 0;

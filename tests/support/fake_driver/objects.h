@@ -50,6 +50,16 @@ struct GreenContext {
 
 struct Function;
 
+/// What a launch has of its own, or else from its stream.
+struct Settings {
+  int priority = 0;
+  CUlaunchMemSyncDomain domain = CU_LAUNCH_MEM_SYNC_DOMAIN_DEFAULT;
+  std::size_t window_bytes = 0;
+
+  /// False for any other attribute.
+  bool set(CUlaunchAttributeID id, const CUlaunchAttributeValue& value);
+};
+
 /// A launch that has passed the driver's checks.
 struct Launch {
   CUfunction function = nullptr;
@@ -59,6 +69,7 @@ struct Launch {
   std::uint32_t dynamic_shared_bytes = 0;
   bool cooperative = false;
   int node_priority = 0;
+  Settings settings;
   std::string arguments;  ///< Laid out as the kernel's parameters.
   CUgreenCtx green = nullptr;
 };
@@ -77,7 +88,7 @@ struct Stream {
   std::uint64_t id = 0;
   Context* context = nullptr;
   const char* role = "created";
-  int priority = 0;
+  Settings settings;
   CUgreenCtx green = nullptr;
   std::shared_ptr<Queue> queue = std::make_shared<Queue>();
   std::optional<Capture> capture;

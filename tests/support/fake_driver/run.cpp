@@ -97,6 +97,8 @@ Record describe(const Launch& launch, const Function& function, const Stream& st
       .add("cooperative", launch.cooperative ? 1 : 0)
       .add("arguments", arguments);
   if (launch.node_priority != 0) line.add("urgent", 1);
+  const auto [priority, domain, window_bytes] = launch.settings;
+  line.add("settings", {static_cast<std::uint64_t>(-priority), domain, window_bytes});
   if (launch.green != nullptr) line.add("first_sm", load.sms.first).add("sms", load.sms.count);
   if (launch.green != nullptr || load.shares != nullptr)
     line.add("percent_held", static_cast<std::uint64_t>(100 * part_held_by(load)));

@@ -29,6 +29,15 @@ std::vector<MarkerPointer> implicit_waits_of(const Stream& stream) {
 
 }  // namespace
 
+bool Settings::set(CUlaunchAttributeID id, const CUlaunchAttributeValue& value) {
+  switch (id) {
+    case CU_LAUNCH_ATTRIBUTE_PRIORITY: priority = value.priority; return true;
+    case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN: domain = value.memSyncDomain; return true;
+    case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW: window_bytes = value.accessPolicyWindow.num_bytes; return true;
+    default: return false;
+  }
+}
+
 Stream& create_stream(Context& context, const char* role, bool waits_for_legacy) {
   static std::uint64_t last_id = 0;
   Stream& stream = all<Stream>().add();
@@ -63,7 +72,7 @@ MarkerPointer mark_context(Context& context) {
 FAKE_CALL(cuStreamCreateWithPriority, 5050, (CUstream * handle, unsigned flags, int priority),
           (handle, flags, priority)) {
   Stream& stream = create_stream(current_context(), "created", (flags & CU_STREAM_NON_BLOCKING) == 0);
-  stream.priority = priority;
+  stream.settings.priority = priority;
   *handle = stream.handle;
 }
 
@@ -96,12 +105,20 @@ FAKE_STREAM_CALL(cuStreamGetFlags, 5050, (CUstream handle, unsigned* flags), (ha
 
 FAKE_STREAM_CALL(cuStreamSetAttribute, 11000, (CUstream handle, CUstreamAttrID id, const CUstreamAttrValue* value),
                  (handle, id, value)) {
-  require(id == CU_STREAM_ATTRIBUTE_PRIORITY);
-  stream_of(handle).priority = value->priority;
+  require(stream_of(handle).settings.set(id, *value));
+}
+
+FAKE_STREAM_CALL(cuStreamGetAttribute, 11000, (CUstream handle, CUstreamAttrID id, CUstreamAttrValue* value),
+                 (handle, id, value)) {
+  const Settings& settings = stream_of(handle).settings;
+  *value = {};
+  if (id == CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN) value->memSyncDomain = settings.domain;
+  if (id == CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP) value->memSyncDomainMap = {0, 1};
+  if (id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) value->accessPolicyWindow.num_bytes = settings.window_bytes;
 }
 
 FAKE_STREAM_CALL(cuStreamGetPriority, 5050, (CUstream handle, int* priority), (handle, priority)) {
-  *priority = stream_of(handle).priority;
+  *priority = stream_of(handle).settings.priority;
 }
 
 FAKE_STREAM_CALL(cuStreamQuery, 2000, (CUstream handle), (handle)) {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "launch/order.h"
+#include "measure/occupancy.h"
+#include "registry/registry.h"
+
+// What a rewritten block may take of an SM, compared with the original.
+namespace elastic::launch {
+
+/// Why the order must not run in a form with this occupancy.
+Reason refusal_of_occupancy(const Order& order, const measure::Occupancy& rewritten);
+
+/// Before a launch of a kernel that is not known to be harmless. If it would crowd forms that may be queued, this
+/// waits for them, for a bounded time.
+void note_leftovers(registry::Registry& registry, registry::Kernel& kernel, const registry::Shape& shape);
+
+}  // namespace elastic::launch
