@@ -98,7 +98,8 @@ Finding check_cupti(const Machine& machine) {
     if (first_problem.empty()) first_problem = is_too_new ? path + " is too new for the driver" : ::dlerror();
   }
   return {"CUPTI", Status::warning,
-          concat(first_problem.empty() ? "not found" : first_problem, ", so plans start from rougher profiles"),
+          concat(first_problem.empty() ? "not found" : first_problem,
+                 ", so ELASTIC_CUPTI and ELASTIC_PM_SAMPLING do nothing"),
           how_to_install(machine, "nvidia-cuda-cupti")};
 }
 

@@ -21,7 +21,11 @@ function(elastic_gpu_cases name)
   endforeach()
 endfunction()
 
-elastic_gpu_cases(hazards auto equal fixed-1 fixed-61 fixed-1000 slice resized partition)
+elastic_gpu_cases(defaults none fixed off)
+target_link_libraries(gpu_defaults PRIVATE CUDA::cuda_driver)
+# Its assertion is a case.
+target_compile_options(gpu_defaults PRIVATE -UNDEBUG)
+elastic_gpu_cases(hazards none off fixed auto equal fixed-1 fixed-61 fixed-1000 slice resized partition)
 elastic_gpu_cases(host_life auto equal fixed-1000 slice partition)
 elastic_gpu_cases(graphs auto equal fixed-61 fixed-1000 slice resized partition)
 

@@ -32,6 +32,12 @@ constexpr int kSkipped = 77;  // the exit status of a case that cannot run here
   exit(kSkipped);
 }
 
+inline cudaStream_t new_stream(unsigned flags = cudaStreamNonBlocking) {
+  cudaStream_t stream = nullptr;
+  OK(cudaStreamCreateWithFlags(&stream, flags));
+  return stream;
+}
+
 inline int* zeros(size_t n) {
   int* p;
   OK(cudaMalloc(&p, n * sizeof(int)));

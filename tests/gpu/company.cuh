@@ -36,12 +36,6 @@ inline void queue_wide(int* counts, cudaStream_t stream) {
 
 inline void pause_for(int milliseconds) { std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds)); }
 
-inline cudaStream_t new_stream() {
-  cudaStream_t stream = nullptr;
-  OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  return stream;
-}
-
 class Company {
  public:
   /// Without `own_streams` each thread uses its default stream.

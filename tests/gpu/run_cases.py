@@ -14,7 +14,10 @@ from against_native import SKIPPED, has_gpu
 
 SETTINGS = {
     "linked": {},
+    "none": {},
     "auto": {},
+    "off": {"POLICY": "off"},
+    "fixed": {"POLICY": "fixed"},
     "equal": {"POLICY": "equal"},
     "fixed-1": {"POLICY": "fixed", "WORKERS": "1"},
     "fixed-61": {"POLICY": "fixed", "WORKERS": "61"},
@@ -35,7 +38,7 @@ COMPETE |= {"long_kernel_beside_a_rival_that_comes_and_goes"}
 
 
 def expected_mode(case: str, setting: str) -> str | None:
-    if setting in ("linked", "auto", "equal"):
+    if setting in ("linked", "none", "auto", "off", "equal"):
         return "loop" if case in COMPETE and setting == "equal" else None
     if setting == "partition":
         return "partition" if case in CONFINED or (case.startswith("graph_") and case not in WAITING) else None
@@ -49,7 +52,7 @@ def expected_mode(case: str, setting: str) -> str | None:
 def run_case(args: argparse.Namespace, case: str, setting: str) -> str | None:
     """Returns what went wrong, or nothing."""
     with tempfile.TemporaryDirectory() as folder:
-        options = SETTINGS[setting] | {"REPORT": f"{folder}/%p.json"}
+        options = SETTINGS[setting] | ({} if setting == "none" else {"REPORT": f"{folder}/%p.json"})
         environment = os.environ | {f"ELASTIC_{name}": value for name, value in options.items()}
         if setting != "linked":
             environment["LD_PRELOAD"] = str(args.library.resolve())

@@ -14,7 +14,7 @@ build_image(kernels.fatbin -fatbin -arch=sm_90 -Xfatbin=-compress=false)
 add_library(all_scenarios OBJECT
   programs/code.cpp programs/launch.cpp programs/launching.cpp programs/lifetimes.cpp programs/misuse.cpp
   programs/copies.cpp programs/graphs.cpp programs/planning.cpp programs/program.cpp programs/recorded.cpp
-  programs/endings.cpp programs/threads.cpp)
+  programs/endings.cpp programs/expectations.cpp programs/threads.cpp)
 add_executable(scenarios)
 target_link_libraries(scenarios PRIVATE all_scenarios fake_driver)
 
@@ -40,6 +40,19 @@ add_executable(looks_up programs/looks_up.cpp)
 add_library(hides_library MODULE programs/hides_library.cpp)
 add_library(interrupts_malloc MODULE programs/interrupts_malloc.cpp)
 add_library(owns_code MODULE programs/owns_code.cpp)
+add_library(wraps_dlsym MODULE programs/wraps_dlsym.cpp)
+add_executable(probes_driver programs/probes_driver.cpp)
+add_library(least_driver SHARED programs/least_driver.c)
+set_target_properties(least_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY least_driver)
+
+add_library(later_compiler SHARED programs/package.cpp)
+target_compile_definitions(later_compiler PRIVATE IS_COMPILER)
+set_target_properties(later_compiler PROPERTIES
+  OUTPUT_NAME nvJitLink SOVERSION ${CUDAToolkit_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY package)
+add_library(package MODULE programs/package.cpp)
+target_link_libraries(package PRIVATE later_compiler)
+set_target_properties(package PROPERTIES LIBRARY_OUTPUT_DIRECTORY package)
+
 foreach(name first second local wrapper)
   add_library(neighbour_${name} MODULE programs/neighbour.cpp)
   target_compile_definitions(neighbour_${name} PRIVATE NAME="${name}")
@@ -47,7 +60,7 @@ endforeach()
 target_compile_definitions(neighbour_wrapper PRIVATE WRAPS_LAUNCHES)
 
 set(programs all_scenarios scenarios requests linked linked_late opens_driver looks_up hides_library interrupts_malloc
-  neighbour_first neighbour_second neighbour_local neighbour_wrapper any_call calls owns_code)
+  neighbour_first neighbour_second neighbour_local neighbour_wrapper any_call calls owns_code wraps_dlsym probes_driver)
 foreach(program IN LISTS programs)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(${program} PRIVATE -O0)
@@ -57,10 +70,10 @@ foreach(program IN LISTS programs)
 endforeach()
 
 add_custom_target(preload_inputs ALL)
-add_dependencies(preload_inputs ${programs} elastic fake_cupti fake_nvml fake_old_driver)
+add_dependencies(preload_inputs ${programs} least_driver package elastic fake_cupti fake_nvml fake_old_driver)
 
 foreach(name fake routes modes graphs sharing policies partitions regrowth plans copies failures injection lifetimes host
-    requests stream_settings recording signals processes calls)
+    requests stream_settings recording signals processes calls expectations)
   add_test(NAME preload.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(preload.${name} PROPERTIES LABELS cpu TIMEOUT 900

@@ -27,6 +27,7 @@ DEADLINE_SECONDS = int(os.environ.get("DEADLINE_SECONDS", "120"))
 OTHER_ARGUMENTS = [7, int.from_bytes(struct.pack("<d", 1.5), "little"), 0x1122334455667788]
 
 FIXED = {"ELASTIC_POLICY": "fixed"}
+CUPTI = {"ELASTIC_CUPTI": "on"}
 
 Line = dict[str, Any]
 Settings = Mapping[str, object]

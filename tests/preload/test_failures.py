@@ -1,6 +1,6 @@
 """Each failure of the library's gives one warning, and the program's launches still run."""
 
-from harness import CUBIN, FAKE_CUDA, FIXED, INPUTS, LIBRARY, PTX, PreloadTest, Run
+from harness import CUBIN, CUPTI, FAKE_CUDA, FIXED, INPUTS, LIBRARY, PTX, PreloadTest, Run
 
 HIDING = (INPUTS / "libhides_library.so", LIBRARY)
 OUT_OF_MEMORY, NO_BINARY_FOR_GPU = 2, 209
@@ -41,7 +41,9 @@ class FailuresTest(PreloadTest):
         self.assert_native(self.scenario("launch", {**FIXED, "FAKE_CUDA_VERSION": 11080}), "too new")
 
     def test_no_cupti(self) -> None:
-        run = self.scenario("compete", {"HIDDEN_LIBRARY": "cupti"}, preload=HIDING, until=has_warned_and_looped)
+        run = self.scenario(
+            "compete", {**CUPTI, "HIDDEN_LIBRARY": "cupti"}, preload=HIDING, until=has_warned_and_looped
+        )
         self.assert_right(run, "libcupti")
         self.assertEqual(run.reported("arithmetic")["occupancy"]["source"], "attributes")
 

@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from itertools import permutations
 from pathlib import Path
 
-from harness import DEADLINE_SECONDS, FIXED, INPUTS, LIBRARY, SANITIZER, PreloadTest
+from harness import DEADLINE_SECONDS, FATBIN, FIXED, INPUTS, LIBRARY, SANITIZER, PreloadTest
 
 FIRST, SECOND, LOCAL, WRAPPER = (INPUTS / f"libneighbour_{name}.so" for name in ("first", "second", "local", "wrapper"))
 
 
 class HostTest(PreloadTest):
-    def output_of(self, command: Sequence[str | Path], preload: Sequence[Path]) -> str:
+    def output_of(self, command: Sequence[str | Path], preload: Sequence[Path], **more: Path) -> str:
         """Also checks that it succeeds, prints no error and leaves no file, even with settings that would show."""
         folder = self.new_folder()
         settings = {"ELASTIC_LOG": "trace", "ELASTIC_POLICY": "wrong", "ELASTIC_CACHE_DIR": folder / "cache"}
-        environment = self.environment(folder, {**settings, "HOME": folder}, preload)
+        environment = self.environment(folder, {**settings, "HOME": folder, **more}, preload)
         result = subprocess.run(
             command, capture_output=True, text=True, env=environment, cwd=folder, timeout=DEADLINE_SECONDS, check=False
         )
@@ -68,3 +68,34 @@ class HostTest(PreloadTest):
                 run = self.scenario("launch", settings, preload=preload)
                 self.assert_right(run)
                 self.assertEqual((run.printed.count({"shim_saw": 1}), run.reported("plain")["launches"][mode]), (2, 2))
+
+    def test_another_shim_of_dlsym_and_the_library_both_see_launches_in_either_order(self) -> None:
+        wrapper = INPUTS / "libwraps_dlsym.so"
+        for preload, settings in (
+            ((LIBRARY, wrapper), {}),
+            ((wrapper, LIBRARY), {}),
+            ((LIBRARY, wrapper), {"WRAPPER_SEARCH": "default"}),
+        ):
+            with self.subTest(first=preload[0].name, **settings):
+                run = self.execute([INPUTS / "opens_driver", "dlsym", FATBIN], settings, preload)
+                self.assert_right(run)
+                seen = [line["wrapper_saw"] for line in run.printed if "wrapper_saw" in line]
+                self.assertEqual(seen, ["cuInit", "cuLaunchKernel"] * 2)
+                self.assertEqual(run.reported("plain")["launches"]["native"], 2)
+
+    @unittest.skipIf(SANITIZER, "a sanitizer's runtime changes who looks a symbol up")
+    def test_a_probe_finds_a_driver_only_where_there_is_one_and_can_unload_it(self) -> None:
+        native, preloaded = (
+            self.output_of([INPUTS / "probes_driver"], preload, LD_LIBRARY_PATH=INPUTS / "least_driver").splitlines()
+            for preload in ([], [LIBRARY])
+        )
+        self.assertEqual(preloaded, native)
+        self.assertEqual(
+            [line.split(": ")[-1] for line in native[5:8]], ["missing, error", "unloaded", "found, no error"]
+        )
+
+    @unittest.skipIf(SANITIZER, "the library has a sanitizer of its own")
+    def test_a_program_built_with_address_sanitizer_runs(self) -> None:
+        program = self.new_folder() / "sanitized"
+        subprocess.run(["gcc", "-fsanitize=address", "-xc", "-", "-o", program], input=b"int main(void) {}", check=True)
+        self.assertEqual(self.output_of([program], [LIBRARY]), "")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import Line, PreloadTest, Run, has_settled, was_profiled
+from harness import CUPTI, Line, PreloadTest, Run, has_settled, was_profiled
 
 
 def held(run: Run, launches: int = 600) -> dict[int, set[int | None]]:
@@ -63,7 +63,7 @@ class PoliciesTest(PreloadTest):
         self.assertLessEqual(run.reported("arithmetic_too")["share"]["of_gpu"], 0.2)
 
     def test_a_batch_job_with_long_blocks_leaves_room_for_a_stream_of_higher_priority(self) -> None:
-        run = self.scenario("service", {}, until=has_held_shares, kernels="batch")
+        run = self.scenario("service", CUPTI, until=has_held_shares, kernels="batch")
         self.assert_right(run)
         self.assertLessEqual(run.reported("batch")["share"]["of_gpu"], 0.75)
         self.assertEqual(run.reported("request")["launches"]["loop"], 0)
@@ -80,7 +80,7 @@ class PoliciesTest(PreloadTest):
         self.assert_right(self.scenario("rivals", {}, until=has_resized, kernels="arithmetic,bandwidth", block=32))
 
     def test_a_kernel_that_only_cupti_shows_to_be_long_is_prepared_too(self) -> None:
-        settings = {"ELASTIC_POLICY": "equal", "ELASTIC_LOG": "info", "FAKE_CUPTI_STRETCH": 10}
+        settings = {**CUPTI, "ELASTIC_POLICY": "equal", "ELASTIC_LOG": "info", "FAKE_CUPTI_STRETCH": 10}
         run = self.first_that(was_profiled, "rivals", settings, until=has_settled, kernels="batch,bandwidth", grid=300)
         self.assertEqual([kernel["share"]["of_gpu"] for kernel in run.report["kernels"]], [0.5, 0.5])
 

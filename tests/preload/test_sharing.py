@@ -1,6 +1,6 @@
 """Two streams that compete, on the fake driver's toy model of throughput."""
 
-from harness import FAKE_CUDA, Line, PreloadTest, Run, was_profiled
+from harness import CUPTI, FAKE_CUDA, Line, PreloadTest, Run, was_profiled
 
 # Far more launches than a trial takes.
 STEADY = 1500
@@ -47,7 +47,7 @@ def has_replayed_after_looping(run: Run) -> bool:
 
 class SharingTest(PreloadTest):
     def test_auto_divides_the_gpu_between_complementary_kernels(self) -> None:
-        run = self.first_that(was_profiled, "compete", {"ELASTIC_SEARCH": "full"}, until=has_divided)
+        run = self.first_that(was_profiled, "compete", {**CUPTI, "ELASTIC_SEARCH": "full"}, until=has_divided)
         self.assert_right(run)
         for name in ("arithmetic", "bandwidth"):
             kernel = run.reported(name)
@@ -63,7 +63,7 @@ class SharingTest(PreloadTest):
         def was_profiled_between(run: Run) -> bool:
             return steps_of(run)[:3] == ["plan for", "CUPTI gave", "plan for"] and was_profiled(run)
 
-        run = self.first_that(was_profiled_between, "compete", {"ELASTIC_LOG": "debug"}, until=has_two_plans)
+        run = self.first_that(was_profiled_between, "compete", {**CUPTI, "ELASTIC_LOG": "debug"}, until=has_two_plans)
         self.assert_each_ran_once(run)
         # The provisional plan is the first that the full search compares with native.
         first = next(place for place, line in enumerate(run.messages) if "plan for" in line)
@@ -83,7 +83,7 @@ class SharingTest(PreloadTest):
         own = next((FAKE_CUDA / "lib").glob("libcupti.so.*"))
         for settings, options in (({}, {"own_cupti": own}), ({"CUDA_INJECTION64_PATH": "profiler.so"}, {})):
             with self.subTest(**settings, **options):
-                run = self.scenario("compete", settings, until=has_looped, **options)
+                run = self.scenario("compete", {**CUPTI, **settings}, until=has_looped, **options)
                 self.assert_right(run)
                 self.assertEqual(run.recorded("cupti_client"), [])
                 self.assertEqual(run.reported("arithmetic")["occupancy"]["source"], "attributes")
