@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 
 #include "driver/api.h"
@@ -16,10 +17,24 @@ namespace elastic::runtime {
 namespace {
 
 constexpr std::chrono::seconds kLongestLastReport{10};
+constexpr std::chrono::seconds kPatienceOutsideOurCode{30};
 
 constinit std::atomic<Runtime*> instance{nullptr};
 constinit std::atomic<bool> decided{false};
 constinit std::atomic<bool> forked{false};
+
+/// A signal is blocked while its handler runs.
+bool may_be_in_signal_handler() {
+  sigset_t blocked;
+  if (::pthread_sigmask(SIG_BLOCK, nullptr, &blocked) != 0) return false;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction action {};
+    if (sigismember(&blocked, signal) == 1 && ::sigaction(signal, nullptr, &action) == 0 &&
+        action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+      return true;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -83,11 +98,14 @@ Runtime* Runtime::get() {
 void Runtime::at_the_end(void (*work)(), std::chrono::seconds patience) {
   Runtime* runtime = existing();
   if (runtime == nullptr || runtime->is_stuck_) return;
-  if (!driver::is_inside()) {
+  if (!driver::is_inside() && may_be_in_signal_handler()) {
+    // It may be on top of malloc. If it is no handler at all, the compiler must still have time to finish.
+    patience = kPatienceOutsideOurCode;
+  } else if (!driver::is_inside()) {
     const driver::Inside inside;
     return work();
   }
-  // A signal handler has called exit() on top of our code, whose locks will never be given back.
+  // A signal handler has called exit() on top of code whose locks will never be given back.
   if (driver::deputy::run(work, patience)) return;
   runtime->is_stuck_ = true;
   if (!runtime->options_.report.empty()) Recorder::warn_of_incomplete_report();

@@ -22,7 +22,6 @@ function(elastic_gpu_cases name)
 endfunction()
 
 elastic_gpu_cases(defaults none fixed off)
-target_link_libraries(gpu_defaults PRIVATE CUDA::cuda_driver)
 # Its assertion is a case.
 target_compile_options(gpu_defaults PRIVATE -UNDEBUG)
 elastic_gpu_cases(hazards none off fixed auto equal fixed-1 fixed-61 fixed-1000 slice resized partition)

@@ -160,7 +160,9 @@ extern "C" __global__ void count_launch(const int4* ballast, int* out) {
 }
 
 void wait_for(cudaStream_t s, volatile int* flag, int at_least) {
-  REQUIRE(cuStreamWaitValue32(s, CUdeviceptr(flag), at_least, CU_STREAM_WAIT_VALUE_GEQ) == CUDA_SUCCESS);
+  decltype(&cuStreamWaitValue32) wait = nullptr;
+  OK(cudaGetDriverEntryPointByVersion("cuStreamWaitValue32", (void**)&wait, 12000, cudaEnableDefault));
+  REQUIRE(wait(s, CUdeviceptr(flag), at_least, CU_STREAM_WAIT_VALUE_GEQ) == CUDA_SUCCESS);
 }
 
 // The driver's queue holds about a thousand calls. Any that are added to the program's fill it before the release.

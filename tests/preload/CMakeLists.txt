@@ -49,9 +49,9 @@ add_library(later_compiler SHARED programs/package.cpp)
 target_compile_definitions(later_compiler PRIVATE IS_COMPILER)
 set_target_properties(later_compiler PROPERTIES
   OUTPUT_NAME nvJitLink SOVERSION ${CUDAToolkit_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY package)
-add_library(package MODULE programs/package.cpp)
-target_link_libraries(package PRIVATE later_compiler)
-set_target_properties(package PROPERTIES LIBRARY_OUTPUT_DIRECTORY package)
+add_library(solver MODULE programs/package.cpp)
+target_link_libraries(solver PRIVATE later_compiler)
+set_target_properties(solver PROPERTIES LIBRARY_OUTPUT_DIRECTORY package)
 
 foreach(name first second local wrapper)
   add_library(neighbour_${name} MODULE programs/neighbour.cpp)
@@ -70,7 +70,7 @@ foreach(program IN LISTS programs)
 endforeach()
 
 add_custom_target(preload_inputs ALL)
-add_dependencies(preload_inputs ${programs} least_driver package elastic fake_cupti fake_nvml fake_old_driver)
+add_dependencies(preload_inputs ${programs} least_driver solver elastic fake_cupti fake_nvml fake_old_driver)
 
 foreach(name fake routes modes graphs sharing policies partitions regrowth plans copies failures injection lifetimes host
     requests stream_settings recording signals processes calls expectations)

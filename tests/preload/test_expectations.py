@@ -94,7 +94,7 @@ class ExpectationsTest(PreloadTest):
 
     def test_a_package_gets_its_own_nvjitlink_after_the_library_has_opened_another(self) -> None:
         settings = {**FIXED, "ELASTIC_CACHE_DIR": self.new_folder()}
-        run = self.scenario("late_package", settings, package=INPUTS / "package/libpackage.so")
+        run = self.scenario("late_package", settings, package=INPUTS / "package/libsolver.so")
         self.assert_right(run)
         self.assertEqual((run.facts["release"], run.modes), (99, ["loop", "loop"]))
 

@@ -43,6 +43,10 @@ class MarkingTest(PreloadTest):
             run = self.interrupted_in_malloc(UNLOCKED, when=when)
             self.assertEqual((run.status, run.messages, run.report["process"]["ended"]), (0, [], True), when)
 
+    def test_so_does_one_that_was_in_the_programs_own_malloc(self) -> None:
+        run = self.interrupted_in_malloc(UNLOCKED, when="allocating")
+        self.assertEqual((run.status, run.messages, run.report["process"]["ended"]), (0, [], True))
+
     def test_a_thread_that_holds_a_lock_ends_with_a_warning(self) -> None:
         for when in ("running", "leaving"):
             self.assert_warned(self.interrupted_in_malloc(LOCKED, when=when))

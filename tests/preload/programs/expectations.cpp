@@ -99,11 +99,11 @@ SCENARIO(wait_after_slices) {
 
 SCENARIO(asks_for_free_memory) {
   open_device();
-  const Code code;
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
   check(cuMemGetInfo(&free_bytes, &total_bytes));
   print_fact("withheld_mib", (total_bytes - free_bytes) >> 20);
+  const Code code;
   Launch(code, "plain").run(create_stream());
   check(cuCtxSynchronize());
 }

@@ -100,6 +100,10 @@ SCENARIO(exits_in_a_handler) {
   nvtxRangePop();
   const std::string when = option("when", "running");
   if (when == "running") mark_until_interrupted();
+  if (when == "allocating") {
+    interrupt_soon();
+    std::puts(option("range").c_str());
+  }
   std::atexit(when == "reporting" ? interrupt_soon : mark_until_interrupted);
 }
 

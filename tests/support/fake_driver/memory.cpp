@@ -43,10 +43,6 @@ FAKE_CALL(cuMemAlloc_v2, 3020, (CUdeviceptr * address, std::size_t bytes), (addr
   *address = allocate(current_context(), bytes);
 }
 
-FAKE_CALL(cuMemGetInfo_v2, 3020, (std::size_t * free_bytes, std::size_t* total_bytes), (free_bytes, total_bytes)) {
-  *free_bytes = *total_bytes = static_cast<std::size_t>(setting("FAKE_CUDA_FREE_MIB", 16384)) << 20;
-}
-
 FAKE_CALL(cuMemHostAlloc, 2020, (CUdeviceptr * address, std::size_t bytes, unsigned flags), (address, bytes, flags)) {
   require(flags < 2 * CU_MEMHOSTALLOC_WRITECOMBINED);
   CUdeviceptr allocated = 0;
@@ -61,7 +57,7 @@ FAKE_CALL(cuMemFree_v2, 3020, (CUdeviceptr address), (address)) {
 }
 
 FAKE_CALL(cuMemGetInfo_v2, 3020, (std::size_t * free, std::size_t* total), (free, total)) {
-  *free = *total = std::size_t{16} << 30;
+  *free = *total = static_cast<std::size_t>(setting("FAKE_CUDA_FREE_MIB", 16384)) << 20;
   for (const auto& [address, block] : current_context().memory) *free -= block.size();
 }
 
