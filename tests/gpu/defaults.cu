@@ -333,7 +333,8 @@ struct Batch {
   }
 };
 cudaLaunchAttribute highest_priority() {
-  cudaLaunchAttribute attribute{cudaLaunchAttributePriority};
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributePriority;
   OK(cudaDeviceGetStreamPriorityRange(nullptr, &attribute.val.priority));
   return attribute;
 }

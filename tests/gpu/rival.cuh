@@ -33,9 +33,10 @@ bool within(double seconds, Condition holds) {
 }
 
 inline volatile int* mapped_zeros(size_t n) {
-  int* p;
-  OK(cudaHostAlloc(&p, n * sizeof(int), cudaHostAllocMapped));
-  return (int*)memset(p, 0, n * sizeof(int));
+  void* memory = nullptr;
+  OK(cudaHostAlloc(&memory, n * sizeof(int), cudaHostAllocMapped));
+  memset(memory, 0, n * sizeof(int));
+  return static_cast<volatile int*>(memory);
 }
 
 // Reads 64 KiB of zeros a pass and returns their sum. A pass of kBlocks blocks takes an H100 about 0.45 ms.
