@@ -19,6 +19,13 @@ constinit std::atomic<void*> library{nullptr};
 
 void* open_if_loaded() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD); }
 
+/// A search of the whole process would begin with our own.
+Dlsym glibcs_dlsym() {
+  Dl_info glibc{};
+  dladdr(reinterpret_cast<void*>(&dlvsym), &glibc);
+  return reinterpret_cast<Dlsym>(dlvsym(dlopen(glibc.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "dlsym", kOldestGlibc));
+}
+
 }  // namespace
 
 __attribute__((no_sanitize("address", "thread", "undefined"))) Dlsym real_dlsym() {
@@ -26,7 +33,7 @@ __attribute__((no_sanitize("address", "thread", "undefined"))) Dlsym real_dlsym(
   if (found == nullptr) {
     found = reinterpret_cast<Dlsym>(dlvsym(RTLD_NEXT, "dlsym", kOldestGlibc));
     // Linked through another library, we come after glibc, and then hide nothing.
-    if (found == nullptr) found = reinterpret_cast<Dlsym>(dlvsym(RTLD_DEFAULT, "dlsym", kOldestGlibc));
+    if (found == nullptr) found = glibcs_dlsym();
     __atomic_store_n(&found_dlsym, found, __ATOMIC_RELAXED);
   }
   return found;

@@ -98,14 +98,14 @@ std::vector<Guess> guesses_for(const ptx::FusibleSum& sum, const Lines& lines) {
     if (sum.terms.at(term).kind == Term::Kind::untraced || (adds && fuses)) return Pin::none;
     return term == 0 ? Pin::fuses_first : Pin::fuses_second;
   };
+  // A product that still has an instruction of its own is not fused.
+  const auto is_kept = [&](const Term& term) {
+    return term.mul != nullptr && lines.show(*term.mul, Operation::multiply);
+  };
   for (std::size_t term = 0; term < 2; ++term) {
-    // A product that still has an instruction of its own is not fused.
+    const Term& own = sum.terms.at(term);
     const Term& other = sum.terms.at(1 - term);
-    const bool is_kept = other.mul != nullptr && lines.show(*other.mul, Operation::multiply);
-    const bool is_own_kept =
-        sum.terms.at(term).mul != nullptr && lines.show(*sum.terms.at(term).mul, Operation::multiply);
-    if (sum.terms.at(term).kind == Term::Kind::plain) continue;
-    if (other.kind == Term::Kind::plain || (is_kept && !is_own_kept)) {
+    if (own.kind != Term::Kind::plain && (other.kind == Term::Kind::plain || (is_kept(other) && !is_kept(own)))) {
       guesses.push_back({fusion_of(term)});
       return guesses;
     }

@@ -36,7 +36,10 @@ std::vector<Targets> shared_writes_around(const CallGraph& calls, const Routine&
     before[body.index_of(step)] = is_access ? targets_of(body, flow, step) & target::kShared : target::kShared;
   }
   // Its callers may write on either side.
-  if (!routine.function->is_kernel) before.front() = before.back() = target::kShared;
+  if (!routine.function->is_kernel) {
+    before.back() = target::kShared;
+    if (!body.steps.empty() && !body.steps.front().is_sure_barrier()) before.front() = target::kShared;
+  }
 
   std::vector<Targets> after = before;
   const Graph ways(count_of(before), ways_between_meetings(body, flow, Group::block));

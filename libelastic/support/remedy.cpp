@@ -36,8 +36,7 @@ std::string_view advice_for(Reason reason) {
     case Reason::exiting: return "Prepare it earlier.";
     case Reason::rounding:
       return "Set CUDA_HOME to the toolkit that built it. Or leave the compiler no choice: write its fused operations "
-             "as "
-             "fma(), and build it with -fmad=false.";
+             "as fma(), and build it with -fmad=false.";
     case Reason::more_resident: return "Nothing is needed: it can have a partition of the SMs.";
     case Reason::launch_refused:
     case Reason::constants_not_copied:

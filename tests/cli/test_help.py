@@ -38,7 +38,7 @@ class HelpTest(CommandTest):
         self.assertRegex(self.output_of("run", "--help"), r"--weight N ")
         self.assertIn("ELASTIC_WEIGHT=2.5\n", self.output_of("run", "--quiet", "--weight", "2.5", "env"))
         for command, text in self.helps():
-            self.assertNotRegex(text, r"[{,]\d", command)
+            self.assertNotRegex(text, r"\{([^}]*,)?\d", command)
         for arguments in (["manual"], *(["completion", shell] for shell in ("bash", "zsh", "fish"))):
             self.assertNotIn("0.01", self.output_of(*arguments))
 

@@ -96,12 +96,15 @@ TEST(Formats, HostFilesAndTheirWrappersGiveEachGpuItsOwnPtx) {
   }
 }
 
-TEST(Formats, MemoryKeepsNoMachineCode) {
+TEST(Formats, MemoryKeepsOnlyMachineCodeThatMayHavePtxBehindIt) {
   const auto image = registered_image("scale.so");
   ASSERT_TRUE(image) << error_of(image);
   ASSERT_EQ(image->loaded.entries.size(), 5U);
   for (const image::Entry& entry : image->loaded.entries) {
-    EXPECT_EQ(entry.payload.empty(), !entry.is_ptx);
+    const bool has_ptx = std::ranges::any_of(image->loaded.entries, [&](const image::Entry& other) {
+      return other.is_ptx && other.architecture == entry.architecture;
+    });
+    EXPECT_EQ(entry.payload.empty(), !has_ptx);
     EXPECT_THAT(entry.kernels, IsEmpty());
   }
 }

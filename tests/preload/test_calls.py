@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from harness import FAKE_CUDA, FIXED, INPUTS, LIBRARY, PreloadTest, Run
+from harness import FAKE_CUDA, FIXED, INPUTS, LIBRARY, Line, PreloadTest, Run
 
 MIB = 1 << 20
 SLICES = 4
@@ -23,8 +23,13 @@ def launches_of_each(run: Run) -> list[int]:
     return [counts[asked["tag"]] for asked in run.asked]
 
 
-def calls_in(run: Run) -> list[tuple[str, bool]]:
-    return [(line["call"], line["in_every_stream"]) for line in run.printed if "call" in line]
+def calls_in(run: Run) -> list[Line]:
+    return [line for line in run.printed if "call" in line]
+
+
+def launches_around(call: Line) -> list[int]:
+    """In the call's stream during it, in another, and after it. Nothing is sliced while something may wait."""
+    return [1, 1, 1] if call["may_wait"] else [1, 1 if call["in_every_stream"] else SLICES, SLICES]
 
 
 class CallsTest(PreloadTest):
@@ -36,8 +41,8 @@ class CallsTest(PreloadTest):
         counts = launches_of_each(run)[1:]
         self.assertGreater(len(calls_in(run)), 180)
         self.assertEqual(
-            {call: counts[3 * i : 3 * i + 3] for i, (call, _) in enumerate(calls_in(run))},
-            {call: [1, 1 if in_every_stream else SLICES, SLICES] for call, in_every_stream in calls_in(run)},
+            {line["call"]: counts[3 * i : 3 * i + 3] for i, line in enumerate(calls_in(run))},
+            {line["call"]: launches_around(line) for line in calls_in(run)},
         )
 
     def test_so_does_a_copy(self) -> None:
@@ -49,7 +54,7 @@ class CallsTest(PreloadTest):
                 self.assertEqual(sizes[1:], [2 * MIB, MIB, MIB])
 
     def test_no_call_comes_between_slices(self) -> None:
-        for call in (*OF_EACH_CLASS, *WAITING):
+        for call in OF_EACH_CLASS:
             with self.subTest(call):
                 run = self.scenario("beside_a_call", {**SLICED, "FAKE_CUDA_TRACE": 1}, grid=GRID, calls=call)
                 self.assert_right(run)

@@ -43,7 +43,8 @@ class ExpectationsTest(PreloadTest):
                 traced = {**settings, "FAKE_CUDA_TRACE": 1}
                 run = self.scenario("batch_behind_a_wait", traced, until=until, kernel=kernel, launches=BATCH)
                 self.assert_right(run)
-                self.assertLessEqual(places_added_behind_the_wait(run), 24 + 2 * 8)
+                # The planner's marks, and two events each for the kernel that waits and for eight launches behind it.
+                self.assertLessEqual(places_added_behind_the_wait(run), 24 + 2 * 9)
 
     def test_no_form_is_too_large_for_what_a_consumer_leaves(self) -> None:
         for spare, mode in ((0, "native"), (1024, "loop")):

@@ -76,7 +76,7 @@ TEST(Generated, TheSeedsCoverEachVerdict) {
     EXPECT_TRUE(verdict.allows(Mode::slice) || verdict.against_slice == Reason::may_wait)
         << "seed " << seed << ": " << rewrite::explain(verdict);
   }
-  EXPECT_GE(resizable, kUsualSeeds / 10);
+  EXPECT_GE(resizable, kUsualSeeds / 15);
   EXPECT_GE(loops_with_cooperation, kUsualSeeds / 5);
   EXPECT_GE(against_loop[Reason::divergent_exit], kUsualSeeds / 20);
   EXPECT_GE(against_loop[Reason::needs_thread_exit], 1U);

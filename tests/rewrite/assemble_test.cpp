@@ -86,6 +86,7 @@ TEST(Compiled, KernelsKeepTheirModesHoweverTheyWereCompiled) {
       EXPECT_EQ(explain(judge(subject.module, subject.facts(kernel))), "") << kernel << " in " << path;
     }
     EXPECT_EQ(explain(judge(subject.module, subject.facts("recursion"))), "calls a recursive function") << path;
+    EXPECT_EQ(judge(subject.module, subject.facts("asserts")).against_slice, Reason::asserts) << path;
   }
 }
 

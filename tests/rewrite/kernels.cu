@@ -21,8 +21,9 @@ extern "C" __global__ void state(float* out) {
 
 extern "C" __global__ void recursion(unsigned* out) { out[blockIdx.x] = fibonacci(gridDim.x % 8); }
 
+extern "C" __global__ void asserts(double* out) { assert(out != nullptr); }
+
 extern "C" __global__ void library_calls(double* out) {
-  assert(out != nullptr);
   printf("block %u of %u\n", blockIdx.x, gridDim.x);
   out[blockIdx.x] = sin(out[blockIdx.x]);
 }

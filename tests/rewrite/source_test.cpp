@@ -31,6 +31,16 @@ TEST(Source, GivesTextOptionsAndVariables) {
   EXPECT_THAT(text->variables, ElementsAre("n"));
 }
 
+TEST(Source, ALiteralWhoseAddressEscapesStaysTheOriginals) {
+  const auto variables_with = [](std::string_view use) {
+    const std::string code = concat(".global .b8 __func__[2] = {65, 0}; .entry named() { .reg .b64 %a, %b, %c;",
+                                    "mov.u64 %a, __func__; cvta.global.u64 %b, %a;", use, "ret; }");
+    return Source({unit_with(code)}, 90).rewrite("named", {})->variables;
+  };
+  EXPECT_THAT(variables_with("ld.u8 %c, [%b];"), IsEmpty());
+  EXPECT_THAT(variables_with("st.u64 [%c], %b;"), ElementsAre("__func__"));
+}
+
 TEST(Source, CountsInstructionsForEachByte) {
   Source source({unit_with(R"(.entry fill(.param .u64 out) {
     .reg .b64 %start, %address;

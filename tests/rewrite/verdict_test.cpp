@@ -81,6 +81,7 @@ const Row kNoMode[] = {
     {"FullParametersBeforeVolta",
      {.parameters = ".param .b8 large[4096]", .target = "sm_52"},
      Reason::no_parameter_room},
+    {"Asserts", {.before = ".extern .func __assertfail();", .body = "call __assertfail;"}, Reason::asserts},
     {"UnknownInstruction", {.body = "teleport.b32 %r0;"}, Reason::unknown_instruction},
     {"UnknownCallee", {.before = ".extern .func elsewhere();", .body = "call elsewhere;"}, Reason::unknown_callee},
     {"NarrowAddresses", {.address_size = 32}, Reason::unreadable_ptx},
@@ -129,6 +130,7 @@ const Row kOnlySlices[] = {
     {"Recursion",
      {.before = ".func again() { call again; } .func first() { call again; }", .body = "call first;"},
      Reason::recurses},
+    {"SpillsToSharedMemory", {.body = R"(.pragma "enable_smem_spilling";)"}, Reason::spills_to_shared_memory},
     {"GroupsMeetAtAnyBarrier", {.body = "mov.u32 %r0, %ctaid.x; bar.sync %r0, 64;"}, Reason::needs_thread_exit},
 };
 INSTANTIATE_TEST_SUITE_P(Verdict, OnlySlices, ::testing::ValuesIn(kOnlySlices), name_of_row);
@@ -146,6 +148,9 @@ const Row kKeepsItsBlockSize[] = {
     {"RequiredBlockSize", {.directives = ".reqntid 128"}},
     {"Vote", {.body = "vote.sync.all.pred %p, %p, -1;"}},
     {"Volatile", {.body = "st.volatile.global.u32 [%rd0], 1;"}},
+    {"TakesATicket", {.body = "atom.global.add.u32 %r0, [%rd0], 1; st.global.u32 [%rd1], %r0;"}},
+    {"Fence", {.body = "membar.gl;"}},
+    {"SmId", {.body = "mov.u32 %r0, %smid;"}},
     {"WholeBlockReturnsBeforeBarrier", {.body = "mov.u32 %r0, %ctaid.x; setp.gt.u32 %p, %r0, 4; @%p ret; bar.sync 0;"}},
 };
 INSTANTIATE_TEST_SUITE_P(Verdict, KeepsItsBlockSize, ::testing::ValuesIn(kKeepsItsBlockSize), name_of_row);
@@ -156,6 +161,12 @@ TEST(Verdict, APlainKernelTakesEverything) {
   EXPECT_TRUE(verdict.allows(Mode::slice));
   EXPECT_TRUE(verdict.resizable_blocks);
   EXPECT_EQ(explain(verdict), "");
+}
+
+TEST(Verdict, AnAtomicShowsHowManyBlocksAreResidentOnlyByItsResult) {
+  const std::string add = "atom.global.add.u32 %r0, [%rd0], 1;";
+  EXPECT_FALSE(verdict_on({.body = add}).counts_resident_blocks);
+  EXPECT_TRUE(verdict_on({.body = add + "st.global.u32 [%rd1], %r0;"}).counts_resident_blocks);
 }
 
 TEST(Verdict, TheRecordMayFillTheParametersExactly) {

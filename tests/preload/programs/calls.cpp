@@ -111,7 +111,8 @@ SCENARIO(during_each_call) {
     using namespace elastic::interpose;
     const bool is_per_thread = std::string_view(row.symbol).ends_with("_ptds");
     CUstream ordered = is_per_thread ? CU_STREAM_LEGACY : own;
-    std::printf("{\"call\": \"%s\", \"in_every_stream\": %d}\n", row.symbol, row.stream == kEveryStream ? 1 : 0);
+    std::printf("{\"call\": \"%s\", \"in_every_stream\": %d, \"may_wait\": %d}\n", row.symbol,
+                row.stream == kEveryStream ? 1 : 0, row.kind == "waiting" ? 1 : 0);
     during(context, row, own, [&] {
       work.queue(ordered);
       // A second stream of large copies would keep them all whole.
