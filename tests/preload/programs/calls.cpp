@@ -112,7 +112,7 @@ SCENARIO(during_each_call) {
     const bool is_per_thread = std::string_view(row.symbol).ends_with("_ptds");
     CUstream ordered = is_per_thread ? CU_STREAM_LEGACY : own;
     std::printf("{\"call\": \"%s\", \"in_every_stream\": %d, \"may_wait\": %d}\n", row.symbol,
-                row.stream == kEveryStream ? 1 : 0, row.kind == "waiting" ? 1 : 0);
+                row.stream == kEveryStream ? 1 : 0, row.kind == "queueing" ? 0 : 1);
     during(context, row, own, [&] {
       work.queue(ordered);
       // A second stream of large copies would keep them all whole.
