@@ -72,7 +72,7 @@ std::optional<std::pair<Precision, Operation>> arithmetic_of(const Instruction& 
 
 void Arithmetic::add(std::string_view code) {
   for (std::uint64_t at = 0; const auto instruction = read_at<Instruction>(code, at); at += sizeof(Instruction)) {
-    if (const auto kind = arithmetic_of(*instruction)) ++counts_[index(kind->first, kind->second)];
+    if (const auto kind = arithmetic_of(*instruction)) add(kind->first, kind->second);
   }
 }
 

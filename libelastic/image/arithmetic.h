@@ -20,6 +20,7 @@ class Arithmetic {
   std::uint32_t count(Precision precision, Operation operation) const { return counts_[index(precision, operation)]; }
   /// Counts the instructions of some machine code.
   void add(std::string_view code);
+  void add(Precision precision, Operation operation) { ++counts_[index(precision, operation)]; }
   bool operator==(const Arithmetic&) const = default;
 
  private:

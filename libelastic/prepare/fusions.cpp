@@ -9,6 +9,7 @@
 #include <set>
 
 #include "image/arithmetic.h"
+#include "rewrite/passes.h"
 #include "support/reason.h"
 #include "support/text.h"
 
@@ -83,6 +84,7 @@ class Lines {
 struct Guess {
   Pin pin;
   const ptx::Instruction* unfused = nullptr;
+  bool must_keep_code = false;  ///< It is right only if it changes nothing in the code.
 };
 
 /// The likeliest comes first.
@@ -120,6 +122,11 @@ std::vector<Guess> guesses_for(const ptx::FusibleSum& sum, const Lines& lines) {
     if (sum.terms.at(1 - term).kind == Term::Kind::untraced && sum.terms.at(term).mul != nullptr)
       guesses.push_back({fusion_of(term)});
   }
+  // A product also vanishes if it is exact, as one by -1 is, and then forbidding it to fuse changes the code.
+  for (std::size_t term = 0; term < 2; ++term) {
+    if (sum.terms.at(term).mul != nullptr)
+      guesses.push_back({.pin = term == 0 ? Pin::fuses_first : Pin::fuses_second, .must_keep_code = true});
+  }
   if (!fuses && sum.terms[0].mul == nullptr && sum.terms[1].mul == nullptr) guesses.push_back({Pin::none});
   return guesses;
 }
@@ -134,22 +141,32 @@ class Tester {
     instructions.erase(nullptr);
     if (std::ranges::includes(unfused_, instructions)) return true;
     if (fused_.contains(instructions)) return false;
-    if (++tests_ > kMostTests) return std::nullopt;
     const auto forbid = [&](const ptx::Instruction& instruction, auto& body) {
       body.emplace_back(instructions.contains(&instruction) ? ptx::rounded(instruction) : instruction);
     };
-    const Result<std::string> cubin = assemble_(edited(kernel_, forbid), false);
-    const auto file = cubin ? image::ElfFile::read(*cubin) : cubin.error();
-    if (!file) return std::nullopt;
-    if (file->sections(".text.") != code_) {
-      fused_.insert(std::move(instructions));
-      return false;
-    }
-    unfused_.merge(instructions);
-    return true;
+    const std::optional<bool> is_same = gives_same_code(edited(kernel_, forbid));
+    if (is_same == true) unfused_.merge(instructions);
+    if (is_same == false) fused_.insert(std::move(instructions));
+    return is_same;
+  }
+
+  /// Whether the sum at that place is fused as the pin says. Empty if it could not be tried.
+  std::optional<bool> is_fused_as(Pin pin, std::size_t place) {
+    std::vector<Pin> pins(place + 1, Pin::none);
+    pins.back() = pin;
+    ptx::Module pinned = kernel_;
+    rewrite::pin_rounding(pinned, pins);
+    return gives_same_code(pinned);
   }
 
  private:
+  std::optional<bool> gives_same_code(const ptx::Module& changed) {
+    if (++tests_ > kMostTests) return std::nullopt;
+    const Result<std::string> cubin = assemble_(changed, false);
+    const auto file = cubin ? image::ElfFile::read(*cubin) : cubin.error();
+    return file ? std::optional(file->sections(".text.") == code_) : std::nullopt;
+  }
+
   const ptx::Module& kernel_;
   const std::vector<std::string_view> code_;
   const Assemble& assemble_;
@@ -183,7 +200,8 @@ Result<Fusions> find_fusions(const ptx::Module& kernel, const std::vector<ptx::F
   for (const std::vector<Guess>& for_sum : guesses) {
     std::optional<bool> is_right;
     const auto found = std::ranges::find_if(for_sum, [&](const Guess& guess) {
-      is_right = tester.are_unfused({guess.unfused});
+      is_right = guess.must_keep_code ? tester.is_fused_as(guess.pin, fusions.pins.size())
+                                      : tester.are_unfused({guess.unfused});
       return is_right != false;
     });
     if (is_right != true) return unknown_rounding();

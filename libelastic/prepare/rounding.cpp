@@ -21,8 +21,15 @@ Result<Rounding> Rounding::learn(ptx::Module kernel, std::string_view original, 
   return rounding;
 }
 
-bool Rounding::holds_for(std::string_view cubin, const Assemble& assemble) {
-  if (pins_.empty() || arithmetic_in(cubin) == original_) return true;
+bool Rounding::holds_for(std::string_view cubin, Mode mode, const Assemble& assemble) {
+  if (pins_.empty()) return true;
+  const std::optional<image::Arithmetic> found = arithmetic_in(cubin);
+  // A slice reads its cluster's place, which the assembler finds by one product for each dimension.
+  image::Arithmetic expected = original_;
+  for (int spare = mode == Mode::slice ? 3 : 0; spare >= 0; --spare) {
+    if (found == expected) return true;
+    expected.add(image::Precision::single, image::Operation::multiply);
+  }
   // A form may unroll its loops otherwise. That changes no bit if every sum is pinned, and the pins are right.
   if (std::ranges::count(pins_, rewrite::Pin::none) != 0) return false;
   if (!are_pins_right_) {

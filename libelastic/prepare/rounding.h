@@ -19,7 +19,7 @@ class Rounding {
   const std::vector<rewrite::Pin>& pins() const { return pins_; }
 
   /// Whether a form that was given the pins has the original's arithmetic.
-  bool holds_for(std::string_view cubin, const Assemble& assemble);
+  bool holds_for(std::string_view cubin, Mode mode, const Assemble& assemble);
 
  private:
   std::optional<image::Arithmetic> arithmetic_in(std::string_view cubin) const;

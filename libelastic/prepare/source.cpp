@@ -122,7 +122,7 @@ Result<CompiledKernel> Source::compile(std::string_view kernel, const rewrite::V
   if (!text) return text.error();
   auto cubin = compiler.compile(text->ptx, text->options, state_->architecture, first_compiler);
   if (!cubin) return cubin.error();
-  if (!rounding->holds_for(cubin->bytes, assemble)) return unknown_rounding();
+  if (!rounding->holds_for(cubin->bytes, variant.mode, assemble)) return unknown_rounding();
   return CompiledKernel{variant, *std::move(cubin), std::move(text->variables), text->parameters};
 }
 

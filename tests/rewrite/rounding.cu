@@ -16,3 +16,12 @@ extern "C" __global__ void doubles(double* out, int steps) {
   for (int i = 0; i < steps; ++i) v = v * wide[0] + x - wide[1] * wide[2];
   out[threadIdx.x] = v;
 }
+
+// The first product vanishes too, though it is the second that is fused.
+extern "C" __global__ void exact_product(float* out) {
+  float sum;
+  asm("{ .reg .f32 a, b; mul.f32 a, %1, 0fBF800000; mul.f32 b, %2, %3; add.f32 %0, a, b; }"
+      : "=f"(sum)
+      : "f"(out[0]), "f"(out[1]), "f"(out[2]));
+  out[threadIdx.x] = sum;
+}

@@ -68,6 +68,16 @@ TEST_P(Rounding, NoFormIsMadeIfAnotherAssemblerChoseOtherwise) {
   }
 }
 
+TEST(ExactProducts, DoNotHideWhichTermIsFused) {
+  Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
+  const auto form =
+      Source(image_in(COMPILED_DIR "/rounding.fatbin"), kArchitecture).compile("exact_product", {}, compiler);
+  ASSERT_TRUE(form) << form.error().message;
+  const image::Arithmetic arithmetic = arithmetic_of(form->cubin.bytes, "exact_product");
+  EXPECT_EQ(arithmetic.count(Precision::single, Operation::fused), 1U);
+  EXPECT_EQ(arithmetic.count(Precision::single, Operation::multiply), 0U);
+}
+
 INSTANTIATE_TEST_SUITE_P(Compiled, Rounding, ::testing::Values("constants", "doubles"));
 
 }  // namespace
