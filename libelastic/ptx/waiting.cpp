@@ -49,6 +49,7 @@ class WaitSearch {
       if (loop != nullptr && may_poll(loop->traits) && is_searched[body_.index_of(step)]) add_step(step, *loop);
     }
     if (probes_.empty() || has_hidden_exit_) return has_hidden_exit_;
+    add_exits();
     edges_.insert(edges_.end(), flow_.dependences().begin(), flow_.dependences().end());
     const Components cycles = strong_components(Graph(nodes_, edges_));
     return std::ranges::any_of(probes_, [&](Index probe) { return cycles.is_cycle[cycles.of[probe]]; });
@@ -61,13 +62,14 @@ class WaitSearch {
     Index shared_memory = kNone;
     Index local_memory = kNone;
     Index global_memory = kNone;
+    Index ends = kNone;  ///< Whether a thread leaves it.
   };
 
   Loop* loop_around(const Step& step) {
     const Index loop = loop_of_[flow_.block_of(step)];
     if (loop == kNone) return nullptr;
     const auto [entry, is_new] = loops_.try_emplace(loop);
-    if (is_new) entry->second = {0, nodes_++, nodes_++, nodes_++};
+    if (is_new) entry->second = {0, nodes_++, nodes_++, nodes_++, nodes_++};
     return &entry->second;
   }
 
@@ -102,7 +104,7 @@ class WaitSearch {
     const Traits traits = calls_.traits_of(step);
     const bool may_alias = steps_ == Steps::steady && (traits & trait::kReadsGlobal) != 0;
     const bool sees_others = (loop.traits & trait::kBarrier) != 0 && (may_alias || written_.are_read_by(step));
-    if (polls(traits, loop.traits) || sees_others) add_probe(step, node);
+    if (polls(traits, loop.traits) || sees_others) add_probe(step, node, loop);
     if (may_alias) edges_.push_back({loop.global_memory, node});
     if (step.meaning.role == Role::store || step.meaning.role == Role::call)
       edges_.push_back({node, loop.global_memory});
@@ -114,7 +116,7 @@ class WaitSearch {
   }
 
   /// A node whose only source is what repeats the poll, so that it lies on a cycle just if the poll waits.
-  void add_probe(const Step& poll, Index node) {
+  void add_probe(const Step& poll, Index node, const Loop& loop) {
     Index repeated = flow_.block_of(poll);
     // A retry counts as one read, which is repeated only if the code after it is.
     if (const auto retry = retried_until_.find(&poll); retry != retried_until_.end()) {
@@ -122,8 +124,20 @@ class WaitSearch {
       repeated = retry->second;
     }
     const Index probe = nodes_++;
-    edges_.insert(edges_.end(), {{flow_.control(repeated), probe}, {probe, node}});
+    // Among all steps, the block's control stands for the inner loops too.
+    const Index repeats = steps_ == Steps::steady ? loop.ends : flow_.control(repeated);
+    edges_.insert(edges_.end(), {{repeats, probe}, {probe, node}});
     probes_.push_back(probe);
+  }
+
+  void add_exits() {
+    for (Index block = 0; block < flow_.exit(); ++block) {
+      const auto loop = loops_.find(loop_of_[block]);
+      const auto is_outside = [&](Index next) { return next == flow_.exit() || loop_of_[next] != loop_of_[block]; };
+      if (loop == loops_.end() || std::ranges::none_of(flow_.successors()[block], is_outside)) continue;
+      edges_.insert(edges_.end(),
+                    {{flow_.control(block), loop->second.ends}, {flow_.decision(block), loop->second.ends}});
+    }
   }
 
   const CallGraph& calls_;

@@ -73,6 +73,16 @@ TEST(Waiting, ABoundOrAListThatIsLoadedAnewIsNoFlag) {
   EXPECT_TRUE(waits(concat("st.global.u32 [%ptr+4], 1;", counted)));
 }
 
+TEST(Waiting, ALoadThatOnlyChoosesWorkInACountedLoopIsNoFlag) {
+  const auto with_exit_on = [](std::string_view value) {
+    return concat("top: bar.sync 0;", kLoad, "setp.eq.u32 %p1, %r1, 0; @%p1 bra next;",
+                  "ld.global.u32 %r3, [%rd1]; st.global.u32 [%rd2], %r3;",
+                  "next: add.u32 %r2, %r2, 1; setp.lt.u32 %p2, ", value, ", %n; @%p2 bra top;");
+  };
+  EXPECT_FALSE(waits(with_exit_on("%r2")));
+  EXPECT_TRUE(waits(with_exit_on("%r3")));
+}
+
 TEST(Waiting, AFlagMayMoveOnBetweenWaits) {
   EXPECT_TRUE(waits(concat("outer: add.s64 %ptr, %ptr, 4; add.u32 %r2, %r2, 1; inner: bar.sync 0;", kLoad,
                            "setp.lt.u32 %p1, %r1, %r2; @%p1 bra inner; setp.lt.u32 %p2, %r2, %n; @%p2 bra outer;")));
