@@ -23,6 +23,8 @@ using rewrite::Pin;
 /// Each takes as long as compiling the kernel.
 constexpr int kMostTests = 12;
 
+using Instructions = std::set<const ptx::Instruction*>;
+
 /// A copy in which `edit(instruction, body)` has appended something in place of each instruction.
 template <class Edit>
 ptx::Module edited(const ptx::Module& kernel, Edit edit) {
@@ -53,11 +55,11 @@ class Lines {
     }
   }
 
-  ptx::Module mark(const ptx::Module& kernel) const {
-    ptx::Module marked = edited(kernel, [this](const ptx::Instruction& instruction, auto& body) {
+  ptx::Module mark(const ptx::Module& kernel, const Instructions& forbidden = {}) const {
+    ptx::Module marked = edited(kernel, [&](const ptx::Instruction& instruction, auto& body) {
       const auto found = lines_.find(&instruction);
       body.emplace_back(ptx::Directive{".loc", concat("1 ", found == lines_.end() ? kOtherLine : found->second, " 0")});
-      body.emplace_back(instruction);
+      body.emplace_back(forbidden.contains(&instruction) ? ptx::rounded(instruction) : instruction);
     });
     marked.items.emplace_back(ptx::Directive{".file", "1 \"kernel\""});
     return marked;
@@ -137,7 +139,7 @@ class Tester {
       : kernel_(kernel), code_(cubin.sections(".text.")), assemble_(assemble) {}
 
   /// Empty if it could not be tried.
-  std::optional<bool> are_unfused(std::set<const ptx::Instruction*> instructions) {
+  std::optional<bool> are_unfused(Instructions instructions) {
     instructions.erase(nullptr);
     if (std::ranges::includes(unfused_, instructions)) return true;
     if (fused_.contains(instructions)) return false;
@@ -148,6 +150,22 @@ class Tester {
     if (is_same == true) unfused_.merge(instructions);
     if (is_same == false) fused_.insert(std::move(instructions));
     return is_same;
+  }
+
+  /// Settles many at once: a product that gets an instruction of its own only when it may not fuse was fused.
+  void find_fused_among(Instructions instructions, const Lines& original) {
+    std::erase_if(instructions, [&](const ptx::Instruction* each) {
+      return each == nullptr || each->operation() != "mul" || original.show(*each, Operation::multiply);
+    });
+    if (instructions.size() < 2) return;
+    const Result<std::string> cubin = assemble_(original.mark(kernel_, instructions), true);
+    const auto file = cubin ? image::ElfFile::read(*cubin) : cubin.error();
+    if (!file) return;
+    Lines lines = original;
+    lines.read(*file);
+    for (const ptx::Instruction* mul : instructions) {
+      if (lines.show(*mul, Operation::multiply)) fused_.insert({mul});
+    }
   }
 
   /// Whether the sum at that place is fused as the pin says. Empty if it could not be tried.
@@ -170,8 +188,8 @@ class Tester {
   const ptx::Module& kernel_;
   const std::vector<std::string_view> code_;
   const Assemble& assemble_;
-  std::set<const ptx::Instruction*> unfused_;
-  std::set<std::set<const ptx::Instruction*>> fused_;  ///< Each holds one that is.
+  Instructions unfused_;
+  std::set<Instructions> fused_;  ///< Each holds one that is.
   int tests_ = 0;
 };
 
@@ -188,14 +206,14 @@ Result<Fusions> find_fusions(const ptx::Module& kernel, const std::vector<ptx::F
   lines.read(*file);
 
   std::vector<std::vector<Guess>> guesses;
-  std::set<const ptx::Instruction*> likeliest;
+  Instructions likeliest;
   for (const ptx::FusibleSum& sum : sums) {
     if (guesses.emplace_back(guesses_for(sum, lines)).empty()) return unknown_rounding();
     likeliest.insert(guesses.back().front().unfused);
   }
   Tester tester(kernel, *file, assemble);
   // One test usually settles all doubts.
-  tester.are_unfused(likeliest);
+  if (tester.are_unfused(likeliest) == false) tester.find_fused_among(likeliest, lines);
   Fusions fusions{.cubin = *cubin};
   for (const std::vector<Guess>& for_sum : guesses) {
     std::optional<bool> is_right;

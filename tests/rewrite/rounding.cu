@@ -25,3 +25,14 @@ extern "C" __global__ void exact_product(float* out) {
       : "f"(out[0]), "f"(out[1]), "f"(out[2]));
   out[threadIdx.x] = sum;
 }
+
+// Each sum has one term that is a product only on some paths, and there are too many to try one by one.
+extern "C" __global__ void many_doubts(const float* in, float* out) {
+#pragma unroll
+  for (int i = 0; i < 20; ++i, in += 4) {
+    asm("{ .reg .pred p; .reg .f32 a, b; mul.f32 a, %1, %2; mul.f32 b, %3, %4; setp.gt.f32 p, %3, 0f00000000;"
+        "selp.f32 b, b, %4, p; sub.f32 %0, a, b; }"
+        : "=f"(out[i])
+        : "f"(in[0]), "f"(in[1]), "f"(in[2]), "f"(in[3]));
+  }
+}

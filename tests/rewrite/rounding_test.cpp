@@ -68,14 +68,16 @@ TEST_P(Rounding, NoFormIsMadeIfAnotherAssemblerChoseOtherwise) {
   }
 }
 
-TEST(ExactProducts, DoNotHideWhichTermIsFused) {
+TEST(Doubts, AreSettledWhereTheLineTableLeavesThem) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
-  const auto form =
-      Source(image_in(COMPILED_DIR "/rounding.fatbin"), kArchitecture).compile("exact_product", {}, compiler);
-  ASSERT_TRUE(form) << form.error().message;
-  const image::Arithmetic arithmetic = arithmetic_of(form->cubin.bytes, "exact_product");
-  EXPECT_EQ(arithmetic.count(Precision::single, Operation::fused), 1U);
-  EXPECT_EQ(arithmetic.count(Precision::single, Operation::multiply), 0U);
+  Source source(image_in(COMPILED_DIR "/rounding.fatbin"), kArchitecture);
+  for (const auto& [kernel, fused, products] : {std::tuple("exact_product", 1U, 0U), {"many_doubts", 20U, 20U}}) {
+    const auto form = source.compile(kernel, {}, compiler);
+    ASSERT_TRUE(form) << kernel << ": " << form.error().message;
+    const image::Arithmetic arithmetic = arithmetic_of(form->cubin.bytes, kernel);
+    EXPECT_EQ(arithmetic.count(Precision::single, Operation::fused), fused) << kernel;
+    EXPECT_EQ(arithmetic.count(Precision::single, Operation::multiply), products) << kernel;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Compiled, Rounding, ::testing::Values("constants", "doubles"));
