@@ -6,6 +6,19 @@
 #include "rewrite/walk.h"
 
 namespace elastic::prepare {
+namespace {
+
+/// A slice reads its cluster's place, which the assembler finds by one product for each dimension. A wrong pin also
+/// shows as one more product.
+bool adds_only_cluster_products(image::Arithmetic original, const std::optional<image::Arithmetic>& slice) {
+  for (int dimension = 0; dimension < 3; ++dimension) {
+    original.add(image::Precision::single, image::Operation::multiply);
+    if (slice == original) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 Result<Rounding> Rounding::learn(ptx::Module kernel, std::string_view original, const Assemble& assemble) {
   Rounding rounding;
@@ -24,14 +37,11 @@ Result<Rounding> Rounding::learn(ptx::Module kernel, std::string_view original, 
 bool Rounding::holds_for(std::string_view cubin, Mode mode, const Assemble& assemble) {
   if (pins_.empty()) return true;
   const std::optional<image::Arithmetic> found = arithmetic_in(cubin);
-  // A slice reads its cluster's place, which the assembler finds by one product for each dimension.
-  image::Arithmetic expected = original_;
-  for (int spare = mode == Mode::slice ? 3 : 0; spare >= 0; --spare) {
-    if (found == expected) return true;
-    expected.add(image::Precision::single, image::Operation::multiply);
-  }
+  if (found == original_) return true;
   // A form may unroll its loops otherwise. That changes no bit if every sum is pinned, and the pins are right.
-  if (std::ranges::count(pins_, rewrite::Pin::none) != 0) return false;
+  const bool may_be_alike = std::ranges::count(pins_, rewrite::Pin::none) == 0 ||
+                            (mode == Mode::slice && adds_only_cluster_products(original_, found));
+  if (!may_be_alike) return false;
   if (!are_pins_right_) {
     ptx::Module pinned = kernel_;
     rewrite::pin_rounding(pinned, pins_);

@@ -26,6 +26,13 @@ extern "C" __global__ void exact_product(float* out) {
   out[threadIdx.x] = sum;
 }
 
+// The assembler sees through the second product, and fuses the first.
+extern "C" __global__ void behind_exact_product(float* out) {
+  asm("{ .reg .f32 a; mul.f32 a, %1, %2; mul.f32 a, a, 0fBF800000; sub.f32 %0, a, %3; }"
+      : "=f"(out[blockIdx.x])
+      : "f"(out[0]), "f"(out[1]), "f"(out[2]));
+}
+
 // Each sum has one term that is a product only on some paths, and there are too many to try one by one.
 extern "C" __global__ void many_doubts(const float* in, float* out) {
 #pragma unroll

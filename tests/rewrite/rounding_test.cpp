@@ -80,6 +80,16 @@ TEST(Doubts, AreSettledWhereTheLineTableLeavesThem) {
   }
 }
 
+TEST(Doubts, AWrongPinDoesNotPassForASlicesOwnProduct) {
+  Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
+  Source source(image_in(COMPILED_DIR "/rounding.fatbin"), kArchitecture);
+  for (const rewrite::Variant& variant : kVariants) {
+    const auto form = source.compile("behind_exact_product", variant, compiler);
+    ASSERT_FALSE(form);
+    EXPECT_EQ(form.error().message, message_of(Reason::rounding));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Compiled, Rounding, ::testing::Values("constants", "doubles"));
 
 }  // namespace
