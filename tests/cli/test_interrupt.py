@@ -25,8 +25,9 @@ cuda, context, module, function, value = CDLL("libcuda.so.1"), c_void_p(), c_voi
 assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxRetain(byref(context), 0) == cuda.cuCtxSetCurrent(context) == 0
 assert cuda.cuModuleLoad(byref(module), {bytes(KERNELS)!r}) == 0
 assert cuda.cuModuleGetFunction(byref(function), module, b"batch") == 0
+arguments = (c_void_p * 4)(*[addressof(value)] * 4)
 for _ in range({QUEUED}):
-    assert cuda.cuLaunchKernel(function, 64, 1, 1, 32, 1, 1, 0, None, (c_void_p * 4)(*[addressof(value)] * 4), None) == 0
+    assert cuda.cuLaunchKernel(function, 64, 1, 1, 32, 1, 1, 0, None, arguments, None) == 0
 print('{{"pid": %d}}' % os.getpid(), flush=True)
 while True:
     signal.sigtimedwait([], 0.01)

@@ -35,8 +35,8 @@ __device__ float variable = 0.7713f;
 # The compiler's front end fuses much by itself. These leave the choice to the assembler.
 PRELUDE += "".join(
     f"__device__ __forceinline__ {t.name} {op}({t.name} a, {t.name} b) "
-    f'{{ {t.name} r; asm("{op}.{t.ptx} %0, %1, %2;" : "={t.constraint}"(r) : "{t.constraint}"(a), "{t.constraint}"(b)); '
-    "return r; }\n"
+    f'{{ {t.name} r; asm("{op}.{t.ptx} %0, %1, %2;" : "={t.constraint}"(r) : '
+    f'"{t.constraint}"(a), "{t.constraint}"(b)); return r; }}\n'
     for t in dict.fromkeys(TYPES)
     if t.constraint
     for op in ("mul", "add", "sub")
@@ -112,7 +112,8 @@ class Kernel:
         statements = [self.statement(2) for _ in range(self.random.randint(2, 5))]
         lines = [
             *self.callees,
-            f'extern "C" __global__ void {self.name}(const float* in, double* out, float first, double second, int steps) {{',
+            f'extern "C" __global__ void {self.name}(const float* in, double* out,',
+            "float first, double second, int steps) {",
             "const int i = blockIdx.x * blockDim.x + threadIdx.x;",
             f"double* mine = out + i * {2 * RESULTS};",
             f"const {t} p = from<{t}>(first), q = {'second' if t == 'double' else f'from<{t}>(second)'};",
