@@ -61,7 +61,9 @@ struct Side {
 class Experiment {
  public:
   Experiment(const CompareRequest& request, const std::string& preload)
-      : request_(request), native_{"native", for_native_run(preload)}, elastic_{"elastic", {{"LD_PRELOAD", preload}}} {}
+      : request_(request),
+        native_{"native", for_native_run(preload)},
+        elastic_{"elastic", for_preloaded_run(preload)} {}
 
   /// Stops at the first run that fails or is interrupted.
   void carry_out(const Options& settings) {

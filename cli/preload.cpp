@@ -63,6 +63,11 @@ Result<std::string> elastic_preload() {
   return others.empty() ? *library : concat(others, ':', *library);
 }
 
+Variables for_preloaded_run(const std::string& preload) {
+  // The library's own default for this gives way to a program's.
+  return {{"LD_PRELOAD", preload}, {"ASAN_OPTIONS", concat("verify_asan_link_order=0:", environment("ASAN_OPTIONS"))}};
+}
+
 Variables without_settings() {
   Variables variables = {{kConfigVariable, ""}};
   for (const Setting& setting : settings()) variables.emplace(setting.variable(), "");
@@ -71,7 +76,8 @@ Variables without_settings() {
 
 Variables for_native_run(const std::string& preload) {
   if (!mps::is_in_use()) return {{"LD_PRELOAD", native_preload()}};
-  Variables variables = {{"LD_PRELOAD", preload}, {"ELASTIC_POLICY", "off"}};
+  Variables variables = for_preloaded_run(preload);
+  variables.emplace("ELASTIC_POLICY", "off");
   variables.merge(without_settings());
   return variables;
 }

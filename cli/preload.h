@@ -16,6 +16,9 @@ std::string own_path();
 /// The library that belongs to this program.
 Result<std::string> find_library();
 
+/// What a program's environment needs for this value of LD_PRELOAD.
+Variables for_preloaded_run(const std::string& preload);
+
 /// The present LD_PRELOAD without any libelastic.
 std::string native_preload();
 

@@ -52,7 +52,7 @@ int run(const RunRequest& request) {
   const std::string obstacle = why_loader_refuses(request.command.front(), *preload);
   if (!obstacle.empty()) fail(0, concat("not active: ", obstacle, "; it and its children run without the library"));
 
-  Invocation invocation{request.command, {{"LD_PRELOAD", obstacle.empty() ? *preload : native_preload()}}};
+  Invocation invocation{request.command, for_preloaded_run(obstacle.empty() ? *preload : native_preload())};
   if (request.shares_gpu) invocation.variables[mps::kPipeVariable] = admission->pipe_folder;
   const bool has_no_summary = request.is_quiet || !obstacle.empty();
   const Ending ending = has_no_summary ? replace_process(invocation) : run_and_sum_up(invocation, *settings);

@@ -33,7 +33,8 @@ class Attributes {
   }
 
   void remove(CUlaunchAttributeID id) {
-    count_ -= std::ranges::remove(std::span(all_.data(), count_), id, &CUlaunchAttribute::id).size();
+    const auto has_id = [id](const CUlaunchAttribute& attribute) { return attribute.id == id; };
+    count_ = std::remove_if(all_.data(), all_.data() + count_, has_id) - all_.data();
   }
 
   std::span<const CUlaunchAttribute> span() const { return {all_.data(), count_}; }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <functional>
 #include <thread>
 
 #include "driver/api.h"
@@ -21,14 +20,15 @@ std::uint64_t key_of(std::uint64_t threads, std::uint64_t more_threads, std::uin
   return threads | more_threads << 11 | amount << 22 | bytes << 42;
 }
 
-/// No stream may be made to wait instead: earlier work could itself be waiting for the coming launch.
-void outwait_queued_work(registry::Registry& registry, registry::Context& context) {
+/// With a stream, that waits. Otherwise the caller does, and gives up: the work could itself be waiting for it.
+void outwait_queued_work(registry::Registry& registry, registry::Context& context, CUstream stream) {
   const auto paused = registry.pause_own_threads();
   if (!paused || !registry.is_usable(context)) return;
   const driver::ContextScope scope(context.handle);
   if (!scope || !driver::ensure_event(context.drained) ||
       api().cuCtxRecordEvent(context.handle, context.drained) != CUDA_SUCCESS)
     return;
+  if (stream != nullptr && api().cuStreamWaitEvent(stream, context.drained, 0) == CUDA_SUCCESS) return;
   const auto deadline = registry::Clock::now() + Quiet::kMostPatience;
   while (api().cuEventQuery(context.drained) == CUDA_ERROR_NOT_READY && registry::Clock::now() < deadline)
     std::this_thread::sleep_for(std::chrono::microseconds(20));
@@ -56,15 +56,21 @@ Reason refusal_of_occupancy(const Order& order, const measure::Occupancy& rewrit
   return Reason::none;
 }
 
-void note_leftovers(registry::Registry& registry, registry::Kernel& kernel, const registry::Shape& shape) {
+void note_leftovers(registry::Registry& registry, registry::Kernel& kernel, const registry::Shape& shape,
+                    std::uint64_t queue, CUstream stream) {
   registry::Context& context = *kernel.context;
   const std::uint64_t waves = (shape.grid.size() + context.gpu.sms - 1) / context.gpu.sms;
+  // An odd factor spreads the queue over all bits, and no two queues get the same.
   const std::uint64_t key =
-      key_of(shape.threads(), 0, std::min<std::uint64_t>(waves, device::kMaxBlocksPerSm), shape.dynamic_shared_bytes);
-  if (kernel.last_crowding.load(kRelaxed) == key) return;
-  plan::Resources left = measure::resources_of_sm(context.gpu);
-  std::ranges::transform(left, measure::resources_asked(kernel, shape), left.begin(), std::minus());
-  if (context.leftovers.add(kernel.shared_from_this(), left)) outwait_queued_work(registry, context);
+      key_of(shape.threads(), 0, std::min<std::uint64_t>(waves, device::kMaxBlocksPerSm), shape.dynamic_shared_bytes) ^
+      queue * 0x9E3779B97F4A7C15;
+  const std::uint64_t last = kernel.last_crowding.load(kRelaxed);
+  if (last == key) return;
+  if (context.leftovers.add({kernel.shared_from_this(), queue, measure::resources_asked(kernel, shape),
+                             measure::resources_of_sm(context.gpu)})) {
+    const bool is_first_to_wait = last == 0 && context.suspects->is_only_one_kernel();
+    outwait_queued_work(registry, context, is_first_to_wait ? stream : nullptr);
+  }
   kernel.last_crowding.store(key, kRelaxed);
 }
 

@@ -88,7 +88,8 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
 
 CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, Latches::Hold& hold, Native native) {
   if (const std::optional<int> priority = call.own_priority()) registry_.note_priority(*stream.context, *priority);
-  if (!kernel.is_harmless() && options_.policy != Policy::off) note_leftovers(registry_, kernel, call.shape);
+  if (!kernel.is_harmless() && options_.policy != Policy::off)
+    note_leftovers(registry_, kernel, call.shape, stream.id, call.stream);
   clear_the_way(*stream.context, call.stream);
   note_activity(stream);
   LapTimer timer = timer_for(call, stream, kernel);

@@ -109,7 +109,10 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
   const std::vector<Launches>& census = executable->census();
   if (std::exchange(executable->has_new_census, false)) {
     for (const Launches& launches : census) {
-      if (!launches.kernel->is_harmless()) note_leftovers(registry_, *launches.kernel, launches.shape);
+      // Any of a graph's kernels may run together.
+      const auto queue = reinterpret_cast<std::uintptr_t>(&launches);
+      if (!launches.kernel->is_harmless())
+        note_leftovers(registry_, *launches.kernel, launches.shape, queue, stream_handle);
     }
   }
   registry::Stream* stream = parties.stream;

@@ -9,8 +9,20 @@ namespace elastic::launch {
 
 using registry::Clock;
 
+namespace {
+
+constinit thread_local std::uint32_t closed_by_this_thread = 0;
+
+/// Another thread opens its latch once the driver has taken its pieces, however long that is. But a signal handler may
+/// have interrupted the call that closed it.
+Clock::time_point end_of_waiting() {
+  return closed_by_this_thread == 0 ? Clock::time_point::max() : Clock::now() + registry::kLongestHold;
+}
+
+}  // namespace
+
 void Latches::Hold::wait_until_open() {
-  const Clock::time_point deadline = Clock::now() + registry::kLongestHold;
+  const Clock::time_point deadline = end_of_waiting();
   const auto must_wait = [&](std::uint32_t word) {
     return (word >= kClosed || latches_.closed_for_all_ != 0) && Clock::now() < deadline;
   };
@@ -22,7 +34,7 @@ void Latches::Hold::wait_until_open() {
 
 // Whoever closes a word after we have seen it open finds this call counted, and opens it again.
 void Latches::Hold::wait_for_every_stream() const {
-  const Clock::time_point deadline = Clock::now() + registry::kLongestHold;
+  const Clock::time_point deadline = end_of_waiting();
   for (const std::atomic<std::uint32_t>& word : latches_.words_) {
     while (word >= kClosed && Clock::now() < deadline) std::this_thread::yield();
   }
@@ -41,6 +53,7 @@ bool Latches::Hold::close(bool is_blocking) {
   if (is_closed_) return true;
   if (has_unseen_calls_) return false;
   is_closed_ = true;
+  ++closed_by_this_thread;
   closes_legacy_ = is_blocking && !is_legacy();
   own_ += kClosed;
   if (closes_legacy_) latches_.words_.front() += kClosed;
@@ -59,6 +72,7 @@ void Latches::Hold::open() {
   if (is_legacy()) --latches_.closed_for_all_;
   if (closes_legacy_) latches_.words_.front() -= kClosed;
   own_ -= kClosed;
+  --closed_by_this_thread;
 }
 
 }  // namespace elastic::launch

@@ -99,7 +99,7 @@ bool Probe::try_to_mark(CUstream stream, bool is_due) {
   is_due = ++unmarked_ >= stride || is_due || eager_marks_ > 0 || is_seldom;
   if (!is_due || pending == kEvents) return false;
   if (spares_queue.load(std::memory_order_relaxed) &&
-      (pending >= kSparingMarks || unmarked_ < 1U << (pending / kMarksPerDoubling) >> 1))
+      (pending >= kSparingMarks || unmarked_ < 1U << pending >> kCloseMarks))
     return false;
   if (api().cuEventRecord(events_[marks % kEvents], stream) != CUDA_SUCCESS) return false;
   unmarked_ = 0;

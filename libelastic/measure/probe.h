@@ -86,9 +86,10 @@ class Probe {
   // A stream's first launches are queued before anyone knows that they will be surveyed.
   static constexpr std::uint32_t kEagerMarks = 32;
 
-  // While the queue is spared, the distance between marks doubles after every few, so that they span all of it.
-  static constexpr std::uint32_t kSparingMarks = 24;
-  static constexpr std::uint32_t kMarksPerDoubling = 3;
+  // While the queue is spared, the distance between marks doubles after the first few, so that they span half of it.
+  // With a report's events they leave room for a thousand launches.
+  static constexpr std::uint32_t kSparingMarks = 12;
+  static constexpr std::uint32_t kCloseMarks = 3;
 
   static constexpr std::uint32_t kAlwaysShallow = 4;
 

@@ -54,8 +54,15 @@ std::vector<bool> find_steady_steps(const Body& body, const ControlFlow& flow, c
   const Graph values = data_flow(body, flow, loops);
   const Components cycles = strong_components(values);
   std::vector<std::uint32_t> advances(values.size());
+  std::vector<bool> is_carried = cycles.is_cycle;
+  for (Index step = 0; step < body.steps.size(); ++step) {
+    if (body.steps[step].guard != kNone || body.steps[step].meaning.role != Role::compute) continue;
+    for (const Index written : values[step]) {
+      if (cycles.of[written] != cycles.of[step]) is_carried[cycles.of[written]] = false;
+    }
+  }
   for (Index step = 0; step < body.steps.size(); ++step)
-    advances[step] = cycles.is_cycle[cycles.of[step]] && !only_hands_on(body.steps[step]) ? 1 : 0;
+    advances[step] = is_carried[cycles.of[step]] && !only_hands_on(body.steps[step]) ? 1 : 0;
   spread(values, advances);
 
   std::vector<bool> is_steady(body.steps.size());

@@ -15,9 +15,11 @@ bool polls(Traits of_read, Traits around_it) {
   return (of_read & trait::kPolls) != 0 || ((of_read & trait::kReadsGlobal) != 0 && (around_it & trait::kFence) != 0);
 }
 
-/// A barrier makes the compiler load again, which may be a poll.
+/// A barrier, even a warp's, makes the compiler load again, which may be a poll.
+constexpr Traits kReloads = trait::kBarrier | trait::kWarpSync;
+
 bool may_poll(Traits traits) {
-  return polls(traits, traits) || ((traits & trait::kReadsGlobal) != 0 && (traits & trait::kBarrier) != 0);
+  return polls(traits, traits) || ((traits & trait::kReadsGlobal) != 0 && (traits & kReloads) != 0);
 }
 
 /// Looks for a cycle of dependences from a poll's result to the control of that poll.
@@ -103,7 +105,8 @@ class WaitSearch {
   void add_global_memory(const Step& step, Index node, const Loop& loop) {
     const Traits traits = calls_.traits_of(step);
     const bool may_alias = steps_ == Steps::steady && (traits & trait::kReadsGlobal) != 0;
-    const bool sees_others = (loop.traits & trait::kBarrier) != 0 && (may_alias || written_.are_read_by(step));
+    const bool sees_others =
+        may_alias ? (loop.traits & kReloads) != 0 : (loop.traits & trait::kBarrier) != 0 && written_.are_read_by(step);
     if (polls(traits, loop.traits) || sees_others) add_probe(step, node, loop);
     if (may_alias) edges_.push_back({loop.global_memory, node});
     if (step.meaning.role == Role::store || step.meaning.role == Role::call)

@@ -17,7 +17,7 @@ class LapLimit {
   bool admits(CUcontext context, std::uint64_t stream_id, CUstream stream);
 
  private:
-  static constexpr std::size_t kMostLaps = 8;
+  static constexpr std::size_t kMostLaps = 2;
 
   /// Its events have no timing, and so take no place.
   struct Laps {

@@ -16,6 +16,7 @@ struct Suspects {
   bool nothing_waits() const { return unvetted_kernels == 0 && !may_wait(); }
   /// Whether it is known that something can. That never changes back.
   bool may_wait() const { return waiting_kernels != 0 || has_waiting_call; }
+  bool is_only_one_kernel() const { return unvetted_kernels + waiting_kernels == 1 && !has_waiting_call; }
 
   void note_waiting_call() {
     if (!has_waiting_call) has_waiting_call = true;

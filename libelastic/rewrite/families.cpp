@@ -75,8 +75,13 @@ std::span<const Family> families_in(std::string_view library) {
 }
 
 /// CUB is all headers, so any file may hold its kernels, with the code of that file's author compiled into them. This
-/// one is in the namespace that CUB names after its version, and has no functor, iterator or type from elsewhere.
+/// is one of those that wait for earlier blocks, in the namespace that CUB names after its version, and has no functor,
+/// iterator or type from elsewhere.
 bool has_only_cubs_code(std::string_view kernel) {
+  static constexpr auto kKernels = std::to_array<std::string_view>(
+      {"BatchMemcpyKernel", "DeviceRadixSortOnesweepKernel", "DeviceReduceByKeyKernel", "DeviceRleSweepKernel",
+       "DeviceScanByKeyKernel", "DeviceScanKernel", "DeviceSelectSweepKernel", "DeviceThreeWayPartitionKernel",
+       "DeviceUniqueByKeySweepKernel"});
   static constexpr auto kNamespaces = std::to_array<std::string_view>({"cub::", "cuda::", "std::", "thrust::", "::"});
   static constexpr auto kWords =
       std::to_array<std::string_view>({"bool", "char", "const", "double", "false", "float", "int", "long", "short",
@@ -87,7 +92,8 @@ bool has_only_cubs_code(std::string_view kernel) {
   };
   const KernelNames names = names_of(std::string(kernel));
   const bool has_function_pointer = names.signature.find("(*") != std::string::npos;
-  return names.full.starts_with("cub::CUB_") && !has_function_pointer &&
+  const auto is_named = [&](std::string_view name) { return names.bare.ends_with(name); };
+  return names.full.starts_with("cub::CUB_") && std::ranges::any_of(kKernels, is_named) && !has_function_pointer &&
          std::ranges::all_of(split(names.signature, " ,<>()[]*&-"), is_cubs);
 }
 

@@ -34,7 +34,7 @@ while True:
 """
 
 
-def busy(**options: object) -> list[Word]:
+def busy(**options: Any) -> list[Word]:
     return scenario("busy_client", **options)
 
 

@@ -8,6 +8,7 @@ import shutil
 import signal
 import sys
 import termios
+import unittest
 from pathlib import Path
 
 from command_case import DEADLINE_SECONDS, INPUTS, LIBRARY, PROGRAM, SANITIZER, CommandTest, Word, scenario
@@ -94,6 +95,15 @@ class ProcessTest(CommandTest):
             self.variables_under()["LD_PRELOAD"],
             f"{SANITIZER}:libm.so.6:{LIBRARY.parent.resolve() / LIBRARY.name}".lstrip(":"),
         )
+
+    @unittest.skipIf(SANITIZER, "two sanitizers")
+    def test_a_program_with_its_own_options_for_addresssanitizer(self) -> None:
+        code = (
+            b'const char* __asan_default_options(void) { return "protect_shadow_gap=0"; } int main(void) { return 7; }'
+        )
+        program = self.folder / "sanitized"
+        self.execute("gcc", "-fsanitize=address", self.file_with(code, "sanitized.c"), "-o", program)
+        self.assertEqual(self.call("run", program).returncode, 7)
 
     def test_bad_usage(self) -> None:
         self.assert_fails(2, "COMMAND", "run")

@@ -186,7 +186,7 @@ CASE(batch_queued_behind_flag) {
   const int4* ballast = new_ballast();
   int* out = zeros(kBlocks);
   cudaStream_t s = new_stream();
-  int launches = run_batch_behind_flag(s, 950, [&](int) { count_launch<<<kBlocks, kThreads, 0, s>>>(ballast, out); });
+  int launches = run_batch_behind_flag(s, 1000, [&](int) { count_launch<<<kBlocks, kThreads, 0, s>>>(ballast, out); });
   expect(out, kBlocks, [=](size_t) { return launches; });
 }
 CASE(small_batch_queued_behind_flag) {

@@ -1,10 +1,13 @@
 """The library leaves a program what it counted on: its queue, room on an SM, its memory and its settings."""
 
+from itertools import product
+
 from harness import FIXED, INPUTS, Line, PreloadTest, Run, lines_in
 
 SLICED = {**FIXED, "ELASTIC_MODE": "slice", "ELASTIC_WORKERS": 1024}
 TIMED = {"ELASTIC_TIMELINE": "on"}
-BATCH = 950
+BATCH = 1000
+PLACES_IN_QUEUE = 1020
 
 
 def has_been_changed(run: Run) -> bool:
@@ -43,15 +46,26 @@ class ExpectationsTest(PreloadTest):
                 traced = {**settings, "FAKE_CUDA_TRACE": 1}
                 run = self.scenario("batch_behind_a_wait", traced, until=until, kernel=kernel, launches=BATCH)
                 self.assert_right(run)
-                # The planner's marks, and two events each for the kernel that waits and for eight launches behind it.
-                self.assertLessEqual(places_added_behind_the_wait(run), 24 + 2 * 9)
+                self.assertLess(BATCH + places_added_behind_the_wait(run), PLACES_IN_QUEUE)
 
     def test_no_form_is_too_large_for_what_a_consumer_leaves(self) -> None:
-        for spare, mode in ((0, "native"), (1024, "loop")):
-            with self.subTest(spare=spare):
-                run = self.scenario("producer_beside_consumer", FIXED, shared=1024, spare=spare)
+        for consumers, (spare, mode) in product((1, 2), ((0, "native"), (1024, "loop"))):
+            with self.subTest(consumers=consumers, spare=spare):
+                run = self.scenario("producer_beside_consumer", FIXED, shared=1024, spare=spare, consumers=consumers)
                 self.assert_right(run)
                 self.assertEqual([launch["mode"] for launch in launches_of(run, "plain")], ["loop", mode])
+
+    def test_a_consumer_starts_after_queued_forms_that_would_not_fit_beside_it(self) -> None:
+        run = self.scenario("producer_beside_consumer", FIXED, shared=1024, queued=3)
+        self.assert_right(run)
+        loops = [launch for launch in launches_of(run, "plain") if launch["mode"] == "loop"]
+        self.assertEqual(len(loops), 4)
+        self.assertGreaterEqual(launches_of(run, "waits")[0]["start"], loops[-1]["end"])
+
+    def test_nothing_is_kept_of_a_kernel_that_was_unloaded(self) -> None:
+        run = self.scenario("loads_and_unloads", {}, modules=1000)
+        self.assertEqual(run.status, 0)
+        self.assertLess(run.facts["growth"], 1000 * 16)
 
     def test_a_kernel_that_may_wait_starts_after_queued_slices(self) -> None:
         run = self.scenario("wait_after_slices", SLICED)

@@ -50,7 +50,7 @@ TEST(Waiting, ABarrierMakesAPollOfAFlagWhoeverWritesIt) {
   for (const std::string_view read :
        {"ld.global.u32 %r1, [%ptr];", "ld.global.u64 %rd1, [%ptr]; ld.u32 %r1, [%rd1];", "call (%r1), peek, (%ptr);",
         "ld.global.u32 %r2, [%ptr]; or.b32 %r1, %r1, %r2;",
-        "ld.global.u32 %r2, [%ptr]; st.shared.u32 [flag], %r2; bar.warp.sync -1; ld.shared.u32 %r1, [flag];",
+        "ld.global.u32 %r2, [%ptr]; st.shared.u32 [flag], %r2; ld.shared.u32 %r1, [flag];",
         "ld.global.u32 %r2, [%ptr]; setp.ne.u32 %p1, %r2, 0; @%p1 mov.u32 %r1, 1;"}) {
     EXPECT_TRUE(spin_waits(concat("bar.sync 0;", read), kPeek)) << read;
     EXPECT_FALSE(spin_waits(read, kPeek)) << read;
@@ -81,6 +81,17 @@ TEST(Waiting, ALoadThatOnlyChoosesWorkInACountedLoopIsNoFlag) {
   };
   EXPECT_FALSE(waits(with_exit_on("%r2")));
   EXPECT_TRUE(waits(with_exit_on("%r3")));
+}
+
+TEST(Waiting, AWarpsBarrierMakesAPollToo) { EXPECT_TRUE(spin_waits(concat("bar.warp.sync -1;", kLoad))); }
+
+TEST(Waiting, AScanOfAllFlagsInEachRoundIsAPoll) {
+  const auto scan_from = [](std::string_view start) {
+    return concat("bar.sync 0; mov.u32 %r1, 0;", start, "scan: ld.global.u32 %r2, [%rd1]; add.u32 %r1, %r1, %r2;",
+                  "add.s64 %rd1, %rd1, 4; setp.lt.u64 %p1, %rd1, %rd2; @%p1 bra scan;");
+  };
+  EXPECT_TRUE(spin_waits(scan_from("mov.u64 %rd1, %ptr;")));
+  EXPECT_FALSE(spin_waits(scan_from("add.s64 %ptr, %ptr, 64; mov.u64 %rd1, %ptr;")));
 }
 
 TEST(Waiting, AFlagMayMoveOnBetweenWaits) {

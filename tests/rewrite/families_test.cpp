@@ -56,9 +56,10 @@ TEST(Families, ElsewhereCubNeedsItsPtxAndNoCodeOfTheUsers) {
   constexpr std::string_view kWithUsersOperator =
       "_ZN3cub17CUB_300001_SM_9006detail4scan16DeviceScanKernelINS2_10policy_hubIiiij2OpE10Policy1000EPiS8_NS0_13ScanTi"
       "leStateIiLb1EEES5_NS0_8NullTypeEjiLb0ESB_EEvT0_T1_T2_iT3_T4_T5_";
-  constexpr std::string_view kWithFunctionPointer = "_ZN3cub17CUB_300001_SM_9004scanIPFiiiEEEvT_";
+  constexpr std::string_view kWithFunctionPointer = "_ZN3cub17CUB_300001_SM_90016DeviceScanKernelIPFiiiEEEvT_";
   EXPECT_EQ(waiting(kSum, ""), always);
   EXPECT_EQ(closed(kSum, ""), if_listed);
+  EXPECT_EQ(waiting("_ZN3cub17CUB_300001_SM_9008consumerEPi", ""), if_listed);
   EXPECT_EQ(waiting(kWithUsersOperator, ""), if_listed);
   EXPECT_EQ(waiting(kWithFunctionPointer, ""), if_listed);
 }

@@ -1,6 +1,7 @@
 // Scenarios about what a program counts on: places in the queue, room on an SM, memory, and its own settings.
 
 #include <dlfcn.h>
+#include <malloc.h>
 
 #include <cstdlib>
 
@@ -58,7 +59,7 @@ SCENARIO(batch_behind_a_wait) {
   check(cuCtxSynchronize());
 }
 
-/// A consumer leaves each SM `spare` bytes of shared memory beyond what a block of the producer asks for.
+/// Consumers leave each SM `spare` bytes of shared memory beyond what a block of the producer asks for.
 SCENARIO(producer_beside_consumer) {
   constexpr int kBytesOfSm = 228 << 10;
   constexpr int kReservedBytes = 1 << 10;
@@ -68,14 +69,17 @@ SCENARIO(producer_beside_consumer) {
   const Launch signals = one_block_of(code, "signals");
   Launch consumer = one_block_of(code, "waits");
   consumer.grid = {32};
-  consumer.shared_bytes = kBytesOfSm - 2 * kReservedBytes - producer.shared_bytes - number_option("spare", 0);
+  const int consumers = number_option("consumers", 1);
+  consumer.shared_bytes =
+      (kBytesOfSm - kReservedBytes - producer.shared_bytes - number_option("spare", 0)) / consumers - kReservedBytes;
   check(cuFuncSetAttribute(consumer.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                            static_cast<int>(consumer.shared_bytes)));
   CUstream stream = create_stream();
   signals.run(stream);
   producer.run(stream);
   check(cuCtxSynchronize());
-  consumer.run(create_stream());
+  for (int left = number_option("queued", 0); left > 0; --left) producer.run(stream);
+  for (int left = consumers; left > 0; --left) consumer.run(create_stream());
   producer.run(stream);
   signals.run(stream);
   check(cuCtxSynchronize());
@@ -95,6 +99,25 @@ SCENARIO(wait_after_slices) {
   waits.run(create_stream());
   signals.run(create_stream());
   check(cuCtxSynchronize());
+}
+
+SCENARIO(loads_and_unloads) {
+  open_device();
+  const std::string image = option("image");
+  for (int round = 0; round < 2; ++round) {
+    const std::size_t before = mallinfo2().uordblks;
+    for (int left = number_option("modules", 1); left > 0; --left) {
+      CUmodule module = nullptr;
+      CUfunction function = nullptr;
+      Arguments arguments{0};
+      check(cuModuleLoad(&module, image.c_str()));
+      check(cuModuleGetFunction(&function, module, "plain"));
+      check(cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments.pointers().data(), nullptr));
+      check(cuCtxSynchronize());
+      check(cuModuleUnload(module));
+    }
+    if (round == 1) print_fact("growth", std::max(mallinfo2().uordblks, before) - before);
+  }
 }
 
 SCENARIO(asks_for_free_memory) {
