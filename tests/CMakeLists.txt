@@ -3,7 +3,7 @@ include(GoogleTest)
 
 add_subdirectory(support)
 add_subdirectory(packages)
-foreach(suite basics image ptx rewrite prepare plan peers report measure cli project preload jit property fuzz gpu)
+foreach(suite basics image ptx rewrite prepare plan peers report measure launch cli project preload jit property fuzz gpu)
   add_subdirectory(${suite})
 endforeach()
 add_subdirectory(headers)

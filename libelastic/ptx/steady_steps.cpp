@@ -48,21 +48,30 @@ Graph data_flow(const Body& body, const ControlFlow& flow, const Loops& loops) {
   return {count_of(body.steps) + count_of(registers), edges};
 }
 
+/// Without the flow out of each register that its loop also sets to a value from elsewhere.
+Graph without_restarted(const Body& body, const Graph& values) {
+  const Components cycles = strong_components(values);
+  std::vector<bool> is_restarted(values.size());
+  for (Index step = 0; step < body.steps.size(); ++step) {
+    if (body.steps[step].guard != kNone || body.steps[step].meaning.role != Role::compute) continue;
+    for (const Index reg : values[step]) is_restarted[reg] = is_restarted[reg] || cycles.of[reg] != cycles.of[step];
+  }
+  std::vector<Edge> edges;
+  for (Index from = 0; from < values.size(); ++from) {
+    if (is_restarted[from]) continue;
+    for (const Index to : values[from]) edges.push_back({from, to});
+  }
+  return {values.size(), edges};
+}
+
 }  // namespace
 
 std::vector<bool> find_steady_steps(const Body& body, const ControlFlow& flow, const Loops& loops) {
   const Graph values = data_flow(body, flow, loops);
-  const Components cycles = strong_components(values);
+  const Components cycles = strong_components(without_restarted(body, values));
   std::vector<std::uint32_t> advances(values.size());
-  std::vector<bool> is_carried = cycles.is_cycle;
-  for (Index step = 0; step < body.steps.size(); ++step) {
-    if (body.steps[step].guard != kNone || body.steps[step].meaning.role != Role::compute) continue;
-    for (const Index written : values[step]) {
-      if (cycles.of[written] != cycles.of[step]) is_carried[cycles.of[written]] = false;
-    }
-  }
   for (Index step = 0; step < body.steps.size(); ++step)
-    advances[step] = is_carried[cycles.of[step]] && !only_hands_on(body.steps[step]) ? 1 : 0;
+    advances[step] = cycles.is_cycle[cycles.of[step]] && !only_hands_on(body.steps[step]) ? 1 : 0;
   spread(values, advances);
 
   std::vector<bool> is_steady(body.steps.size());
