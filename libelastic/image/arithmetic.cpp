@@ -21,6 +21,12 @@ struct Instruction {
 
   std::uint32_t opcode() const { return low & 0x1FF; }
   std::uint32_t form() const { return low >> 9 & 7; }
+  /// Without immediates and constants, whose places the linker chooses.
+  std::string opcode_and_registers() const {
+    const std::uint64_t b = form() == registers ? low >> 32 : 0;
+    return {static_cast<char>(low), static_cast<char>(low >> 16), static_cast<char>(low >> 24), static_cast<char>(b),
+            static_cast<char>(high)};
+  }
   bool is_a_zero() const { return (low >> 24 & 0xFF) == kZeroRegister; }
   bool is_b_zero() const { return form() == registers && (low >> 32 & 0xFF) == kZeroRegister; }
   bool is_c_negative_zero() const {
@@ -71,9 +77,15 @@ std::optional<std::pair<Precision, Operation>> arithmetic_of(const Instruction& 
 }  // namespace
 
 void Arithmetic::add(std::string_view code) {
+  std::string sequence;
   for (std::uint64_t at = 0; const auto instruction = read_at<Instruction>(code, at); at += sizeof(Instruction)) {
-    if (const auto kind = arithmetic_of(*instruction)) add(kind->first, kind->second);
+    const auto kind = arithmetic_of(*instruction);
+    if (!kind) continue;
+    add(kind->first, kind->second);
+    sequence += instruction->opcode_and_registers();
   }
+  // Functions may come in any order.
+  if (!sequence.empty()) digest_ += std::hash<std::string>()(sequence);
 }
 
 Arithmetic arithmetic_in(const ElfFile& cubin, std::span<const std::string_view> functions) {

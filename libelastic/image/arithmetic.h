@@ -21,7 +21,9 @@ class Arithmetic {
   /// Counts the instructions of some machine code.
   void add(std::string_view code);
   void add(Precision precision, Operation operation) { ++counts_[index(precision, operation)]; }
-  bool operator==(const Arithmetic&) const = default;
+  bool operator==(const Arithmetic& other) const { return counts_ == other.counts_; }
+  /// Whether the instructions also come in the same order and use the same registers.
+  bool is_identical_to(const Arithmetic& other) const { return *this == other && digest_ == other.digest_; }
 
  private:
   static std::size_t index(Precision precision, Operation operation) {
@@ -29,6 +31,7 @@ class Arithmetic {
   }
 
   std::array<std::uint32_t, 9> counts_{};
+  std::uint64_t digest_ = 0;
 };
 
 /// Of a kernel and the functions that it calls, but for the assembler's own routines, such as a division's slow path.

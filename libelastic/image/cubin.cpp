@@ -36,20 +36,26 @@ std::string_view take_note(std::string_view& section) {
   return body;
 }
 
-/// The command lines of the tools that made the cubin: the linker's, if it is linked, then the assembler's for each
-/// part. Cubins of the old ABI may have none.
-std::vector<std::string_view> command_lines_of(const ElfFile& cubin) {
+struct Tool {
+  std::string_view release;
+  std::string_view options;
+};
+
+/// The tools that made the cubin: the linker, if it is linked, then the assembler for each part.
+/// Cubins of the old ABI may have none.
+std::vector<Tool> tools_of(const ElfFile& cubin) {
   struct ToolNote {
     std::uint32_t version, file, name, release, build, options;  // Offsets into the strings that follow.
   };
-  std::vector<std::string_view> lines;
+  std::vector<Tool> tools;
   for (std::string_view notes = cubin.section(".note.nv.tkinfo"); !notes.empty();) {
     const std::string_view note = take_note(notes);
     if (const auto tool = read_at<ToolNote>(note, 0)) {
-      lines.push_back(string_at(note.substr(sizeof(ToolNote)), tool->options));
+      const std::string_view strings = note.substr(sizeof(ToolNote));
+      tools.push_back({string_at(strings, tool->release), string_at(strings, tool->options)});
     }
   }
-  return lines;
+  return tools;
 }
 
 Target target_of(const ElfFile& cubin) {
@@ -104,7 +110,7 @@ Result<Unit> read_cubin(const ElfFile& cubin) {
   code.options = assembler_options_of(cubin);
   Unit unit{{code}};
   // With several assembled parts, nothing tells whose options the PTX had.
-  if (command_lines_of(cubin).size() > 2) return unit;
+  if (tools_of(cubin).size() > 2) return unit;
   if (auto ptx = debug_ptx_of(cubin, code)) {
     unit.entries.front().payload = cubin.bytes();
     unit.entries.push_back(std::move(*ptx));
@@ -155,8 +161,15 @@ bool has_symbol(std::string_view cubin, std::string_view name) {
 }
 
 std::string_view assembler_options_of(const ElfFile& cubin) {
-  const std::vector<std::string_view> lines = command_lines_of(cubin);
-  return lines.empty() ? "" : lines.back();
+  const std::vector<Tool> tools = tools_of(cubin);
+  return tools.empty() ? "" : tools.back().options;
+}
+
+bool is_whole_program_by_assembler_of(const ElfFile& cubin, const ElfFile& other) {
+  const std::vector<Tool> own = tools_of(cubin);
+  const std::vector<Tool> others = tools_of(other);
+  return cubin.header().e_type == ET_EXEC && own.size() == 1 && !others.empty() &&
+         own.back().release == others.back().release;
 }
 
 std::uint32_t source_architecture_of(const ElfFile& cubin) {

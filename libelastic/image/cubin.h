@@ -26,6 +26,9 @@ bool has_symbol(std::string_view cubin, std::string_view name);
 /// The assembler's options, if it recorded them.
 std::string_view assembler_options_of(const ElfFile& cubin);
 
+/// Whether it records that no linker made it, but the release of the assembler that made the other's code.
+bool is_whole_program_by_assembler_of(const ElfFile& cubin, const ElfFile& other);
+
 /// The architecture of the PTX that a cubin was assembled from, or 0.
 std::uint32_t source_architecture_of(const ElfFile& cubin);
 

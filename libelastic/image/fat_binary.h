@@ -17,6 +17,11 @@ struct FatBinary {
   Unit unit;
   std::vector<std::string_view> stored;  ///< The bytes of each entry, borrowed.
   std::uint64_t size = 0;
+
+  /// For linked code, whose PTX is in other units.
+  void keep_all_code() {
+    for (std::size_t index = 0; index < stored.size(); ++index) unit.entries[index].payload = stored[index];
+  }
 };
 
 /// The size of the fat binary that starts with this header.

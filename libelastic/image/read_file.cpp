@@ -40,7 +40,7 @@ class UnitReader {
       : stored_room_(file_bytes), full_room_(kMaxCodeBytes + kMaxExpansion * file_bytes) {}
 
   /// Fat binaries follow one another, with zeros between them for alignment.
-  Result<std::vector<Unit>> read(const std::vector<std::string_view>& sections) {
+  Result<std::vector<Unit>> read(const std::vector<std::string_view>& sections, bool may_be_linked = false) {
     std::vector<Unit> units;
     for (std::string_view rest : sections) {
       if (rest.size() > stored_room_) return Error{"damaged ELF file: its sections overlap"};
@@ -49,6 +49,7 @@ class UnitReader {
         auto binary = read_fat_binary(rest.substr(start));
         if (!binary) return binary.error();
         if (const auto listed = list_all_kernels(*binary); !listed) return listed.error();
+        if (may_be_linked) binary->keep_all_code();
         units.push_back(std::move(binary->unit));
         rest.remove_prefix(start + binary->size);
       }
@@ -80,7 +81,7 @@ class UnitReader {
 Result<Images> read_fat_binaries(std::uint64_t file_bytes, const std::vector<std::string_view>& loadable,
                                  const std::vector<std::string_view>& relocatable) {
   UnitReader reader(file_bytes);
-  auto loadable_units = reader.read(loadable);
+  auto loadable_units = reader.read(loadable, !relocatable.empty());
   if (!loadable_units) return loadable_units.error();
   auto relocatable_units = reader.read(relocatable);
   if (!relocatable_units) return relocatable_units.error();

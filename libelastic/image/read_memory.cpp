@@ -29,12 +29,10 @@ Result<Image> image_of(Result<Unit> unit) {
   return Image{std::move(*unit)};
 }
 
-/// The PTX behind linked code is in other units.
 Result<Unit> fat_unit(std::string_view bytes, bool is_linked = false) {
   auto binary = read_fat_binary(bytes);
   if (!binary) return binary.error();
-  for (std::size_t index = 0; is_linked && index < binary->stored.size(); ++index)
-    binary->unit.entries[index].payload = binary->stored[index];
+  if (is_linked) binary->keep_all_code();
   return std::move(binary->unit);
 }
 

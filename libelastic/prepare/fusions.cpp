@@ -197,11 +197,15 @@ class Tester {
 
 Error unknown_rounding() { return {std::string(message_of(Reason::rounding))}; }
 
-Result<Fusions> find_fusions(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
-                             const Assemble& assemble) {
+Result<std::string> assemble_by_line(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
+                                     const Assemble& assemble) {
+  return assemble(Lines(sums).mark(kernel), true);
+}
+
+Result<std::vector<Pin>> find_fusions(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
+                                      std::string_view cubin, const Assemble& assemble) {
   Lines lines(sums);
-  const Result<std::string> cubin = assemble(lines.mark(kernel), true);
-  const auto file = cubin ? image::ElfFile::read(*cubin) : cubin.error();
+  const auto file = image::ElfFile::read(cubin);
   if (!file) return file.error();
   lines.read(*file);
 
@@ -214,18 +218,22 @@ Result<Fusions> find_fusions(const ptx::Module& kernel, const std::vector<ptx::F
   Tester tester(kernel, *file, assemble);
   // One test usually settles all doubts.
   if (tester.are_unfused(likeliest) == false) tester.find_fused_among(likeliest, lines);
-  Fusions fusions{.cubin = *cubin};
+  std::vector<Pin> pins;
   for (const std::vector<Guess>& for_sum : guesses) {
     std::optional<bool> is_right;
     const auto found = std::ranges::find_if(for_sum, [&](const Guess& guess) {
-      is_right = guess.must_keep_code ? tester.is_fused_as(guess.pin, fusions.pins.size())
-                                      : tester.are_unfused({guess.unfused});
+      is_right =
+          guess.must_keep_code ? tester.is_fused_as(guess.pin, pins.size()) : tester.are_unfused({guess.unfused});
       return is_right != false;
     });
     if (is_right != true) return unknown_rounding();
-    fusions.pins.push_back(found->pin);
+    // Left alone, such a sum might fuse its other term in a form, which no count of instructions would show.
+    const ptx::FusibleSum& sum = sums[pins.size()];
+    if (found->pin == Pin::none && sum.has_two_products() && lines.show(*sum.instruction, Operation::fused))
+      return unknown_rounding();
+    pins.push_back(found->pin);
   }
-  return fusions;
+  return pins;
 }
 
 }  // namespace elastic::prepare

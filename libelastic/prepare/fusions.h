@@ -13,14 +13,13 @@ namespace elastic::prepare {
 /// Assembles a module, with a line table if asked, and gives the cubin.
 using Assemble = std::function<Result<std::string>(const ptx::Module&, bool with_lines)>;
 
-struct Fusions {
-  std::vector<rewrite::Pin> pins;  ///< For each sum.
-  std::string cubin;               ///< Of the kernel as it is.
-};
+/// The cubin of the kernel as it is, with a line for each sum and product.
+Result<std::string> assemble_by_line(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
+                                     const Assemble& assemble);
 
-/// Finds out which products the assembler fuses with a kernel's sums. Fails with `unknown_rounding` if it cannot.
-Result<Fusions> find_fusions(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
-                             const Assemble& assemble);
+/// Finds out from that cubin which product, if any, is fused with each sum. Fails with `unknown_rounding` if it cannot.
+Result<std::vector<rewrite::Pin>> find_fusions(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
+                                               std::string_view cubin, const Assemble& assemble);
 
 Error unknown_rounding();
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "image/cubin.h"
@@ -62,7 +63,10 @@ Result<JitLink> JitLink::open(const std::string& path) {
 Result<std::string> JitLink::compile(const std::string& ptx, const std::vector<std::string>& options,
                                      const std::string& target) const {
   std::vector<std::string> separate = {"-arch=" + target};
-  for (const std::string& option : options) separate.push_back("-Xptxas=" + option);
+  for (const std::string& option : options) {
+    if (option != kRelocatable) separate.push_back("-Xptxas=" + option);
+  }
+  if (std::ranges::count(options, kRelocatable) != 0) return assemble(ptx, separate);
 
   // nvJitLink ends the assembler's options with -c, which sends every call, a division's slow path too, through the
   // calling convention. That can triple a kernel's registers, and .maxnreg does not bind callees. No option turns it

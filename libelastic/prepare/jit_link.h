@@ -1,11 +1,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/result.h"
 
 namespace elastic::prepare {
+
+/// Asks for code as `nvcc -rdc` and the linkers make it.
+inline constexpr std::string_view kRelocatable = "--compile-only";
 
 /// One nvJitLink library. It stays loaded for the life of the process, and any number of threads may use it.
 class JitLink {
@@ -13,6 +17,7 @@ class JitLink {
   static Result<JitLink> open(const std::string& path);
 
   /// Assembles one self-contained module for a target such as "sm_90a", with options in ptxas's spelling.
+  /// The code is whole-program code, unless they include kRelocatable.
   Result<std::string> compile(const std::string& ptx, const std::vector<std::string>& options,
                               const std::string& target) const;
 

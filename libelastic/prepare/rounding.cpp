@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "image/cubin.h"
 #include "rewrite/passes.h"
 #include "rewrite/walk.h"
 
@@ -20,21 +21,42 @@ bool adds_only_cluster_products(image::Arithmetic original, const std::optional<
 
 }  // namespace
 
-Result<Rounding> Rounding::learn(ptx::Module kernel, std::string_view original, const Assemble& assemble) {
+Result<Rounding> Rounding::learn(ptx::Module kernel, std::string_view original, const Assemblers& assemblers) {
   Rounding rounding;
-  const std::vector<ptx::FusibleSum> sums = ptx::find_fusible_sums(kernel);
-  if (sums.empty()) return rounding;
-  Result<Fusions> fusions = find_fusions(kernel, sums, assemble);
-  if (!fusions) return fusions.error();
   rounding.kernel_ = std::move(kernel);
-  rounding.pins_ = std::move(fusions->pins);
-  const auto arithmetic = rounding.arithmetic_in(original.empty() ? fusions->cubin : original);
-  if (!arithmetic) return unknown_rounding();
+  const std::vector<ptx::FusibleSum> sums = ptx::find_fusible_sums(rounding.kernel_);
+  if (sums.empty()) return Rounding();
+  Result<std::string> cubin = assemble_by_line(rounding.kernel_, sums, assemblers[0]);
+  if (!cubin) return cubin.error();
+  if (original.empty()) original = *cubin;
+  const auto arithmetic = rounding.arithmetic_in(original);
+  if (!arithmetic || !image::ElfFile::read(*cubin)) return unknown_rounding();
   rounding.original_ = *arithmetic;
+
+  const auto is_the_original = [&](const Result<std::string>& ours) {
+    const auto found = ours ? rounding.arithmetic_in(*ours) : std::nullopt;
+    return found && found->is_identical_to(*arithmetic);
+  };
+  // nvJitLink's whole-program code has the assembler's choices, but not always its order or registers.
+  if (!is_the_original(cubin) &&
+      !image::is_whole_program_by_assembler_of(*image::ElfFile::read(original), *image::ElfFile::read(*cubin))) {
+    Result<std::string> other = assemble_by_line(rounding.kernel_, sums, assemblers[1]);
+    if (is_the_original(other)) {
+      cubin = std::move(other);
+      rounding.assembler_ = 1;
+    } else if (std::ranges::any_of(sums, &ptx::FusibleSum::has_two_products)) {
+      // Another assembler made the original, and only the counts of instructions can be compared. They are the same
+      // whichever of two products is fused.
+      return unknown_rounding();
+    }
+  }
+  auto pins = find_fusions(rounding.kernel_, sums, *cubin, assemblers.at(rounding.assembler_));
+  if (!pins) return pins.error();
+  rounding.pins_ = *std::move(pins);
   return rounding;
 }
 
-bool Rounding::holds_for(std::string_view cubin, Mode mode, const Assemble& assemble) {
+bool Rounding::holds_for(std::string_view cubin, Mode mode, const Assemblers& assemblers) {
   if (pins_.empty()) return true;
   const std::optional<image::Arithmetic> found = arithmetic_in(cubin);
   if (found == original_) return true;
@@ -45,7 +67,7 @@ bool Rounding::holds_for(std::string_view cubin, Mode mode, const Assemble& asse
   if (!are_pins_right_) {
     ptx::Module pinned = kernel_;
     rewrite::pin_rounding(pinned, pins_);
-    const Result<std::string> unchanged = assemble(pinned, false);
+    const Result<std::string> unchanged = assemblers.at(assembler_)(pinned, false);
     are_pins_right_ = unchanged && arithmetic_in(*unchanged) == original_;
   }
   return *are_pins_right_;

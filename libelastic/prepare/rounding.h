@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -13,13 +14,16 @@ namespace elastic::prepare {
 /// around them, so a rewritten kernel must be told, or its results would have other bits.
 class Rounding {
  public:
+  /// For whole-program code and for relocatable code, in which the assembler chooses otherwise. The likelier is first.
+  using Assemblers = std::array<Assemble, 2>;
+
   /// `kernel` is the original, extracted. `original` is the cubin that holds it; empty if the driver assembles it.
-  static Result<Rounding> learn(ptx::Module kernel, std::string_view original, const Assemble& assemble);
+  static Result<Rounding> learn(ptx::Module kernel, std::string_view original, const Assemblers& assemblers);
 
   const std::vector<rewrite::Pin>& pins() const { return pins_; }
 
   /// Whether a form that was given the pins has the original's arithmetic.
-  bool holds_for(std::string_view cubin, Mode mode, const Assemble& assemble);
+  bool holds_for(std::string_view cubin, Mode mode, const Assemblers& assemblers);
 
  private:
   std::optional<image::Arithmetic> arithmetic_in(std::string_view cubin) const;
@@ -27,6 +31,7 @@ class Rounding {
   ptx::Module kernel_;
   std::vector<rewrite::Pin> pins_;
   image::Arithmetic original_;
+  std::size_t assembler_ = 0;  ///< The one that the pins were learned from.
   std::optional<bool> are_pins_right_;
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "predict/features.h"
+#include "prepare/jit_link.h"
 #include "prepare/rounding.h"
 #include "ptx/analysis.h"
 #include "ptx/link.h"
@@ -32,6 +33,7 @@ Result<ptx::Module> parse_all(const std::vector<image::PtxSource>& sources) {
 struct Source::State {
   ptx::Module module;
   std::uint32_t architecture = 0;
+  bool is_linked = false;
   std::string cubin;  ///< The original; empty if the driver assembles it.
   std::vector<std::string> options;
   std::optional<ptx::Analysis> analysis;
@@ -55,6 +57,7 @@ struct Source::State {
     auto original = image::cubin_for(image, architecture);
     if (!original) return original.error();
     cubin = *std::move(original);
+    is_linked = !image.linked.empty();
     auto parsed = parse_all(*sources);
     if (!parsed) return parsed.error();
     module = *std::move(parsed);
@@ -106,23 +109,27 @@ Result<KernelText> Source::rewrite(std::string_view kernel, const rewrite::Varia
 Result<CompiledKernel> Source::compile(std::string_view kernel, const rewrite::Variant& variant, Compiler& compiler,
                                        std::size_t first_compiler) {
   if (std::string refusal = rewrite::refusal_of(judge(kernel), variant); !refusal.empty()) return Error{refusal};
-  const auto assemble = [&](const ptx::Module& module, bool with_lines) -> Result<std::string> {
-    std::vector<std::string> options = state_->options;
-    if (with_lines) options.emplace_back("-lineinfo");
-    auto cubin = compiler.compile(ptx::print(module), options, state_->architecture, first_compiler);
-    return cubin ? Result(std::move(cubin->bytes)) : cubin.error();
+  const auto assembler = [&](bool is_relocatable) {
+    return [&, is_relocatable](const ptx::Module& module, bool with_lines) -> Result<std::string> {
+      std::vector<std::string> options = state_->options;
+      if (with_lines) options.emplace_back("-lineinfo");
+      if (is_relocatable) options.emplace_back(kRelocatable);
+      auto cubin = compiler.compile(ptx::print(module), options, state_->architecture, first_compiler);
+      return cubin ? Result(std::move(cubin->bytes)) : cubin.error();
+    };
   };
+  const Rounding::Assemblers assemblers = {assembler(state_->is_linked), assembler(!state_->is_linked)};
   Result<Rounding>& rounding = state_->rounding;
   if (const ptx::Function* function = state_->find_kernel(kernel); std::exchange(state_->rounded, function) != function)
     rounding = Rounding::learn(rewrite::extract(state_->module, state_->analysis->facts_of(*function)), state_->cubin,
-                               assemble);
+                               assemblers);
   if (!rounding) return rounding.error();
 
   auto text = rewrite(kernel, variant, rounding->pins());
   if (!text) return text.error();
   auto cubin = compiler.compile(text->ptx, text->options, state_->architecture, first_compiler);
   if (!cubin) return cubin.error();
-  if (!rounding->holds_for(cubin->bytes, variant.mode, assemble)) return unknown_rounding();
+  if (!rounding->holds_for(cubin->bytes, variant.mode, assemblers)) return unknown_rounding();
   return CompiledKernel{variant, *std::move(cubin), std::move(text->variables), text->parameters};
 }
 

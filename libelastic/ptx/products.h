@@ -27,6 +27,8 @@ struct Term {
 struct FusibleSum {
   const Instruction* instruction = nullptr;
   std::array<Term, 2> terms;
+
+  bool has_two_products() const { return terms[0].kind != Term::Kind::plain && terms[1].kind != Term::Kind::plain; }
 };
 
 /// The type that an opcode ends in, such as ".f32".

@@ -14,6 +14,7 @@ compile_kernels(kernels.lineinfo.ptx ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -arc
 compile_kernels(kernels.debug.ptx ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -arch=sm_75 -G)
 compile_kernels(rounding.fatbin ${CMAKE_CURRENT_SOURCE_DIR}/rounding.cu -arch=sm_90)
 compile_kernels(rounding.unfused.fatbin ${CMAKE_CURRENT_SOURCE_DIR}/rounding.cu -arch=sm_90 -fmad=false)
+compile_kernels(rounding.relocatable.fatbin ${CMAKE_CURRENT_SOURCE_DIR}/rounding.cu -arch=sm_90 -rdc=true)
 
 elastic_test(rewrite_test
   SOURCES assemble_test.cpp families_test.cpp hazards_test.cpp missing_operands_test.cpp passes_test.cpp

@@ -33,6 +33,14 @@ extern "C" __global__ void behind_exact_product(float* out) {
       : "f"(out[0]), "f"(out[1]), "f"(out[2]));
 }
 
+// Which of its products is fused depends on whether the code is relocatable.
+extern "C" __global__ void two_products(double* out, double p) {
+  asm("{ .reg .f64 a, b, c; mul.f64 a, %1, 0dBFF0000000000000; mul.f64 a, %2, a;"
+      "div.rn.f64 b, %3, %4; add.f64 c, %3, %4; mul.f64 b, b, c; sub.f64 %0, a, b; }"
+      : "=d"(out[threadIdx.x])
+      : "d"(wide[2]), "d"(out[0] + p), "d"(wide[1]), "d"(out[1]));
+}
+
 // Each sum has one term that is a product only on some paths, and there are too many to try one by one.
 extern "C" __global__ void many_doubts(const float* in, float* out) {
 #pragma unroll

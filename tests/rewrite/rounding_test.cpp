@@ -90,6 +90,19 @@ TEST(Doubts, AWrongPinDoesNotPassForASlicesOwnProduct) {
   }
 }
 
+TEST(Doubts, RelocatableCodeKeepsItsOwnChoiceBetweenTwoProducts) {
+  Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
+  const auto form_of = [&](const char* path) {
+    const auto form = Source(image_in(path), kArchitecture).compile("two_products", {}, compiler);
+    EXPECT_TRUE(form) << form.error().message;
+    return form ? arithmetic_of(form->cubin.bytes, "two_products") : image::Arithmetic();
+  };
+  const image::Arithmetic whole = form_of(COMPILED_DIR "/rounding.fatbin");
+  const image::Arithmetic relocatable = form_of(COMPILED_DIR "/rounding.relocatable.fatbin");
+  EXPECT_EQ(whole, relocatable);
+  EXPECT_FALSE(whole.is_identical_to(relocatable));
+}
+
 INSTANTIATE_TEST_SUITE_P(Compiled, Rounding, ::testing::Values("constants", "doubles"));
 
 }  // namespace
