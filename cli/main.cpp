@@ -1,7 +1,7 @@
 #include <exception>
 
-#include "command_line.h"
-#include "commands.h"
+#include "commands/commands.h"
+#include "terminal/command_line.h"
 
 namespace elastic::cli {
 namespace {

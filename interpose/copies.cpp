@@ -13,7 +13,7 @@ CUresult copy(Hook hook, CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CU
   runtime::Runtime* runtime = next.existing_runtime();
   if (runtime == nullptr) return next(to, from, bytes, stream);
   const launch::Gate::Passage passage(runtime->gate());
-  launch::Latches::Hold hold(runtime->gate().latches(), next.named(stream));
+  launch::StreamLocks::Hold hold(runtime->gate().stream_locks(), next.named(stream));
   launch::Pieces pieces{bytes};
   next.with_runtime([&](runtime::Runtime&) {
     pieces = runtime->copies().pieces_of({to, from, bytes, next.named(stream)});

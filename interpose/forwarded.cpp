@@ -23,7 +23,7 @@ bool waits_for_stream(Hook hook, Word bytes) {
 
 CUresult hand_on(const Interception& next, const Words& words, int stream) {
   const auto call = [&] { return std::apply(next, words); };
-  if (stream == kEveryStream) return next.in_stream(launch::Latches::kEveryStream, call);
+  if (stream == kEveryStream) return next.in_stream(launch::StreamLocks::kEveryStream, call);
   return next.in_stream(next.named(stream == kDefaultStream ? nullptr : std::bit_cast<CUstream>(words[stream])), call);
 }
 
@@ -81,7 +81,7 @@ struct EglFrame {
 
 ELASTIC_HOOK(cuEGLStreamProducerPresentFrame, (void* connection, EglFrame frame, CUstream* stream)) {
   const Interception next(Hook::for_cuEGLStreamProducerPresentFrame);
-  return next.in_stream(launch::Latches::kEveryStream, [&] { return next(connection, frame, stream); });
+  return next.in_stream(launch::StreamLocks::kEveryStream, [&] { return next(connection, frame, stream); });
 }
 
 }  // namespace elastic::interpose

@@ -1,7 +1,7 @@
 #pragma once
 
-// The rows of hook_list.h for executable graphs. Every call that changes one must be here, or its shadow would go
-// stale.
+// The rows of hook_list.h for executable graphs. Every call that changes one must be here, or its rewritten graph would
+// go stale.
 
 // clang-format off
 #define ELASTIC_MIRRORED_GRAPH_CALLS(ONE, BOTH)                              \

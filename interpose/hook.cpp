@@ -73,7 +73,7 @@ void note_unhooked(std::string_view name) noexcept {
   if ((name.starts_with("cuGraphExec") && (holds("Set") || holds("Update"))) || name == "cuGraphNodeSetEnabled") {
     launch::Graphs::distrust_all();
   }
-  if (may_queue_work(name)) launch::Latches::never_close();
+  if (may_queue_work(name)) launch::StreamLocks::never_close();
 }
 
 void warn_of(const std::exception& error) noexcept {

@@ -80,19 +80,19 @@ class Interception {
     }
   }
 
-  /// Runs `call`, which queues work, past the gate and with the latch of a named stream.
+  /// Runs `call`, which queues work, past the gate and with the stream lock of a named stream.
   template <class Call>
   CUresult in_stream(CUstream stream, const Call& call) const {
     runtime::Runtime* runtime = existing_runtime();
     if (runtime == nullptr) return call();
     const launch::Gate::Passage passage(runtime->gate());
-    const launch::Latches::Hold hold(runtime->gate().latches(), stream);
+    const launch::StreamLocks::Hold hold(runtime->gate().stream_locks(), stream);
     return call();
   }
 
   /// It makes the runtime, since the call may come before the first load and still be waiting long after.
   void note_waiting_call() const {
-    with_runtime([](runtime::Runtime& runtime) { runtime.registry().suspects().note_waiting_call(); });
+    with_runtime([](runtime::Runtime& runtime) { runtime.registry().waiting_work().note_waiting_call(); });
   }
 
   /// Has `route(runtime, native)` make the call, or else makes it as it is. `route` may throw only before it has.

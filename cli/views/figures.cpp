@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "support/text.h"
-#include "terminal.h"
+#include "terminal/terminal.h"
 
 namespace elastic::cli::views {
 namespace {

@@ -1,6 +1,6 @@
 #include "views/json_views.h"
 
-#include "json_text.h"
+#include "terminal/json_text.h"
 
 namespace elastic::cli::views {
 namespace {

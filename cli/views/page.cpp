@@ -4,7 +4,7 @@
 
 #include "page_template.h"
 #include "support/text.h"
-#include "terminal.h"
+#include "terminal/terminal.h"
 #include "views/figures.h"
 
 namespace elastic::cli::views {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "support/text.h"
-#include "terminal.h"
+#include "terminal/terminal.h"
 #include "views/figures.h"
 
 namespace elastic::cli::views {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "terminal.h"
+#include "terminal/terminal.h"
 #include "views/report_file.h"
 #include "views/summary.h"
 

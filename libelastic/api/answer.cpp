@@ -78,8 +78,8 @@ elastic_status answer(const launch::Outcome& outcome, const registry::Kernel& ke
 
 std::string explain(const registry::Forms& forms) {
   if (!forms.problem.empty()) return forms.problem;
-  const bool is_by_verdict = forms.failure == Reason::none || forms.failure == forms.verdict.against_slice;
-  return is_by_verdict ? rewrite::explain(forms.verdict) : std::string(message_of(forms.failure));
+  const bool is_by_verdict = forms.failure == Reason::none || forms.failure == forms.eligibility.against_slice;
+  return is_by_verdict ? rewrite::explain(forms.eligibility) : std::string(message_of(forms.failure));
 }
 
 const char* lasting(std::string_view text) {

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "driver/own_thread.h"
-#include "launch/order.h"
+#include "launch/mechanisms/order.h"
 #include "runtime/runtime.h"
 #include "support/text.h"
 

@@ -5,7 +5,7 @@
 #include "api/answer.h"
 #include "api/unseen.h"
 #include "driver/api.h"
-#include "launch/loop.h"
+#include "launch/mechanisms/loop.h"
 #include "measure/occupancy.h"
 
 namespace elastic::api {
@@ -20,7 +20,7 @@ void describe(const launch::Wanted& wanted, const launch::Conditions& conditions
   const registry::Forms& forms = *kernel.forms();
   const registry::Shape& shape = wanted.call.shape;
   const registry::Form* slice = forms.find(Mode::slice);
-  launch::LoopFit loop{forms.verdict.against_loop};
+  launch::LoopFit loop{forms.eligibility.against_loop};
   if (forms.find(Mode::loop) != nullptr)
     loop = launch::fit_loop(launch::order_of({}, wanted.call, conditions, wanted.kernel));
 
@@ -29,7 +29,7 @@ void describe(const launch::Wanted& wanted, const launch::Conditions& conditions
   const std::uint32_t shared_bytes = (loop.form != nullptr ? loop.physical : shape).dynamic_shared_bytes;
   const measure::Occupancy occupancy = measure::occupancy_of(
       kernel.context->gpu, footprint, {shape.threads(), shared_bytes, conditions.carveout_percent});
-  const bool slices = form != nullptr && forms.verdict.allows(Mode::slice);
+  const bool slices = form != nullptr && forms.eligibility.allows(Mode::slice);
   const std::string reason = explain(forms);
   info.name = kernel.name().c_str();
   info.modes = (loop.form != nullptr ? ELASTIC_MODE_LOOP : 0) | (slices ? ELASTIC_MODE_SLICE : 0);

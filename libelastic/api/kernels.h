@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "launch/requests.h"
+#include "launch/explicit/requests.h"
 #include "runtime/runtime.h"
 
 namespace elastic::api {

@@ -35,20 +35,20 @@ elastic_status check_reach(const Runtime& runtime, const Stream& stream, bool ne
 /// A class is a priority, which the planner backs with standing room.
 elastic_status set_class(Runtime& runtime, Stream& stream, CUstream handle, LatencyClass wanted) {
   const std::lock_guard lock(stream.order);
-  if (wanted == stream.wishes.latency_class) return ELASTIC_OK;
-  if (stream.wishes.latency_class == LatencyClass::unset) stream.wishes.own_priority = stream.priority;
+  if (wanted == stream.goals.latency_class) return ELASTIC_OK;
+  if (stream.goals.latency_class == LatencyClass::unset) stream.goals.own_priority = stream.priority;
   const driver::ContextScope scope(stream.context->handle);
   int lowest = 0;
   int highest = 0;
   CUresult status = driver::api().cuCtxGetStreamPriorityRange(&lowest, &highest);
   CUstreamAttrValue value{};
-  value.priority = stream.wishes.own_priority;
+  value.priority = stream.goals.own_priority;
   if (wanted != LatencyClass::unset) value.priority = wanted == LatencyClass::latency ? highest : lowest;
   if (status == CUDA_SUCCESS && value.priority != stream.priority)
     status = driver::api().cuStreamSetAttribute(handle, CU_STREAM_ATTRIBUTE_PRIORITY, &value);
   if (status != CUDA_SUCCESS) return api::answer(status, "changing the stream's priority");
   runtime.registry().set_priority(stream, value.priority);
-  stream.wishes.latency_class = wanted;
+  stream.goals.latency_class = wanted;
   return ELASTIC_OK;
 }
 
@@ -69,7 +69,7 @@ elastic_status elastic_stream_set_weight(CUstream handle, double weight) {
     if (weight != 0 && !(weight >= kLeastWeight && weight <= kMostWeight))
       return api::fail(ELASTIC_INVALID_ARGUMENT, concat("a weight must be 0, or from 0.01 to 100, not ", weight));
     const elastic_status status = weight == 0 ? ELASTIC_OK : check_reach(runtime, stream, true);
-    if (status == ELASTIC_OK) stream.wishes.weight = weight;
+    if (status == ELASTIC_OK) stream.goals.weight = weight;
     return status;
   });
 }
@@ -88,11 +88,11 @@ elastic_status elastic_stream_set_class(CUstream handle, elastic_class latency_c
 elastic_status elastic_stream_describe(CUstream handle, elastic_stream_info* info) {
   return with_stream(handle, [&](Runtime&, const Stream& stream) {
     if (const elastic_status status = api::check_size(info, "the info"); status != ELASTIC_OK) return status;
-    info->share = stream.wishes.share;
-    info->weight = stream.wishes.weight;
-    info->latency_class = static_cast<elastic_class>(stream.wishes.latency_class.load());
-    info->misses = stream.wishes.misses;
-    info->reason = api::lasting(message_of(stream.wishes.last_miss));
+    info->share = stream.goals.share;
+    info->weight = stream.goals.weight;
+    info->latency_class = static_cast<elastic_class>(stream.goals.latency_class.load());
+    info->misses = stream.goals.misses;
+    info->reason = api::lasting(message_of(stream.goals.last_miss));
     return ELASTIC_OK;
   });
 }

@@ -1,7 +1,13 @@
 elastic_layer(launch
-  SOURCES builder.cpp call.cpp confine.cpp copies.cpp crowding.cpp dispatcher.cpp gate.cpp lap_timer.cpp latches.cpp load.cpp
-          loop.cpp other_processes.cpp own_tables.cpp partitions.cpp preparer.cpp quiet.cpp regrowth.cpp requests.cpp
-          resizable.cpp size.cpp slice.cpp slice_ends.cpp stream_shares.cpp submission.cpp tether.cpp turn.cpp workspace.cpp
-          graph_blueprint.cpp graph_branches.cpp graph_executable.cpp graph_jobs.cpp graph_launch.cpp graph_outline.cpp
-          graph_shadow.cpp graph_stopwatch.cpp graph_tuner.cpp graphs.cpp
+  SOURCES
+    gate/call.cpp gate/context_drain.cpp gate/gate.cpp gate/other_processes.cpp gate/queue_limit.cpp
+    gate/stream_locks.cpp gate/submission.cpp gate/turn.cpp
+    workspace/graph_jobs.cpp workspace/own_tables.cpp workspace/partitions.cpp workspace/regrowth.cpp
+    workspace/slice_ends.cpp workspace/workspace.cpp
+    load/builder.cpp load/load.cpp load/preparer.cpp
+    mechanisms/copies.cpp mechanisms/crowding.cpp mechanisms/loop.cpp mechanisms/partition.cpp mechanisms/slice.cpp
+    dispatch/dispatcher.cpp dispatch/lap_timer.cpp dispatch/size.cpp dispatch/stream_shares.cpp
+    explicit/requests.cpp explicit/resizable.cpp
+    graphs/branches.cpp graphs/executable.cpp graphs/graph_copy.cpp graphs/graphs.cpp graphs/launch.cpp
+    graphs/outline.cpp graphs/rewritten_graph.cpp graphs/stopwatch.cpp graphs/tuner.cpp
   USES elastic_measure elastic_peers elastic_prepare)

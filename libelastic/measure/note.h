@@ -15,9 +15,9 @@ using GpuTime = std::chrono::duration<double, std::micro>;
 struct Note {
   std::shared_ptr<registry::Kernel> kernel;  ///< Null, inside a probe, for the event before a timed launch.
   registry::Shape shape;
-  plan::Allotment allotment;
+  plan::Assignment assignment;
   bool took_turn = false;        ///< It overlapped no other launch that did.
-  bool has_own_size = false;     ///< The program chose it, so the allotment did not apply.
+  bool has_own_size = false;     ///< The program chose it, so the assignment did not apply.
   bool after_gap = false;        ///< Launches before this one went unnoted.
   bool in_graph = false;         ///< It cannot have an event of its own.
   bool marked = false;           ///< An event follows it.

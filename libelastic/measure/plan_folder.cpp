@@ -21,7 +21,7 @@ constexpr std::uint64_t kMostBytes = std::uint64_t{16} << 20;
 void warn(const Error& error) { log::warn_once("cache", concat(error.message, "; going on without the cache")); }
 
 /// Empty if the file is of a later version.
-Result<std::optional<plan::Record>> load(const std::string& path) {
+Result<std::optional<plan::StoredPlan>> load(const std::string& path) {
   const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   struct stat status {};
   if (!file || ::fstat(file.get(), &status) != 0) return system_error("read", path);
@@ -31,12 +31,12 @@ Result<std::optional<plan::Record>> load(const std::string& path) {
   if (!text) return text.error();
   // Eviction goes by modification time.
   ::futimens(file.get(), nullptr);
-  return plan::record_from_json(*text);
+  return plan::stored_plan_from_json(*text);
 }
 
 }  // namespace
 
-std::string PlanFolder::key_of(const plan::Record& record) { return prepare::digest_of({record.identity()}); }
+std::string PlanFolder::key_of(const plan::StoredPlan& record) { return prepare::digest_of({record.identity()}); }
 
 std::string PlanFolder::file_of(const std::string& key) {
   if (const std::string unchecked = std::exchange(cache_, {}); !unchecked.empty()) {
@@ -57,7 +57,7 @@ std::string PlanFolder::file_of(const std::string& key) {
   return path_.empty() ? "" : concat(path_, '/', key, kExtension);
 }
 
-std::optional<plan::Record> PlanFolder::read(const std::string& key) {
+std::optional<plan::StoredPlan> PlanFolder::read(const std::string& key) {
   const std::string path = file_of(key);
   if (struct stat status{}; path.empty() || ::lstat(path.c_str(), &status) != 0) return std::nullopt;
   auto record = load(path);
@@ -68,7 +68,7 @@ std::optional<plan::Record> PlanFolder::read(const std::string& key) {
   return std::nullopt;
 }
 
-void PlanFolder::write(const plan::Record& record) {
+void PlanFolder::write(const plan::StoredPlan& record) {
   const std::string path = file_of(key_of(record));
   const std::string text = plan::to_json(record);
   if (path.empty() || text.size() > kMostBytes) return;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "plan/record.h"
+#include "plan/stored_plan.h"
 
 namespace elastic::measure {
 
@@ -19,10 +19,10 @@ class PlanFolder {
       : cache_(std::move(cache)), most_plans_(most_plans) {}
 
   /// Names the file of a record's contest.
-  static std::string key_of(const plan::Record& record);
+  static std::string key_of(const plan::StoredPlan& record);
 
-  std::optional<plan::Record> read(const std::string& key);
-  void write(const plan::Record& record);
+  std::optional<plan::StoredPlan> read(const std::string& key);
+  void write(const plan::StoredPlan& record);
 
  private:
   /// Empty if the folder cannot be used.

@@ -25,18 +25,18 @@ PlanStore::Answer PlanStore::recall(const Question& question) {
     return {.is_pending = uses_files_ &&
                           (wanted_.contains(question.key) || (thread_.wake() && wanted_.insert(question.key).second))};
   }
-  const std::optional<plan::Record>& record = found->second;
+  const std::optional<plan::StoredPlan>& record = found->second;
   if (!record || (!is_frozen_ && plan::is_native(record->plan()) && record->searches < kSearchesToStayNative))
     return {};
   return {.record = record->in_order_of(question.record)};
 }
 
-void PlanStore::remember(plan::Record record) {
+void PlanStore::remember(plan::StoredPlan record) {
   const std::string key = PlanFolder::key_of(record);
   const std::lock_guard lock(mutex_);
   record.searches = 1;
   if (const auto found = known_.find(key); found != known_.end() && found->second) {
-    const plan::Record& last = *found->second;
+    const plan::StoredPlan& last = *found->second;
     const bool agrees = plan::is_native(last.plan()) == plan::is_native(record.plan());
     // The full search that may follow is to count as the second in a row.
     if (agrees && plan::is_native(record.plan()) && record.is_provisional && !last.is_provisional) return;
@@ -47,7 +47,7 @@ void PlanStore::remember(plan::Record record) {
   keep(key, std::move(record));
 }
 
-void PlanStore::keep(const std::string& key, std::optional<plan::Record> record) {
+void PlanStore::keep(const std::string& key, std::optional<plan::StoredPlan> record) {
   if (known_.size() == kMostInMemory && !known_.contains(key)) known_.erase(known_.begin());
   known_[key] = std::move(record);
 }
@@ -62,7 +62,7 @@ driver::OwnThread::Duration PlanStore::step() {
   while (!wanted_.empty()) {
     const std::string key = *wanted_.begin();
     lock.unlock();
-    std::optional<plan::Record> record = folder_.read(key);
+    std::optional<plan::StoredPlan> record = folder_.read(key);
     lock.lock();
     if (!known_.contains(key)) keep(key, std::move(record));
     wanted_.erase(key);
@@ -72,9 +72,9 @@ driver::OwnThread::Duration PlanStore::step() {
 
 void PlanStore::write_unwritten() {
   std::unique_lock lock(mutex_);
-  const std::vector<plan::Record> records = std::exchange(unwritten_, {});
+  const std::vector<plan::StoredPlan> records = std::exchange(unwritten_, {});
   lock.unlock();
-  for (const plan::Record& record : records) folder_.write(record);
+  for (const plan::StoredPlan& record : records) folder_.write(record);
 }
 
 }  // namespace elastic::measure

@@ -17,15 +17,15 @@ namespace elastic::measure {
 class PlanStore {
  public:
   struct Answer {
-    bool is_pending = false;             ///< Ask again soon.
-    std::optional<plan::Record> record;  ///< With its tenants in the question's order.
+    bool is_pending = false;                 ///< Ask again soon.
+    std::optional<plan::StoredPlan> record;  ///< With its tenants in the question's order.
   };
 
   /// A record that describes a contest, ready to be asked about many times.
   struct Question {
-    explicit Question(plan::Record contest) : record(std::move(contest)), key(PlanFolder::key_of(record)) {}
+    explicit Question(plan::StoredPlan contest) : record(std::move(contest)), key(PlanFolder::key_of(record)) {}
 
-    plan::Record record;
+    plan::StoredPlan record;
     std::string key;
   };
 
@@ -35,7 +35,7 @@ class PlanStore {
   bool is_frozen() const { return is_frozen_; }
 
   Answer recall(const Question& question);
-  void remember(plan::Record record);
+  void remember(plan::StoredPlan record);
 
   /// Writes what is still unwritten.
   void stop();
@@ -43,16 +43,16 @@ class PlanStore {
  private:
   driver::OwnThread::Duration step();
   void write_unwritten();
-  void keep(const std::string& key, std::optional<plan::Record> record);
+  void keep(const std::string& key, std::optional<plan::StoredPlan> record);
 
   const bool is_frozen_;
   const bool uses_files_;
   PlanFolder folder_;
 
   std::mutex mutex_;
-  std::map<std::string, std::optional<plan::Record>> known_;  ///< Also what is known to have no file.
+  std::map<std::string, std::optional<plan::StoredPlan>> known_;  ///< Also what is known to have no file.
   std::set<std::string> wanted_;
-  std::vector<plan::Record> unwritten_;
+  std::vector<plan::StoredPlan> unwritten_;
 
   driver::OwnThread thread_;
 };

@@ -40,10 +40,10 @@ bool is_within(Value value, std::type_identity_t<Value> least, std::type_identit
 
 bool is_time(Time time) { return is_within(time.count(), 0, kLatest.count()); }
 
-bool is_sound(const plan::Allotment& allotment, std::uint32_t sms) {
-  const device::Share share = allotment.share;
-  return allotment.is_native() ||
-         (allotment.slices <= plan::Slices::longer && share.sms != 0 &&
+bool is_sound(const plan::Assignment& assignment, std::uint32_t sms) {
+  const device::Share share = assignment.share;
+  return assignment.is_native() ||
+         (assignment.slices <= plan::Slices::longer && share.sms != 0 &&
           std::uint32_t{share.first_sm} + share.sms <= sms && is_within(share.of_each, 1, device::kWholeSm));
 }
 
@@ -91,7 +91,7 @@ std::optional<Message> decode(std::string_view bytes, std::uint32_t sms) {
   if (!take(bytes, std::span(message.streams)) || !take(bytes, std::span(message.ruling.verdicts)) || !bytes.empty() ||
       !std::ranges::all_of(message.streams, [](const Stream& stream) { return is_sound(stream); }) ||
       !std::ranges::all_of(message.ruling.verdicts, [sms](const Verdict& verdict) {
-        return is_sound(verdict.allotment, sms) && is_within(verdict.progress, 0, kLatest.count());
+        return is_sound(verdict.assignment, sms) && is_within(verdict.progress, 0, kLatest.count());
       })) {
     return std::nullopt;
   }

@@ -29,8 +29,8 @@ struct Mark {
   Time end{};
   Time work{};  ///< What they take alone.
   Time wait{};  ///< Of a timed launch: from the head of its stream to its end.
-  plan::Allotment allotment;
-  bool counts = false;  ///< They ran under that allotment from start to end.
+  plan::Assignment assignment;
+  bool counts = false;  ///< They ran under that assignment from start to end.
   std::uint32_t launches = 0;
   std::uint32_t unknown_launches = 0;
 };
@@ -73,7 +73,7 @@ struct Name {
 
 struct Verdict {
   Name name;
-  plan::Allotment allotment;
+  plan::Assignment assignment;
   bool is_guest = false;
   std::uint32_t doubted = 0;  ///< The serial of a description that no longer holds.
   double progress = 0;        ///< The last that was measured.

@@ -14,7 +14,7 @@ const char* describe(Slices slices) {
 
 }  // namespace
 
-bool Allotment::serves(const Allotment& wanted) const {
+bool Assignment::serves(const Assignment& wanted) const {
   if (confined || wanted.confined) return *this == wanted;
   if (!elastic || !wanted.elastic) return elastic == wanted.elastic;
   // Slices read no table: their share is the size that they were queued with.
@@ -25,12 +25,12 @@ bool Allotment::serves(const Allotment& wanted) const {
 
 Plan native_plan(const Contest& contest) { return Plan(contest.tenants.size()); }
 
-bool is_native(const Plan& plan) { return std::ranges::all_of(plan, &Allotment::is_native); }
+bool is_native(const Plan& plan) { return std::ranges::all_of(plan, &Assignment::is_native); }
 
 std::vector<device::Share> partitions_of(const Plan& plan) {
   std::vector<device::Share> shares;
-  for (const Allotment& allotment : plan) {
-    if (allotment.confined) shares.push_back(allotment.share);
+  for (const Assignment& assignment : plan) {
+    if (assignment.confined) shares.push_back(assignment.share);
   }
   return shares;
 }
@@ -39,9 +39,9 @@ std::uint16_t share_for(std::uint32_t seats, std::uint32_t occupancy) {
   return static_cast<std::uint16_t>((seats * device::kWholeSm + occupancy - 1) / occupancy);
 }
 
-double part_held(const Contest& contest, std::size_t tenant, const Allotment& allotment) {
-  const std::uint32_t occupancy = contest.tenants[tenant].occupancy_when(allotment.resized);
-  return static_cast<double>(allotment.share.sms * device::seats_for(allotment.share.of_each, occupancy)) /
+double part_held(const Contest& contest, std::size_t tenant, const Assignment& assignment) {
+  const std::uint32_t occupancy = contest.tenants[tenant].occupancy_when(assignment.resized);
+  return static_cast<double>(assignment.share.sms * device::seats_for(assignment.share.of_each, occupancy)) /
          (contest.sms * occupancy);
 }
 
@@ -63,16 +63,16 @@ Plan within_caps(const Contest& contest, Plan plan) {
 
 std::string describe(const Plan& plan) {
   std::string text;
-  for (const Allotment& allotment : plan) {
+  for (const Assignment& assignment : plan) {
     if (!text.empty()) text += " | ";
-    if (allotment.confined || !allotment.elastic) {
-      text += allotment.confined ? concat("a partition of ", allotment.share.sms, " SMs") : "native";
+    if (assignment.confined || !assignment.elastic) {
+      text += assignment.confined ? concat("a partition of ", assignment.share.sms, " SMs") : "native";
       continue;
     }
-    text += concat(100 * allotment.share.of_each / device::kWholeSm, "% of ", allotment.share.sms, " SMs",
-                   allotment.exact ? ", exact" : "", allotment.second_form ? ", second form" : "",
-                   allotment.urgent ? ", urgent" : "", allotment.resized ? ", resized" : "", describe(allotment.slices),
-                   allotment.leaves_room ? ", leaving room" : "");
+    text += concat(100 * assignment.share.of_each / device::kWholeSm, "% of ", assignment.share.sms, " SMs",
+                   assignment.exact ? ", exact" : "", assignment.second_form ? ", second form" : "",
+                   assignment.urgent ? ", urgent" : "", assignment.resized ? ", resized" : "",
+                   describe(assignment.slices), assignment.leaves_room ? ", leaving room" : "");
   }
   return text;
 }

@@ -19,7 +19,7 @@ inline constexpr std::size_t kMostPartitions = 12;
 enum class Slices : std::uint8_t { none, usual, shorter, longer };
 
 /// How one stream's launches run. It fits one atomic word.
-struct alignas(8) Allotment {
+struct alignas(8) Assignment {
   device::Share share;
   bool elastic : 1 = false;
   bool exact : 1 = false;        ///< Launch only the workers that the share seats, as long as few launches are queued.
@@ -30,18 +30,18 @@ struct alignas(8) Allotment {
   bool confined : 1 = false;     ///< Run in a partition of the share's SMs. If also elastic, long launches loop there.
   Slices slices = Slices::none;
 
-  bool operator==(const Allotment&) const = default;
+  bool operator==(const Assignment&) const = default;
   bool is_native() const { return !elastic && !confined; }
 
-  /// Whether a launch is sized when it is queued, so that the allotment holds only in a shallow queue.
+  /// Whether a launch is sized when it is queued, so that the assignment holds only in a shallow queue.
   bool needs_shallow_queue() const { return exact || confined || slices != Slices::none; }
 
-  /// Whether a launch queued under this allotment runs as `wanted` says, once the share table says so too.
-  bool serves(const Allotment& wanted) const;
+  /// Whether a launch queued under this assignment runs as `wanted` says, once the share table says so too.
+  bool serves(const Assignment& wanted) const;
 };
 
-/// An allotment for each tenant.
-using Plan = std::vector<Allotment>;
+/// An assignment for each tenant.
+using Plan = std::vector<Assignment>;
 
 /// Threads, registers, bytes of shared memory and block slots, all of one SM.
 using Resources = std::array<std::uint32_t, 4>;
@@ -82,7 +82,7 @@ struct Contest {
   std::uint32_t sms = 0;
   Resources sm{};
   bool has_guests = false;  ///< Streams of higher priority are in use. They are no tenants, and need room.
-  bool is_hasty = false;    ///< A few trials are to give a provisional plan, where they can.
+  bool is_quick = false;    ///< A few trials are to give a provisional plan, where they can.
   Plan incumbent;           ///< If not empty, the provisional plan that is in force.
 };
 
@@ -94,10 +94,10 @@ std::vector<device::Share> partitions_of(const Plan& plan);
 /// The least share of an SM that has this many seats.
 std::uint16_t share_for(std::uint32_t seats, std::uint32_t occupancy);
 
-/// The part of the GPU's seats that an allotment holds, unless it is native.
-double part_held(const Contest& contest, std::size_t tenant, const Allotment& allotment);
+/// The part of the GPU's seats that an assignment holds, unless it is native.
+double part_held(const Contest& contest, std::size_t tenant, const Assignment& assignment);
 
-/// Cuts every allotment down to its tenant's cap, but leaves it a seat.
+/// Cuts every assignment down to its tenant's cap, but leaves it a seat.
 Plan within_caps(const Contest& contest, Plan plan);
 
 /// For the log.

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "plan/division.h"
-#include "plan/replay.h"
+#include "plan/trial_history.h"
 
 namespace elastic::plan {
 namespace {
@@ -18,7 +18,7 @@ class RoomSearch {
   RoomSearch(const Contest& contest, std::span<const Trial> trials)
       : contest_(contest), replay_(trials, kMostTrials), native_(native_plan(contest)) {}
 
-  Step run() {
+  NextTrial run() {
     const Trial* baseline = replay_.measured(native_);
     if (baseline == nullptr) return replay_.step(native_);
     explore(*baseline);
@@ -35,10 +35,10 @@ class RoomSearch {
     Division division = even_division(contest_, Division::Kind::shared_sms);
     for (double& part : division.parts) part *= of_each;
     Plan plan = to_plan(contest_, division);
-    for (Allotment& allotment : plan) {
-      if (!allotment.elastic) continue;
-      allotment.leaves_room = true;
-      if (frees_sms) allotment.share.sms = std::min(allotment.share.sms, all_but_a_few_sms(contest_.sms).sms);
+    for (Assignment& assignment : plan) {
+      if (!assignment.elastic) continue;
+      assignment.leaves_room = true;
+      if (frees_sms) assignment.share.sms = std::min(assignment.share.sms, all_but_a_few_sms(contest_.sms).sms);
     }
     return plan;
   }
@@ -73,7 +73,7 @@ class RoomSearch {
   }
 
   const Contest& contest_;
-  Replay replay_;
+  TrialHistory replay_;
   Plan native_;
 };
 
@@ -84,6 +84,8 @@ device::Share all_but_a_few_sms(std::uint32_t gpu_sms) {
   return device::whole_gpu(gpu_sms > free ? gpu_sms - free : gpu_sms);
 }
 
-Step search_room(const Contest& contest, std::span<const Trial> trials) { return RoomSearch(contest, trials).run(); }
+NextTrial search_room(const Contest& contest, std::span<const Trial> trials) {
+  return RoomSearch(contest, trials).run();
+}
 
 }  // namespace elastic::plan

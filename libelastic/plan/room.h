@@ -10,6 +10,6 @@ namespace elastic::plan {
 device::Share all_but_a_few_sms(std::uint32_t gpu_sms);
 
 /// The search for a contest with guests: the shares under which they wait least, at little cost to the tenants.
-Step search_room(const Contest& contest, std::span<const Trial> trials);
+NextTrial search_room(const Contest& contest, std::span<const Trial> trials);
 
 }  // namespace elastic::plan

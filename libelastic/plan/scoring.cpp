@@ -23,7 +23,7 @@ double Scoring::score(const Trial* trial) const {
   // Workers of an exact launch stay where they landed, which a few launches on trial say little about.
   constexpr double kRiskOfExactSize = 0.01;
   if (trial == nullptr) return -HUGE_VAL;
-  const bool has_exact = std::ranges::any_of(trial->plan, [](const Allotment& each) { return each.exact; });
+  const bool has_exact = std::ranges::any_of(trial->plan, [](const Assignment& each) { return each.exact; });
   return merit_of(contest_, trial->progress) - (has_exact ? kRiskOfExactSize : 0) -
          kThroughputPenalty * std::max(0.0, kLeastThroughput - throughput_ratio(*trial));
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "plan/division.h"
-#include "plan/replay.h"
+#include "plan/trial_history.h"
 
 namespace elastic::plan {
 
@@ -19,7 +19,7 @@ std::vector<std::size_t> order_by(const std::vector<double>& values);
 /// Compares divisions by trying them, and makes the moves that every search needs.
 class Scoring {
  public:
-  Scoring(const Contest& contest, Replay& replay, const Trial& baseline)
+  Scoring(const Contest& contest, TrialHistory& replay, const Trial& baseline)
       : contest_(contest), replay_(replay), baseline_(baseline) {}
 
   const Contest& contest() const { return contest_; }
@@ -41,7 +41,7 @@ class Scoring {
 
  private:
   const Contest& contest_;
-  Replay& replay_;
+  TrialHistory& replay_;
   const Trial& baseline_;
 };
 

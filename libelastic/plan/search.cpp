@@ -24,7 +24,7 @@ constexpr std::size_t kMostFinalists = 4;
 constexpr std::size_t kTrialsPerTenant = 12;
 constexpr std::size_t kMostTrials = 48;
 // The search may allow itself one more.
-constexpr std::size_t kHastyTrials = 5;
+constexpr std::size_t kQuickTrials = 5;
 
 /// Under some plans it depends on chance whose blocks get an SM first, and they then keep it.
 bool is_repeatable(const Trial& first, const Trial& second) {
@@ -80,11 +80,11 @@ class Search {
         replay_(trials, std::min(kTrialsPerTenant * contest.tenants.size(), kMostTrials)),
         fallback_(fallback_plan(contest)) {}
 
-  Step run() {
+  NextTrial run() {
     const Trial* baseline = replay_.measured(fallback_);
     if (baseline == nullptr || std::ranges::none_of(contest_.tenants, &Tenant::can_make_room))
       return replay_.step(contest_.incumbent.empty() ? fallback_ : contest_.incumbent);
-    if (std::optional<Step> hasty = run_hastily(*baseline)) return *std::move(hasty);
+    if (std::optional<NextTrial> quick = run_hastily(*baseline)) return *std::move(quick);
     if (!contest_.incumbent.empty() && replay_.measured(contest_.incumbent) == nullptr)
       return replay_.step(contest_.incumbent);
     Scoring scoring(contest_, replay_, *baseline);
@@ -97,15 +97,15 @@ class Search {
 
  private:
   /// Empty where only a full search will do.
-  std::optional<Step> run_hastily(const Trial& baseline) const {
-    if (!contest_.is_hasty || contest_.tenants.size() != 2 || !is_native(fallback_)) return std::nullopt;
+  std::optional<NextTrial> run_hastily(const Trial& baseline) const {
+    if (!contest_.is_quick || contest_.tenants.size() != 2 || !is_native(fallback_)) return std::nullopt;
     const std::span<const Trial> trials = replay_.trials();
-    Replay replay(trials.first(std::min(trials.size(), kHastyTrials + 1)), kHastyTrials);
+    TrialHistory replay(trials.first(std::min(trials.size(), kQuickTrials + 1)), kQuickTrials);
     Scoring scoring(contest_, replay, baseline);
     if (!divide_hastily(scoring)) return std::nullopt;
     // No second trial follows, so a short one gets no benefit of the doubt.
     const std::vector<const Trial*> leaders = ranking(scoring, baseline, 0);
-    Step step = replay.step(leaders.empty() ? fallback_ : leaders.front()->plan);
+    NextTrial step = replay.step(leaders.empty() ? fallback_ : leaders.front()->plan);
     step.is_provisional = true;
     return step;
   }
@@ -156,7 +156,7 @@ class Search {
   }
 
   const Contest& contest_;
-  Replay replay_;
+  TrialHistory replay_;
   Plan fallback_;
 };
 
@@ -172,7 +172,7 @@ Plan fallback_plan(const Contest& contest) {
   return to_plan(contest, even_division(contest, Kind::sm_sets));
 }
 
-Step search(const Contest& contest, std::span<const Trial> trials) {
+NextTrial search(const Contest& contest, std::span<const Trial> trials) {
   return contest.has_guests ? search_room(contest, trials) : Search(contest, trials).run();
 }
 

@@ -14,7 +14,7 @@ struct Trial {
   Wait wait = Wait::max();  ///< If there are guests.
 };
 
-struct Step {
+struct NextTrial {
   Plan trial;  ///< What to measure next; empty once the search is over.
   bool thorough = false;
   Plan best;  ///< So far. It is the fallback unless a division is clearly better and loses no throughput.
@@ -22,7 +22,7 @@ struct Step {
 };
 
 /// The outcome of a search.
-struct Verdict {
+struct SearchResult {
   Trial winner;
   Baseline baseline;  ///< What it had to beat.
   bool is_provisional = false;
@@ -35,6 +35,6 @@ const Trial& latest_of(std::span<const Trial> trials, const Plan& plan);
 Plan fallback_plan(const Contest& contest);
 
 /// The `auto` policy. The same trials always give the same step, so the search needs no other state.
-Step search(const Contest& contest, std::span<const Trial> trials);
+NextTrial search(const Contest& contest, std::span<const Trial> trials);
 
 }  // namespace elastic::plan

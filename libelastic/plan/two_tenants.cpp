@@ -26,7 +26,7 @@ constexpr double kWithdrawalStep = 0.05;
 
 // With this much progress for both there is nothing left to look for.
 constexpr double kNearlyAlone = 0.92;
-// With so many times native's throughput, a hasty search leaves the tenants on the same SMs.
+// With so many times native's throughput, a quick search leaves the tenants on the same SMs.
 constexpr double kClearGain = 1.25;
 // With so many they do not swap their parts either, unless one is far behind.
 constexpr double kGreatGain = 1.45;
@@ -42,9 +42,9 @@ bool shares_sms(const Division& division) { return division.kind == Kind::shared
 /// Rounding to seats may give a tenant with few of them the whole SM.
 bool shuts_out_native(const Contest& contest, const Division& division) {
   const Plan plan = to_plan(contest, division);
-  return shares_sms(division) && std::ranges::any_of(plan, &Allotment::is_native) &&
+  return shares_sms(division) && std::ranges::any_of(plan, &Assignment::is_native) &&
          std::ranges::any_of(
-             plan, [](const Allotment& each) { return each.elastic && each.share.of_each == device::kWholeSm; });
+             plan, [](const Assignment& each) { return each.elastic && each.share.of_each == device::kWholeSm; });
 }
 
 class Dial {
@@ -78,7 +78,7 @@ class Dial {
     next.parts[0] = std::clamp(next.parts[0], least, 1 - least);
     next.parts[1] = 1 - next.parts[0];
     const bool is_worth_a_trial =
-        std::abs(next.parts[0] - here_.parts[0]) > kLeastTurn && !(contest.is_hasty && shuts_out_native(contest, next));
+        std::abs(next.parts[0] - here_.parts[0]) > kLeastTurn && !(contest.is_quick && shuts_out_native(contest, next));
     turns_ = is_worth_a_trial ? turns_ + 1 : kMostTurns;
     if (is_worth_a_trial) here_ = std::move(next);
   }

@@ -39,7 +39,7 @@ struct Source::State {
   std::optional<ptx::Analysis> analysis;
   std::optional<predict::FeatureFinder> finder;
   rewrite::Judge judge{module};
-  rewrite::Verdict without_ptx = rewrite::refuse(Reason::no_ptx);  ///< For each kernel that `module` lacks.
+  rewrite::Eligibility without_ptx = rewrite::refuse(Reason::no_ptx);  ///< For each kernel that `module` lacks.
 
   /// Of the kernel that was compiled last, whose other variants come next.
   const ptx::Function* rounded = nullptr;
@@ -91,9 +91,10 @@ std::vector<std::string> Source::kernels() const {
   return names;
 }
 
-rewrite::Verdict Source::judge(std::string_view kernel) {
+rewrite::Eligibility Source::judge(std::string_view kernel) {
   const ptx::Function* function = state_->find_kernel(kernel);
-  return function == nullptr ? state_->without_ptx : state_->judge.verdict_on(state_->analysis->facts_of(*function));
+  return function == nullptr ? state_->without_ptx
+                             : state_->judge.eligibility_of(state_->analysis->facts_of(*function));
 }
 
 Result<KernelText> Source::rewrite(std::string_view kernel, const rewrite::Variant& variant,

@@ -9,8 +9,8 @@
 #include "image/image.h"
 #include "predict/launch.h"
 #include "prepare/compiler.h"
+#include "rewrite/eligibility.h"
 #include "rewrite/rewrite.h"
-#include "rewrite/verdict.h"
 #include "support/result.h"
 
 namespace elastic::prepare {
@@ -33,14 +33,14 @@ struct CompiledKernel {
 /// An image's PTX for one architecture, parsed once for all of its kernels. One thread uses it at a time.
 class Source {
  public:
-  /// A closed or unreadable image gives a source whose verdicts say so.
+  /// A closed or unreadable image gives a source whose kernels' eligibility says so.
   Source(const image::Image& image, std::uint32_t architecture);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
   ~Source();
 
   std::vector<std::string> kernels() const;
-  rewrite::Verdict judge(std::string_view kernel);
+  rewrite::Eligibility judge(std::string_view kernel);
   Result<KernelText> rewrite(std::string_view kernel, const rewrite::Variant& variant,
                              std::span<const rewrite::Pin> pins = {});
   /// Fails with the message of Reason::rounding unless the code has the original's arithmetic.

@@ -10,7 +10,7 @@ std::uint32_t threads_of(const Candidate& kernel) { return static_cast<std::uint
 /// Tiny blocks spend their time between blocks, and huge ones allow only coarse shares.
 bool may_gain_by_resizing(const Candidate& kernel) {
   const std::uint32_t threads = threads_of(kernel);
-  return kernel.verdict.resizable_blocks && !kernel.in_clusters &&
+  return kernel.eligibility.resizable_blocks && !kernel.in_clusters &&
          (2 * threads < rewrite::kResizedThreads || threads >= 2 * rewrite::kResizedThreads);
 }
 
@@ -28,7 +28,7 @@ Result<> compile_loop(const Options& options, const Candidate& kernel, rewrite::
 }  // namespace
 
 bool may_use(const Options& options, const Candidate& kernel, Mode mode) {
-  return kernel.verdict.allows(mode) && mode_asked_for(options, kernel.name).value_or(mode) == mode;
+  return kernel.eligibility.allows(mode) && mode_asked_for(options, kernel.name).value_or(mode) == mode;
 }
 
 Result<> compile_variants(const Options& options, const Candidate& kernel, const CompileVariant& compile) {
@@ -36,7 +36,7 @@ Result<> compile_variants(const Options& options, const Candidate& kernel, const
   const bool may_loop = may_use(options, kernel, Mode::loop);
   if (may_loop) {
     const bool resized =
-        options.policy == Policy::fixed && options.block_threads != 0 && kernel.verdict.resizable_blocks;
+        options.policy == Policy::fixed && options.block_threads != 0 && kernel.eligibility.resizable_blocks;
     // Most kernels have no constants to copy, and then this fails at once.
     static_cast<void>(compile_loop(options, kernel, {.resized_blocks = resized, .copied_constants = true}, compile));
     compiled = compile_loop(options, kernel, {.resized_blocks = resized}, compile);
@@ -44,9 +44,10 @@ Result<> compile_variants(const Options& options, const Candidate& kernel, const
       static_cast<void>(compile_loop(options, kernel, {.resized_blocks = true}, compile));
     }
   }
-  const bool loops_this_launch = may_loop && compiled && !kernel.in_clusters && kernel.verdict.loops_with(kernel.block);
+  const bool loops_this_launch =
+      may_loop && compiled && !kernel.in_clusters && kernel.eligibility.loops_with(kernel.block);
   const bool may_need_slices =
-      kernel.block_may_change && (kernel.verdict.assumes_whole_warps || kernel.verdict.assumes_warps_in_rows);
+      kernel.block_may_change && (kernel.eligibility.assumes_whole_warps || kernel.eligibility.assumes_warps_in_rows);
   if ((loops_this_launch && !may_need_slices) || !may_use(options, kernel, Mode::slice)) return compiled;
   const Result<std::uint32_t> sliced = compile({Mode::slice});
   return sliced ? Result<>() : sliced.error();

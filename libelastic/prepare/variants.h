@@ -5,8 +5,8 @@
 #include <string>
 
 #include "device/launch_record.h"
+#include "rewrite/eligibility.h"
 #include "rewrite/rewrite.h"
-#include "rewrite/verdict.h"
 #include "support/options.h"
 #include "support/result.h"
 
@@ -16,7 +16,7 @@ namespace elastic::prepare {
 /// A kernel, and a launch of it.
 struct Candidate {
   const std::string& name;
-  const rewrite::Verdict& verdict;
+  const rewrite::Eligibility& eligibility;
   device::Extent block;
   bool in_clusters = false;
   bool block_may_change = false;  ///< A later launch with another block must find a form too.
@@ -27,7 +27,7 @@ struct Candidate {
 /// Compiles a variant, and gives the registers that it takes.
 using CompileVariant = std::function<Result<std::uint32_t>(const rewrite::Variant&)>;
 
-/// Whether the verdict and the settings both allow the mode.
+/// Whether the eligibility and the settings both allow the mode.
 bool may_use(const Options& options, const Candidate& kernel, Mode mode);
 
 /// One with a register limit comes straight after its twin without. Gives the outcome of the last that the launch

@@ -13,7 +13,7 @@
 #include "registry/lap_limit.h"
 #include "registry/leftovers.h"
 #include "registry/spare_memory.h"
-#include "registry/suspects.h"
+#include "registry/waiting_work.h"
 
 namespace elastic::measure {
 class Stopwatch;
@@ -85,7 +85,7 @@ struct Context {
   std::shared_ptr<measure::Stopwatch> stopwatch;
 
   /// The process's.
-  Suspects* suspects = nullptr;
+  WaitingWork* waiting_work = nullptr;
   /// A partition could not be made, and no further attempt follows.
   std::atomic<bool> lacks_partitions{false};
   /// Set before the first launch that is confined, is sliced or takes a turn.
@@ -114,11 +114,11 @@ struct Context {
   std::atomic<Clock::time_point> sought_processes_at{};
   /// Its streams are planned together with those of another process.
   std::atomic<bool> is_delegated{false};
-  /// Their launches are tethered: a plan is sought, or holds only in a shallow queue.
+  /// Their queues are limited: a plan is sought, or holds only in a shallow queue.
   std::atomic<bool> wants_short_queues{false};
-  std::atomic<Clock::time_point> last_tethered{};
+  std::atomic<Clock::time_point> last_limited{};
 
-  bool is_tethered(Clock::time_point now) const { return now - last_tethered.load() < std::chrono::milliseconds(100); }
+  bool limits_queues(Clock::time_point now) const { return now - last_limited.load() < std::chrono::milliseconds(100); }
 
   Turns turns;
   CopyEngine uploads;

@@ -32,11 +32,11 @@ void Journal::see(const Stream& stream) {
   row.priority = stream.priority;
 }
 
-void Journal::change_share(Stream& stream, const plan::Allotment& allotment) {
+void Journal::change_share(Stream& stream, const plan::Assignment& assignment) {
   const std::lock_guard lock(mutex_);
-  stream.noted_share = allotment;
-  report::Holding holding{allotment.confined ? Mode::partition : Mode::loop, allotment.share};
-  if (allotment.is_native()) holding = {Mode::native, device::whole_gpu(stream.context->gpu.sms)};
+  stream.noted_share = assignment;
+  report::Holding holding{assignment.confined ? Mode::partition : Mode::loop, assignment.share};
+  if (assignment.is_native()) holding = {Mode::native, device::whole_gpu(stream.context->gpu.sms)};
   row_of(stream).holding = holding;
   if (timeline_) timeline_->add(report::Change<report::Holding>{stream.id, now(), holding});
 }

@@ -25,11 +25,11 @@ class Journal {
 
   /// Brings the stream's row up to date.
   void see(const Stream& stream);
-  void note_share(Stream& stream, const plan::Allotment& allotment) {
-    const plan::Allotment plain =
-        allotment.is_native()
-            ? plan::Allotment{}
-            : plan::Allotment{.share = allotment.share, .elastic = !allotment.confined, .confined = allotment.confined};
+  void note_share(Stream& stream, const plan::Assignment& assignment) {
+    const plan::Assignment plain = assignment.is_native() ? plan::Assignment{}
+                                                          : plan::Assignment{.share = assignment.share,
+                                                                             .elastic = !assignment.confined,
+                                                                             .confined = assignment.confined};
     if (stream.noted_share.load(std::memory_order_relaxed) != plain) change_share(stream, plain);
   }
   void note_progress(const std::vector<std::uint64_t>& streams, const std::vector<double>& progress);
@@ -47,7 +47,7 @@ class Journal {
   static constexpr std::size_t kMostStreams = 1024;
 
   report::Stream& row_of(const Stream& stream);
-  void change_share(Stream& stream, const plan::Allotment& allotment);
+  void change_share(Stream& stream, const plan::Assignment& assignment);
 
   const Clock::time_point start_ = Clock::now();
   std::mutex mutex_;

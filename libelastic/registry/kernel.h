@@ -16,8 +16,8 @@
 #include "registry/modules.h"
 #include "registry/tally.h"
 #include "registry/untimed.h"
+#include "rewrite/eligibility.h"
 #include "rewrite/rewrite.h"
-#include "rewrite/verdict.h"
 
 namespace elastic::registry {
 
@@ -63,7 +63,7 @@ struct Form {
 
 /// The outcome of preparing a kernel.
 struct Forms {
-  rewrite::Verdict verdict;
+  rewrite::Eligibility eligibility;
   Reason failure = Reason::none;  ///< Why there is no form.
   std::string problem;            ///< What the compiler or the driver said.
   std::vector<Form> all;          ///< Within a mode, the likelier to be fast comes first.
@@ -139,8 +139,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
     if (is_vetted_.exchange(true)) return;
     confinable_ = confinable;
     is_harmless_ = !may_wait;
-    if (may_wait) ++context->suspects->waiting_kernels;
-    --context->suspects->unvetted_kernels;
+    if (may_wait) ++context->waiting_work->waiting_kernels;
+    --context->waiting_work->unvetted_kernels;
   }
 
   /// The same function, for launches that pass it a record. It is apart, because others pass it what they like.

@@ -141,7 +141,7 @@ void Registry::prune_streams() {
   const Clock::time_point idle_since = coarse_now() - kAloneAfter;
   std::erase_if(streams_, [&](const auto& entry) {
     const Stream& stream = *entry.second;
-    return stream.last_launch.load() < idle_since && stream.probe.load() == nullptr && !stream.wishes.are_any();
+    return stream.last_launch.load() < idle_since && stream.probe.load() == nullptr && !stream.goals.are_any();
   });
   prune_at_ = streams_.size() + streams_.size() / 4;
   ++generation_;
@@ -188,7 +188,7 @@ std::shared_ptr<Context> Registry::find_or_add_context(CUcontext handle) {
   auto context = std::make_shared<Context>();
   context->handle = handle;
   context->id = id;
-  context->suspects = &suspects_;
+  context->waiting_work = &waiting_work_;
   context->gpu = *gpu;
   context->is_primary = is_primary(handle, gpu->device);
   const std::lock_guard lock(mutex_);
@@ -244,7 +244,7 @@ std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const st
   }
   const std::lock_guard lock(mutex_);
   const auto [entry, added] = kernels_.try_emplace(key, std::move(kernel));
-  if (added) ++suspects_.unvetted_kernels;
+  if (added) ++waiting_work_.unvetted_kernels;
   return entry->second;
 }
 

@@ -71,7 +71,7 @@ class Registry {
   /// It also notices an end that no hook saw.
   static bool is_alive(Context& context);
 
-  Suspects& suspects() { return suspects_; }
+  WaitingWork& waiting_work() { return waiting_work_; }
 
   bool is_capturing(CUstream stream) const;
   void begin_capture(Capture kind);
@@ -107,7 +107,7 @@ class Registry {
   std::atomic<int> captures_{0};
   /// Those among them that go to a graphics API. No call tells which streams take part, so all count as capturing.
   std::atomic<int> graphics_captures_{0};
-  Suspects suspects_;
+  WaitingWork waiting_work_;
   std::atomic<std::uint64_t> generation_{0};  ///< Changes when a thread's cache may be stale.
   std::atomic<std::uint64_t> attribute_changes_{0};
   Tallies tallies_;

@@ -9,8 +9,8 @@
 #include "plan/plan.h"
 #include "registry/clock.h"
 #include "registry/context.h"
+#include "registry/goals.h"
 #include "registry/untimed.h"
-#include "registry/wishes.h"
 #include "report/timeline.h"
 
 namespace elastic::measure {
@@ -35,7 +35,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   bool is_green = false;  ///< The program has divided the GPU itself, so the stream stays native.
 
   bool is_always_scheduled = true;  ///< Otherwise the library is only linked, and the stream must ask.
-  Wishes wishes;
+  Goals goals;
 
   std::atomic<Clock::time_point> last_launch{};
   std::atomic<std::uint64_t> launches{0};  ///< Threads that share the stream may lose counts.
@@ -43,13 +43,13 @@ struct Stream : std::enable_shared_from_this<Stream> {
 
   /// For the journal.
   mutable std::uint64_t journalled_launches = 0;
-  std::atomic<plan::Allotment> noted_share{};
-  std::atomic<bool> has_own_size{false};  ///< Its last launch had, so the planner's allotment is not what it holds.
+  std::atomic<plan::Assignment> noted_share{};
+  std::atomic<bool> has_own_size{false};  ///< Its last launch had, so the planner's assignment is not what it holds.
   Untimed untimed;
   report::Time last_span_ends{};
 
   /// The planner's snapshot. The stream has a probe, and so a table, whenever it is elastic.
-  std::atomic<plan::Allotment> allotment{};
+  std::atomic<plan::Assignment> assignment{};
   std::atomic<measure::Probe*> probe{nullptr};
 
   /// Held across a launch that is rewritten or noted, so that both happen in the stream's order.
@@ -58,10 +58,10 @@ struct Stream : std::enable_shared_from_this<Stream> {
   std::vector<CUlaunchAttribute> inherited;  ///< By its launches.
   std::vector<void*> argument_pointers;
 
-  bool is_scheduled() const { return !is_green && (is_always_scheduled || wishes.asks_for_planner()); }
+  bool is_scheduled() const { return !is_green && (is_always_scheduled || goals.asks_for_planner()); }
   /// Just before a launch that is to be timed.
   bool has_room_for_lap(CUstream handle) const {
-    return context->suspects->nothing_waits() || context->lap_limit.admits(context->handle, id, handle);
+    return context->waiting_work->nothing_waits() || context->lap_limit.admits(context->handle, id, handle);
   }
   bool is_outranked() const { return priority > context->highest_priority.load(std::memory_order_relaxed); }
 };

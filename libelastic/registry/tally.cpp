@@ -44,7 +44,7 @@ std::vector<report::Kernel> Tallies::summary() {
   for (auto& [name, tally] : by_name_) {
     const std::lock_guard tally_lock(tally.mutex);
     report::Kernel& kernel = kernels.emplace_back(report::Kernel{.name = name,
-                                                                 .verdict = tally.verdict,
+                                                                 .missing_modes = tally.missing_modes,
                                                                  .last_reason = tally.last_reason.load(),
                                                                  .occupancy = tally.occupancy,
                                                                  .share = tally.share,

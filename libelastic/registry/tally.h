@@ -32,7 +32,7 @@ struct Tally {
 
   /// Guards the rest, which no launch but a kernel's first touches.
   std::mutex mutex;
-  std::string verdict;
+  std::string missing_modes;
   Reason against_rewriting = Reason::none;
   Reason against_loop = Reason::none;
   bool can_be_confined = false;

@@ -16,8 +16,8 @@ constexpr int kVersion = 1;
 
 std::string reason_of(const Kernel& kernel) {
   const std::string_view last = message_of(kernel.last_reason);
-  if (kernel.verdict.find(last) != std::string::npos) return kernel.verdict;
-  return kernel.verdict.empty() ? std::string(last) : concat(kernel.verdict, "; ", last);
+  if (kernel.missing_modes.find(last) != std::string::npos) return kernel.missing_modes;
+  return kernel.missing_modes.empty() ? std::string(last) : concat(kernel.missing_modes, "; ", last);
 }
 
 Json describe(const Occupancy& occupancy) {

@@ -43,7 +43,7 @@ struct Share {
 
 struct Kernel {
   std::string name;
-  std::string verdict;  ///< Why it lacks a mode.
+  std::string missing_modes;  ///< Why it lacks a mode.
   Reason last_reason = Reason::none;
   std::array<std::uint64_t, kModes.size()> launches{};
   std::optional<Occupancy> occupancy;

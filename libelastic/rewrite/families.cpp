@@ -99,18 +99,19 @@ bool has_only_cubs_code(std::string_view kernel) {
 
 }  // namespace
 
-Verdict with_listing(Verdict verdict, std::string_view kernel, std::string_view library) {
-  if (verdict.confinable != if_listed) return verdict;
+Eligibility with_listing(Eligibility eligibility, std::string_view kernel, std::string_view library) {
+  if (eligibility.confinable != if_listed) return eligibility;
   const std::span<const Family> families = families_in(library);
   const auto family = std::ranges::find_if(families, [kernel](const Family& each) { return each.has(kernel); });
-  if (family != families.end() && (family->with_ptx || !verdict.is_seen_to_wait))
-    verdict.confinable = family->confinable;
-  const bool has_ptx = verdict.against_slice != Reason::no_ptx && verdict.against_slice != Reason::unreadable_ptx;
-  if (has_ptx && has_only_cubs_code(kernel)) verdict.confinable = always;
+  if (family != families.end() && (family->with_ptx || !eligibility.is_seen_to_wait))
+    eligibility.confinable = family->confinable;
+  const bool has_ptx =
+      eligibility.against_slice != Reason::no_ptx && eligibility.against_slice != Reason::unreadable_ptx;
+  if (has_ptx && has_only_cubs_code(kernel)) eligibility.confinable = always;
   if (std::ranges::any_of(kForbiddenParts,
                           [kernel](std::string_view part) { return kernel.find(part) != kernel.npos; }))
-    verdict.confinable = never;
-  return verdict;
+    eligibility.confinable = never;
+  return eligibility;
 }
 
 }  // namespace elastic::rewrite

@@ -2,13 +2,13 @@
 
 #include <string_view>
 
-#include "rewrite/verdict.h"
+#include "rewrite/eligibility.h"
 
 namespace elastic::rewrite {
 
 /// Settles Confinable::if_listed for the families of library kernels that are known to end in a partition. This is the
 /// library's one heuristic: `library` is the file name of the shared object whose code it is, and only within such a
 /// library does the mangled name count.
-Verdict with_listing(Verdict verdict, std::string_view kernel, std::string_view library);
+Eligibility with_listing(Eligibility eligibility, std::string_view kernel, std::string_view library);
 
 }  // namespace elastic::rewrite

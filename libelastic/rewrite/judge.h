@@ -3,16 +3,16 @@
 #include <string>
 #include <unordered_map>
 
-#include "rewrite/verdict.h"
+#include "rewrite/eligibility.h"
 
 namespace elastic::rewrite {
 
-/// Gives the verdicts on many kernels of one module, and reads the names in a callee that they share only once.
+/// Gives the eligibility of many kernels of one module, and reads the names in a callee that they share only once.
 class Judge {
  public:
   explicit Judge(const ptx::Module& module) : module_(module) {}
 
-  Verdict verdict_on(const ptx::KernelFacts& facts);
+  Eligibility eligibility_of(const ptx::KernelFacts& facts);
 
  private:
   std::string find_reserved_name(const ptx::KernelFacts& facts);

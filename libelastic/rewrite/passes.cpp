@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "rewrite/verdict.h"
+#include "rewrite/eligibility.h"
 #include "support/text.h"
 
 namespace elastic::rewrite {

@@ -9,7 +9,7 @@
 #include "ptx/syntax.h"
 #include "rewrite/rewrite.h"
 
-// The passes, in the order in which passes.cpp runs them, each after what the verdict must know of its limits.
+// The passes, in the order in which passes.cpp runs them, each after what the eligibility must know of its limits.
 // Each has a file of its name, which opens with the invariant that it sets up.
 namespace elastic::rewrite {
 

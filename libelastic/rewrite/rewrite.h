@@ -45,8 +45,8 @@ struct Rewritten {
   std::vector<std::string> variables;
 };
 
-/// Fails, naming the reason, if the kernel's verdict does not allow the variant. There is a pin for each fusible sum of
-/// the extracted kernel, or none at all.
+/// Fails, naming the reason, if the kernel's eligibility does not allow the variant. There is a pin for each fusible
+/// sum of the extracted kernel, or none at all.
 Result<Rewritten> rewrite(const ptx::Module& module, const ptx::KernelFacts& facts, const Variant& variant,
                           std::span<const Pin> pins = {});
 

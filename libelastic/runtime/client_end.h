@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "launch/gate.h"
+#include "launch/gate/gate.h"
 #include "registry/registry.h"
 
 // A client of MPS that ends with work on the GPU may hang the other clients or corrupt their results. So before it

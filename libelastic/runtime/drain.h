@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "driver/own_thread.h"
-#include "launch/gate.h"
+#include "launch/gate/gate.h"
 #include "registry/clock.h"
 #include "registry/registry.h"
 

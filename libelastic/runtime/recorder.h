@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "driver/own_thread.h"
-#include "launch/preparer.h"
+#include "launch/load/preparer.h"
 #include "registry/registry.h"
 #include "runtime/energy_log.h"
 #include "support/options.h"

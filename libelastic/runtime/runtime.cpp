@@ -41,10 +41,10 @@ bool may_be_in_signal_handler() {
 Runtime::Runtime(Options options, int driver_version)
     : options_(std::move(options)),
       registry_(options_),
-      quiet_(registry_, gate_, options_.policy == Policy::fixed),
-      preparer_(options_, driver_version, registry_, quiet_),
+      drain_(registry_, gate_, options_.policy == Policy::fixed),
+      preparer_(options_, driver_version, registry_, drain_),
       plans_(options_),
-      planner_(options_, driver_version, registry_, quiet_, preparer_, plans_),
+      planner_(options_, driver_version, registry_, drain_, preparer_, plans_),
       recorder_(options_, registry_, preparer_),
       dispatcher_(
           options_, registry_, gate_, preparer_,
@@ -116,7 +116,7 @@ void Runtime::stop_threads() {
 }
 
 void Runtime::stop_each() {
-  dispatcher_.untether();
+  dispatcher_.lift_queue_limit();
   planner_.stop();
   preparer_.stop();
   plans_.stop();

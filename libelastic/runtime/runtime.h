@@ -1,16 +1,16 @@
 #pragma once
 
-#include "launch/copies.h"
-#include "launch/dispatcher.h"
-#include "launch/gate.h"
-#include "launch/graphs.h"
-#include "launch/preparer.h"
-#include "launch/quiet.h"
-#include "launch/requests.h"
+#include "launch/dispatch/dispatcher.h"
+#include "launch/explicit/requests.h"
+#include "launch/gate/context_drain.h"
+#include "launch/gate/gate.h"
+#include "launch/graphs/graphs.h"
+#include "launch/load/preparer.h"
+#include "launch/mechanisms/copies.h"
 #include "measure/plan_store.h"
 #include "registry/registry.h"
 #include "runtime/recorder.h"
-#include "schedule/planner.h"
+#include "schedule/planner_thread.h"
 #include "support/options.h"
 
 namespace elastic::runtime {
@@ -59,10 +59,10 @@ class Runtime {
   const Options options_;
   launch::Gate gate_;
   registry::Registry registry_;
-  launch::Quiet quiet_;
+  launch::ContextDrain drain_;
   launch::Preparer preparer_;
   measure::PlanStore plans_;
-  schedule::Planner planner_;
+  schedule::PlannerThread planner_;
   Recorder recorder_;
   launch::Dispatcher dispatcher_;
   launch::Graphs graphs_;

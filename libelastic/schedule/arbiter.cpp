@@ -22,7 +22,7 @@ void Arbiter::add(std::size_t tenant, const measure::Note& note, measure::GpuTim
   window_.add(tenant, note, work, counts);
   if (!counts) settled_at_ = now_;
   last_finished_[tenant] = now_;
-  steadiness_.count_launch(is_known);
+  drift_detector_.count_launch(is_known);
 }
 
 void Arbiter::see_queue(std::size_t tenant, const plan::Resources& queued) {
@@ -49,7 +49,7 @@ void Arbiter::open(News& news) {
   } else if (case_.formula != nullptr) {
     news.why_settled = "the policy's formula gives it";
     settle(plan::plan_by(*case_.formula, contest));
-  } else if (const std::optional<plan::Record>& record = case_.record; record && record->suits(contest)) {
+  } else if (const std::optional<plan::StoredPlan>& record = case_.record; record && record->suits(contest)) {
     log::debug("the plan is remembered");
     news.why_settled = "it is remembered from when these kernels last met";
     is_provisional_ = record->is_provisional && !case_.is_frozen;
@@ -99,19 +99,19 @@ void Arbiter::advance_settled(bool has_deep_queue, News& news) {
   }
   if (case_.formula != nullptr && !plan::is_native(plan_)) plan_ = plan::plan_by(*case_.formula, case_.contest);
   const std::optional<measure::Reading> reading = window_.read();
-  if (!reading || !Steadiness::is_long_enough(*reading)) return;
+  if (!reading || !DriftDetector::is_long_enough(*reading)) return;
   log::debug("progress:", plan::describe(reading->progress));
   news.progress = reading->progress;
-  if (!steadiness_.has_changed(*reading)) {
+  if (!drift_detector_.has_changed(*reading)) {
     adopt(plan_);
     steady_for_ += reading->length;
     if (!is_provisional_ || steady_for_ < kFullSearchAfter || has_deep_queue) return;
-    case_.contest.is_hasty = false;
+    case_.contest.is_quick = false;
     case_.contest.incumbent = plan_;
     return begin_search();
   }
   log::debug("the streams' work has changed");
-  if (case_.is_frozen && steadiness_.delays_guests()) {
+  if (case_.is_frozen && drift_detector_.delays_guests()) {
     news.why_settled = "the plan came to delay a stream of higher priority";
     return settle(plan::fallback_plan(case_.contest));
   }
@@ -146,11 +146,11 @@ void Arbiter::adopt(plan::Plan plan) {
   for (std::size_t tenant = 0; tenant < plan_.size(); ++tenant) window_.set_cycle(tenant, case_.cycles[tenant]);
   adopted_at_ = settled_at_ = now_;
   last_finished_.assign(plan_.size(), now_);
-  steadiness_.start_window();
+  drift_detector_.start_window();
 }
 
 void Arbiter::settle(plan::Plan plan, plan::Progress usual, const plan::Baseline& baseline) {
-  steadiness_ = Steadiness::under(case_.contest, plan, std::move(usual), baseline);
+  drift_detector_ = DriftDetector::under(case_.contest, plan, std::move(usual), baseline);
   adopt(std::move(plan));
   trials_.reset();
   stage_ = Stage::settled;

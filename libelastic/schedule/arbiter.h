@@ -8,9 +8,9 @@
 
 #include "measure/window.h"
 #include "plan/formula.h"
-#include "plan/record.h"
+#include "plan/stored_plan.h"
 #include "schedule/budget.h"
-#include "schedule/steadiness.h"
+#include "schedule/drift_detector.h"
 #include "schedule/trials.h"
 
 namespace elastic::schedule {
@@ -25,7 +25,7 @@ class Arbiter {
     measure::GpuTime round{};          ///< As for Trials.
     measure::GpuTime silent_for{};     ///< How long a tenant that has left may seem to be there.
     plan::Formula* formula = nullptr;  ///< Null under `auto`.
-    std::optional<plan::Record> record;
+    std::optional<plan::StoredPlan> record;
     bool is_frozen = false;
     std::string why_no_room = "no stream's kernels can be rewritten or confined";  ///< If no tenant can make any.
   };
@@ -33,8 +33,8 @@ class Arbiter {
   /// What a turn has brought.
   struct News {
     std::optional<plan::Plan> tried;
-    plan::Progress progress;               ///< Under that plan, or else under the settled one. Often empty.
-    std::optional<plan::Verdict> verdict;  ///< To be remembered.
+    plan::Progress progress;                    ///< Under that plan, or else under the settled one. Often empty.
+    std::optional<plan::SearchResult> verdict;  ///< To be remembered.
     std::string why_settled;
     std::string why_doubted;  ///< The tenants must be surveyed again.
   };
@@ -87,7 +87,7 @@ class Arbiter {
   Stage stage_ = Stage::opening;
   plan::Plan plan_;
   std::optional<Trials> trials_;
-  Steadiness steadiness_;
+  DriftDetector drift_detector_;
   bool is_provisional_ = false;
   measure::GpuTime steady_for_{};
 

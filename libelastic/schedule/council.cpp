@@ -70,7 +70,7 @@ Council::Council(Assembly assembly, const Setting& setting)
       setting_(setting),
       seats_(assembly_.tenants.size()),
       guests_marks_(assembly_.guests.size()),
-      is_hasty_(setting.starts_hastily) {}
+      is_quick_(setting.starts_hastily) {}
 
 peers::Ruling Council::advance(peers::Clock::time_point now, const std::vector<Message>& messages) {
   turn_ = now - std::exchange(now_, now);
@@ -103,7 +103,7 @@ void Council::take_marks(std::size_t tenant) {
     if (stage_ == Stage::surveying) setting_.budget.add(-kCostOfMark);
     if (!arbiter_) continue;
     // A formula's plan follows the queues, and nothing is decided by how it does.
-    const bool counts = setting_.formula != nullptr || (mark.counts && mark.allotment == arbiter_->plan()[tenant]);
+    const bool counts = setting_.formula != nullptr || (mark.counts && mark.assignment == arbiter_->plan()[tenant]);
     for (std::uint32_t launch = 1; launch <= mark.launches; ++launch) {
       const bool is_last = launch == mark.launches;
       arbiter_->add(tenant, {.marked = is_last, .end = mark.end}, is_last ? mark.work : peers::Time(), counts,
@@ -134,10 +134,11 @@ void Council::open_contest(const std::vector<Message>& messages) {
   case_ = {.contest = setting_.contest, .silent_for = peers::kSilentAfter, .formula = setting_.formula};
   plan::Contest& contest = case_.contest;
   contest.has_guests = assembly_.needs_room;
-  contest.is_hasty = is_hasty_;
-  plan::Record record{.kind = assembly_.needs_room ? plan::Record::Kind::room : plan::Record::Kind::processes,
-                      .gpu = setting_.gpu,
-                      .sms = contest.sms};
+  contest.is_quick = is_quick_;
+  plan::StoredPlan record{
+      .kind = assembly_.needs_room ? plan::StoredPlan::Kind::room : plan::StoredPlan::Kind::processes,
+      .gpu = setting_.gpu,
+      .sms = contest.sms};
   for (std::size_t i = 0; i < seats_.size(); ++i) {
     const peers::Description& description = seats_[i].description = seats_[i].stream->description;
     Terms& terms = contest.tenants.emplace_back(description.tenant).terms;
@@ -179,7 +180,7 @@ void Council::advance_arbiter() {
       now_, std::ranges::any_of(seats_, [](const Seat& seat) { return seat.stream->has_deep_queue; }));
   for (std::size_t i = 0; i < news.progress.size(); ++i) seats_[i].progress = std::max(0.0, news.progress[i]);
   if (news.verdict) {
-    plan::Record record = question_->record;
+    plan::StoredPlan record = question_->record;
     record.set_outcome(case_.contest, *news.verdict);
     setting_.plans.remember(std::move(record));
     distrusts_record_ = false;
@@ -193,7 +194,7 @@ peers::Ruling Council::ruling() const {
   if (arbiter_ && arbiter_->is_trying()) ruling.stage = peers::Stage::trying;
   if (arbiter_ && arbiter_->is_settled()) ruling.stage = peers::Stage::settled;
   for (std::size_t i = 0; i < seats_.size(); ++i) {
-    ruling.verdicts.push_back({assembly_.tenants[i], arbiter_ ? arbiter_->plan()[i] : plan::Allotment(), false,
+    ruling.verdicts.push_back({assembly_.tenants[i], arbiter_ ? arbiter_->plan()[i] : plan::Assignment(), false,
                                seats_[i].doubted, seats_[i].progress});
   }
   for (const Name guest : assembly_.guests) ruling.verdicts.push_back({.name = guest, .is_guest = true});
@@ -208,8 +209,8 @@ void Council::start_over() {
 void Council::doubt() {
   for (Seat& seat : seats_) seat.doubted = seat.description.serial;
   distrusts_record_ = true;
-  // Another hasty search could be lucky in the same way.
-  is_hasty_ = is_hasty_ && !arbiter_->is_provisional();
+  // Another quick search could be lucky in the same way.
+  is_quick_ = is_quick_ && !arbiter_->is_provisional();
   setting_.budget.add(-kCostOfDoubt - case_.round);
   start_over();
 }

@@ -83,7 +83,7 @@ class Council {
   Arbiter::Case case_;
   std::optional<measure::PlanStore::Question> question_;
   bool distrusts_record_ = false;
-  bool is_hasty_;
+  bool is_quick_;
   std::optional<Arbiter> arbiter_;
 
   peers::Time work_in_turn_{};

@@ -28,7 +28,7 @@ Envoy::Envoy(std::uint64_t stream, std::shared_ptr<registry::Context> context, c
     : context_(std::move(context)),
       services_(services),
       report_{.id = stream, .wants_survey = true},
-      recollection_(services.plans, context_->gpu, plan::Record::Kind::stream) {}
+      plan_lookup_(services.plans, context_->gpu, plan::StoredPlan::Kind::stream) {}
 
 Envoy::~Envoy() { pause(); }
 
@@ -37,7 +37,7 @@ void Envoy::pause() {
 }
 
 bool Envoy::wants_short_queue() const {
-  if (ruled_ == peers::Stage::settled) return verdict_->allotment.needs_shallow_queue();
+  if (ruled_ == peers::Stage::settled) return verdict_->assignment.needs_shallow_queue();
   return !report_.stands_aside;
 }
 
@@ -67,13 +67,13 @@ void Envoy::add(const measure::Note& note, bool tables_written) {
     if (!cost) ++next_mark_.unknown_launches;
   }
   next_mark_.counts =
-      next_mark_.counts && tables_written && !note.after_gap && note.allotment.serves(verdict_->allotment);
+      next_mark_.counts && tables_written && !note.after_gap && note.assignment.serves(verdict_->assignment);
   if (!note.marked) return;
   next_mark_.end = note.end;
-  next_mark_.allotment = verdict_->allotment;
+  next_mark_.assignment = verdict_->assignment;
   if (note.timed) next_mark_.wait = std::max(note.end - note.begin, peers::Time(0));
   // The GPU stands still while a partition is made.
-  report_.add(std::exchange(next_mark_, {.counts = note.allotment.confined == verdict_->allotment.confined}));
+  report_.add(std::exchange(next_mark_, {.counts = note.assignment.confined == verdict_->assignment.confined}));
 }
 
 void Envoy::add_rivals(const peers::Mark& mark) {
@@ -85,9 +85,9 @@ void Envoy::see_queue(const measure::Probe& probe, bool is_queue_read) {
   report_.has_deep_queue = probe.is_deep();
   if (const auto asked = stage_ == Stage::described && is_queue_read ? resources_queued(probe) : std::nullopt)
     report_.description.tenant.queued = *asked;
-  if (!has_confined_work_ && !(verdict_ && verdict_->allotment.confined)) return;
+  if (!has_confined_work_ && !(verdict_ && verdict_->assignment.confined)) return;
   std::uint32_t place = 0;
-  while (probe.queued(place) != nullptr && !probe.queued(place)->allotment.confined) ++place;
+  while (probe.queued(place) != nullptr && !probe.queued(place)->assignment.confined) ++place;
   has_confined_work_ = probe.queued(place) != nullptr;
 }
 
@@ -96,14 +96,14 @@ void Envoy::follow(const peers::Ruling& ruling, std::uint64_t own_process) {
   const auto verdict = own == ruling.verdicts.end() ? std::nullopt : std::optional(*own);
   ruled_ = verdict ? ruling.stage : peers::Stage::resting;
   if (!verdict || !verdict_) next_mark_ = {};
-  if (verdict && (!verdict_ || verdict->allotment != verdict_->allotment)) {
+  if (verdict && (!verdict_ || verdict->assignment != verdict_->assignment)) {
     // The launch that is running has begun under another.
     next_mark_.counts = false;
-    if (stage_ == Stage::described) record_share(costs(), verdict->allotment);
+    if (stage_ == Stage::described) record_share(costs(), verdict->assignment);
   }
   verdict_ = verdict;
   if (verdict && stage_ == Stage::described && verdict->doubted == report_.description.serial) {
-    recollection_.distrust();
+    plan_lookup_.distrust();
     forget();
   }
   const bool is_surveyed = ruled_ == peers::Stage::surveying && stage_ == Stage::unknown && !verdict->is_guest;
@@ -143,7 +143,7 @@ void Envoy::advance_survey(bool is_contended, const Traits& traits) {
   if (survey_->is_complete() && survey_->found_competition()) {
     surveyed_ = {{std::move(survey_->costs()[kOwn]), survey_->cycle_of(kOwn).value_or(1)}};
     traits_ = traits;
-    recollection_.ask(surveyed_, true);
+    plan_lookup_.ask(surveyed_, true);
     stage_ = Stage::recalling;
   } else {
     stand_aside(survey_->is_hopeless() ? "its rivals finish nothing" : "it does not compete");
@@ -152,13 +152,13 @@ void Envoy::advance_survey(bool is_contended, const Traits& traits) {
 }
 
 void Envoy::advance_recalling() {
-  if (!recollection_.is_answered()) return;
-  recollection_.trust();
-  recollection_.restore(surveyed_);
-  has_sound_times_ = recollection_.record().has_value();
+  if (!plan_lookup_.is_answered()) return;
+  plan_lookup_.trust();
+  plan_lookup_.restore(surveyed_);
+  has_sound_times_ = plan_lookup_.record().has_value();
   record_stream(costs(), report_.id);
   // Launches cannot take turns across processes, so only CUPTI can improve on the survey's times.
-  if (!recollection_.record() && !services_.plans.is_frozen())
+  if (!plan_lookup_.record() && !services_.plans.is_frozen())
     study_.emplace(*context_, services_, surveyed_, round(), Study::Wanted{.profile = true});
   stage_ = Stage::preparing;
 }
@@ -179,7 +179,7 @@ void Envoy::advance_preparing() {
   const Readiness partitions = may_confine ? services_.preparer.request_partitions(context_, {}) : Readiness::never;
   if (!study_ && partitions != Readiness::pending && std::ranges::all_of(kernels, is_prepared)) {
     describe(partitions == Readiness::ready);
-    if (!recollection_.record()) remember();
+    if (!plan_lookup_.record()) remember();
   }
 }
 
@@ -197,7 +197,7 @@ void Envoy::describe(bool has_partitions) {
                  .round = round()};
   description.tenant.terms = terms_of(costs(), report_.id, traits_, services_.options.rules);
   description.tenant.can_be_confined = has_partitions && can_be_confined(costs());
-  recollection_.key().copy(description.kernels.data(), description.kernels.size());
+  plan_lookup_.key().copy(description.kernels.data(), description.kernels.size());
   overstatement_ = {};
   next_mark_ = {};
   awaited_for_ = aside_for_ = {};
@@ -206,7 +206,7 @@ void Envoy::describe(bool has_partitions) {
 
 void Envoy::remember() {
   if (services_.plans.is_frozen() || !has_sound_times_) return;
-  recollection_.learn(surveyed_, {.tenants = {report_.description.tenant}}, {.winner = {plan::Plan(1), false, {1}}});
+  plan_lookup_.learn(surveyed_, {.tenants = {report_.description.tenant}}, {.winner = {plan::Plan(1), false, {1}}});
 }
 
 void Envoy::correct_times(double factor) {
@@ -217,7 +217,7 @@ void Envoy::correct_times(double factor) {
 
 void Envoy::forget() {
   overstatement_ = {};
-  recollection_.forget_question();
+  plan_lookup_.forget_question();
   surveyed_.clear();
   report_.description = {};
   stage_ = Stage::unknown;

@@ -11,7 +11,7 @@
 #include "schedule/courtesy.h"
 #include "schedule/overstatement.h"
 #include "schedule/pace.h"
-#include "schedule/recollection.h"
+#include "schedule/plan_lookup.h"
 #include "schedule/services.h"
 #include "schedule/study.h"
 #include "schedule/survey.h"
@@ -77,7 +77,7 @@ class Envoy {
   bool has_rivals_ = false;         ///< Without them, it is surveyed for the sake of guests.
   std::vector<Surveyed> surveyed_;  ///< Just the one, once it is.
   Traits traits_;
-  Recollection recollection_;
+  PlanLookup plan_lookup_;
   std::optional<Study> study_;
   Courtesy courtesy_;
   Overstatement overstatement_;

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "launch/preparer.h"
+#include "launch/load/preparer.h"
 #include "schedule/budget.h"
 
 namespace elastic::schedule {

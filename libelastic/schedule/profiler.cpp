@@ -26,8 +26,8 @@ Profiler::Start Profiler::start(registry::Context& context, bool with_samples) {
   if (state_ != State::idle || (with_samples && !sampler_.start(*cupti_, context.gpu.device))) return Start::later;
   // Another client may come at any time, so each window begins with a new look for one.
   state_ = State::unwanted;
-  if (registry::Clock::now() < quiet_.resting_until()) return Start::never;
-  quiet_.run(context, [this] {
+  if (registry::Clock::now() < drain_.resting_until()) return Start::never;
+  drain_.run(context, [this] {
     if (const auto started = cupti_->start()) {
       state_ = State::recording;
     } else {

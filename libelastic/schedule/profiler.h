@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "launch/quiet.h"
+#include "launch/gate/context_drain.h"
 #include "measure/cupti.h"
 #include "schedule/sampler.h"
 
@@ -15,7 +15,7 @@ class Profiler {
  public:
   enum class Start : std::uint8_t { recording, later, never };
 
-  Profiler(int driver_version, launch::Quiet& quiet) : driver_version_(driver_version), quiet_(quiet) {}
+  Profiler(int driver_version, launch::ContextDrain& quiet) : driver_version_(driver_version), drain_(quiet) {}
 
   /// Loads the library if `start` has asked for it. Call it with no lock held: dlopen may wait for the program.
   void open_if_wanted();
@@ -35,7 +35,7 @@ class Profiler {
   void give_up(const Error& error);
 
   int driver_version_;
-  launch::Quiet& quiet_;
+  launch::ContextDrain& drain_;
   State state_ = State::unwanted;
   std::unique_ptr<measure::Cupti> cupti_;
   Sampler sampler_;

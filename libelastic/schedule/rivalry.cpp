@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 using measure::Cost;
 using measure::GpuTime;
-using Kind = plan::Record::Kind;
+using Kind = plan::StoredPlan::Kind;
 using Readiness = launch::Preparer::Readiness;
 
 constexpr auto kHeldUpAfter = 5ms;
@@ -27,9 +27,9 @@ Rivalry::Rivalry(Cast cast, std::shared_ptr<registry::Context> context, const Se
       budget_(budget),
       formula_(plan::formula_of(services.options.policy)),
       plan_(cast_.streams.size()),
-      recollection_(services.plans, context_->gpu, cast_.has_guests ? Kind::room : Kind::streams),
+      plan_lookup_(services.plans, context_->gpu, cast_.has_guests ? Kind::room : Kind::streams),
       partitions_(context_, services.preparer, budget),
-      is_hasty_(services.options.starts_hastily) {}
+      is_quick_(services.options.starts_hastily) {}
 
 bool Rivalry::is_measuring() const {
   return stage_ == Stage::surveying || (study_ && study_->is_measuring()) || (arbiter_ && arbiter_->is_trying());
@@ -64,8 +64,8 @@ void Rivalry::add(std::size_t tenant, const measure::Note& note, bool tables_wri
   if (study_) return study_->add(tenant, note);
   if (!arbiter_) return;
   const std::optional<GpuTime> cost = tenants_[tenant].costs.of(note);
-  const bool follows_queues = formula_ != nullptr && note.allotment.elastic;
-  const bool counts = follows_queues || (tables_written && !note.took_turn && note.allotment.serves(plan_[tenant]));
+  const bool follows_queues = formula_ != nullptr && note.assignment.elastic;
+  const bool counts = follows_queues || (tables_written && !note.took_turn && note.assignment.serves(plan_[tenant]));
   arbiter_->add(tenant, note, cost.value_or(mean_costs_[tenant]), counts, cost.has_value());
 }
 
@@ -104,7 +104,7 @@ void Rivalry::see_to_partitions() {
   if (may_come && !partitions_.is_overdue(now_, round_)) return;
   partitions_.withdraw();
   if (may_come && arbiter_->is_trying()) return arbiter_->abandon_trial();
-  recollection_.distrust();
+  plan_lookup_.distrust();
   start_over("the plan's partitions could not be had");
 }
 
@@ -114,7 +114,7 @@ void Rivalry::advance_survey(bool is_contended) {
   const bool is_complete = survey_->is_complete();
   if (is_complete || survey_->has_doubled()) take_stock(is_complete);
   // Kernels that have met before need no further survey.
-  if (!is_complete && !(recollection_.is_answered() && recollection_.record())) return;
+  if (!is_complete && !(plan_lookup_.is_answered() && plan_lookup_.record())) return;
   survey_.reset();
   stage_ = Stage::recalling;
   advance_recalling();
@@ -128,9 +128,9 @@ void Rivalry::take_stock(bool is_complete) {
     const Terms terms = terms_of(costs, cast_.streams[tenant], cast_.traits[tenant], services_.options.rules);
     tenants_.push_back({std::move(costs), survey_->cycle_of(tenant).value_or(1), terms});
   }
-  recollection_.forget_question();
+  plan_lookup_.forget_question();
   if (!competes_ || formula_ != nullptr) return;
-  recollection_.ask(tenants_, is_complete);
+  plan_lookup_.ask(tenants_, is_complete);
   // Reading the PTX takes about as long as the rest of the survey, and holds nobody up.
   const auto may_gain = [](Surveyed& tenant) { return is_in_the_way(tenant.costs); };
   if (!services_.plans.is_frozen() && !cast_.has_guests && std::ranges::any_of(tenants_, may_gain))
@@ -138,9 +138,9 @@ void Rivalry::take_stock(bool is_complete) {
 }
 
 void Rivalry::advance_recalling() {
-  if (!recollection_.is_answered()) return;
-  recollection_.trust();
-  recollection_.restore(tenants_);
+  if (!plan_lookup_.is_answered()) return;
+  plan_lookup_.trust();
+  plan_lookup_.restore(tenants_);
   sum_up_costs();
   for (std::size_t tenant = 0; competes_ && tenant < tenants_.size(); ++tenant) {
     record_stream(tenants_[tenant].costs, cast_.streams[tenant]);
@@ -164,7 +164,7 @@ void Rivalry::sum_up_costs() {
 
 /// Returns whether there are any that a plan could use.
 bool Rivalry::request_kernels() {
-  const std::optional<plan::Record>& record = recollection_.record();
+  const std::optional<plan::StoredPlan>& record = plan_lookup_.record();
   const bool may_search = formula_ != nullptr || !services_.plans.is_frozen();
   if (!may_search && (cast_.has_guests || !is_capped()) && (!record || plan::is_native(record->plan()))) return false;
 
@@ -181,7 +181,7 @@ bool Rivalry::request_kernels() {
   for (const Cost* cost : kernels) request_forms(*cost, services_.preparer);
   // Attaching CUPTI closes the gate once more, and turns hold streams up, which a guest would feel.
   if (may_gain && may_search && !record && !cast_.has_guests) {
-    const bool is_in_haste = is_hasty_ && tenants_.size() == 2 && !is_capped() && !services_.options.pm_sampling;
+    const bool is_in_haste = is_quick_ && tenants_.size() == 2 && !is_capped() && !services_.options.pm_sampling;
     study_.emplace(*context_, services_, tenants_, round_,
                    Study::Wanted{.profile = !std::ranges::all_of(kernels, has_cupti_profile),
                                  .timing = formula_ == nullptr,
@@ -218,7 +218,7 @@ void Rivalry::advance_preparing() {
 std::optional<plan::Contest> Rivalry::contest_once_prepared() {
   plan::Contest contest = measure::contest_on(context_->gpu);
   contest.has_guests = cast_.has_guests;
-  contest.is_hasty = is_hasty_ && incumbent_.empty();
+  contest.is_quick = is_quick_ && incumbent_.empty();
   const Readiness partitions = may_confine() ? services_.preparer.request_partitions(context_, {}) : Readiness::never;
   if (partitions == Readiness::pending) return std::nullopt;
   for (Surveyed& tenant : tenants_) {
@@ -252,7 +252,7 @@ void Rivalry::request_long_kernels() {
 void Rivalry::open_case(Arbiter::Case opened) {
   opened.round = round_;
   opened.formula = formula_;
-  opened.record = recollection_.record();
+  opened.record = plan_lookup_.record();
   opened.is_frozen = services_.plans.is_frozen();
   for (const Surveyed& tenant : tenants_) opened.cycles.push_back(tenant.cycle);
   arbiter_.emplace(std::move(opened), budget_, now_);
@@ -268,11 +268,11 @@ void Rivalry::advance_arbiter() {
     journal.note_decision(cast_.streams, "tried " + plan::describe(*news.tried),
                           "progress was" + plan::describe(news.progress));
   }
-  if (news.verdict) recollection_.learn(tenants_, arbiter_->contest(), *news.verdict);
+  if (news.verdict) plan_lookup_.learn(tenants_, arbiter_->contest(), *news.verdict);
   if (!news.why_doubted.empty()) {
-    // Another hasty search could be lucky in the same way.
-    is_hasty_ = is_hasty_ && !arbiter_->is_provisional();
-    recollection_.distrust();
+    // Another quick search could be lucky in the same way.
+    is_quick_ = is_quick_ && !arbiter_->is_provisional();
+    plan_lookup_.distrust();
     return start_over(std::move(news.why_doubted));
   }
   if (owes_profile_ && !arbiter_->contest().incumbent.empty()) return profile_before_full_search();
@@ -295,7 +295,7 @@ void Rivalry::start_over(std::string why) {
   tenants_.clear();
   owes_profile_ = false;
   partitions_.withdraw();
-  recollection_.forget_question();
+  plan_lookup_.forget_question();
   plan_ = plan::Plan(plan_.size());
   stage_ = Stage::resting;
 }

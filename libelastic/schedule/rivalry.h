@@ -10,7 +10,7 @@
 #include "schedule/arbiter.h"
 #include "schedule/pace.h"
 #include "schedule/partition_request.h"
-#include "schedule/recollection.h"
+#include "schedule/plan_lookup.h"
 #include "schedule/services.h"
 #include "schedule/study.h"
 #include "schedule/survey.h"
@@ -94,14 +94,14 @@ class Rivalry {
   measure::GpuTime round_{};  ///< In which every tenant gets a cycle of launches done, taking turns.
 
   std::optional<Survey> survey_;
-  Recollection recollection_;
+  PlanLookup plan_lookup_;
   std::optional<Study> study_;
   registry::Clock::time_point requested_at_;
   bool owes_profile_ = false;
   plan::Plan incumbent_;  ///< The provisional plan, while that profile is taken.
   std::optional<Arbiter> arbiter_;
   PartitionRequest partitions_;
-  bool is_hasty_;
+  bool is_quick_;
   bool has_deep_queue_ = false;  ///< In this turn.
 };
 

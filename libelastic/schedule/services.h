@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launch/preparer.h"
+#include "launch/load/preparer.h"
 #include "measure/plan_store.h"
 #include "schedule/profiler.h"
 #include "support/options.h"

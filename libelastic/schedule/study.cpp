@@ -84,7 +84,7 @@ void Study::read_samples() {
 
 void Study::start_timing(Clock::time_point now) {
   wanted_.timing = false;
-  if (!context_.suspects->may_wait()) timing_.emplace(context_.turns, tenants_);
+  if (!context_.waiting_work->may_wait()) timing_.emplace(context_.turns, tenants_);
   timing_ends_at_ = now + kLongestWindow + std::chrono::ceil<Clock::duration>(kMostRoundsOfTurns * round_);
 }
 

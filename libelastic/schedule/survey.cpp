@@ -17,7 +17,7 @@ constexpr std::size_t kMostNotes = 8192;
 void Survey::add(std::size_t stream, const measure::Note& note) {
   // Launches queued before the survey may have a share or be unmarked. A deep queue has only those, so in the end they
   // do.
-  if (!note.allotment.is_native() || (!note.marked && !note.in_graph && samples_ < kPatientSamples)) {
+  if (!note.assignment.is_native() || (!note.marked && !note.in_graph && samples_ < kPatientSamples)) {
     for (auto& notes : notes_) notes.clear();
     std::ranges::fill(marks_, 0);
     samples_with_marks_ = 0;

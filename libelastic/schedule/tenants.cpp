@@ -176,15 +176,15 @@ void record_stream(measure::Costs& costs, std::uint64_t stream) {
   }
 }
 
-void record_share(measure::Costs& costs, const plan::Allotment& allotment) {
-  if (allotment.is_native()) return;
-  for (const Cost* cost : allotment.confined ? costs.ranked() : long_kernels(costs)) {
-    if (allotment.confined ? !measure::can_be_confined(*cost->kernel, cost->shape) : first_form(*cost) == nullptr)
+void record_share(measure::Costs& costs, const plan::Assignment& assignment) {
+  if (assignment.is_native()) return;
+  for (const Cost* cost : assignment.confined ? costs.ranked() : long_kernels(costs)) {
+    if (assignment.confined ? !measure::can_be_confined(*cost->kernel, cost->shape) : first_form(*cost) == nullptr)
       continue;
-    const double of_each = static_cast<double>(allotment.share.of_each) / device::kWholeSm;
+    const double of_each = static_cast<double>(assignment.share.of_each) / device::kWholeSm;
     const std::lock_guard lock(cost->kernel->tally->mutex);
-    cost->kernel->tally->share = {allotment.share.sms, of_each,
-                                  of_each * allotment.share.sms / cost->kernel->context->gpu.sms};
+    cost->kernel->tally->share = {assignment.share.sms, of_each,
+                                  of_each * assignment.share.sms / cost->kernel->context->gpu.sms};
   }
 }
 

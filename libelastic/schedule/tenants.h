@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "launch/preparer.h"
+#include "launch/load/preparer.h"
 #include "measure/costs.h"
 #include "measure/cupti.h"
 #include "measure/probe.h"
@@ -62,6 +62,6 @@ plan::Tenant describe_tenant(measure::Costs& costs);
 
 /// For the report.
 void record_stream(measure::Costs& costs, std::uint64_t stream);
-void record_share(measure::Costs& costs, const plan::Allotment& allotment);
+void record_share(measure::Costs& costs, const plan::Assignment& assignment);
 
 }  // namespace elastic::schedule

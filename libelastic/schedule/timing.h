@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "registry/context.h"
-#include "schedule/recollection.h"
+#include "schedule/plan_lookup.h"
 
 namespace elastic::schedule {
 

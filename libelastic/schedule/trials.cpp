@@ -71,7 +71,7 @@ bool Trials::has_new_leader() {
   return step_.is_provisional && !plan::is_native(step_.best) && std::exchange(leader_, step_.best) != step_.best;
 }
 
-plan::Verdict Trials::verdict() const {
+plan::SearchResult Trials::verdict() const {
   const plan::Trial& fallback = latest_of(plan::fallback_plan(contest_));
   return {latest_of(step_.best), {plan::throughput_of(fallback.progress), fallback.wait}, step_.is_provisional};
 }

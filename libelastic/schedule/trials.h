@@ -22,10 +22,10 @@ class Trials {
   const std::vector<plan::Trial>& done() const { return done_; }
   bool is_running() const { return running_; }
   const plan::Trial& latest_of(const plan::Plan& plan) const { return plan::latest_of(done_, plan); }
-  /// Whether a hasty search has a new best plan, which is not native, since this was last asked.
+  /// Whether a quick search has a new best plan, which is not native, since this was last asked.
   bool has_new_leader();
   /// So far, once there has been a trial.
-  plan::Verdict verdict() const;
+  plan::SearchResult verdict() const;
 
   /// Returns whether the plan changed, which calls for a new window. `since_settled` counts from the end of the last
   /// launch that was queued under another plan.
@@ -50,7 +50,7 @@ class Trials {
   measure::GpuTime first_length_{};
   Budget& budget_;
   std::vector<plan::Trial> done_;
-  plan::Step step_;
+  plan::NextTrial step_;
   plan::Plan leader_;
   bool running_ = false;
   int interruptions_ = 0;

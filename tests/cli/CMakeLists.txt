@@ -35,7 +35,13 @@ endforeach()
 
 set(cli ${PROJECT_SOURCE_DIR}/cli)
 elastic_test(comparison_test
-  SOURCES comparison_test.cpp ${cli}/comparison.cpp ${cli}/outputs.cpp ${cli}/statistics.cpp ${cli}/terminal.cpp
+  SOURCES comparison_test.cpp ${cli}/commands/compare/comparison.cpp ${cli}/commands/compare/outputs.cpp
+          ${cli}/commands/compare/statistics.cpp ${cli}/terminal/terminal.cpp
   USES elastic_prepare nlohmann_json::nlohmann_json)
 elastic_test(supervisor_test
-  SOURCES supervisor_test.cpp ${cli}/supervisor.cpp ${cli}/group_signals.cpp ${cli}/process_name.cpp USES elastic_support)
+  SOURCES supervisor_test.cpp ${cli}/process/supervisor.cpp ${cli}/process/group_signals.cpp
+          ${cli}/process/process_name.cpp
+  USES elastic_support)
+foreach(test comparison_test supervisor_test)
+  target_include_directories(${test} PRIVATE ${cli})
+endforeach()

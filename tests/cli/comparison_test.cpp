@@ -1,10 +1,10 @@
-#include "cli/comparison.h"
+#include "commands/compare/comparison.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "cli/statistics.h"
+#include "commands/compare/statistics.h"
 
 namespace elastic::cli {
 namespace {

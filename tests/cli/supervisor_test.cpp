@@ -1,4 +1,4 @@
-#include "cli/supervisor.h"
+#include "process/supervisor.h"
 
 #include <gtest/gtest.h>
 

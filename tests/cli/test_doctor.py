@@ -7,7 +7,7 @@ from typing import Any
 
 from command_case import FAKE_CUDA, INPUTS, CommandTest
 
-PTX = Path(__file__).resolve().parents[2] / "cli/self_test.ptx"
+PTX = Path(__file__).resolve().parents[2] / "cli/commands/doctor/self_test.ptx"
 
 
 class DoctorTest(CommandTest):

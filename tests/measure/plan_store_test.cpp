@@ -11,30 +11,32 @@ namespace {
 
 using ::testing::SizeIs;
 
-plan::Record record_for(const std::string& kernel, bool elastic = true) {
-  plan::Record record{.gpu = "Some GPU", .sms = 8, .tenants = {{.kernels = {{kernel}}, .can_be_elastic = true}}};
-  if (elastic) record.tenants[0].allotment = {.share = {0, 8, 64}, .elastic = true};
+plan::StoredPlan record_for(const std::string& kernel, bool elastic = true) {
+  plan::StoredPlan record{.gpu = "Some GPU", .sms = 8, .tenants = {{.kernels = {{kernel}}, .can_be_elastic = true}}};
+  if (elastic) record.tenants[0].assignment = {.share = {0, 8, 64}, .elastic = true};
   return record;
 }
 
 class Stored : public ::testing::Test {
  protected:
-  std::string file_of(const plan::Record& record) const { return "plans/" + PlanFolder::key_of(record) + ".json"; }
-  std::optional<plan::Record> read(const plan::Record& record) { return folder.read(PlanFolder::key_of(record)); }
+  std::string file_of(const plan::StoredPlan& record) const { return "plans/" + PlanFolder::key_of(record) + ".json"; }
+  std::optional<plan::StoredPlan> read(const plan::StoredPlan& record) {
+    return folder.read(PlanFolder::key_of(record));
+  }
 
   testing::ScratchFolder cache;
   PlanFolder folder{cache.path(), 10};
 };
 
 TEST_F(Stored, APlanIsFoundByAnotherProcess) {
-  const plan::Record record = record_for("a\"b\n../c");
+  const plan::StoredPlan record = record_for("a\"b\n../c");
   EXPECT_FALSE(read(record));
   PlanFolder(cache.path()).write(record);
-  EXPECT_EQ(read(record).value_or(plan::Record{}).plan(), record.plan());
+  EXPECT_EQ(read(record).value_or(plan::StoredPlan{}).plan(), record.plan());
 }
 
 TEST_F(Stored, ADamagedPlanIsReplacedAndALaterVersionsIsLeftAlone) {
-  const plan::Record record = record_for("a");
+  const plan::StoredPlan record = record_for("a");
   cache.write(file_of(record), "{\"version\": 1");
   EXPECT_FALSE(read(record));
   folder.write(record);
@@ -60,7 +62,7 @@ TEST_F(Stored, ACacheThatOthersCanWriteToIsNotUsed) {
 }
 
 TEST_F(Stored, NorIsSuchAPlanOrFolderOfPlans) {
-  const plan::Record record = record_for("a");
+  const plan::StoredPlan record = record_for("a");
   const std::string path = cache.write(file_of(record), plan::to_json(record));
   ASSERT_EQ(::chmod(path.c_str(), 0666), 0);
   EXPECT_FALSE(read(record));
@@ -74,7 +76,7 @@ TEST_F(Stored, TheLeastRecentlyUsedGoAndOtherFilesStay) {
   const std::string notes = cache.write("plans/notes.json", "mine");
   const auto start = std::filesystem::file_time_type::clock::now() - std::chrono::hours(1);
   for (int i = 0; i < 10; ++i) {
-    const plan::Record record = record_for(std::to_string(i));
+    const plan::StoredPlan record = record_for(std::to_string(i));
     folder.write(record);
     std::filesystem::last_write_time(cache / file_of(record), start + std::chrono::seconds(i));
   }
@@ -99,7 +101,7 @@ TEST(PlanStore, RemembersWithinARunAndTrustsNativeOnlyWhenItHasWonTwice) {
 
 TEST(PlanStore, AQuickSearchAndTheFullOneAfterItCountAsOne) {
   PlanStore store({.plans = Plans::fresh, .cache_dir = "/nowhere"});
-  plan::Record provisional = record_for("a", false);
+  plan::StoredPlan provisional = record_for("a", false);
   provisional.is_provisional = true;
   for (const bool is_trusted : {false, true}) {
     store.remember(provisional);

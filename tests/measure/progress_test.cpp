@@ -6,7 +6,7 @@
 #include "measure/cupti.h"
 #include "measure/stretch.h"
 #include "measure/window.h"
-#include "schedule/steadiness.h"
+#include "schedule/drift_detector.h"
 #include "schedule/survey.h"
 #include "schedule/tenants.h"
 #include "schedule/timing.h"
@@ -262,7 +262,7 @@ TEST_F(SurveyTest, FindsACycleWhereverItBegins) {
 TEST_F(SurveyTest, StartsAgainAfterAnElasticLaunch) {
   take_turns(true);
   Note elastic = ending(50'000, a);
-  elastic.allotment.elastic = true;
+  elastic.assignment.elastic = true;
   survey.add(0, elastic);
   EXPECT_FALSE(survey.is_complete());
   EXPECT_EQ(survey.costs()[1].of(unmarked(b)), std::nullopt);
@@ -282,12 +282,12 @@ TEST(Window, ALaunchThatAnotherPlanHeldUpIsLeftOut) {
 }
 
 bool changes_with(const Reading& reading, const plan::Baseline& baseline) {
-  schedule::Steadiness steadiness({0.8, 0.8}, baseline);
-  EXPECT_FALSE(steadiness.has_changed(reading));
-  return steadiness.has_changed(reading);
+  schedule::DriftDetector drift_detector({0.8, 0.8}, baseline);
+  EXPECT_FALSE(drift_detector.has_changed(reading));
+  return drift_detector.has_changed(reading);
 }
 
-TEST(Steadiness, APlanThatStillClearlyGainsOutlastsAFallOfTheClock) {
+TEST(DriftDetector, APlanThatStillClearlyGainsOutlastsAFallOfTheClock) {
   EXPECT_FALSE(changes_with({{0.62, 0.8}}, {1}));
   EXPECT_TRUE(changes_with({{0.62, 0.8}}, {1.3}));
   EXPECT_TRUE(changes_with({{0.62, 0.8}}, {}));
@@ -295,15 +295,15 @@ TEST(Steadiness, APlanThatStillClearlyGainsOutlastsAFallOfTheClock) {
   EXPECT_TRUE(changes_with({{1.0, 0.8}}, {1}));
 }
 
-TEST(Steadiness, AGuestThatComesMoreSeldomThanACheckIsHeard) {
-  schedule::Steadiness steadiness({1}, {1, GpuTime(900)});
+TEST(DriftDetector, AGuestThatComesMoreSeldomThanACheckIsHeard) {
+  schedule::DriftDetector drift_detector({1}, {1, GpuTime(900)});
   const Reading late{.progress = {1}, .waits = 1, .wait = GpuTime(20'000)};
-  EXPECT_FALSE(steadiness.has_changed(late));
-  EXPECT_FALSE(steadiness.has_changed({{1}}));
-  EXPECT_TRUE(steadiness.has_changed(late));
+  EXPECT_FALSE(drift_detector.has_changed(late));
+  EXPECT_FALSE(drift_detector.has_changed({{1}}));
+  EXPECT_TRUE(drift_detector.has_changed(late));
 }
 
-TEST(Steadiness, GuestsMustNotWaitLongerThanNatively) {
+TEST(DriftDetector, GuestsMustNotWaitLongerThanNatively) {
   EXPECT_FALSE(changes_with({.progress = {0.8, 0.8}, .waits = 3, .wait = GpuTime(800)}, {1, GpuTime(900)}));
   EXPECT_TRUE(changes_with({.progress = {0.8, 0.8}, .waits = 3, .wait = GpuTime(1000)}, {1, GpuTime(900)}));
 }

@@ -21,7 +21,7 @@ constexpr Clock::time_point kNow{100s};
 
 Message fullest_message() {
   Message message{.streams = std::vector<Stream>(kMostStreams), .ruling = {Stage::settled}};
-  message.ruling.verdicts.assign(kMostVerdicts, {.allotment = {.share = {0, kSms, 128}, .elastic = true}});
+  message.ruling.verdicts.assign(kMostVerdicts, {.assignment = {.share = {0, kSms, 128}, .elastic = true}});
   return message;
 }
 
@@ -67,7 +67,7 @@ TEST_F(Boards, AnUnsoundMessageLeavesTheLastSoundOneInForceForAWhile) {
   const auto reader = open();
   post(*writer, kNow);
   ASSERT_THAT(reader->read(kNow), SizeIs(1));
-  post(*writer, kNow + 30ms, {.ruling = {.verdicts = {{.allotment = {.share = {1, kSms, 1}, .elastic = true}}}}});
+  post(*writer, kNow + 30ms, {.ruling = {.verdicts = {{.assignment = {.share = {1, kSms, 1}, .elastic = true}}}}});
   EXPECT_THAT(reader->read(kNow + 30ms).at(0).ruling.verdicts, IsEmpty());
   EXPECT_THAT(reader->read(kNow + 50ms), IsEmpty());
 }
@@ -143,7 +143,7 @@ TEST(Messages, ValuesThatThePlannerCannotUseAreRefused) {
       [](Message& message) { message.streams[0].description.tenant.terms.weight = NAN; },
       [](Message& message) { message.streams[0].add({.end = Time(INFINITY)}); },
       [](Message& message) { message.streams[0].add({.launches = ~0U}); },
-      [](Message& message) { message.ruling.verdicts[0].allotment.share.of_each = 0; },
+      [](Message& message) { message.ruling.verdicts[0].assignment.share.of_each = 0; },
   };
   for (const auto& spoil : spoilers) {
     Message message = fullest_message();

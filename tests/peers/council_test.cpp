@@ -45,8 +45,8 @@ class Processes : public ::testing::Test {
     }
   }
 
-  static double held_by(const plan::Allotment& allotment) {
-    return allotment.is_native() ? 0 : allotment.share.sms * allotment.share.of_each / (256.0 * kSms);
+  static double held_by(const plan::Assignment& assignment) {
+    return assignment.is_native() ? 0 : assignment.share.sms * assignment.share.of_each / (256.0 * kSms);
   }
 
   /// Native tenants take what the others leave. Those that need different things gain from sharing each SM.
@@ -54,13 +54,13 @@ class Processes : public ::testing::Test {
     double left = 1;
     double natives = 0;
     for (const peers::Verdict& verdict : ruling.verdicts) {
-      left -= held_by(verdict.allotment);
-      natives += verdict.allotment.is_native() && !verdict.is_guest ? 1 : 0;
+      left -= held_by(verdict.assignment);
+      natives += verdict.assignment.is_native() && !verdict.is_guest ? 1 : 0;
     }
-    if (own.allotment.confined) return held_by(own.allotment) * gain_from_partitions;
-    const double part = own.allotment.elastic ? held_by(own.allotment) : std::max(left, 0.01) / natives;
+    if (own.assignment.confined) return held_by(own.assignment) * gain_from_partitions;
+    const double part = own.assignment.elastic ? held_by(own.assignment) : std::max(left, 0.01) / natives;
     const bool shares_sms = std::ranges::any_of(
-        ruling.verdicts, [](const peers::Verdict& verdict) { return verdict.allotment.share.sms == kSms; });
+        ruling.verdicts, [](const peers::Verdict& verdict) { return verdict.assignment.share.sms == kSms; });
     return slowdown * std::min(1.0, part * (shares_sms ? gain_from_sharing : 1));
   }
 
@@ -74,7 +74,7 @@ class Processes : public ::testing::Test {
     peers::Stream& stream = messages[verdict.name.process].streams[verdict.name.stream];
     const Time time = now.time_since_epoch();
     if (verdict.is_guest) {
-      const bool has_room = ruling.verdicts[0].allotment.leaves_room;
+      const bool has_room = ruling.verdicts[0].assignment.leaves_room;
       return stream.add({.end = time, .wait = Time(has_room ? 20 : 200), .launches = 1});
     }
     if (verdict.doubted == stream.description.serial) stream.description = {};
@@ -84,19 +84,19 @@ class Processes : public ::testing::Test {
     }
     stream.wants_survey = stream.description.serial == 0;
     Running& launch = running[verdict.name];
-    launch.counts = launch.counts && std::exchange(launch.allotment, verdict.allotment) == verdict.allotment;
+    launch.counts = launch.counts && std::exchange(launch.assignment, verdict.assignment) == verdict.assignment;
     launch.done += speed_of(verdict) * kTurn;
     if (launch.done < kLaunch) return;
     launch.done -= kLaunch;
-    stream.add({time - launch.done / speed_of(verdict), kLaunch, {}, verdict.allotment, launch.counts, 1});
-    launch = {launch.done, verdict.allotment};
+    stream.add({time - launch.done / speed_of(verdict), kLaunch, {}, verdict.assignment, launch.counts, 1});
+    launch = {launch.done, verdict.assignment};
   }
 
   bool has_tried() const { return std::ranges::count(stages, Stage::trying) > 0; }
 
   struct Running {
     Time done{};
-    plan::Allotment allotment;
+    plan::Assignment assignment;
     bool counts = true;
   };
 
@@ -133,7 +133,7 @@ TEST_F(Processes, ThatGainNothingStayNative) {
   run(3s);
   EXPECT_TRUE(has_tried());
   EXPECT_EQ(ruling.stage, Stage::settled);
-  EXPECT_TRUE(ruling.verdicts[0].allotment.is_native() && ruling.verdicts[1].allotment.is_native());
+  EXPECT_TRUE(ruling.verdicts[0].assignment.is_native() && ruling.verdicts[1].assignment.is_native());
 }
 
 TEST_F(Processes, ThatHaveMetBeforeNeedNoTrialUntilTheirWorkChanges) {
@@ -154,7 +154,7 @@ TEST_F(Processes, RunNoTrialIfOneIsFrozen) {
   convene();
   run(1s);
   EXPECT_THAT(stages, ElementsAre(Stage::surveying, Stage::settled));
-  EXPECT_TRUE(ruling.verdicts[0].allotment.is_native());
+  EXPECT_TRUE(ruling.verdicts[0].assignment.is_native());
 }
 
 TEST_F(Processes, HaveAWeightEachHoweverManyStreamsTheyUse) {
@@ -164,7 +164,7 @@ TEST_F(Processes, HaveAWeightEachHoweverManyStreamsTheyUse) {
   convene();
   run(10ms);
   std::vector<double> held;
-  for (const peers::Verdict& verdict : ruling.verdicts) held.push_back(held_by(verdict.allotment));
+  for (const peers::Verdict& verdict : ruling.verdicts) held.push_back(held_by(verdict.assignment));
   EXPECT_THAT(held, ElementsAre(0.125, 0.125, 0.75));
 }
 
@@ -173,14 +173,14 @@ TEST_F(Processes, LeaveRoomForOneOfTheLatencyClass) {
   convene();
   run(3s);
   ASSERT_EQ(ruling.stage, Stage::settled);
-  EXPECT_TRUE(ruling.verdicts[0].allotment.leaves_room);
+  EXPECT_TRUE(ruling.verdicts[0].assignment.leaves_room);
   EXPECT_GE(speeds()[0], 0.96);
   EXPECT_EQ(ruling.verdicts[1].name.process, 0U);
-  EXPECT_TRUE(ruling.verdicts[1].is_guest && ruling.verdicts[1].allotment.is_native());
+  EXPECT_TRUE(ruling.verdicts[1].is_guest && ruling.verdicts[1].assignment.is_native());
 }
 
 TEST_F(Processes, AreConfinedOnlyWhileNoneMayWait) {
-  const auto is_confined = [this] { return ruling.verdicts[0].allotment.confined; };
+  const auto is_confined = [this] { return ruling.verdicts[0].assignment.confined; };
   kernel = {.occupancy = 8, .can_be_confined = true};
   gain_from_partitions = 1.4;
   convene();

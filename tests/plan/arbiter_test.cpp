@@ -20,7 +20,7 @@ constexpr ModelKernel kStreaming{Unit::memory, 500us, 8, 6};
 class ArbiterTest : public ::testing::Test {
  protected:
   struct Ending {
-    plan::Verdict verdict;
+    plan::SearchResult verdict;
     GpuTime at;
   };
 
@@ -42,7 +42,7 @@ class ArbiterTest : public ::testing::Test {
       const GpuTime before = gpu.now();
       const auto [stream, work, note] = gpu.step();
       budget.pass(gpu.now() - before);
-      arbiter.add(stream, note, work, note.allotment.serves(arbiter.plan()[stream]), true);
+      arbiter.add(stream, note, work, note.assignment.serves(arbiter.plan()[stream]), true);
       const Arbiter::News news = arbiter.advance(now(), has_deep_queue);
       if (news.verdict) verdicts.push_back(*news.verdict);
       if (!(why_doubted = news.why_doubted).empty()) break;
@@ -53,14 +53,14 @@ class ArbiterTest : public ::testing::Test {
     return endings;
   }
 
-  void remember(const plan::Verdict& verdict) {
-    opened.record = plan::Record{.tenants = std::vector<plan::TenantSketch>(2)};
+  void remember(const plan::SearchResult& verdict) {
+    opened.record = plan::StoredPlan{.tenants = std::vector<plan::TenantSketch>(2)};
     opened.record->set_outcome(opened.contest, verdict);
   }
 
-  std::vector<plan::Verdict> verdicts;
+  std::vector<plan::SearchResult> verdicts;
   std::string why_doubted;
-  Arbiter::Case opened{.contest = {.sms = GpuModel::kSms, .is_hasty = true},
+  Arbiter::Case opened{.contest = {.sms = GpuModel::kSms, .is_quick = true},
                        .cycles = {1, 1},
                        .round = kArithmetic.alone + kStreaming.alone};
 };
@@ -84,7 +84,7 @@ TEST_F(ArbiterTest, AGainIsToBeRememberedBeforeTheSearchEnds) {
 }
 
 TEST_F(ArbiterTest, TheFullSearchCanComeAtOnce) {
-  opened.contest.is_hasty = false;
+  opened.contest.is_quick = false;
   const std::vector<Ending> endings = run_for(5s);
   ASSERT_EQ(endings.size(), 1U);
   EXPECT_FALSE(endings[0].verdict.is_provisional);
@@ -101,7 +101,7 @@ TEST_F(ArbiterTest, ARememberedPlanIsSearchedAgainOnlyIfItIsProvisional) {
 }
 
 TEST_F(ArbiterTest, AProvisionalPlanThatFailsIsForgotten) {
-  plan::Verdict lucky = run_for(500ms).at(0).verdict;
+  plan::SearchResult lucky = run_for(500ms).at(0).verdict;
   lucky.winner.progress = {2, 2};
   remember(lucky);
   run_for(1s);

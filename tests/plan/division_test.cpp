@@ -51,9 +51,9 @@ TEST(Division, SetsCoverTheSmsWithoutOverlap) {
 
 TEST(Division, MoreTenantsThanSmsEachGetOne) {
   Contest contest{std::vector<Tenant>(5, {8, true}), 2};
-  for (const Allotment& allotment : to_plan(contest, even_division(contest, Kind::sm_sets))) {
-    EXPECT_EQ(allotment.share.sms, 1);
-    EXPECT_LT(allotment.share.first_sm, 2);
+  for (const Assignment& assignment : to_plan(contest, even_division(contest, Kind::sm_sets))) {
+    EXPECT_EQ(assignment.share.sms, 1);
+    EXPECT_LT(assignment.share.first_sm, 2);
   }
 }
 
@@ -108,21 +108,21 @@ TEST(Division, ResizedBlocksGiveFinerShares) {
   EXPECT_EQ(to_plan(contest, division)[0].share.of_each, 32);
 }
 
-TEST(Allotment, SlicesServeOnlyTheShareThatTheyWereQueuedWith) {
-  const Allotment half{.share = {0, 132, 128}, .elastic = true, .slices = Slices::usual};
-  Allotment quarter = half;
+TEST(Assignment, SlicesServeOnlyTheShareThatTheyWereQueuedWith) {
+  const Assignment half{.share = {0, 132, 128}, .elastic = true, .slices = Slices::usual};
+  Assignment quarter = half;
   quarter.share.of_each = 64;
   EXPECT_TRUE(half.serves(half));
   EXPECT_FALSE(half.serves(quarter));
 }
 
-TEST(Allotment, AFullSizeLaunchServesAnyShareAndAnExactOneOnlyItsOwn) {
-  const Allotment half{.share = {0, 132, 128}, .elastic = true};
-  Allotment quarter = half;
+TEST(Assignment, AFullSizeLaunchServesAnyShareAndAnExactOneOnlyItsOwn) {
+  const Assignment half{.share = {0, 132, 128}, .elastic = true};
+  Assignment quarter = half;
   quarter.share.of_each = 64;
   EXPECT_TRUE(half.serves(quarter));
   EXPECT_FALSE(half.serves({}));
-  Allotment exact = half;
+  Assignment exact = half;
   exact.exact = quarter.exact = true;
   EXPECT_TRUE(exact.serves(exact));
   EXPECT_FALSE(exact.serves(quarter));

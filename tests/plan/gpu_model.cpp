@@ -33,7 +33,7 @@ void GpuModel::top_up(std::size_t stream) {
 }
 
 device::Share GpuModel::share_of(std::size_t stream) const {
-  const plan::Allotment& queued = queues_[stream].launches.front().allotment;
+  const plan::Assignment& queued = queues_[stream].launches.front().assignment;
   if (queued.confined || (queued.elastic && queued.exact)) return queued.share;
   return queued.elastic && plan_[stream].elastic ? plan_[stream].share : device::whole_gpu(kSms);
 }
@@ -68,7 +68,7 @@ std::vector<double> GpuModel::speeds() const {
   }
   for (std::size_t stream = 0; stream < queues_.size(); ++stream) {
     if (unit_of(stream) == Unit::memory) speeds[stream] /= std::max(1.0, of_memory);
-    if (queues_[stream].launches.front().allotment.elastic) speeds[stream] *= kSpeedOfLoop;
+    if (queues_[stream].launches.front().assignment.elastic) speeds[stream] *= kSpeedOfLoop;
   }
   return speeds;
 }
@@ -90,7 +90,7 @@ GpuModel::Finished GpuModel::step() {
   top_up(first);
   std::erase(turns_, first);
   turns_.push_back(first);
-  return {first, ended.kernel.alone, {.allotment = ended.allotment, .marked = true, .end = now_}};
+  return {first, ended.kernel.alone, {.assignment = ended.assignment, .marked = true, .end = now_}};
 }
 
 }  // namespace elastic::testing

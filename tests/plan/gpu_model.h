@@ -51,7 +51,7 @@ class GpuModel {
  private:
   struct Launch {
     ModelKernel kernel;
-    plan::Allotment allotment;
+    plan::Assignment assignment;
     GpuTime left{};
   };
   struct Queue {

@@ -21,7 +21,7 @@ struct Effect {
 Plan run(Contest contest, const std::function<Effect(device::Share)>& model, Wait native_wait = kNativeWait) {
   contest.has_guests = true;
   std::vector<Trial> trials;
-  Step step = search(contest, trials);
+  NextTrial step = search(contest, trials);
   for (; !step.trial.empty() && trials.size() < 100; step = search(contest, trials)) {
     const Effect effect = is_native(step.trial) ? Effect{1, native_wait} : model(step.trial[0].share);
     trials.push_back({step.trial, step.thorough, Progress(step.trial.size(), effect.progress), effect.wait});

@@ -16,8 +16,8 @@ constexpr std::uint32_t kSms = 128;
 
 using Model = std::function<Progress(const Plan&)>;
 
-double part_of(const Allotment& allotment) {
-  return static_cast<double>(allotment.share.sms) * allotment.share.of_each / kSms / device::kWholeSm;
+double part_of(const Assignment& assignment) {
+  return static_cast<double>(assignment.share.sms) * assignment.share.of_each / kSms / device::kWholeSm;
 }
 
 bool shares_sms(const Plan& plan) { return plan[0].share.of_each < device::kWholeSm; }
@@ -34,11 +34,11 @@ Contest contest_for(std::size_t tenants) { return {std::vector<Tenant>(tenants, 
 Found run(const Contest& contest, const Model& model, const Progress& native = {}, bool knows_mixed = false) {
   const std::size_t tenants = contest.tenants.size();
   std::vector<Trial> trials;
-  Step step = search(contest, trials);
+  NextTrial step = search(contest, trials);
   for (; !step.trial.empty() && trials.size() < 1000; step = search(contest, trials)) {
     const Progress turns = native.empty() ? Progress(tenants, 1.0 / static_cast<double>(tenants)) : native;
     const bool takes_turns =
-        knows_mixed ? is_native(step.trial) : std::ranges::any_of(step.trial, &Allotment::is_native);
+        knows_mixed ? is_native(step.trial) : std::ranges::any_of(step.trial, &Assignment::is_native);
     trials.push_back({step.trial, step.thorough, takes_turns ? turns : model(step.trial)});
   }
   return {step.best, trials.size(), step.is_provisional};
@@ -55,7 +55,7 @@ Progress in_proportion(const Plan& plan) {
 }
 
 TEST(Search, BeginsWithNativeAndPrefersItUntilSomethingIsMeasured) {
-  const Step step = search({{{8, true}, {8, true}}, kSms}, {});
+  const NextTrial step = search({{{8, true}, {8, true}}, kSms}, {});
   EXPECT_TRUE(is_native(step.trial));
   EXPECT_TRUE(is_native(step.best));
 }
@@ -255,9 +255,9 @@ TEST(Search, FindsTheBetterLengthOfSlice) {
   }
 }
 
-Contest hasty_contest(double first_microseconds, double second_microseconds) {
+Contest quick_contest(double first_microseconds, double second_microseconds) {
   Contest contest = contest_for(2);
-  contest.is_hasty = true;
+  contest.is_quick = true;
   contest.tenants[0].launch = Wait(first_microseconds);
   contest.tenants[1].launch = Wait(second_microseconds);
   return contest;
@@ -268,19 +268,19 @@ std::string first_plan_of(const Contest& contest) {
   return describe(search(contest, native).trial);
 }
 
-TEST(HastySearch, BeginsWithThePlanThatTheTimesSuggest) {
-  EXPECT_EQ(first_plan_of(hasty_contest(900, 400)), "25% of 128 SMs, urgent | native");
-  EXPECT_EQ(first_plan_of(hasty_contest(100, 300)), "native | 25% of 128 SMs, urgent");
-  EXPECT_EQ(first_plan_of(hasty_contest(250, 100)), "25% of 128 SMs, exact, urgent | native");
-  Contest closed = hasty_contest(900, 400);
+TEST(QuickSearch, BeginsWithThePlanThatTheTimesSuggest) {
+  EXPECT_EQ(first_plan_of(quick_contest(900, 400)), "25% of 128 SMs, urgent | native");
+  EXPECT_EQ(first_plan_of(quick_contest(100, 300)), "native | 25% of 128 SMs, urgent");
+  EXPECT_EQ(first_plan_of(quick_contest(250, 100)), "25% of 128 SMs, exact, urgent | native");
+  Contest closed = quick_contest(900, 400);
   closed.tenants[0].can_be_elastic = false;
   EXPECT_EQ(first_plan_of(closed), "native | 50% of 128 SMs, exact, urgent");
   closed.tenants[0].launch = Wait(15);
   EXPECT_EQ(first_plan_of(closed), "native | 25% of 128 SMs, urgent");
 }
 
-TEST(HastySearch, GivesNoWorkersToTheKernelThatComputesMore) {
-  Contest contest = hasty_contest(900, 400);
+TEST(QuickSearch, GivesNoWorkersToTheKernelThatComputesMore) {
+  Contest contest = quick_contest(900, 400);
   contest.tenants[0].intensity = 30;
   contest.tenants[1].intensity = 0.01;
   EXPECT_EQ(first_plan_of(contest), "native | 50% of 128 SMs, urgent");
@@ -288,8 +288,8 @@ TEST(HastySearch, GivesNoWorkersToTheKernelThatComputesMore) {
   EXPECT_EQ(first_plan_of(contest), "25% of 128 SMs, urgent | native");
 }
 
-TEST(HastySearch, GivesHalfOfEachSmToALongerKernelWithShortBlocks) {
-  Contest contest = hasty_contest(900, 400);
+TEST(QuickSearch, GivesHalfOfEachSmToALongerKernelWithShortBlocks) {
+  Contest contest = quick_contest(900, 400);
   contest.tenants[0].intensity = 30;
   contest.tenants[1].intensity = 0.01;
   const std::uint64_t wave = std::uint64_t{contest.sms} * contest.tenants[0].occupancy;
@@ -299,43 +299,43 @@ TEST(HastySearch, GivesHalfOfEachSmToALongerKernelWithShortBlocks) {
   EXPECT_EQ(first_plan_of(contest), "native | 50% of 128 SMs, urgent");
 }
 
-TEST(HastySearch, GoesByTimesWhereAnIntensityIsUnknown) {
+TEST(QuickSearch, GoesByTimesWhereAnIntensityIsUnknown) {
   for (const std::size_t known : {0, 1}) {
-    Contest contest = hasty_contest(900, 400);
+    Contest contest = quick_contest(900, 400);
     contest.tenants[known].intensity = 0.01;
     EXPECT_EQ(first_plan_of(contest), "25% of 128 SMs, urgent | native");
   }
 }
 
-TEST(HastySearch, OnlyTurnsTheDialOfAPlanThatGainsGreatly) {
+TEST(QuickSearch, OnlyTurnsTheDialOfAPlanThatGainsGreatly) {
   const auto model = [](const Plan& plan) {
     EXPECT_TRUE(plan[0].elastic && plan[1].is_native()) << describe(plan);
     return Progress{0.5 + 0.7 * part_of(plan[0]), 1 - 0.3 * part_of(plan[0])};
   };
-  EXPECT_GT(part_of(run(hasty_contest(900, 400), model, {}, true).plan[0]), 0.3);
+  EXPECT_GT(part_of(run(quick_contest(900, 400), model, {}, true).plan[0]), 0.3);
 }
 
-TEST(HastySearch, TriesTheOtherWayRoundAfterALesserGain) {
+TEST(QuickSearch, TriesTheOtherWayRoundAfterALesserGain) {
   const auto model = [](const Plan& plan) {
     EXPECT_NE(plan[0].is_native(), plan[1].is_native()) << describe(plan);
     return plan[1].is_native() ? Progress{0.6, 0.8} : Progress{0.9, 0.72};
   };
-  EXPECT_TRUE(run(hasty_contest(900, 400), model, {}, true).plan[0].is_native());
+  EXPECT_TRUE(run(quick_contest(900, 400), model, {}, true).plan[0].is_native());
 }
 
-TEST(HastySearch, GivesASixthTrialToTheDialWithTheMostThroughput) {
+TEST(QuickSearch, GivesASixthTrialToTheDialWithTheMostThroughput) {
   const auto model = [](const Plan& plan) {
     if (plan[0].is_native()) return part_of(plan[1]) > 0.3 ? Progress{0.07, 0.96} : Progress{0.15, 0.91};
     if (!plan[1].is_native()) return in_proportion(plan);
     return part_of(plan[0]) < 0.3 ? Progress{0.31, 0.84} : Progress{0.52, 0.72};
   };
-  const Found found = run(hasty_contest(900, 400), model, {}, true);
+  const Found found = run(quick_contest(900, 400), model, {}, true);
   EXPECT_EQ(found.trials, 6U);
   EXPECT_EQ(model(found.plan), (Progress{0.52, 0.72}));
 }
 
-TEST(HastySearch, NeverTurnsADialUntilWorkersFillTheSm) {
-  Contest contest = hasty_contest(900, 400);
+TEST(QuickSearch, NeverTurnsADialUntilWorkersFillTheSm) {
+  Contest contest = quick_contest(900, 400);
   contest.tenants[0].occupancy = 2;
   const auto model = [](const Plan& plan) {
     EXPECT_FALSE(plan[1].is_native() && part_of(plan[0]) == 1);
@@ -344,38 +344,38 @@ TEST(HastySearch, NeverTurnsADialUntilWorkersFillTheSm) {
   EXPECT_EQ(describe(run(contest, model, {0.2, 0.8}, true).plan), "50% of 128 SMs, urgent | native");
 }
 
-TEST(HastySearch, EndsAtOnceIfThatPlanLeavesLittleToGain) {
+TEST(QuickSearch, EndsAtOnceIfThatPlanLeavesLittleToGain) {
   const Found found = run(
-      hasty_contest(900, 400),
+      quick_contest(900, 400),
       [](const Plan&) {
         return Progress{0.95, 0.93};
       },
       {}, true);
   EXPECT_EQ(found.trials, 2U);
-  EXPECT_EQ(describe(found.plan), first_plan_of(hasty_contest(900, 400)));
+  EXPECT_EQ(describe(found.plan), first_plan_of(quick_contest(900, 400)));
   EXPECT_TRUE(found.is_provisional);
 }
 
-TEST(HastySearch, MeasurementOverrulesTheRuleWithinFiveTrials) {
+TEST(QuickSearch, MeasurementOverrulesTheRuleWithinFiveTrials) {
   const auto apart = [](const Plan& plan) { return Progress{part_of(plan[0]), std::min(1.0, 4 * part_of(plan[1]))}; };
-  const Found found = run(hasty_contest(900, 400), apart);
+  const Found found = run(quick_contest(900, 400), apart);
   EXPECT_LE(found.trials, 5U);
   EXPECT_FALSE(shares_sms(found.plan));
   EXPECT_GT(throughput_of(apart(found.plan)), 1.65);
-  EXPECT_TRUE(is_native(run(hasty_contest(900, 400), in_proportion).plan));
+  EXPECT_TRUE(is_native(run(quick_contest(900, 400), in_proportion).plan));
 }
 
-TEST(HastySearch, GivesUpNoMoreThroughputThanAFullOne) {
+TEST(QuickSearch, GivesUpNoMoreThroughputThanAFullOne) {
   const auto fair_but_slow = [](const Plan&) { return Progress(2, 0.484); };
-  EXPECT_TRUE(is_native(run(hasty_contest(900, 400), fair_but_slow, {0.97, 0.03}, true).plan));
+  EXPECT_TRUE(is_native(run(quick_contest(900, 400), fair_but_slow, {0.97, 0.03}, true).plan));
 }
 
-TEST(HastySearch, IsNotForTenantsThatWaitForEachOtherOrHaveACap) {
+TEST(QuickSearch, IsNotForTenantsThatWaitForEachOtherOrHaveACap) {
   const auto tied = [](const Plan& plan) {
     const double steps = 1.3 * std::min(part_of(plan[0]) / 0.8, part_of(plan[1]) / 0.2);
     return Progress{0.8 * steps, 0.2 * steps};
   };
-  Contest contest = hasty_contest(900, 400);
+  Contest contest = quick_contest(900, 400);
   const Found found = run(contest, tied, {0.8, 0.2});
   EXPECT_FALSE(found.is_provisional);
   EXPECT_NEAR(part_of(found.plan[0]), 0.8, 0.06);

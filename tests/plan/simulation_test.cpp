@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "schedule/steadiness.h"
+#include "schedule/drift_detector.h"
 #include "schedule/trials.h"
 #include "tests/plan/gpu_model.h"
 
@@ -58,7 +58,7 @@ class Simulation {
     adopt(plan_);
     for (;;) {
       step();
-      if (const auto reading = window_.read(); reading && schedule::Steadiness::is_long_enough(*reading))
+      if (const auto reading = window_.read(); reading && schedule::DriftDetector::is_long_enough(*reading))
         return *reading;
     }
   }
@@ -70,7 +70,7 @@ class Simulation {
   void step() {
     const GpuTime before = gpu_.now();
     const auto [stream, work, note] = gpu_.step();
-    const bool counts = note.allotment.serves(plan_[stream]);
+    const bool counts = note.assignment.serves(plan_[stream]);
     window_.add(stream, note, work, counts);
     if (!counts) settled_at_ = gpu_.now();
     budget_.pass(gpu_.now() - before);
@@ -108,8 +108,8 @@ TEST_P(WithStreams, UnlikeStreamsConvergeOnAFairGainThatHolds) {
     EXPECT_GT(plan::throughput_of(progress), 1.8) << plan::describe(simulation.plan());
     EXPECT_GT(std::ranges::min(progress) * static_cast<double>(GetParam()), 1) << plan::describe(progress);
 
-    schedule::Steadiness steadiness(progress);
-    for (int check = 0; check < 10; ++check) EXPECT_FALSE(steadiness.has_changed(simulation.read_steadily()));
+    schedule::DriftDetector drift_detector(progress);
+    for (int check = 0; check < 10; ++check) EXPECT_FALSE(drift_detector.has_changed(simulation.read_steadily()));
   }
 }
 

@@ -21,7 +21,6 @@ ALLOWED = {
     "plan": "support device",
     "peers": "support prepare plan",
     "report": "support device plan",
-    "views": HOST_ONLY,  # cli/views, as the command includes it
     "driver": "cuda support",
     "registry": f"cuda {HOST_ONLY} driver",
     "measure": f"cuda {HOST_ONLY} driver registry",
@@ -31,7 +30,14 @@ ALLOWED = {
     "api": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime",
     "interpose": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime api",
     # The self-test is a CUDA program, and occupancy is computed as the library does it.
-    "cli": f"cuda {HOST_ONLY} driver measure views",
+    "cli": f"cuda {HOST_ONLY} driver measure",
+}
+# The folders within a layer, from the bottom up, each by the start of its headers' names.
+FOLDERS = {
+    "libelastic/launch": [
+        f"launch/{name}/" for name in ("gate", "workspace", "load", "mechanisms", "dispatch", "explicit", "graphs")
+    ],
+    "cli": ["terminal/", "process/", "mps/", "views/", "commands/"],
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
@@ -54,6 +60,8 @@ def forbidden_includes(layer: str, text: str) -> list[str]:
     def is_allowed(bracket: str, header: str) -> bool:
         folder, slash, _ = header.partition("/")
         used = "cuda" if CUDA_HEADER.fullmatch(header) else folder if slash else layer
+        if layer == "cli" and f"{folder}/" in FOLDERS["cli"]:
+            used = layer
         is_third_party = bracket == "<" and used != "cuda" and used not in ALLOWED
         return ".." not in header and (is_third_party or used == layer or used in ALLOWED[layer].split())
 
@@ -84,6 +92,18 @@ class LayeringTest(unittest.TestCase):
     def test_includes_follow_the_table(self) -> None:
         faults = [f"{path}: {h}" for layer, path in sources() for h in forbidden_includes(layer, path.read_text())]
         self.assertEqual(faults, [])
+
+    def test_a_layers_folders_include_only_those_below(self) -> None:
+        for layer, folders in FOLDERS.items():
+            top = ROOT / layer.partition("/")[0]
+            self.assertEqual(
+                {f"{path.relative_to(top)}/" for path in (ROOT / layer).iterdir() if path.is_dir()}, set(folders)
+            )
+            for place, folder in enumerate(folders):
+                above = tuple(folders[place + 1 :])
+                for path in (*(top / folder).rglob("*.h"), *(top / folder).rglob("*.cpp")):
+                    headers = [header for _, header in INCLUDE.findall(path.read_text())]
+                    self.assertEqual([header for header in headers if header.startswith(above)], [], path)
 
     def test_the_driver_is_called_only_through_its_table(self) -> None:
         faults = [f"{path}: {name}" for _, path in sources() for name in direct_driver_calls(path.read_text())]

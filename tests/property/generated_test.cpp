@@ -69,12 +69,12 @@ TEST(Generated, TheSeedsCoverEachVerdict) {
   std::uint32_t resizable = 0;
   std::uint32_t loops_with_cooperation = 0;
   for (std::uint64_t seed = 0; seed < kUsualSeeds; ++seed) {
-    const rewrite::Verdict verdict = Subject(case_for(seed).ptx).verdict();
-    ++against_loop[verdict.against_loop];
-    if (verdict.allows(Mode::loop)) ++(verdict.resizable_blocks ? resizable : loops_with_cooperation);
+    const rewrite::Eligibility eligibility = Subject(case_for(seed).ptx).eligibility();
+    ++against_loop[eligibility.against_loop];
+    if (eligibility.allows(Mode::loop)) ++(eligibility.resizable_blocks ? resizable : loops_with_cooperation);
     // A loop may count by what an atomic returned, which looks like waiting.
-    EXPECT_TRUE(verdict.allows(Mode::slice) || verdict.against_slice == Reason::may_wait)
-        << "seed " << seed << ": " << rewrite::explain(verdict);
+    EXPECT_TRUE(eligibility.allows(Mode::slice) || eligibility.against_slice == Reason::may_wait)
+        << "seed " << seed << ": " << rewrite::explain(eligibility);
   }
   EXPECT_GE(resizable, kUsualSeeds / 15);
   EXPECT_GE(loops_with_cooperation, kUsualSeeds / 5);
@@ -89,7 +89,7 @@ TEST(Generated, LoopModeWouldBreakKernelsWithDivergentExits) {
   for (std::uint64_t seed = 0; seed < kUsualSeeds; ++seed) {
     const Case logical = case_for(seed);
     Subject subject(logical.ptx);
-    if (subject.verdict().against_loop != Reason::divergent_exit) continue;
+    if (subject.eligibility().against_loop != Reason::divergent_exit) continue;
     Trial reference(subject, logical);
     ASSERT_EQ(reference.run({reference.original_launch()}, {seed, interpreter::Order::bursts}), "");
     subject.overlook_divergent_exit();

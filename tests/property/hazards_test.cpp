@@ -27,7 +27,7 @@ void check(const Case& logical, const std::vector<rewrite::Variant>& variants, c
   for (std::uint32_t i = 0; i + Case::kCommonWords < output.size(); ++i) {
     ASSERT_EQ(output[Case::kCommonWords + i], expected(i / threads, i % threads)) << "thread " << i;
   }
-  EXPECT_EQ(subject.variants(logical.block), variants) << rewrite::explain(subject.verdict());
+  EXPECT_EQ(subject.variants(logical.block), variants) << rewrite::explain(subject.eligibility());
   for (const rewrite::Variant& variant : subject.variants(logical.block)) {
     for (std::uint64_t seed = 0; seed < kRuns; ++seed) {
       ASSERT_EQ(compare_variant(subject, logical, reference, variant, seed), "");
@@ -257,8 +257,8 @@ TEST(Hazards, AHandmadeGridBarrierIsRefusedBecauseFewerBlocksWouldHang) {
   WAIT:
     ld.volatile.global.u32 %a, [%out]; setp.lt.u32 %p, %a, %blocks; @%p bra WAIT;)");
   const Subject subject(ptx);
-  EXPECT_EQ(subject.verdict().against_loop, Reason::may_wait);
-  EXPECT_EQ(subject.verdict().against_slice, Reason::may_wait);
+  EXPECT_EQ(subject.eligibility().against_loop, Reason::may_wait);
+  EXPECT_EQ(subject.eligibility().against_slice, Reason::may_wait);
 
   Trial roomy(subject, {ptx, {12}, {1}});
   EXPECT_EQ(roomy.run({roomy.original_launch()}, {}), "");

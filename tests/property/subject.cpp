@@ -20,16 +20,16 @@ T value_of(Result<T> result) {
 Subject::Subject(const std::string& ptx) : module_(value_of(ptx::parse(ptx))) {
   ptx::Analysis analysis(module_);
   facts_ = analysis.facts_of(*analysis.find_kernel(kKernelName));
-  verdict_ = rewrite::judge(module_, facts_);
+  eligibility_ = rewrite::judge(module_, facts_);
 }
 
 std::vector<rewrite::Variant> Subject::variants(device::Extent block) const {
   std::vector<rewrite::Variant> variants;
-  if (verdict_.allows(Mode::loop) && verdict_.loops_with(block)) {
+  if (eligibility_.allows(Mode::loop) && eligibility_.loops_with(block)) {
     variants.push_back(kLoop);
-    if (verdict_.resizable_blocks) variants.push_back(kResizedLoop);
+    if (eligibility_.resizable_blocks) variants.push_back(kResizedLoop);
   }
-  if (verdict_.allows(Mode::slice)) variants.push_back(kSlice);
+  if (eligibility_.allows(Mode::slice)) variants.push_back(kSlice);
   return variants;
 }
 
@@ -39,7 +39,7 @@ rewrite::Rewritten Subject::rewrite(const rewrite::Variant& variant) const {
 
 void Subject::overlook_divergent_exit() {
   facts_.divergent_exit = false;
-  verdict_ = rewrite::judge(module_, facts_);
+  eligibility_ = rewrite::judge(module_, facts_);
 }
 
 std::string describe(const rewrite::Variant& variant) {

@@ -5,8 +5,8 @@
 
 #include "device/launch_record.h"
 #include "ptx/analysis.h"
+#include "rewrite/eligibility.h"
 #include "rewrite/rewrite.h"
-#include "rewrite/verdict.h"
 
 namespace elastic::property {
 
@@ -22,7 +22,7 @@ class Subject {
   Subject& operator=(const Subject&) = delete;
 
   const ptx::Module& module() const { return module_; }
-  const rewrite::Verdict& verdict() const { return verdict_; }
+  const rewrite::Eligibility& eligibility() const { return eligibility_; }
 
   /// All that the verdict allows for blocks of this shape.
   std::vector<rewrite::Variant> variants(device::Extent block) const;
@@ -35,7 +35,7 @@ class Subject {
  private:
   ptx::Module module_;
   ptx::KernelFacts facts_;
-  rewrite::Verdict verdict_;
+  rewrite::Eligibility eligibility_;
 };
 
 std::string describe(const rewrite::Variant& variant);

@@ -35,8 +35,8 @@ TEST(Report, WhatWasNotMeasuredIsNull) {
 }
 
 TEST(Report, TheReasonJoinsTheVerdictAndTheLastLaunchWithoutRepeating) {
-  const auto reason = [](const char* verdict, Reason last) {
-    return json_of({.verdict = verdict, .last_reason = last});
+  const auto reason = [](const char* missing_modes, Reason last) {
+    return json_of({.missing_modes = missing_modes, .last_reason = last});
   };
   EXPECT_THAT(reason("", Reason::alone), HasSubstr(R"("reason": "its stream was alone")"));
   EXPECT_THAT(reason("uses clusters", Reason::none), HasSubstr(R"("reason": "uses clusters")"));

@@ -1,4 +1,4 @@
-// ptxas accepts every variant that the verdict allows, without a warning.
+// ptxas accepts every variant that the eligibility allows, without a warning.
 
 #include <gmock/gmock.h>
 #include <unistd.h>
@@ -8,8 +8,8 @@
 #include <set>
 
 #include "ptx/print.h"
+#include "rewrite/eligibility.h"
 #include "rewrite/rewrite.h"
-#include "rewrite/verdict.h"
 #include "support/text.h"
 #include "tests/rewrite/subject.h"
 

@@ -19,9 +19,9 @@ Confinable closed(std::string_view kernel, std::string_view library) {
 }
 
 Confinable waiting(std::string_view kernel, std::string_view library) {
-  Verdict verdict = refuse(Reason::dependent_launch);
-  verdict.is_seen_to_wait = true;
-  return with_listing(verdict, kernel, library).confinable;
+  Eligibility eligibility = refuse(Reason::dependent_launch);
+  eligibility.is_seen_to_wait = true;
+  return with_listing(eligibility, kernel, library).confinable;
 }
 
 TEST(Families, KernelsThatNeverWaitForALaterBlockMayAlwaysBeConfined) {
@@ -81,9 +81,9 @@ TEST(Families, ANameThatForbidsCountsEverywhere) {
 }
 
 TEST(Families, NoNameOverridesWhatTheCodeForbids) {
-  Verdict verdict = refuse(Reason::launches_kernels);
-  verdict.confinable = never;
-  EXPECT_FALSE(with_listing(verdict, kScan, kTorch).allows(Mode::partition));
+  Eligibility eligibility = refuse(Reason::launches_kernels);
+  eligibility.confinable = never;
+  EXPECT_FALSE(with_listing(eligibility, kScan, kTorch).allows(Mode::partition));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "rewrite/verdict.h"
+#include "rewrite/eligibility.h"
 #include "tests/rewrite/subject.h"
 
 namespace elastic::rewrite {
@@ -44,9 +44,9 @@ TEST(Hazards, EveryKernelGetsItsModes) {
     const auto expected = std::ranges::find_if(
         kExpected, [&](const auto& row) { return kernel->name.find(row.first) != std::string::npos; });
     ASSERT_NE(expected, kExpected.end());
-    const Verdict verdict = judge(subject.module, subject.analysis.facts_of(*kernel));
-    EXPECT_EQ(message_of(verdict.against_loop), message_of(expected->second.against_loop));
-    EXPECT_EQ(message_of(verdict.against_slice), message_of(expected->second.against_slice));
+    const Eligibility eligibility = judge(subject.module, subject.analysis.facts_of(*kernel));
+    EXPECT_EQ(message_of(eligibility.against_loop), message_of(expected->second.against_loop));
+    EXPECT_EQ(message_of(eligibility.against_slice), message_of(expected->second.against_slice));
   }
 }
 

@@ -72,9 +72,9 @@ TEST(Source, AKernelWithoutPtxIsClosed) {
 }
 
 TEST(Source, UnreadablePtxNamesTheLine) {
-  const rewrite::Verdict verdict = Source({unit_with(".entry broken( {")}, 90).judge("broken");
-  EXPECT_EQ(verdict.against_loop, Reason::unreadable_ptx);
-  EXPECT_THAT(verdict.detail, HasSubstr("line 4"));
+  const rewrite::Eligibility eligibility = Source({unit_with(".entry broken( {")}, 90).judge("broken");
+  EXPECT_EQ(eligibility.against_loop, Reason::unreadable_ptx);
+  EXPECT_THAT(eligibility.detail, HasSubstr("line 4"));
 }
 
 TEST(Source, LinkedUnitsAreJoined) {

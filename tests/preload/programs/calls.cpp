@@ -105,7 +105,7 @@ SCENARIO(during_each_call) {
   CUcontext context = open_device();
   CUstream own = create_blocking_stream();
   const Splittable work(own);
-  // Streams may share a latch, but not those that are made one after another.
+  // Streams may share a lock, but not those that are made one after another.
   CUstream unrelated = create_stream();
   for (const Row& row : chosen_rows()) {
     using namespace elastic::interpose;

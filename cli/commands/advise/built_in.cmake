@@ -1,0 +1,20 @@
+# The machines' descriptions and the model that have been committed become part of the command.
+set(measurements ${PROJECT_SOURCE_DIR}/bench/dataset/measurements)
+file(GLOB device_files CONFIGURE_DEPENDS ${measurements}/*/device.json)
+file(GLOB model_file CONFIGURE_DEPENDS ${measurements}/model.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${device_files} ${model_file})
+
+foreach(path IN LISTS device_files)
+  cmake_path(GET path PARENT_PATH folder)
+  cmake_path(GET folder FILENAME name)
+  file(READ ${path} text)
+  string(APPEND built_in_devices "{\"${name}\", R\"json(${text})json\"},")
+endforeach()
+if(model_file)
+  file(READ ${model_file} built_in_model)
+endif()
+
+set(built_in ${CMAKE_CURRENT_BINARY_DIR}/advise_built_in.cpp)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/built_in.cpp.in ${built_in} @ONLY)
+target_sources(elastic_cli PRIVATE ${built_in})
+set_source_files_properties(${built_in} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)

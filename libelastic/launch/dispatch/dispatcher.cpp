@@ -1,0 +1,308 @@
+#include "launch/dispatch/dispatcher.h"
+
+#include <thread>
+
+#include "launch/gate/place.h"
+#include "launch/gate/submission.h"
+#include "launch/gate/turn.h"
+#include "launch/mechanisms/crowding.h"
+#include "launch/mechanisms/loop.h"
+#include "launch/mechanisms/partition.h"
+#include "launch/mechanisms/slice.h"
+#include "measure/occupancy.h"
+#include "measure/probe.h"
+#include "registry/ranges.h"
+
+namespace elastic::launch {
+namespace {
+
+using registry::Kernel;
+using registry::Stream;
+
+constexpr auto kRelaxed = std::memory_order_relaxed;
+
+CUresult counted(Kernel& kernel, const Call& call, const Outcome& outcome) {
+  if (outcome.status == CUDA_SUCCESS) count_launches(kernel, call.shape, outcome);
+  return outcome.status;
+}
+
+std::chrono::microseconds slice_length(const Options& options, const plan::Assignment& assignment) {
+  constexpr int kFactor = 4;
+  const std::chrono::microseconds usual(options.slice_us);
+  if (assignment.slices == plan::Slices::shorter) return usual / kFactor;
+  return assignment.slices == plan::Slices::longer ? usual * kFactor : usual;
+}
+
+/// A launch may ask for a lower priority than its stream has.
+bool is_outranked_by_its_own(const Call& call, const Stream& stream) {
+  const std::optional<int> priority = call.own_priority();
+  return priority && std::min(*priority, 0) > stream.context->highest_priority.load(kRelaxed);
+}
+
+device::Share fixed_partition(const Options& options, const driver::Gpu& gpu) {
+  const std::uint32_t sms = options.workers == 0 ? gpu.sms / 2 : std::min(options.workers, gpu.sms);
+  return {0, static_cast<std::uint16_t>(std::max(1U, sms / plan::kPartitionStep) * plan::kPartitionStep),
+          device::kWholeSm};
+}
+
+}  // namespace
+
+void count_launches(Kernel& kernel, const registry::Shape& shape, const Outcome& outcome,
+                    std::uint32_t count) noexcept {
+  if (!kernel.tally->is_reported) return;
+  if (outcome.mode == Mode::native) {
+    kernel.tally->count_native(outcome.reason, count);
+  } else {
+    kernel.tally->count(outcome.mode, count);
+  }
+  if (kernel.module && !kernel.profiled.load(kRelaxed) && !kernel.profiled.exchange(true)) {
+    measure::record_occupancy(*kernel.tally, report::Source::attributes, kernel.context->gpu, kernel.footprint,
+                              {shape.threads(), shape.dynamic_shared_bytes});
+  }
+}
+
+Dispatcher::Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
+                       OnCompany on_company, OnStopwatch on_stopwatch)
+    : options_(options),
+      registry_(registry),
+      gate_(gate),
+      preparer_(preparer),
+      on_company_(std::move(on_company)),
+      on_stopwatch_(std::move(on_stopwatch)),
+      has_range_rules_(std::ranges::any_of(options.rules, [](const Rule& rule) { return !rule.range.empty(); })),
+      shares_(registry, gate, preparer) {}
+
+CUresult Dispatcher::launch(const Call& call, Native native) {
+  if (options_.policy == Policy::fixed) prepare_now(call);
+  shares_.prepare(call);
+  QueueLimit queue_limit = this->queue_limit();
+  const Gate::Passage passage(gate_);
+  StreamLocks::Hold hold(gate_.stream_locks(), call.stream);
+  const registry::Parties parties = registry_.look_up(call.stream, call.function);
+  if (parties.kernel == nullptr) return native();
+  if (parties.capturing) return counted(*parties.kernel, call, Outcome::declined(Reason::captured, native()));
+  const CUresult status = launch(call, *parties.stream, *parties.kernel, hold, native);
+  queue_limit.attach(*parties.stream);
+  return status;
+}
+
+CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, StreamLocks::Hold& hold, Native native) {
+  if (const std::optional<int> priority = call.own_priority()) registry_.note_priority(*stream.context, *priority);
+  if (!kernel.is_harmless() && options_.policy != Policy::off)
+    note_leftovers(registry_, kernel, call.shape, stream.id, call.stream);
+  clear_the_way(*stream.context, call.stream);
+  note_activity(stream);
+  LapTimer timer = timer_for(call, stream, kernel);
+  const bool has_share = stream.goals.has_share();
+  if (!has_share && stream.has_own_size.load(kRelaxed)) note_size(stream, {});
+  Outcome outcome;
+  if (has_share) {
+    outcome = launch_within_share(call, stream, kernel, hold, native);
+  } else if (stream.is_scheduled() && (options_.policy == Policy::fixed || stream.probe.load(kRelaxed) != nullptr)) {
+    outcome = launch_in_order(call, stream, kernel, hold, native);
+  } else {
+    outcome = Outcome::declined(reason_unwatched(stream), native());
+  }
+  if (outcome.status == CUDA_SUCCESS) timer.launched(outcome.mode);
+  return counted(kernel, call, outcome);
+}
+
+void Dispatcher::note_size(Stream& stream, const plan::Assignment& assignment) {
+  stream.has_own_size.store(!assignment.is_native(), kRelaxed);
+  registry_.journal().note_share(stream, assignment);
+}
+
+Reason Dispatcher::reason_unwatched(const Stream& stream) const {
+  if (options_.policy == Policy::off) return Reason::rule;
+  if (!stream.is_scheduled()) return stream.is_green ? Reason::green_context : Reason::only_linked;
+  return stream.is_outranked() ? Reason::outranked : Reason::alone;
+}
+
+void Dispatcher::prepare_now(const Call& call) {
+  {
+    const Gate::Passage passage(gate_);
+    const auto [stream, kernel, capturing] = registry_.look_up(call.stream, call.function);
+    if (capturing || kernel == nullptr || !stream->is_scheduled()) return;
+    if (options_.mode == Mode::partition) {
+      if (!request_fixed_partition(stream->context)) return;
+    } else {
+      if (preparer_.request_vetting() && kernel->forms() != nullptr) return;
+      const Conditions conditions = conditions_of(call, *kernel);
+      if (conditions.refusal != Reason::none) return;
+      preparer_.request({kernel->shared_from_this(), call.shape, conditions.in_clusters()});
+    }
+  }
+  preparer_.wait();
+}
+
+bool Dispatcher::request_fixed_partition(const std::shared_ptr<registry::Context>& context) {
+  const device::Share share = fixed_partition(options_, context->gpu);
+  return preparer_.request_partitions(context, {&share, 1}) == Preparer::Readiness::pending;
+}
+
+void Dispatcher::note_activity(Stream& stream) {
+  const registry::Clock::time_point now = registry::coarse_now();
+  stream.last_launch.store(now, kRelaxed);
+  stream.launches.store(stream.launches.load(kRelaxed) + 1, kRelaxed);
+  // Until they are vetted, kernels count as waiting, and few launches can be timed.
+  if ((on_stopwatch_ && options_.policy != Policy::off) || stream.context->watched.load(kRelaxed))
+    preparer_.request_vetting();
+  if (!stream.is_scheduled()) return;
+  if (has_range_rules_) stream.ranges.fetch_or(registry::Ranges::matching(options_.rules), kRelaxed);
+  registry::Context& context = *stream.context;
+  if (options_.policy == Policy::fixed || options_.policy == Policy::off) return;
+  if (context.has_board && context.sought_processes_at.load(kRelaxed) != now && meets_other_process(context, now) &&
+      !context.watched.exchange(true)) {
+    context.wants_short_queues = options_.latency_class != LatencyClass::latency;
+    on_company_(stream.context);
+  }
+  if (context.watched.load(kRelaxed)) return;
+  if (context.last_stream.load(kRelaxed) != stream.id) {
+    context.last_stream.store(stream.id, kRelaxed);
+    if (now - context.last_launch.load(kRelaxed) < registry::kAloneAfter && !context.watched.exchange(true)) {
+      on_company_(stream.context);
+    }
+  }
+  context.last_launch.store(now, kRelaxed);
+}
+
+plan::Assignment Dispatcher::assignment_of(const Stream& stream, const measure::Probe* probe) const {
+  if (options_.policy == Policy::fixed) {
+    if (options_.mode == Mode::partition)
+      return {.share = fixed_partition(options_, stream.context->gpu), .confined = true};
+    return {.share = device::whole_gpu(stream.context->gpu.sms), .elastic = true, .exact = true};
+  }
+  plan::Assignment assignment = stream.assignment.load();
+  if (stream.is_outranked() && !assignment.leaves_room) return {};
+  // A launch deep in a queue may meet other company than today's, so it must be able to take the whole GPU.
+  if (probe != nullptr && !probe->is_shallow()) assignment.exact = false;
+  return assignment;
+}
+
+void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream) {
+  // Most new kernels are harmless, and finding that out is quicker than the queues are.
+  constexpr std::chrono::milliseconds kLongestVetting{2};
+  const registry::WaitingWork& waiting_work = registry_.waiting_work();
+  Workspace* workspace = context.is_furnished ? context.workspace.get() : nullptr;
+  const auto has_own = [&] {
+    if (!context.has_held_back) return false;
+    return Turn::is_any_queued(context) ||
+           (workspace != nullptr && (workspace->partitions().is_busy() || workspace->slice_ends().is_any_queued()));
+  };
+  if (!waiting_work.may_wait() && (has_own() || has_any_process_confined_work(context))) {
+    // While the compiler is busy, only the first launch waits in vain.
+    const auto start = registry::Clock::now();
+    const bool is_worth_waiting = start - waited_in_vain_at_.load() > 50 * kLongestVetting;
+    const auto deadline = is_worth_waiting ? start + kLongestVetting : start;
+    while (!preparer_.request_vetting() && registry::Clock::now() < deadline)
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+    if (waiting_work.nothing_waits()) return;
+    if (is_worth_waiting) waited_in_vain_at_ = start;
+  }
+  if (context.has_board) outwait_confined_work(context);
+  if (!context.has_held_back) return;
+  Turn::finish_before(context, stream);
+  if (workspace == nullptr) return;
+  workspace->partitions().finish_before(stream);
+  workspace->slice_ends().finish_before(stream);
+}
+
+Admission Dispatcher::admit(Stream& stream, const measure::Probe* probe, plan::Assignment& assignment) {
+  Admission admission(stream, assignment.share);
+  if (admission.refusal() == Reason::no_memory) preparer_.request_new_round(stream.context);
+  if (admission.refusal() == Reason::no_partition) assignment = {};
+  // A confined launch may not be able to grow, so it must not outlast the rivals' queues by much.
+  if (admission && probe != nullptr && !probe->has_company_ahead()) return Admission(Reason::outlasts_rivals);
+  return admission;
+}
+
+Outcome Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, StreamLocks::Hold& hold,
+                                    Native native) {
+  const Place place(stream, call.stream);
+  const measure::Probe* probe = place.probe();
+  plan::Assignment assignment = assignment_of(stream, probe);
+  const std::optional<std::uint32_t> index = place.probe_index();
+  Outcome outcome = Outcome::declined(stream.is_outranked() ? Reason::outranked : Reason::measured_best);
+  const registry::Forms* forms = kernel.forms();
+  if (assignment.confined) {
+    Admission admission =
+        hold.close(stream.is_blocking) ? admit(stream, probe, assignment) : Admission(StreamLocks::refusal());
+    outcome = admission ? launch_confined(call, kernel, assignment, admission, stream, index)
+                        : Outcome::declined(admission.refusal());
+  } else if (forms != nullptr && forms->all.empty()) {
+    outcome.reason = forms->failure;
+  } else if (options_.policy != Policy::fixed && is_outranked_by_its_own(call, stream) && !assignment.leaves_room) {
+    outcome.reason = Reason::outranked;
+  } else if (assignment.elastic) {
+    const Conditions conditions = kernel.module ? conditions_of(call, kernel) : Conditions{Reason::no_ptx};
+    Order order{call, conditions, kernel, assignment, index.value_or(Workspace::kWholeTable), index};
+    if (options_.policy == Policy::fixed) {
+      order.fixed = true;
+      order.workers = options_.workers;
+      order.block_threads = options_.block_threads;
+    }
+    outcome = launch_elastic(order, stream, hold);
+  }
+  if (outcome.mode == Mode::native) outcome.status = native();
+  if (outcome.status == CUDA_SUCCESS) place.note(kernel, call.shape, assignment);
+  return outcome;
+}
+
+Outcome Dispatcher::launch_within_share(const Call& call, Stream& stream, Kernel& kernel, StreamLocks::Hold& hold,
+                                        Native native) {
+  const Place place(stream, call.stream);
+  Outcome outcome;
+  switch (StreamShares::means_for(call, stream, kernel)) {
+    case StreamShares::Means::none_needed: outcome.reason = Reason::small_grid; break;
+    case StreamShares::Means::none_possible:
+      outcome.reason = kernel.module ? kernel.forms()->failure : Reason::no_ptx;
+      break;
+    case StreamShares::Means::rewriting: {
+      const Conditions conditions = conditions_of(call, kernel);
+      Order order = order_of({stream.goals.share}, call, conditions, kernel);
+      outcome = launch_sized(order, stream, hold);
+      break;
+    }
+    case StreamShares::Means::partition: {
+      const plan::Assignment partition = stream.goals.partition;
+      Admission admission =
+          hold.close(stream.is_blocking) ? Admission(stream, partition.share) : Admission(StreamLocks::refusal());
+      if (admission.refusal() == Reason::no_memory) preparer_.request_new_round(stream.context);
+      outcome = admission ? launch_confined(call, kernel, partition, admission, stream, std::nullopt)
+                          : Outcome::declined(admission.refusal());
+    }
+  }
+  if (outcome.mode == Mode::native) outcome.status = native();
+  if (outcome.status != CUDA_SUCCESS) return outcome;
+  if (outcome.mode == Mode::partition) note_size(stream, stream.goals.partition);
+  if (outcome.mode == Mode::native && outcome.reason != Reason::small_grid)
+    StreamShares::note_miss(stream, outcome.reason, kernel.name());
+  place.note(kernel, call.shape, assignment_of(stream, place.probe()), true);
+  return outcome;
+}
+
+Outcome Dispatcher::launch_sized(Order& order, Stream& stream, StreamLocks::Hold& hold) {
+  if (order.kernel.forms() != nullptr && !find_table(order)) return Outcome::declined(Reason::too_many_shares);
+  order.assignment.urgent = is_urgent(order, stream);
+  const Outcome outcome = launch_elastic(order, stream, hold);
+  if (outcome.mode != Mode::native && order.workers == 0) note_size(stream, order.assignment);
+  return outcome;
+}
+
+Outcome Dispatcher::launch_elastic(Order& order, Stream& stream, StreamLocks::Hold& hold) {
+  if (order.conditions.refusal != Reason::none) return Outcome::declined(order.conditions.refusal);
+  const registry::Forms* forms = order.kernel.forms();
+  if (forms == nullptr) return Outcome::declined(order.kernel.requested ? Reason::not_ready : Reason::too_short);
+  mirror_carveout(order.kernel, order.conditions.carveout_percent);
+
+  // A copy takes a place in the driver's queue, which behind a wait does not come free.
+  order.may_copy_constants = forms->with_copied_constants() != nullptr && registry_.waiting_work().nothing_waits() &&
+                             hold.close(stream.is_blocking);
+  const Outcome looped = launch_loop(order, stream);
+  if (looped.reason == Reason::no_memory) preparer_.request_new_round(stream.context);
+  if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;
+  if (!hold.close(stream.is_blocking)) return Outcome::declined(StreamLocks::refusal());
+  return launch_slices(order, stream, slice_length(options_, order.assignment));
+}
+
+}  // namespace elastic::launch

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "launch/gate/allowance.h"
+#include "registry/stream.h"
+
+namespace elastic::launch {
+
+/// A launch that is queued can no longer be changed, and many programs queue all of theirs at once. So while a plan is
+/// sought with other processes, a thread that is far ahead of the GPU waits at the end of its call, as it would at the
+/// driver's own limit. It must outlive the call's passage, so that the gate can close meanwhile.
+class QueueLimit {
+ public:
+  /// The time for which a process's threads may be held, which is what it can lose if they have other work.
+  struct Credit {
+    /// A starved stream needs about this long to work off a full queue.
+    Allowance allowance{std::chrono::seconds(2)};
+    std::atomic<registry::Clock::time_point> resting_until{};
+    std::atomic<bool> has_ended{false};
+
+    bool may_hold(registry::Clock::time_point now) const { return !has_ended && now >= resting_until.load(); }
+  };
+
+  explicit QueueLimit(Credit& credit) : credit_(credit) {}
+  QueueLimit(const QueueLimit&) = delete;
+  QueueLimit& operator=(const QueueLimit&) = delete;
+  ~QueueLimit() {
+    if (stream_) wait();
+  }
+
+  /// Once the stream has launched.
+  void attach(registry::Stream& stream) {
+    if (stream.context->wants_short_queues.load(std::memory_order_relaxed)) stream_ = stream.shared_from_this();
+  }
+
+ private:
+  void wait() noexcept;
+
+  Credit& credit_;
+  std::shared_ptr<registry::Stream> stream_;
+};
+
+}  // namespace elastic::launch

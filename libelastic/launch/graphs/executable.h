@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "launch/gate/allowance.h"
+#include "launch/graphs/graph_copy.h"
+#include "launch/graphs/rewritten_graph.h"
+#include "launch/graphs/tuner.h"
+
+namespace elastic::launch {
+
+/// What we keep of one of the program's executable graphs. Each change is told once the driver has accepted it.
+class Executable {
+ public:
+  Executable(GraphScope scope, std::uint64_t flags);
+
+  /// It was instantiated from this graph, or updated with it. With `any_size`, small kernels are worth a clone too.
+  void follow(CUgraph graph, bool any_size);
+  void set_launch(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch);
+  void set_enabled(CUgraphNode node, bool enabled);
+  /// The program's own executable runs, until it is next updated as a whole.
+  void abandon(Reason reason);
+
+  const std::shared_ptr<registry::Context>& context() const { return scope_.context; }
+  /// Null if there can be no rewritten graph; `refusal` then says why.
+  GraphCopy* graph_copy() const { return graph_copy_.get(); }
+  Reason refusal() const { return refusal_; }
+  const std::vector<Launches>& census();
+
+  std::mutex mutex;  ///< Guards all of it. Taken inside the gate, and before a stream's order.
+  RewrittenGraph rewritten_graph;
+  const std::shared_ptr<registry::Sampling> sampling = std::make_shared<registry::Sampling>();
+  std::optional<Tuner> tuner;   ///< Dropped when the graph's kernels or their sizes change.
+  bool has_new_census = false;  ///< Until a replay has noted what its launches leave of an SM.
+  bool may_wait = true;         ///< As in Outline; also once it may have a kernel that we have not seen.
+
+ private:
+  /// For the length of a change, so that an exception leaves no graph copy that lacks it.
+  std::unique_ptr<GraphCopy> take_graph_copy();
+
+  GraphScope scope_;
+  std::uint64_t flags_;
+  std::unique_ptr<GraphCopy> graph_copy_;
+  Reason refusal_ = Reason::none;
+  std::set<CUgraphNode> disabled_;  ///< The program's nodes.
+  std::vector<Launches> census_;
+  bool census_is_current_ = true;
+};
+
+}  // namespace elastic::launch

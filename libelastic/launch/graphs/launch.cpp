@@ -1,0 +1,209 @@
+// The launch path of a graph, on the program's thread.
+
+#include <algorithm>
+#include <atomic>
+#include <span>
+
+#include "driver/graph_api.h"
+#include "launch/gate/turn.h"
+#include "launch/graphs/executable.h"
+#include "launch/graphs/graphs.h"
+#include "launch/mechanisms/crowding.h"
+#include "measure/probe.h"
+#include "support/log.h"
+
+namespace elastic::launch {
+namespace {
+
+/// The planner knows a graph by this many of its largest launches.
+constexpr std::size_t kMostNotes = 8;
+
+constinit std::atomic<bool> has_unseen_changes{false};
+
+enum class Route : std::uint8_t {
+  original,
+  nothing_changes,
+  /// The original's launches have no events. If the last was on another stream, one more runs, and gets one.
+  put_off,
+  rewritten_graph,
+};
+
+void give_up(Executable& executable) {
+  log::debug("a graph runs native: the driver refused its rewritten form");
+  const driver::RelaxedCapture relaxed;
+  executable.abandon(Reason::graph_refused);
+}
+
+Route open_route(Executable& executable, const Layout& layout, CUstream handle, const registry::Stream& stream) {
+  RewrittenGraph& rewritten_graph = executable.rewritten_graph;
+  if (!rewritten_graph.fit(*executable.graph_copy(), layout)) {
+    give_up(executable);
+    return Route::original;
+  }
+  if (!rewritten_graph.exists()) return Route::nothing_changes;
+  return rewritten_graph.queue_behind_last(true, handle, &stream) == CUDA_SUCCESS ? Route::rewritten_graph
+                                                                                  : Route::put_off;
+}
+
+CUresult take(Route route, Executable& executable, CUstream handle, const registry::Stream* stream, Native native) {
+  RewrittenGraph& rewritten_graph = executable.rewritten_graph;
+  if (route == Route::rewritten_graph && rewritten_graph.launch(handle) == CUDA_SUCCESS) {
+    rewritten_graph.note_launch(true, handle, stream, true);
+    return CUDA_SUCCESS;
+  }
+  // An error is better than a replay that overtakes the last.
+  CUresult status = rewritten_graph.queue_behind_last(false, handle, stream);
+  if (status == CUDA_SUCCESS) status = native();
+  if (status != CUDA_SUCCESS) return status;
+  rewritten_graph.note_launch(false, handle, stream, route == Route::put_off);
+  if (route == Route::rewritten_graph) give_up(executable);
+  return status;
+}
+
+void count_native(std::span<const Launches> census, Reason reason) {
+  for (const Launches& launches : census) {
+    count_launches(*launches.kernel, launches.shape, Outcome::declined(reason), launches.count);
+  }
+}
+
+void count(Route route, Executable& executable, Reason why_original) {
+  if (executable.graph_copy() == nullptr) return count_native(executable.census(), executable.refusal());
+  if (route == Route::put_off) return count_native(executable.census(), Reason::not_ready);
+  if (route == Route::original) {
+    const bool was_tuned = executable.tuner && executable.tuner->has_tried();
+    return count_native(executable.census(),
+                        was_tuned || why_original == Reason::none ? Reason::measured_best : why_original);
+  }
+  const Mode mode = executable.rewritten_graph.is_confined() ? Mode::partition : Mode::loop;
+  for (const Launches& launches : executable.rewritten_graph.census()) {
+    const Outcome outcome{launches.reason == Reason::none ? mode : Mode::native, launches.reason};
+    count_launches(*launches.kernel, launches.shape, outcome, launches.count);
+  }
+}
+
+void leave_notes(std::span<const Launches> census, const plan::Assignment& assignment, const Turn& turn,
+                 measure::Probe& probe, CUstream handle) {
+  const std::size_t count = std::min(census.size(), kMostNotes);
+  for (std::size_t i = 0; i < count; ++i)
+    probe.add({census[i].kernel, census[i].shape, assignment, turn.is_taken()}, handle, i + 1 == count);
+}
+
+}  // namespace
+
+void Graphs::distrust_all() { has_unseen_changes = true; }
+
+CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native native) {
+  const std::shared_ptr<Executable> executable = find(handle);
+  if (executable && options_.policy == Policy::fixed) prepare_now(*executable, stream_handle);
+  QueueLimit queue_limit = dispatcher_.queue_limit();
+  const Gate::Passage passage(gate_);
+  const StreamLocks::Hold hold(gate_.stream_locks(), stream_handle);
+  std::unique_lock<std::mutex> lock;
+  if (executable) lock = std::unique_lock(executable->mutex);
+  if (!executable || executable->may_wait || has_unseen_changes) registry_.waiting_work().note_waiting_call();
+  const registry::Parties parties = registry_.look_up(stream_handle, nullptr);
+  if (parties.stream != nullptr) dispatcher_.clear_the_way(*parties.stream->context, stream_handle);
+  if (parties.stream != nullptr && parties.stream->goals.has_share() && parties.stream->goals.share < 1)
+    StreamShares::note_miss(*parties.stream, Reason::graph_share, "a launch");
+  if (!executable || parties.capturing) return native();
+
+  const std::vector<Launches>& census = executable->census();
+  if (std::exchange(executable->has_new_census, false)) {
+    for (const Launches& launches : census) {
+      // Any of a graph's kernels may run together.
+      const auto queue = reinterpret_cast<std::uintptr_t>(&launches);
+      if (!launches.kernel->is_harmless())
+        note_leftovers(registry_, *launches.kernel, launches.shape, queue, stream_handle);
+    }
+  }
+  registry::Stream* stream = parties.stream;
+  if (stream != nullptr && !stream->is_green && stream->context == executable->context() && !census.empty()) {
+    dispatcher_.note_activity(*stream);
+    queue_limit.attach(*stream);
+    LapTimer timer(dispatcher_.on_stopwatch(), *stream, stream_handle, {executable->sampling});
+    const CUresult status = launch_in_order(*executable, stream_handle, *stream, native);
+    const Mode rewritten = executable->rewritten_graph.is_confined() ? Mode::partition : Mode::loop;
+    if (status == CUDA_SUCCESS) timer.launched(executable->rewritten_graph.ran_last() ? rewritten : Mode::native);
+    return status;
+  }
+  const CUresult status = take(Route::original, *executable, stream_handle, stream, native);
+  if (status == CUDA_SUCCESS)
+    count_native(census, stream != nullptr && stream->is_green ? Reason::green_context : Reason::alone);
+  return status;
+}
+
+void Graphs::prepare_now(Executable& executable, CUstream handle) {
+  bool must_wait = false;
+  {
+    const Gate::Passage passage(gate_);
+    const registry::Stream* stream = registry_.look_up(handle, nullptr).stream;
+    const std::lock_guard lock(executable.mutex);
+    if (stream == nullptr || stream->is_green || executable.graph_copy() == nullptr) return;
+    const bool confines = options_.mode == Mode::partition;
+    must_wait = confines && dispatcher_.request_fixed_partition(stream->context);
+    for (const Launches& launches : executable.census()) {
+      if (confines || !launches.kernel->module || launches.kernel->forms() != nullptr) continue;
+      preparer_.request({launches.kernel, launches.shape});
+      must_wait = true;
+    }
+  }
+  if (must_wait) preparer_.wait();
+}
+
+std::optional<Layout> Graphs::choose_layout(Executable& executable, const plan::Assignment& assignment,
+                                            const measure::Probe* probe, const Admission& admission) {
+  if (executable.graph_copy() == nullptr || has_unseen_changes) return std::nullopt;
+  if (admission) return Layout{.partition = admission.context()};
+  if (admission.refusal() != Reason::measured_best) return std::nullopt;
+  if (options_.policy == Policy::fixed) {
+    return Layout{.lanes = {Lane{assignment}},
+                  .fixed = true,
+                  .workers = options_.workers,
+                  .block_threads = options_.block_threads};
+  }
+  if (probe != nullptr && assignment.elastic) return Layout{.lanes = {Lane{assignment, probe->index()}}};
+  if (!executable.tuner)
+    executable.tuner.emplace(executable.context(), options_.policy, preparer_, plans_, for_trials_);
+  return probe != nullptr ? executable.tuner->best() : executable.tuner->next(*executable.graph_copy());
+}
+
+CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, registry::Stream& stream, Native native) {
+  const std::lock_guard lock(stream.order);
+  measure::Probe* probe = stream.probe.load();
+  plan::Assignment assignment = dispatcher_.assignment_of(stream, probe);
+  const Turn turn(stream, probe, handle);
+  Admission admission =
+      assignment.confined ? dispatcher_.admit(stream, probe, assignment) : Admission(Reason::measured_best);
+  const bool must_yield = stream.is_outranked() && !assignment.elastic;
+  std::optional<Layout> layout = must_yield ? std::nullopt : choose_layout(executable, assignment, probe, admission);
+  const bool is_crowded = layout && !layout->partition && stream.context->leftovers.crowd_any();
+  if (is_crowded) layout.reset();
+  // Once one node has a priority of its own, the others no longer have the stream's.
+  if (layout && stream.priority != 0) {
+    for (Lane& lane : layout->lanes) lane.assignment.urgent = false;
+  }
+  // The tuner sees only the GPU's time, so what its layouts cost the host is charged here.
+  const bool is_charged = layout && layout->by_branch && for_clones_.has_some();
+  const registry::Clock::time_point start = is_charged ? registry::Clock::now() : registry::Clock::time_point{};
+  const Route route = layout ? open_route(executable, *layout, handle, stream) : Route::original;
+  if (is_charged) for_clones_.spend(registry::Clock::now() - start);
+
+  const bool is_timed =
+      probe == nullptr && route != Route::put_off && executable.tuner && executable.tuner->begin_lap(stream, handle);
+  if (probe != nullptr) {
+    probe->spares_queue = !registry_.waiting_work().nothing_waits();
+    probe->announce(handle);
+  }
+  const CUresult status = take(route, executable, handle, &stream, native);
+  if (status != CUDA_SUCCESS) return status;
+  if (admission && route == Route::rewritten_graph) admission.ends_in(handle);
+  if (is_timed && executable.tuner) executable.tuner->end_lap(handle);
+
+  if (probe != nullptr)
+    leave_notes(executable.census(), route == Route::put_off ? plan::Assignment{} : assignment, turn, *probe, handle);
+  const Reason why_original = probe != nullptr ? admission.refusal() : Reason::alone;
+  count(route, executable, is_crowded ? Reason::needs_more_room : why_original);
+  return status;
+}
+
+}  // namespace elastic::launch

@@ -1,0 +1,130 @@
+#include "launch/load/builder.h"
+
+#include "image/registers.h"
+#include "measure/occupancy.h"
+#include "prepare/variants.h"
+#include "rewrite/families.h"
+#include "support/log.h"
+
+namespace elastic::launch {
+namespace {
+
+using rewrite::Confinable;
+
+// A syntax tree is several times the size of its text, so only the latest are kept.
+constexpr std::size_t kParsedModules = 4;
+
+void note_eligibility(const registry::Kernel& kernel, const rewrite::Eligibility& eligibility) {
+  const std::lock_guard lock(kernel.tally->mutex);
+  kernel.tally->missing_modes = rewrite::explain(eligibility);
+  kernel.tally->against_loop = eligibility.against_loop;
+  kernel.tally->against_rewriting = eligibility.allows(Mode::loop) ? Reason::none : eligibility.against_slice;
+  kernel.tally->can_be_confined = eligibility.allows(Mode::partition);
+}
+
+predict::Launch launch_of(const registry::Shape& shape) {
+  return {{shape.grid.x, shape.grid.y, shape.grid.z}, {shape.block.x, shape.block.y, shape.block.z}};
+}
+
+Build own_loop(const Request& request) {
+  return {.request = request,
+          .eligibility = {.against_slice = Reason::own_loop},
+          .forms = {{.parameters = request.kernel->own_loops_parameters - 1}}};
+}
+
+}  // namespace
+
+Builder::Builder(const Options& options, int driver_version)
+    : options_(options), compiler_({options.cache_dir, options.cache_bytes, driver_version}) {}
+
+rewrite::Eligibility Builder::vet(registry::Kernel& kernel) {
+  rewrite::Eligibility eligibility;
+  if (!kernel.module) {
+    eligibility = rewrite::refuse(Reason::no_ptx);
+    eligibility.confinable = Confinable::never;
+  } else if (!kernel.module->image) {
+    eligibility = rewrite::refuse(Reason::unreadable_ptx, kernel.module->image.error().message);
+  } else {
+    eligibility = source_of(kernel).judge(kernel.name());
+  }
+  if (eligibility.confinable == Confinable::if_listed)
+    eligibility = rewrite::with_listing(eligibility, kernel.name(), kernel.module->owner);
+  if (eligibility.confinable != Confinable::never && mode_for(options_.rules, kernel.name()) == Mode::partition)
+    eligibility.confinable = Confinable::always;
+  const bool may_wait = !eligibility.allows(Mode::partition);
+  if (may_wait && !kernel.is_vetted())
+    log::info("no kernel runs in a partition or regrows, because ", kernel.name(), " may wait: ", explain(eligibility));
+  const bool is_wanted = mode_asked_for(options_, kernel.name()).value_or(Mode::partition) == Mode::partition;
+  note_eligibility(kernel, eligibility);
+  kernel.vet(may_wait, is_wanted ? eligibility.confinable : Confinable::never);
+  return eligibility;
+}
+
+Build Builder::build(const Request& request, std::size_t first_compiler) {
+  const registry::Kernel& kernel = *request.kernel;
+  if (kernel.own_loops_parameters != 0) return own_loop(request);
+  Build build{request, vet(*request.kernel)};
+  const auto register_limit_for = [&](std::uint32_t threads) {
+    return measure::register_limit_for(kernel.context->gpu, kernel.footprint,
+                                       {threads, request.shape.dynamic_shared_bytes});
+  };
+  const prepare::Candidate candidate{kernel.name(),       build.eligibility,   request.shape.block,
+                                     request.in_clusters, request.is_answered, register_limit_for};
+  if (!may_use(options_, candidate, Mode::loop) && !may_use(options_, candidate, Mode::slice)) {
+    const bool has_mode = build.eligibility.allows(Mode::loop) || build.eligibility.allows(Mode::slice);
+    build.failure = has_mode ? Reason::rule : build.eligibility.against_slice;
+    if (!request.is_answered) warn_of_refusal(kernel, build.eligibility);
+    return build;
+  }
+
+  const Result<> compiled = compile_variants(
+      options_, candidate, [&](const rewrite::Variant& variant) { return add(build, variant, first_compiler); });
+  if (build.forms.empty()) {
+    build.problem = compiled.error().message;
+    build.failure = build.problem == message_of(Reason::rounding) ? Reason::rounding : Reason::compiler_failed;
+    if (build.failure == Reason::compiler_failed && first_compiler == 0 && !cancelled_ && !request.is_answered)
+      log::warn_once("compile", concat(kernel.name(), " runs native: ", compiled.error().message));
+  } else if (options_.policy == Policy::automatic && !request.is_answered) {
+    build.intensity = source_of(kernel).intensity_of(kernel.name(), launch_of(request.shape));
+  }
+  return build;
+}
+
+Result<std::uint32_t> Builder::add(Build& build, const rewrite::Variant& variant, std::size_t first_compiler) {
+  const registry::Kernel& kernel = *build.request.kernel;
+  if (cancelled_) return Error{"the program is ending"};
+  auto compiled = source_of(kernel).compile(kernel.name(), variant, compiler_, first_compiler);
+  if (!compiled) return compiled.error();
+  const std::uint32_t registers = image::most_registers_in(compiled->cubin.bytes);
+  // A capped form goes before its twin.
+  const auto place = build.forms.end() - (variant.register_limit != 0 ? 1 : 0);
+  build.forms.insert(place, *std::move(compiled));
+  return registers;
+}
+
+prepare::Source& Builder::source_of(const registry::Kernel& kernel) {
+  const std::uint32_t architecture = kernel.context->gpu.architecture;
+  for (const Parsed& parsed : parsed_) {
+    if (parsed.module == kernel.module && parsed.architecture == architecture) return *parsed.source;
+  }
+  if (parsed_.size() == kParsedModules) parsed_.pop_front();
+  parsed_.push_back(
+      {kernel.module, architecture, std::make_unique<prepare::Source>(*kernel.module->image, architecture)});
+  return *parsed_.back().source;
+}
+
+void Builder::warn_of_refusal(const registry::Kernel& kernel, const rewrite::Eligibility& eligibility) const {
+  const Reason reason = eligibility.against_slice;
+  const std::string line = concat(kernel.name(), " runs native: ", rewrite::explain(eligibility));
+  if (reason == Reason::no_ptx && options_.policy != Policy::fixed && !eligibility.allows(Mode::partition)) {
+    const std::uint32_t architecture = kernel.context->gpu.architecture;
+    log::warn_once("no PTX", concat(line, ". If it is yours, keep its PTX with nvcc -arch=sm_", architecture,
+                                    " or CMAKE_CUDA_ARCHITECTURES=", architecture));
+  } else if (reason == Reason::unreadable_ptx || reason == Reason::unknown_instruction) {
+    log::warn_once("unknown PTX", line);
+  } else {
+    log::info(line);
+  }
+}
+
+}  // namespace elastic::launch

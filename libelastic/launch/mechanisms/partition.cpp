@@ -1,0 +1,92 @@
+#include "launch/mechanisms/partition.h"
+
+#include <algorithm>
+
+#include "driver/api.h"
+#include "launch/gate/other_processes.h"
+#include "launch/mechanisms/loop.h"
+#include "measure/tenant.h"
+#include "support/log.h"
+
+namespace elastic::launch {
+namespace {
+
+using driver::api;
+
+constexpr std::uint64_t kLargestCluster = 2;
+
+/// A long launch loops, with a worker for each seat of the partition, so that helpers can join it from outside.
+Outcome launch_in_lane(Order order, registry::Stream& stream) {
+  if (order.assignment.elastic && order.kernel.forms() != nullptr && order.is_long()) {
+    order.assignment.exact = true;
+    if (const Outcome looped = launch_loop(order, stream); looped.mode == Mode::loop) return looped;
+  }
+  return launch_kernel(order.call) == CUDA_SUCCESS ? Outcome{Mode::partition}
+                                                   : Outcome::declined(Reason::launch_refused);
+}
+
+}  // namespace
+
+Admission::Admission(registry::Stream& stream, device::Share share) {
+  registry::Context& context = *stream.context;
+  if (context.waiting_work->may_wait()) {
+    refusal_ = Reason::beside_waiting;
+    return;
+  }
+  if (!context.is_furnished || (partition_ = context.workspace->partitions().find(share)) == nullptr) return;
+  if (!may_confine_beside_others(context)) return;
+  if (!context.has_held_back) context.has_held_back = true;
+  // A native launch may block behind work that waits, so a refusal keeps no lock.
+  std::unique_lock lock(partition_->mutex);
+  if (partition_->is_for(share)) refusal_ = find_lane(stream);
+  if (refusal_ == Reason::none) lock_ = std::move(lock);
+}
+
+Reason Admission::find_lane(registry::Stream& stream) {
+  registry::Context& context = *stream.context;
+  if (!context.waiting_work->nothing_waits()) return Reason::beside_waiting;
+  if (!context.workspace->job_of(stream) || stream.lease.slot >= Partition::kLanes) return Reason::no_memory;
+  if (!context.lacks_partitions) lane_ = partition_->lane(stream.lease.slot, context.handle);
+  if (lane_ != nullptr) return Reason::none;
+  if (!context.lacks_partitions.exchange(true))
+    log::warn_once("partition", "no kernel runs in a partition: its stream could not be created");
+  return Reason::no_partition;
+}
+
+bool Admission::ends_in(CUstream stream) {
+  lane_->is_busy = true;
+  return api().cuEventRecord(lane_->event, stream) == CUDA_SUCCESS;
+}
+
+Reason refusal_to_confine(const registry::Kernel& kernel, const registry::Shape& shape, const Conditions& conditions) {
+  if (conditions.refusal != Reason::none) return conditions.refusal;
+  if (conditions.cluster.size() > kLargestCluster) return Reason::clusters;
+  if (measure::can_be_confined(kernel, shape)) return Reason::none;
+  return kernel.confinable() == rewrite::Confinable::large_grids ? Reason::may_need_whole_gpu : Reason::rule;
+}
+
+Outcome launch_confined(const Call& call, registry::Kernel& kernel, const plan::Assignment& assignment,
+                        Admission& admission, registry::Stream& stream, std::optional<std::uint32_t> probe) {
+  if (!kernel.module) return Outcome::declined(Reason::no_ptx);
+  if (call.attributes.size() > kMostAttributes) return Outcome::declined(Reason::launch_attribute);
+  const Partition::Lane& lane = admission.lane();
+  Attributes attributes(call.attributes);
+  // The hop makes the launch wait for all of the last one, which a programmatic dependency allows.
+  attributes.remove(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+  attributes.add(stream.inherited);
+  attributes.add_priority(stream.priority);
+  const Call moved{kernel.original, call.shape,        lane.stream,     call.parameters,
+                   call.extra,      attributes.span(), call.cooperative};
+  const Conditions conditions = conditions_of(moved, kernel);
+  if (const Reason refusal = refusal_to_confine(kernel, call.shape, conditions); refusal != Reason::none)
+    return Outcome::declined(refusal);
+
+  if (!driver::order_after(call.stream, lane.stream, lane.event)) return Outcome::declined(Reason::no_partition);
+  Outcome outcome = launch_in_lane({moved, conditions, kernel, assignment, Workspace::kWholeTable, probe}, stream);
+  if (outcome.mode == Mode::native) return outcome;
+  if (!admission.ends_in(lane.stream) || api().cuStreamWaitEvent(call.stream, lane.event, 0) != CUDA_SUCCESS)
+    outcome.status = api().cuStreamSynchronize(lane.stream);
+  return outcome;
+}
+
+}  // namespace elastic::launch
