@@ -73,10 +73,6 @@ class Fields {
 
   bool flag(const Json& object, const char* key) { return at(object, key, &Json::is_boolean) == true; }
 
-  bool flag(const Json& object, const char* key, bool if_missing) {
-    return object.contains(key) ? flag(object, key) : if_missing;
-  }
-
   std::string text(const Json& object, const char* key) {
     const Json& value = at(object, key, &Json::is_string);
     return value.is_string() ? value.get<std::string>() : "";
@@ -105,13 +101,13 @@ Assignment read_assignment(Fields& fields, const Json& json, const StoredPlan& r
   const auto first = fields.number<std::uint16_t>(json, "first_sm", 0, sms - 1);
   return {.share = {first, fields.number<std::uint16_t>(json, "sms", 1, sms - first),
                     fields.number<std::uint16_t>(json, "of_each_sm", 1, device::kWholeSm)},
-          .elastic = fields.flag(json, "rewritten", true),
+          .elastic = fields.flag(json, "rewritten"),
           .exact = fields.flag(json, "exact"),
           .second_form = fields.flag(json, "second_form"),
           .urgent = fields.flag(json, "urgent"),
           .resized = fields.flag(json, "resized"),
           .leaves_room = record.kind == StoredPlan::Kind::room,
-          .confined = fields.flag(json, "confined", false),
+          .confined = fields.flag(json, "confined"),
           .slices = fields.choice<Slices>(json, "slices", kSliceNames)};
 }
 
@@ -161,7 +157,7 @@ Result<std::optional<StoredPlan>> stored_plan_from_json(std::string_view text) {
                     .baseline = {fields.number(document, "native_throughput", 0.0),
                                  Wait(fields.number(document, "native_wait_us", 0.0))},
                     .searches = fields.number(document, "searches", 1U),
-                    .is_provisional = fields.flag(document, "provisional", false)};
+                    .is_provisional = fields.flag(document, "provisional")};
   for (const Json& tenant : fields.at(document, "tenants", &Json::is_array)) {
     record.tenants.push_back(read_tenant(fields, tenant, record));
   }

@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <filesystem>
+#include <set>
+
 #include "tests/basics/scratch.h"
 
 namespace elastic::plan {
@@ -16,6 +19,16 @@ StoredPlan read(const std::string& text) { return (*stored_plan_from_json(text))
 std::string stored_with(std::string_view old, std::string_view replacement) {
   std::string text = stored();
   return text.replace(text.find(old), old.size(), replacement);
+}
+
+TEST(StoredPlan, OfEachKindThatAReleaseWroteLosesNothing) {
+  std::set<StoredPlan::Kind> kinds;
+  for (const auto& file : std::filesystem::directory_iterator(RELEASED_PLANS)) {
+    const std::string text = testing::contents_of(file.path());
+    EXPECT_EQ(to_json(read(text)), text) << file.path();
+    kinds.insert(read(text).kind);
+  }
+  EXPECT_EQ(kinds.size(), 5U);
 }
 
 TEST(StoredPlan, OfVersion1OpensWhole) {
