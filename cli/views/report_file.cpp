@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "support/files.h"
+#include "support/json_field.h"
 #include "support/text.h"
 #include "support/user_text.h"
-#include "views/json_field.h"
 
 namespace elastic::cli::report_file {
 namespace {

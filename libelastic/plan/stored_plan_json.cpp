@@ -1,18 +1,16 @@
 // The stored form of a plan. docs/plans.md describes it, and every later release must read it.
 
 #include <algorithm>
-#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "plan/stored_plan.h"
-#include "support/text.h"
+#include "support/json_field.h"
 #include "support/user_text.h"
 
 namespace elastic::plan {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Names = std::span<const std::string_view>;
 
 constexpr int kVersion = 1;
 constexpr int kMostDepth = 16;
@@ -52,80 +50,53 @@ Json describe(const TenantSketch& tenant) {
           {"progress", tenant.progress}};
 }
 
-/// Reads fields, and keeps the first problem.
-class Fields {
- public:
-  const Json& at(const Json& object, const char* key, bool (Json::*is_right)() const noexcept) {
-    static const Json none;
-    const auto found = object.find(key);
-    if (found != object.end() && ((*found).*is_right)()) return *found;
-    refuse(key);
-    return none;
-  }
-
-  template <class Number>
-  Number number(const Json& object, const char* key, Number least, Number most = std::numeric_limits<Number>::max()) {
-    const Json& value = at(object, key, std::is_integral_v<Number> ? &Json::is_number_unsigned : &Json::is_number);
-    if (value.is_number() && value >= least && value <= most) return value.get<Number>();
-    refuse(key);
-    return least;
-  }
-
-  bool flag(const Json& object, const char* key) { return at(object, key, &Json::is_boolean) == true; }
-
-  std::string text(const Json& object, const char* key) {
-    const Json& value = at(object, key, &Json::is_string);
-    return value.is_string() ? value.get<std::string>() : "";
-  }
-
-  template <class Enum>
-  Enum choice(const Json& object, const char* key, Names names) {
-    const auto found = std::ranges::find(names, text(object, key));
-    if (found != names.end()) return static_cast<Enum>(found - names.begin());
-    refuse(key);
-    return {};
-  }
-
-  const std::string& problem() const { return problem_; }
-
- private:
-  void refuse(const char* key) {
-    if (problem_.empty()) problem_ = concat('"', key, "\" is missing or out of range");
-  }
-
-  std::string problem_;
-};
-
-Assignment read_assignment(Fields& fields, const Json& json, const StoredPlan& record) {
-  const auto sms = static_cast<std::uint16_t>(record.sms);
-  const auto first = fields.number<std::uint16_t>(json, "first_sm", 0, sms - 1);
-  return {.share = {first, fields.number<std::uint16_t>(json, "sms", 1, sms - first),
-                    fields.number<std::uint16_t>(json, "of_each_sm", 1, device::kWholeSm)},
-          .elastic = fields.flag(json, "rewritten"),
-          .exact = fields.flag(json, "exact"),
-          .second_form = fields.flag(json, "second_form"),
-          .urgent = fields.flag(json, "urgent"),
-          .resized = fields.flag(json, "resized"),
-          .leaves_room = record.kind == StoredPlan::Kind::room,
-          .confined = fields.flag(json, "confined"),
-          .slices = fields.choice<Slices>(json, "slices", kSliceNames)};
+template <class Reader>
+auto read_list(const JsonField& list, Reader reader) {
+  if (!list) list.reject("a list");
+  return list.each(reader);
 }
 
-TenantSketch read_tenant(Fields& fields, const Json& json, const StoredPlan& record) {
-  TenantSketch tenant{.terms = {fields.number(json, "weight", 0.0, 1e6), fields.number(json, "cap", 0.0, 1.0)},
-                      .cycle = fields.number(json, "cycle", 1U),
-                      .can_be_elastic = fields.flag(json, "can_be_elastic"),
-                      .progress = fields.number(json, "progress", 0.0)};
-  for (const Json& kernel : fields.at(json, "kernels", &Json::is_array)) {
-    tenant.kernels.push_back({fields.text(kernel, "name"), fields.number<std::uint64_t>(kernel, "blocks", 1),
-                              fields.number(kernel, "threads", 1U),
-                              fields.number(kernel, "us", 1e-12, kLongestMicroseconds),
-                              fields.number(kernel, "launches", 1U)});
-  }
-  if (const auto assignment = json.find("allotment"); assignment == json.end() || !assignment->is_null()) {
-    tenant.assignment = read_assignment(fields, fields.at(json, "allotment", &Json::is_object), record);
-  }
+Assignment read_assignment(const JsonField& json, const StoredPlan& plan) {
+  if (!json && !json.is_missing()) return {};
+  const auto sms = static_cast<std::uint16_t>(plan.sms);
+  const auto first = json["first_sm"].between<std::uint16_t>(0, sms - 1);
+  return {.share = {first, json["sms"].between<std::uint16_t>(1, sms - first),
+                    json["of_each_sm"].between<std::uint16_t>(1, device::kWholeSm)},
+          .elastic = json["rewritten"].flag(),
+          .exact = json["exact"].flag(),
+          .second_form = json["second_form"].flag(),
+          .urgent = json["urgent"].flag(),
+          .resized = json["resized"].flag(),
+          .leaves_room = plan.kind == StoredPlan::Kind::room,
+          .confined = json["confined"].flag(),
+          .slices = static_cast<Slices>(json["slices"].one_of(kSliceNames))};
+}
+
+KernelSketch read_kernel(const JsonField& json) {
+  return {json["name"].text(), json["blocks"].between<std::uint64_t>(1), json["threads"].between(1U),
+          json["us"].amount_between(1e-12, kLongestMicroseconds), json["launches"].between(1U)};
+}
+
+TenantSketch read_tenant(const JsonField& json, const StoredPlan& plan) {
+  TenantSketch tenant{.terms = {json["weight"].amount_between(0.0, 1e6), json["cap"].amount_between(0.0, 1.0)},
+                      .cycle = json["cycle"].between(1U),
+                      .can_be_elastic = json["can_be_elastic"].flag(),
+                      .progress = json["progress"].amount()};
+  tenant.kernels = read_list(json["kernels"], read_kernel);
+  tenant.assignment = read_assignment(json["allotment"], plan);
   return tenant;
+}
+
+std::optional<StoredPlan> read_plan(const JsonField& json) {
+  if (json["version"].between(1U) > kVersion) return std::nullopt;
+  StoredPlan plan{.kind = static_cast<StoredPlan::Kind>(json["kind"].one_of(kKindNames)),
+                  .gpu = json["gpu"].text(),
+                  .sms = json["sms"].between<std::uint16_t>(1),
+                  .baseline = {json["native_throughput"].amount(), Wait(json["native_wait_us"].amount())},
+                  .searches = json["searches"].between(1U),
+                  .is_provisional = json["provisional"].flag()};
+  plan.tenants = read_list(json["tenants"], [&](const JsonField& tenant) { return read_tenant(tenant, plan); });
+  return plan;
 }
 
 }  // namespace
@@ -146,23 +117,14 @@ std::string to_json(const StoredPlan& record) {
 }
 
 Result<std::optional<StoredPlan>> stored_plan_from_json(std::string_view text) {
-  const auto is_shallow = [](int depth, Json::parse_event_t, Json&) { return depth < kMostDepth; };
-  const Json document = Json::parse(decode_text(text), is_shallow, false);
+  const auto is_shallow = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) { return depth < kMostDepth; };
+  const auto document = nlohmann::json::parse(decode_text(text), is_shallow, false);
   if (!document.is_object()) return Error{"it is not a JSON object"};
-  Fields fields;
-  if (fields.number(document, "version", 1U) > kVersion) return std::optional<StoredPlan>();
-  StoredPlan record{.kind = fields.choice<StoredPlan::Kind>(document, "kind", kKindNames),
-                    .gpu = fields.text(document, "gpu"),
-                    .sms = fields.number<std::uint16_t>(document, "sms", 1),
-                    .baseline = {fields.number(document, "native_throughput", 0.0),
-                                 Wait(fields.number(document, "native_wait_us", 0.0))},
-                    .searches = fields.number(document, "searches", 1U),
-                    .is_provisional = fields.flag(document, "provisional")};
-  for (const Json& tenant : fields.at(document, "tenants", &Json::is_array)) {
-    record.tenants.push_back(read_tenant(fields, tenant, record));
+  try {
+    return read_plan(JsonField(document));
+  } catch (const BadField& fault) {
+    return Error{fault.what()};
   }
-  if (!fields.problem().empty()) return Error{fields.problem()};
-  return std::optional(std::move(record));
 }
 
 }  // namespace elastic::plan

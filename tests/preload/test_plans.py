@@ -69,7 +69,7 @@ class PlansTest(PreloadTest):
         path.write_text(path.read_text().replace('"sms": 32', '"sms": "all"', 1))
         run = self.run_with("learn")
         (warning,) = (line for line in run.messages if "warning" in line)
-        self.assertIn(f'{path.name} is not used: "sms"', warning)
+        self.assertIn(f"{path.name} is not used: sms must be", warning)
         self.assertEqual(json.loads(path.read_text())["sms"], 32)
 
     def test_a_plan_that_no_longer_does_what_it_did_is_searched_again(self) -> None:

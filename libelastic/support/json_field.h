@@ -1,15 +1,20 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace elastic::cli {
+#include "support/text.h"
+
+namespace elastic {
 
 /// Says which value of a JSON document is wrong, and how.
 struct BadField : std::runtime_error {
@@ -22,6 +27,7 @@ class JsonField {
  public:
   explicit JsonField(const nlohmann::json& document) : value_(&document) {}
 
+  bool is_missing() const { return value_ == nullptr; }
   /// Neither missing nor null.
   explicit operator bool() const;
   JsonField operator[](const char* key) const;
@@ -33,6 +39,16 @@ class JsonField {
   std::int64_t integer() const;
   /// Not negative, and small enough that sums and products of a few stay finite.
   double amount() const;
+  double amount_between(double least, double most) const;
+
+  template <std::unsigned_integral Number>
+  Number between(Number least, Number most = std::numeric_limits<Number>::max()) const {
+    if (count() < least || count() > most) reject(concat("from ", least, " to ", most));
+    return static_cast<Number>(count());
+  }
+
+  /// The place of its text among the names.
+  std::size_t one_of(std::span<const std::string_view> names) const;
 
   /// What `reader` makes of the field, if it is there.
   template <class Reader>
@@ -66,4 +82,4 @@ class JsonField {
   std::size_t index_ = 0;
 };
 
-}  // namespace elastic::cli
+}  // namespace elastic

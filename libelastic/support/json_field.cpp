@@ -1,12 +1,13 @@
-#include "views/json_field.h"
+#include "support/json_field.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 
 #include "support/text.h"
 
-namespace elastic::cli {
+namespace elastic {
 namespace {
 
 constexpr double kLargestAmount = 1e30;
@@ -60,6 +61,18 @@ double JsonField::amount() const {
   return value_->get<double>();
 }
 
+double JsonField::amount_between(double least, double most) const {
+  if (amount() < least || amount() > most)
+    reject(concat("from ", nlohmann::json(least).dump(), " to ", nlohmann::json(most).dump()));
+  return amount();
+}
+
+std::size_t JsonField::one_of(std::span<const std::string_view> names) const {
+  const auto found = std::ranges::find(names, text());
+  if (found == names.end()) reject(concat("a name such as \"", names.front(), '"'));
+  return found - names.begin();
+}
+
 void JsonField::reject(std::string_view expected) const {
   throw BadField(value_ == nullptr ? concat(path(), " is missing") : concat(path(), " must be ", expected));
 }
@@ -76,4 +89,4 @@ std::string JsonField::path() const {
   return concat(above, above.empty() ? "" : ".", key_);
 }
 
-}  // namespace elastic::cli
+}  // namespace elastic
