@@ -14,6 +14,7 @@
 #include "interpose/other_dlsym.h"
 #include "interpose/plain_calls.h"
 #include "measure/cupti.h"
+#include "support/files.h"
 
 namespace elastic::interpose {
 namespace {
@@ -22,8 +23,7 @@ namespace {
 bool is_nvidias_own(const void* caller) {
   Dl_info info{};
   if (dladdr(caller, &info) == 0 || info.dli_fname == nullptr) return false;
-  std::string_view file = info.dli_fname;
-  file.remove_prefix(file.rfind('/') + 1);
+  const std::string_view file = file_name_of(info.dli_fname);
   return file.starts_with("libcuda.so") || file.starts_with("libnvidia-") || file.starts_with("libcupti.so");
 }
 

@@ -59,7 +59,6 @@ CUresult loaded(const Interception& next, CUresult status, Handle* handle, const
   if (status != CUDA_SUCCESS) return status;
   next.with_runtime([&](Runtime& runtime) {
     auto module = std::make_shared<Module>();
-    module->loaded_from = given.bytes;
     module->owner = library_at(given.bytes);
     // cuBLAS and cuDNN unpack or generate images on the heap.
     if (module->owner.empty()) module->owner = library_at(caller);

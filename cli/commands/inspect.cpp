@@ -78,8 +78,7 @@ Result<std::vector<Row>> judge_kernels(const InspectRequest& request) {
   }
   std::vector<Row> rows;
   std::unordered_map<std::string, std::size_t> positions;
-  const std::string path = real_path(request.input.path);
-  const std::string library = path.substr(path.rfind('/') + 1);
+  const std::string library(file_name_of(real_path(request.input.path)));
   const auto judge = [&](const Kernel& kernel) {
     Row row{kernel.name, kernel.architecture,
             rewrite::with_listing(kernel.source.judge(kernel.name), kernel.name, library), kernel.usage,

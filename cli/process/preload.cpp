@@ -49,7 +49,7 @@ std::string native_preload() {
   const std::string present = environment("LD_PRELOAD");
   std::string kept;
   for (const std::string_view path : split(present, " :")) {
-    if (!path.substr(path.rfind('/') + 1).starts_with(kLibraryName)) kept += concat(kept.empty() ? "" : ":", path);
+    if (!file_name_of(path).starts_with(kLibraryName)) kept += concat(kept.empty() ? "" : ":", path);
   }
   return kept;
 }

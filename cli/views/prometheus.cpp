@@ -4,6 +4,7 @@
 #include <charconv>
 #include <map>
 
+#include "support/files.h"
 #include "support/text.h"
 
 namespace elastic::cli::views {
@@ -63,7 +64,7 @@ class Exposition {
 
 // Arguments stay out of the labels: they may hold secrets, and metrics travel.
 std::string program_of(const Process& process) {
-  return process.command.empty() ? "" : process.command[0].substr(process.command[0].rfind('/') + 1);
+  return process.command.empty() ? "" : std::string(file_name_of(process.command[0]));
 }
 
 void add_stream(Exposition& metrics, const Report& report, const Stream& stream, const std::string& pid) {

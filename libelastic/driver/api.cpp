@@ -32,6 +32,16 @@ Result<> check(CUresult status, const char* action) {
   return Error{concat(action, ": ", name)};
 }
 
+bool ensure_event_in(CUcontext context, CUevent& event) {
+  if (event != nullptr) return true;
+  const ContextScope scope(context);
+  return scope && ensure_event(event);
+}
+
+bool record_all_work(CUcontext current, CUevent& event) {
+  return ensure_event(event) && api().cuCtxRecordEvent(current, event) == CUDA_SUCCESS;
+}
+
 bool order_after(CUstream stream, CUstream waiting, CUevent event) {
   return api().cuEventRecord(event, stream) == CUDA_SUCCESS &&
          api().cuStreamWaitEvent(waiting, event, 0) == CUDA_SUCCESS;

@@ -108,6 +108,13 @@ inline bool ensure_event(CUevent& event, unsigned flags = CU_EVENT_DISABLE_TIMIN
   return event != nullptr || api().cuEventCreate(&event, flags) == CUDA_SUCCESS;
 }
 
+/// The same, whichever context is current.
+bool ensure_event_in(CUcontext context, CUevent& event);
+
+/// Makes the event stand for all that the current context holds now. Unlike a query per stream, this also sees other
+/// threads' default streams, and streams destroyed with work in them.
+bool record_all_work(CUcontext current, CUevent& event);
+
 /// Makes `waiting` wait for what `stream` holds now.
 bool order_after(CUstream stream, CUstream waiting, CUevent event);
 

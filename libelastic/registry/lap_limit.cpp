@@ -10,10 +10,7 @@ bool LapLimit::admits(CUcontext context, std::uint64_t stream_id, CUstream strea
   if (!lock) return false;
   const driver::RelaxedCapture relaxed;
   CUevent& event = laps.reached[laps.oldest];
-  if (event == nullptr) {
-    const driver::ContextScope scope(context);
-    if (!scope || !driver::ensure_event(event)) return false;
-  }
+  if (!driver::ensure_event_in(context, event)) return false;
   if (driver::api().cuEventQuery(event) != CUDA_SUCCESS || driver::api().cuEventRecord(event, stream) != CUDA_SUCCESS)
     return false;
   laps.oldest = (laps.oldest + 1) % kMostLaps;

@@ -22,7 +22,7 @@ struct Module {
 
   /// The file name of the shared object that held the image, or else of the one that loaded it. Empty for the program.
   std::string owner;
-  const void* loaded_from = nullptr;  ///< Never read: it only tells whose code this is.
+  const void* loaded_from = nullptr;  ///< Of an adopted module. It is compared, and never read.
   bool is_adopted = false;  ///< We did not see it being loaded. It serves the one kernel that `loaded_from` is.
   /// Bytes that the program keeps while the module is loaded. Most are never launched from, so they are read on demand.
   const void* preserved = nullptr;

@@ -62,8 +62,7 @@ bool Drain::outwait_queued_work(registry::Context& context) {
   // During a capture the driver does not tell.
   if (!registry_.is_usable(context)) return false;
   const driver::ContextScope scope(context.handle);
-  if (!driver::ensure_event(context.drained) || api().cuCtxRecordEvent(context.handle, context.drained) != CUDA_SUCCESS)
-    return true;
+  if (!driver::record_all_work(context.handle, context.drained)) return true;
   while (api().cuEventQuery(context.drained) == CUDA_ERROR_NOT_READY) {
     if (is_stopping_) return false;
     last_answer_ = Clock::now();

@@ -36,10 +36,7 @@ report::Process describe_process(const Options& options) {
 
 /// Other pods of the user read the status folder, and arguments may hold secrets. So may argv[0], in which some
 /// programs write a title.
-std::string program_name() {
-  const std::string_view path = reinterpret_cast<const char*>(::getauxval(AT_EXECFN));
-  return std::string(path.substr(path.rfind('/') + 1));
-}
+std::string program_name() { return std::string(file_name_of(reinterpret_cast<const char*>(::getauxval(AT_EXECFN)))); }
 
 /// A report for a pipe that nobody reads any more must not change how the program ends.
 class BrokenPipesIgnored {

@@ -35,8 +35,6 @@ std::string folder_of(const std::string& path) {
   return slash == std::string::npos ? "" : path.substr(0, slash);
 }
 
-std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 /// What a folder holds under names that start with `prefix`, the latest version first.
 Paths starting_with(const std::string& folder, std::string_view prefix) {
   Paths paths;

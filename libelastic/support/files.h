@@ -39,4 +39,7 @@ std::vector<std::string> names_in(const std::string& folder);
 /// The absolute path with no links in it, or empty if there is no such file.
 std::string real_path(const std::string& path);
 
+/// What follows the last slash.
+inline std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
 }  // namespace elastic

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "support/cuda_libraries.h"
+#include "support/files.h"
 #include "support/user_text.h"
 
 namespace elastic {
@@ -15,7 +16,7 @@ bool comes_first() {
   static constexpr std::array<std::string_view, 3> kHooked = {"libc.so", "libdl.so", "libcuda.so"};
   const std::string own = library_at(kOwnName.data());
   for (const std::string& path : loaded_libraries("")) {
-    const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
+    const std::string_view name = file_name_of(path);
     if (name == own) return true;
     if (std::ranges::any_of(kHooked, [name](std::string_view hooked) { return name.starts_with(hooked); })) break;
   }

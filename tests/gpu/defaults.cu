@@ -209,14 +209,22 @@ extern "C" __global__ void producer(const int4* ballast, int* produced) {
   __syncthreads();
   if (threadIdx.x == 0) atomicAdd(produced, 1 + sums[blockIdx.x % kThreads]);
 }
-CASE(producer_fits_beside_consumer) {
+struct ExactFit {
+  int sms, small, large;  // the last two are the producer's and the consumer's shared bytes
+};
+ExactFit fit_exactly(std::initializer_list<void*> kernels) {
   cudaDeviceProp gpu;
   OK(cudaGetDeviceProperties(&gpu, 0));
-  const int sms = gpu.multiProcessorCount, small = kThreads * sizeof(int);
+  const int small = kThreads * sizeof(int);
   const int large = gpu.sharedMemPerMultiprocessor - 2 * gpu.reservedSharedMemPerBlock - small;
   OK(cudaFuncSetAttribute(consumer, cudaFuncAttributeMaxDynamicSharedMemorySize, large));
-  for (void* kernel : {(void*)consumer, (void*)producer, (void*)rival_arithmetic})
+  for (void* kernel : kernels)
     OK(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, cudaSharedmemCarveoutMaxShared));
+  return {gpu.multiProcessorCount, small, large};
+}
+CASE(producer_fits_beside_consumer) {
+  const ExactFit fit = fit_exactly({(void*)consumer, (void*)producer, (void*)rival_arithmetic});
+  const int sms = fit.sms, small = fit.small, large = fit.large;
   const int4* ballast = new_ballast();
   int *produced = zeros(1), *starved = zeros(1), launches = 0;
   volatile int* resident = mapped_zeros(4 * sms);
@@ -238,13 +246,8 @@ CASE(producer_fits_beside_consumer) {
 // Here the producer is queued first, behind other work, so the consumer still starts before it.
 extern "C" __global__ void linger() { delay(40'000'000); }
 CASE(consumer_overtakes_queued_producer) {
-  cudaDeviceProp gpu;
-  OK(cudaGetDeviceProperties(&gpu, 0));
-  const int sms = gpu.multiProcessorCount, small = kThreads * sizeof(int);
-  const int large = gpu.sharedMemPerMultiprocessor - 2 * gpu.reservedSharedMemPerBlock - small;
-  OK(cudaFuncSetAttribute(consumer, cudaFuncAttributeMaxDynamicSharedMemorySize, large));
-  for (void* kernel : {(void*)consumer, (void*)producer, (void*)rival_arithmetic, (void*)linger})
-    OK(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, cudaSharedmemCarveoutMaxShared));
+  const ExactFit fit = fit_exactly({(void*)consumer, (void*)producer, (void*)rival_arithmetic, (void*)linger});
+  const int sms = fit.sms, small = fit.small, large = fit.large;
   const int4* ballast = new_ballast();
   int *produced = zeros(1), *starved = zeros(1);
   volatile int* resident = mapped_zeros(sms);

@@ -58,10 +58,8 @@ bool ContextDrain::drain(registry::Context& context, const Gate::Closure& closur
   while (!closure.is_clear()) {
     if (!pause()) return false;
   }
-  if (!driver::ensure_event(context.drained)) return false;
-  // Unlike a query per stream, this also sees other threads' default streams, and streams destroyed with work in them.
-  CUresult status = api().cuCtxRecordEvent(context.handle, context.drained);
-  if (status != CUDA_SUCCESS) return false;
+  if (!driver::record_all_work(context.handle, context.drained)) return false;
+  CUresult status = CUDA_SUCCESS;
   do {
     status = api().cuEventQuery(context.drained);
   } while (status == CUDA_ERROR_NOT_READY && pause());

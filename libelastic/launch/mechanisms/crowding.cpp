@@ -25,9 +25,7 @@ void outwait_queued_work(registry::Registry& registry, registry::Context& contex
   const auto paused = registry.pause_own_threads();
   if (!paused || !registry.is_usable(context)) return;
   const driver::ContextScope scope(context.handle);
-  if (!scope || !driver::ensure_event(context.drained) ||
-      api().cuCtxRecordEvent(context.handle, context.drained) != CUDA_SUCCESS)
-    return;
+  if (!scope || !driver::record_all_work(context.handle, context.drained)) return;
   if (stream != nullptr && api().cuStreamWaitEvent(stream, context.drained, 0) == CUDA_SUCCESS) return;
   const auto deadline = registry::Clock::now() + ContextDrain::kMostPatience;
   while (api().cuEventQuery(context.drained) == CUDA_ERROR_NOT_READY && registry::Clock::now() < deadline)
@@ -45,12 +43,13 @@ Reason refusal_of_occupancy(const Order& order, const measure::Occupancy& rewrit
   const std::uint64_t key = key_of(shape.threads(), threads, registers, shared_bytes);
   const bool counts_blocks = kernel.forms()->eligibility.counts_resident_blocks;
   registry::Leftovers& leftovers = kernel.context->leftovers;
-  if (!counts_blocks && kernel.last_admitted.load(kRelaxed) == key && !leftovers.crowd_any()) return Reason::none;
+  const bool is_admitted = kernel.last_admitted.load(kRelaxed) == key && !leftovers.crowd_any();
+  if (is_admitted && !counts_blocks) return Reason::none;
 
   const measure::Occupancy original = measure::occupancy_of(
       order.gpu(), kernel.footprint, {shape.threads(), shape.dynamic_shared_bytes, order.conditions.carveout_percent});
   if (counts_blocks && rewritten.blocks_per_sm > original.blocks_per_sm) return Reason::more_resident;
-  if (kernel.last_admitted.load(kRelaxed) == key && !leftovers.crowd_any()) return Reason::none;
+  if (is_admitted) return Reason::none;
   if (!leftovers.admit({original.block, rewritten.block})) return Reason::needs_more_room;
   kernel.last_admitted.store(key, kRelaxed);
   return Reason::none;

@@ -74,12 +74,6 @@ Outcome submit_all(const Order& order, Submission& submission, std::uint64_t blo
   return {.mode = Mode::slice, .status = status};
 }
 
-bool has_event(SliceEnds::End& end, const registry::Context& context) {
-  if (end.event != nullptr) return true;
-  const driver::ContextScope scope(context.handle);
-  return scope && driver::ensure_event(end.event);
-}
-
 }  // namespace
 
 Outcome launch_slices(const Order& order, registry::Stream& stream, std::chrono::microseconds length) {
@@ -112,7 +106,7 @@ Outcome launch_slices(const Order& order, registry::Stream& stream, std::chrono:
     lock.unlock();
     return order.is_sized ? submit_all(order, submission, blocks, nullptr) : Outcome::declined(Reason::beside_waiting);
   }
-  if (!has_event(end, context)) return Outcome::declined(Reason::launch_refused);
+  if (!driver::ensure_event_in(context.handle, end.event)) return Outcome::declined(Reason::launch_refused);
   const SideStream* side = blocks > 1 || !order.is_sized ? workspace.side_stream_of(stream) : nullptr;
   if (side != nullptr) submission.inherit_from(stream);
   const Outcome outcome = submit_all(order, submission, blocks, side);

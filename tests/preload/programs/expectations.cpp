@@ -20,6 +20,14 @@ Launch one_block_of(const Code& code, const std::string& kernel) {
   return launch;
 }
 
+void compete_until_told(BusyStream& first, BusyStream& second) {
+  do {
+    first.top_up();
+    second.top_up();
+    check(fakePassTime(200));
+  } while (!is_told_to_stop());
+}
+
 void set_attribute(CUstream stream, CUstreamAttrID id, const CUstreamAttrValue& value) {
   check(cuStreamSetAttribute(stream, id, &value));
 }
@@ -47,11 +55,7 @@ SCENARIO(batch_behind_a_wait) {
   CUstream stream = create_stream();
   BusyStream first(code, launch.kernel, stream);
   BusyStream second(code, "bandwidth");
-  do {
-    first.top_up();
-    second.top_up();
-    check(fakePassTime(200));
-  } while (!is_told_to_stop());
+  compete_until_told(first, second);
   check(cuCtxSynchronize());
   one_block_of(code, "waits").run(stream);
   for (int left = number_option("launches", 1); left > 0; --left) launch.run(stream);
@@ -154,11 +158,7 @@ SCENARIO(priority_comes_late) {
   one_block_of(code, "request").run(of_requests);
   BusyStream first(code, "arithmetic", stream);
   BusyStream second(code, "bandwidth");
-  do {
-    first.top_up();
-    second.top_up();
-    check(fakePassTime(200));
-  } while (!is_told_to_stop());
+  compete_until_told(first, second);
   raise_priority(code, of_requests, option("by"));
   Launch(code, "arithmetic").run(stream);
   check(cuCtxSynchronize());
