@@ -1,5 +1,3 @@
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-
 # build_input(OUTPUT NVCC_FLAGS...): adds to `inputs` a build of the .cu file with the output's stem.
 function(build_input output)
   cmake_path(GET output STEM stem)

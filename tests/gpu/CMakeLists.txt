@@ -5,8 +5,6 @@ elastic_layer(test_device
 elastic_test(gpu_share_stress_test SOURCES share_stress_test.cpp USES elastic_test_device LABEL gpu)
 elastic_test(gpu_generated_test SOURCES generated_test.cpp USES elastic_test_device LABEL gpu)
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
-
 # elastic_gpu_cases(NAME SETTING...): runs every case of gpu_NAME, by default built from NAME.cu, under each setting.
 function(elastic_gpu_cases name)
   if(NOT TARGET gpu_${name})

@@ -1,9 +1,6 @@
 elastic_test(jit_test SOURCES jit_test.cpp USES elastic_prepare)
-find_library(ELASTIC_NVJITLINK_LIBRARY NAMES libnvJitLink.so.${CUDAToolkit_VERSION_MAJOR} nvJitLink REQUIRED
-  HINTS ${CUDAToolkit_LIBRARY_DIR})
 target_compile_definitions(jit_test PRIVATE ELASTIC_NVJITLINK="${ELASTIC_NVJITLINK_LIBRARY}")
 
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_library(ELASTIC_NVRTC_LIBRARY NAMES libnvrtc.so.${CUDAToolkit_VERSION_MAJOR} nvrtc REQUIRED
   HINTS ${CUDAToolkit_LIBRARY_DIR})
 

@@ -1,5 +1,3 @@
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-
 if(ELASTIC_BUILD_SAMPLES)
   foreach(sample squares multiples)
     add_test(NAME packages.${sample} COMMAND ${sample})

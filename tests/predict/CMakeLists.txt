@@ -2,8 +2,6 @@ elastic_test(predict_test
   SOURCES device_test.cpp features_test.cpp loops_test.cpp model_test.cpp odd_ptx_test.cpp traffic_test.cpp
   USES elastic_predict)
 
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-
 function(add_predict_test name)
   add_test(NAME predict.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

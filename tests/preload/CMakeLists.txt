@@ -1,5 +1,3 @@
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-
 # build_image(OUTPUT NVCC_FLAGS...): adds a build of the kernels to `images`.
 function(build_image output)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/programs/kernels.cu)

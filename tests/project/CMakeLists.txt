@@ -1,5 +1,3 @@
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-
 function(add_project_test name)
   add_test(NAME project.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
@@ -8,6 +6,8 @@ endfunction()
 
 add_project_test(layering)
 add_project_test(scripts)
+add_project_test(configure CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER}
+  CUDACXX=${CMAKE_CUDA_COMPILER})
 add_project_test(demo_table)
 add_project_test(bench)
 add_project_test(bench_processes)
