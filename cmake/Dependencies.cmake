@@ -20,7 +20,7 @@ add_library(elastic_cuda_headers INTERFACE)
 target_include_directories(elastic_cuda_headers SYSTEM INTERFACE
   ${CUDAToolkit_INCLUDE_DIRS} ${ELASTIC_CUPTI_INCLUDE_DIR})
 
-set(elastic_missing spdlog nlohmann_json CLI11 tomlplusplus xxhash zstd lz4)
+set(elastic_missing spdlog nlohmann_json CLI11 tomlplusplus rapidjson xxhash zstd lz4)
 if(NOT ELASTIC_DEPENDENCIES STREQUAL "fetched")
   include(${CMAKE_CURRENT_LIST_DIR}/InstalledLibraries.cmake)
 endif()
@@ -32,8 +32,8 @@ if(elastic_missing)
   message(FATAL_ERROR "libelastic needs these libraries, which were neither found nor downloaded: ${names}. "
     "On Debian or Ubuntu, this installs them all:\n"
     "  apt-get install libspdlog-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libxxhash-dev libzstd-dev "
-    "liblz4-dev\n"
+    "liblz4-dev rapidjson-dev\n"
     "Elsewhere, set ELASTIC_DEBIAN_MIRRORS to the address of any mirror of Debian, or put a conda environment "
     "with these on CMAKE_PREFIX_PATH:\n"
-    "  conda install -c conda-forge spdlog nlohmann_json cli11 tomlplusplus xxhash zstd-static lz4-c-static\n")
+    "  conda install -c conda-forge spdlog nlohmann_json cli11 tomlplusplus rapidjson xxhash zstd-static lz4-c-static\n")
 endif()

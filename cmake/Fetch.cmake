@@ -22,9 +22,11 @@ set(elastic_pin_zstd libz/libzstd/libzstd_1.5.7+dfsg.orig.tar.xz
   0c092ef267edce57ba7f3f2645c861f72eaf5e76273c6c3632869423464b90a5)
 set(elastic_pin_lz4 l/lz4/lz4_1.10.0.orig.tar.gz
   537512904744b35e232912055ccf8ec66d768639ff3abe5788d90d792ec5f48b)
-# Only its headers are used, which suit any architecture.
+# Only their headers are used, which suit any architecture.
 set(elastic_pin_tomlplusplus t/tomlplusplus/libtomlplusplus-dev_3.3.0+ds-1_amd64.deb
   2779cce0001466dcf60eb6262ff68a888d49f9e30aee80c499d1d4f6f9f6e12e)
+set(elastic_pin_rapidjson r/rapidjson/rapidjson-dev_1.1.0+dfsg2-7.1_all.deb
+  37d2bd2dd97e3f8a25d9d27958ba22dfed13550a515852cc30434e538b9f47a3)
 
 # elastic_download(NAME FILE): FILE exists afterwards only if some mirror had the pinned bytes.
 function(elastic_download name file)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "support/encoding.h"
 #include "support/files.h"
 #include "support/json_field.h"
 #include "support/text.h"
@@ -204,7 +205,9 @@ Result<Report> parse(const std::string& text) {
 Result<Report> read(const std::string& path) {
   const Result<std::string> bytes = read_whole_file(path, kLargestFile);
   if (!bytes) return bytes.error();
-  Result<Report> report = parse(decode_text(*bytes));
+  const Result<std::string> text = to_utf8(*bytes);
+  if (!text) return Error{concat(printable(path), " is not a libelastic report: ", text.error().message)};
+  Result<Report> report = parse(*text);
   if (!report) return Error{concat(printable(path), ' ', report.error().message)};
   return report;
 }

@@ -72,7 +72,6 @@ Result<PtxSource> source_of(const Choice& choice) {
   auto text = decompress(entry.payload, entry.compression, entry.full_size);
   if (!text) return text.error();
   text->resize(up_to_nul(*text).size());
-  if (text->find('\r') != std::string::npos) *text = decode_text(*text);
   if (!target_of(*text)) return Error{"damaged fat binary: its PTX does not start with .version and .target"};
   const std::string recorded = choice.code != nullptr ? entry.options + ' ' + choice.code->options : entry.options;
   return PtxSource{std::move(*text), options_that_matter(recorded)};

@@ -6,6 +6,9 @@
 
 namespace elastic::image {
 
+/// PTX is the last format that is tried.
+inline constexpr std::string_view kUnknownFormat = "not an executable, shared library, fat binary, cubin or PTX";
+
 struct Target {
   std::uint32_t architecture = 0;
   char suffix = 0;

@@ -11,6 +11,8 @@
 #include "image/fat_binary.h"
 #include "image/image.h"
 #include "image/link_groups.h"
+#include "image/ptx_text.h"
+#include "support/encoding.h"
 #include "support/file_descriptor.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -104,6 +106,12 @@ Result<Images> read_cubin_or_ptx(std::string_view contents) {
   return images;
 }
 
+Result<Images> read_ptx(std::string_view contents) {
+  if (contents.size() > kMaxCodeBytes) return Error{concat(kUnknownFormat, " of up to ", kMaxCodeBytes >> 30, " GiB")};
+  const Result<std::string> text = to_utf8(contents);
+  return text ? read_cubin_or_ptx(*text) : Error{concat(kUnknownFormat, ": ", text.error().message)};
+}
+
 Result<Images> read_named(const std::string& path, std::string_view contents) {
   auto images = read_file_contents(contents);
   if (!images) return Error{concat(printable(path), ": ", images.error().message)};
@@ -124,7 +132,7 @@ Result<Images> read_mapped(const std::string& path, std::size_t size) {
 Result<std::vector<Image>> read_file_contents(std::string_view contents) {
   if (contents.starts_with(kFatBinaryMagic)) return read_fat_binaries(contents.size(), {contents}, {});
   if (contents.starts_with("!<arch>\n")) return Error{"it is a static library; name one of its object files instead"};
-  if (!ElfFile::starts(contents)) return read_cubin_or_ptx(contents);
+  if (!ElfFile::starts(contents)) return read_ptx(contents);
   const auto elf = ElfFile::read(contents);
   if (!elf) return elf.error();
   if (elf->header().e_machine == EM_CUDA) return read_cubin_or_ptx(contents);

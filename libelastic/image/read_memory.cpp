@@ -7,14 +7,12 @@
 #include "image/image.h"
 #include "image/ptx_text.h"
 #include "support/text.h"
-#include "support/user_text.h"
 
 namespace elastic::image {
 namespace {
 
 constexpr std::string_view kWrapperMagic = "\xB1\x43\x62\x46";
 constexpr std::size_t kMaxLinkedUnits = 1 << 20;
-constexpr std::size_t kHeadBytes = 1 << 16;
 
 /// What nvcc puts in a program for each unit, and the runtime hands to the driver.
 struct Wrapper {
@@ -50,7 +48,7 @@ Result<Unit> cubin_unit(std::string_view bytes) {
 }
 
 Result<Unit> ptx_unit(std::string_view text) {
-  if (!starts_as_ptx(text)) return Error{"not an executable, shared library, fat binary, cubin or PTX"};
+  if (!starts_as_ptx(text)) return Error{std::string(kUnknownFormat)};
   if (text.size() > kMaxCodeBytes) return Error{concat("the PTX is over the limit of ", kMaxCodeBytes >> 30, " GiB")};
   const auto target = target_of(text);
   if (!target) return Error{"truncated or damaged PTX: no .target with an architecture follows its .version"};
@@ -98,12 +96,7 @@ Result<Image> read_bytes(std::string_view bytes) {
   if (bytes.empty()) return Error{"it is empty"};
   if (bytes.starts_with(kFatBinaryMagic)) return image_of(fat_unit(bytes));
   if (ElfFile::starts(bytes)) return image_of(cubin_unit(bytes));
-  const bool is_plain = !needs_decoding(bytes) && bytes.substr(0, kHeadBytes).find('\r') == std::string_view::npos;
-  // The start tells whether a large file is worth decoding.
-  if (is_plain || bytes.size() > kMaxCodeBytes || !starts_as_ptx(decode_text(bytes.substr(0, kHeadBytes)))) {
-    return image_of(ptx_unit(up_to_nul(bytes.substr(0, kMaxCodeBytes + 1))));
-  }
-  return image_of(ptx_unit(up_to_nul(decode_text(bytes))));
+  return image_of(ptx_unit(up_to_nul(bytes.substr(0, kMaxCodeBytes + 1))));
 }
 
 }  // namespace elastic::image

@@ -29,17 +29,10 @@ constexpr std::array<Letter, 256> kLetters = [] {
 Letter letter_of(char c) { return kLetters[static_cast<unsigned char>(c)]; }
 bool continues_name(char c) { return letter_of(c) >= Letter::digit; }
 
-std::string_view without_wrapping(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  while (text.ends_with('\0')) text.remove_suffix(1);
-  return text;
-}
-
 }  // namespace
 
 Lexer::Lexer(std::string_view text) {
-  text = without_wrapping(text);
+  while (text.ends_with('\0')) text.remove_suffix(1);
   begin_ = next_ = taken_end_ = text.data();
   end_ = begin_ + text.size();
   advance();

@@ -15,6 +15,7 @@
 #include <map>
 #include <numeric>
 
+#include "support/encoding.h"
 #include "support/files.h"
 #include "support/settings.h"
 #include "support/text.h"
@@ -28,8 +29,9 @@ constexpr std::size_t kMaxProblems = 20;
 // The parser recurses once for each part of a dotted key.
 constexpr std::size_t kMaxDotsInLine = 100;
 
-/// toml++ 3.3 has undefined behaviour when it asks whether certain letters, such as U+00E9, are blanks. So it is shown
-/// each character from U+00A1 to U+FFFF in private-use plane 16, whose UTF-8 is F4 and then the same bits.
+/// toml++ up to 3.4.0 has undefined behaviour when it asks whether certain letters, such as U+00E9, are blanks; its
+/// pull request 305 fixes that. So it is shown each character from U+00A1 to U+FFFF in private-use plane 16, whose
+/// UTF-8 is F4 and then the same bits.
 std::string to_private_plane(std::string_view text) {
   std::string moved;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -187,8 +189,10 @@ class SettingsReader {
 void apply_settings_file(const std::string& path, LoadedOptions& loaded) {
   const auto contents = read_whole_file(path, kMaxFileBytes);
   if (!contents) return loaded.problems.push_back(concat(kConfigVariable, ": ", contents.error().message));
+  const auto text = to_utf8(*contents);
+  if (!text) return loaded.problems.push_back(printable(concat(path, ", ", text.error().message)));
   SettingsReader reader(loaded.options);
-  reader.read(decode_text(*contents));
+  reader.read(*text);
   for (const auto& [line, problem] : reader.problems()) {
     if (loaded.problems.size() == kMaxProblems) break;
     loaded.problems.push_back(printable(concat(path, ", line ", line, ": ", from_private_plane(problem))));

@@ -27,10 +27,7 @@ std::optional<double> decimal_number(std::string_view text);
 /// In quotes, on one line and cut to a length that suits a message.
 std::string in_quotes(std::string_view text);
 
-/// Whether a file starts with a byte-order mark or looks like UTF-16.
-bool needs_decoding(std::string_view bytes);
-
-/// UTF-8 with no byte-order mark and "\n" line ends, from UTF-8 or UTF-16 with any line ends.
+/// As to_utf8, but empty if the bytes are not text.
 std::string decode_text(std::string_view bytes);
 
 /// The variable's value without surrounding blanks. It is empty if unset, and in a set-user-id program.

@@ -134,6 +134,12 @@ TEST_F(Settings, FilesSavedOnWindowsReadTheSame) {
   }
 }
 
+TEST_F(Settings, AFileMayBeEmptyOrEndItsLinesWithCarriageReturns) {
+  for (const char* file : {"", "\n", "\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"})
+    EXPECT_THAT(load_file(file).problems, IsEmpty());
+  EXPECT_EQ(load_file("# comment\rworkers = 3\r").options.workers, 3U);
+}
+
 TEST_F(Settings, UnknownKeysGetTheirLineAndTheNearestKey) {
   EXPECT_THAT(
       load_file("# x\r\n\r\nwokers = 1\r\nELASTIC_LOG = 'off'\r\n[[rules]]\r\nkernal = 'k'\r\n[[rule]]").problems,
@@ -152,6 +158,9 @@ TEST_F(Settings, EachMistakeInAFileGetsOneLine) {
       {"caf\u00e9 = 1", "saw '\u00e9'"},
       {"\u043b\u043e\u0433 = 1", "line 1: not valid TOML"},
       {"'\u3042' = 1", "line 1: unknown key \"\u3042\""},
+      {"\n# caf\xE9\n", "line 2 is not text in UTF-8 or UTF-16"},
+      {as_utf16(u"\uFEFF\n\n#\xD800\n", false), "line 3 is not text"},
+      {concat("workers = 1\n", '\0', "log = 'off'"), "line 2 is not text"},
       {"workers = 1.5", "line 1: workers must be a whole number from 0"},
       {"workers = true", "line 1: workers must be text in quotes or a number"},
       {"plans = 'keep'", "line 1: plans must be learn, frozen or fresh"},

@@ -88,6 +88,7 @@ TEST(Damage, AFileWithoutDeviceCodeIsNamedWithTheCause) {
   EXPECT_EQ(error_for(""), folder / "file: it is empty");
   EXPECT_EQ(error_for("#!/bin/sh\r\nexit\r\n"),
             folder / "file: not an executable, shared library, fat binary, cubin or PTX");
+  EXPECT_THAT(error_for(".version 8.0\n// caf\xE9\n"), HasSubstr("or PTX: line 2 is not text"));
   EXPECT_THAT(error_for(".version 8.0\n.tar"), HasSubstr("no .target"));
   EXPECT_THAT(error_for("!<arch>\n"), HasSubstr("static library"));
   EXPECT_THAT(error_for(patched(contents_of(fixture("scale.o")), 4, '\1')), HasSubstr("not a 64-bit"));

@@ -190,7 +190,9 @@ TEST(Formats, PtxTextIsReadHoweverItWasSaved) {
     wide += concat(c, '\0');
   }
   for (const std::string& file : {text, text + '\0', windows, "\xEF\xBB\xBF" + windows, mac, wide}) {
-    EXPECT_THAT(sources_of(image::read_bytes(file), 90), ElementsAre(Field(&PtxSource::text, text)));
+    const auto images = image::read_file_contents(file);
+    ASSERT_TRUE(images) << images.error().message;
+    EXPECT_THAT(sources_of(images->front(), 90), ElementsAre(Field(&PtxSource::text, text)));
   }
   EXPECT_THAT(sources_of(image::read_memory(text.c_str()), 90), ElementsAre(Field(&PtxSource::text, text)));
   EXPECT_THAT(sources_of(image::read_memory(text.c_str()), 100), IsEmpty());

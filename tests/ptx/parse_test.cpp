@@ -61,11 +61,16 @@ TEST(Parse, ReadsTheHeader) {
   EXPECT_THAT(module.targets, ElementsAre("sm_120a", "debug"));
 }
 
-TEST(Parse, IgnoresByteOrderMarkCarriageReturnsAndTrailingNul) {
-  const Result<Module> module =
-      parse(concat("\xEF\xBB\xBF.version 8.5\r\n.target sm_90\r\n.address_size 64\r\n", '\0'));
+TEST(Parse, IgnoresCarriageReturnsAndTrailingNul) {
+  const Result<Module> module = parse(concat(".version 8.5\r\n.target sm_90\r\n.address_size 64\r\n", '\0'));
   ASSERT_TRUE(module);
   EXPECT_TRUE(*module == module_of(""));
+}
+
+TEST(Parse, ReadsEveryStatementAlikeWithWindowsLineEnds) {
+  std::string windows;
+  for (const char c : std::string_view(kEverything)) windows += c == '\n' ? "\r\n" : concat(c);
+  EXPECT_TRUE(module_of(windows) == module_of(kEverything));
 }
 
 TEST(Parse, DescribesVariables) {

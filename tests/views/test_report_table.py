@@ -139,6 +139,7 @@ class BadInputTest(ViewCase):
             ("is cut short", whole[:-1]),
             ("is not a libelastic report", b"\x7fELF\x02\x01"),
             ("is not a libelastic report", b"[1]"),
+            ("line 2 is not text", b'{"version": 1,\n"policy": "\xe9"}'),
             ("it has no version", b'{"kernels": []}'),
             ("it has no kernels", b'{"version": 1}'),
             ("has version 2", b'{"version": 2}'),
