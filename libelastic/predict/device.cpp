@@ -1,14 +1,15 @@
 #include "predict/device.h"
 
 #include <array>
+#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "predict/document.h"
+#include "support/json_field.h"
 
 namespace elastic::predict {
 namespace {
 
-constexpr int kVersion = 1;
+constexpr unsigned kVersion = 1;
 
 constexpr auto kCoefficients = std::to_array<std::pair<const char*, double Processor::*>>({
     {"units", &Processor::units},
@@ -45,30 +46,20 @@ nlohmann::ordered_json describe(const Processor& processor) {
 }
 
 // The range keeps every product of a count and a coefficient finite.
-Result<> read_number(const Json& document, const char* side, const char* name, double& number) {
-  const Json& value = member(member(document, side), name);
-  number = value.is_number() ? value.get<double>() : 0;
-  if (number >= 1e-20 && number <= 1e20) return {};
-  return Error{concat(side, '.', name, " must be a number between 1e-20 and 1e20")};
+double read_coefficient(const JsonField& json) { return json.amount_between(1e-20, 1e20); }
+
+Processor read_processor(const JsonField& json) {
+  Processor processor{.name = json["name"].text(),
+                      .watts = json["watts"].maybe(read_coefficient),
+                      .watts_are_estimated = json["watts_are_estimated"].maybe(&JsonField::flag).value_or(false)};
+  for (const auto& [name, coefficient] : kCoefficients) processor.*coefficient = read_coefficient(json[name]);
+  return processor;
 }
 
-template <class Table, class Side>
-Result<> read_numbers(const Json& document, const char* side, const Table& table, Side& into) {
-  for (const auto& [name, coefficient] : table) {
-    if (Result<> read = read_number(document, side, name, into.*coefficient); !read) return read;
-  }
-  return {};
-}
-
-Result<> read_processor(const Json& document, const char* side, Processor& processor) {
-  const Json& object = member(document, side);
-  if (!member(object, "name").is_string()) return Error{concat(side, ".name must be a string")};
-  processor.name = member(object, "name").get<std::string>();
-  processor.watts_are_estimated = member(object, "watts_are_estimated") == true;
-  if (!member(object, "watts").is_null()) {
-    if (Result<> read = read_number(document, side, "watts", processor.watts.emplace()); !read) return read;
-  }
-  return read_numbers(document, side, kCoefficients, processor);
+Gpu read_gpu(const JsonField& json) {
+  Gpu gpu{read_processor(json)};
+  for (const auto& [name, coefficient] : kLinkCoefficients) gpu.*coefficient = read_coefficient(json[name]);
+  return gpu;
 }
 
 }  // namespace
@@ -80,22 +71,18 @@ std::string to_json(const Device& device) {
     for (const auto& [name, coefficient] : kLinkCoefficients) document["gpu"][name] = *device.gpu.*coefficient;
   }
   document["host"] = describe(device.host);
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }
 
 Result<Device> device_from_json(std::string_view text) {
-  const Result<Json> document = parse_document(text, "device", kVersion);
-  if (!document) return document.error();
   Device device;
-  Result<> read = read_processor(*document, "host", device.host);
-  if (read && !member(*document, "gpu").is_null()) {
-    read = read_processor(*document, "gpu", device.gpu.emplace());
-    if (read) read = read_numbers(*document, "gpu", kLinkCoefficients, *device.gpu);
-  }
+  const Result<> read = read_document(text, "device", kVersion, [&](const JsonField& json) {
+    device = {json["gpu"].maybe(read_gpu), read_processor(json["host"])};
+  });
   if (!read) return read.error();
   return device;
 }
 
-Result<Device> read_device(const std::string& path) { return read_document(path, device_from_json); }
+Result<Device> read_device(const std::string& path) { return read_json_file(path, device_from_json); }
 
 }  // namespace elastic::predict

@@ -5,6 +5,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "support/encoding.h"
 #include "support/text.h"
 
 namespace elastic {
@@ -23,8 +24,10 @@ bool is_whole_float(const nlohmann::json& value) {
 
 JsonField::operator bool() const { return value_ != nullptr && !value_->is_null(); }
 
+bool JsonField::is_object() const { return *this && value_->is_object(); }
+
 JsonField JsonField::operator[](const char* key) const {
-  if (!*this || !value_->is_object()) reject("an object");
+  if (!is_object()) reject("an object");
   const auto found = value_->find(key);
   return {found == value_->end() ? nullptr : &*found, this, key, 0};
 }
@@ -53,6 +56,11 @@ std::int64_t JsonField::integer() const {
   if (!*this || !(value_->is_number_integer() || is_whole_float(*value_))) reject("a whole number");
   if (value_->is_number_unsigned() && count() > std::numeric_limits<std::int64_t>::max()) reject("below 2^63");
   return value_->get<std::int64_t>();
+}
+
+double JsonField::number() const {
+  if (!*this || !value_->is_number()) reject("a number");
+  return value_->get<double>();
 }
 
 double JsonField::amount() const {
@@ -87,6 +95,24 @@ std::string JsonField::path() const {
   const std::string above = parent_->path();
   if (key_ == nullptr) return concat(above, '[', index_, ']');
   return concat(above, above.empty() ? "" : ".", key_);
+}
+
+Result<> read_document(std::string_view bytes, std::string_view kind, unsigned version,
+                       const std::function<void(const JsonField&)>& read) try {
+  const auto refuse = [kind](const auto&... cause) { return Error{concat("not a ", kind, " file: ", cause...)}; };
+  const Result<std::string> text = to_utf8(bytes);
+  if (!text) return refuse("it is not JSON, since ", text.error().message);
+  const nlohmann::json document = nlohmann::json::parse(*text, nullptr, false);
+  if (document.is_discarded()) return refuse("it is not JSON, or is cut short");
+  if (!document.contains("format") || document["format"] != concat("elastic-", kind))
+    return refuse(R"(its "format" is not "elastic-)", kind, '"');
+  const JsonField root(document);
+  if (root["version"].count() != version)
+    return Error{concat("this release reads only ", kind, " files of version ", version)};
+  read(root);
+  return {};
+} catch (const BadField& fault) {
+  return Error{fault.what()};
 }
 
 }  // namespace elastic

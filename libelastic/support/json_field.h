@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/files.h"
+#include "support/result.h"
 #include "support/text.h"
 
 namespace elastic {
@@ -28,6 +30,7 @@ class JsonField {
   explicit JsonField(const nlohmann::json& document) : value_(&document) {}
 
   bool is_missing() const { return value_ == nullptr; }
+  bool is_object() const;
   /// Neither missing nor null.
   explicit operator bool() const;
   JsonField operator[](const char* key) const;
@@ -37,6 +40,7 @@ class JsonField {
   bool flag() const;
   std::uint64_t count() const;
   std::int64_t integer() const;
+  double number() const;
   /// Not negative, and small enough that sums and products of a few stay finite.
   double amount() const;
   double amount_between(double least, double most) const;
@@ -81,5 +85,18 @@ class JsonField {
   const char* key_ = nullptr;
   std::size_t index_ = 0;
 };
+
+/// Hands `read` a JSON object whose "format" is "elastic-" and `kind`, of that version. A BadField becomes the error.
+Result<> read_document(std::string_view bytes, std::string_view kind, unsigned version,
+                       const std::function<void(const JsonField&)>& read);
+
+/// An error names the file.
+template <class T>
+Result<T> read_json_file(const std::string& path, Result<T> (*from_json)(std::string_view)) {
+  const Result<std::string> text = read_whole_file(path, 16 << 20);
+  if (!text) return text.error();
+  Result<T> value = from_json(*text);
+  return value ? std::move(value) : Error{concat(printable(path), ": ", value.error().message)};
+}
 
 }  // namespace elastic

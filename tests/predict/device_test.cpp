@@ -33,7 +33,7 @@ TEST(DeviceFile, NamesWhatIsWrong) {
   EXPECT_THAT(error_after_replacing("\"version\": 1", "\"version\": 2"), HasSubstr("version 1"));
   EXPECT_THAT(error_after_replacing("\"units\": 32.0", "\"units\": 0"), HasSubstr("gpu.units"));
   EXPECT_THAT(error_after_replacing("transfer_seconds", "other"), HasSubstr("gpu.transfer_seconds"));
-  EXPECT_THAT(error_after_replacing("\"host\"", "\"guest\""), HasSubstr("host.name"));
+  EXPECT_THAT(error_after_replacing("\"host\"", "\"guest\""), HasSubstr("host is missing"));
   EXPECT_THAT(error_after_replacing("}", ""), HasSubstr("cut short"));
 }
 

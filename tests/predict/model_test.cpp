@@ -60,20 +60,22 @@ TEST(ModelFile, NamesWhatIsWrong) {
   EXPECT_THAT(error_after_replacing("elastic-model", "elastic-device"), HasSubstr("not a model file"));
   EXPECT_THAT(error_after_replacing("\"version\": 1", "\"version\": 2"), HasSubstr("version 1"));
   EXPECT_THAT(error_after_replacing("speedup", "weather"), HasSubstr("no question"));
-  EXPECT_THAT(error_after_replacing("memory_load", "first_memory_load"), HasSubstr("no input"));
-  EXPECT_THAT(error_after_replacing("[1, 2]", "[0, 2]"), HasSubstr("must follow"));
-  EXPECT_THAT(error_after_replacing("[1, 2]", "[1, 3]"), HasSubstr("must follow"));
-  EXPECT_THAT(error_after_replacing("[1, 2]", "[1, -2]"), HasSubstr("two children"));
-  EXPECT_THAT(error_after_replacing("0.1", "null"), HasSubstr("a threshold"));
+  EXPECT_THAT(error_after_replacing("memory_load", "first_memory_load"),
+              HasSubstr("tree[0].input must be an input of this release"));
+  EXPECT_THAT(error_after_replacing("[1, 2]", "[0, 2]"), HasSubstr("tree[0].children must be later nodes"));
+  EXPECT_THAT(error_after_replacing("[1, 2]", "[1, 3]"), HasSubstr("tree[0].children must be later nodes"));
+  EXPECT_THAT(error_after_replacing("[1, 2]", "[1, -2]"), HasSubstr("tree[0].children[1] must be a whole number"));
+  EXPECT_THAT(error_after_replacing("[1, 2]", "[1]"), HasSubstr("a list of two"));
+  EXPECT_THAT(error_after_replacing("0.1", "null"), HasSubstr("questions.speedup.tree[0].threshold must be a number"));
   EXPECT_THAT(error_after_replacing("[1, 9]", "[1, 9, 1]"), HasSubstr("each class"));
-  EXPECT_THAT(error_after_replacing("[1, 9]", "[0, 0]"), HasSubstr("no rows"));
+  EXPECT_THAT(error_after_replacing("[1, 9]", "[0, 0]"), HasSubstr("not all 0"));
   EXPECT_THAT(error_after_replacing("[[0, 1]]", "[]"), HasSubstr("list of nodes"));
   EXPECT_THAT(error_after_replacing("\"low\"", "7"), HasSubstr("classes"));
   EXPECT_THAT(error_after_replacing("\"tree\"", R"("estimate": "waves", "borders": [1, 2], "tree")"),
               HasSubstr("borders"));
   EXPECT_THAT(error_after_replacing("\"tree\"", R"("estimate": "waves", "borders": [1], "tree")"),
-              HasSubstr("one number"));
-  EXPECT_THAT(error_after_replacing("forest", "wood"), HasSubstr("list of trees"));
+              HasSubstr("tree[1] must be a number"));
+  EXPECT_THAT(error_after_replacing("forest", "wood"), HasSubstr("forest is missing"));
 }
 
 TEST(ModelFile, IsRefusedWhereverItIsCut) {
