@@ -81,7 +81,7 @@ Result<std::vector<Row>> judge_kernels(const InspectRequest& request) {
   const std::string library(file_name_of(real_path(request.input.path)));
   const auto judge = [&](const Kernel& kernel) {
     Row row{kernel.name, kernel.architecture,
-            rewrite::with_listing(kernel.source.judge(kernel.name), kernel.name, library), kernel.usage,
+            rewrite::with_listing(kernel.source.analyse(kernel.name), kernel.name, library), kernel.usage,
             fit_of(kernel, request)};
     const auto [position, is_new] = positions.emplace(kernel.name, rows.size());
     if (is_new) {

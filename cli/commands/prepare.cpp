@@ -5,7 +5,6 @@
 #include "commands/doctor/machine.h"
 #include "commands/input/gpu_models.h"
 #include "commands/input/kernels.h"
-#include "image/registers.h"
 #include "measure/occupancy.h"
 #include "prepare/variants.h"
 #include "support/file_descriptor.h"
@@ -52,23 +51,20 @@ class Variants {
  public:
   Variants(const Kernel& kernel, prepare::Compiler& compiler) : kernel_(kernel), compiler_(compiler) {}
 
-  Result<std::uint32_t> compile(const rewrite::Variant& variant) {
+  prepare::Built build(const rewrite::Variant& variant) {
     const auto known = std::ranges::find(outcomes_, variant, &Outcome::first);
-    return known != outcomes_.end() ? known->second : outcomes_.emplace_back(variant, compile_new(variant)).second;
+    if (known != outcomes_.end()) return known->second;
+    return outcomes_.emplace_back(variant, kernel_.source.build(kernel_.name, variant, compiler_)).second;
   }
 
   std::size_t compiled() const {
-    return std::ranges::count_if(outcomes_, [](const Outcome& outcome) { return static_cast<bool>(outcome.second); });
+    return std::ranges::count_if(outcomes_, [](const Outcome& outcome) {
+      return std::holds_alternative<prepare::CompiledKernel>(outcome.second);
+    });
   }
 
  private:
-  using Outcome = std::pair<rewrite::Variant, Result<std::uint32_t>>;
-
-  Result<std::uint32_t> compile_new(const rewrite::Variant& variant) {
-    const auto compiled = kernel_.source.compile(kernel_.name, variant, compiler_);
-    if (!compiled) return compiled.error();
-    return image::most_registers_in(compiled->cubin.bytes);
-  }
+  using Outcome = std::pair<rewrite::Variant, prepare::Built>;
 
   const Kernel& kernel_;
   prepare::Compiler& compiler_;
@@ -77,7 +73,7 @@ class Variants {
 
 Row prepare_kernel(const Kernel& kernel, const PrepareRequest& request, const Options& settings,
                    prepare::Compiler& compiler) {
-  const rewrite::Eligibility eligibility = kernel.source.judge(kernel.name);
+  const rewrite::Eligibility eligibility = kernel.source.analyse(kernel.name);
   const auto register_limit_for = [&, gpu = gpu_of(kernel.architecture)](std::uint32_t threads) {
     if (!gpu || !kernel.usage) return measure::kMostRegisters;
     return measure::register_limit_for(*gpu, {kernel.usage->registers, kernel.usage->static_shared_bytes},
@@ -86,18 +82,19 @@ Row prepare_kernel(const Kernel& kernel, const PrepareRequest& request, const Op
   Row row{kernel.name, kernel.architecture};
   Variants variants(kernel, compiler);
   for (const device::Extent& block : blocks_to_cover(request)) {
-    const Result<> compiled =
-        prepare::compile_variants(settings,
-                                  {.name = kernel.name,
-                                   .eligibility = eligibility,
-                                   .block = block,
-                                   .block_may_change = true,
-                                   .register_limit_for = register_limit_for},
-                                  [&](const rewrite::Variant& variant) { return variants.compile(variant); });
-    if (!compiled) row.reason = compiled.error().message;
+    const prepare::Forms forms =
+        prepare::build_variants(settings,
+                                {.name = kernel.name,
+                                 .eligibility = eligibility,
+                                 .block = block,
+                                 .block_may_change = true,
+                                 .register_limit_for = register_limit_for},
+                                [&](const rewrite::Variant& variant) { return variants.build(variant); });
+    if (!forms.failure) continue;
+    row.reason = forms.failure->message;
+    row.has_failed = forms.failure->reason == Reason::compiler_failed;
   }
   row.forms = variants.compiled();
-  row.has_failed = !row.reason.empty() && row.reason != message_of(Reason::rounding);
   if (row.forms == 0 && row.reason.empty()) {
     const bool has_mode = eligibility.allows(Mode::loop) || eligibility.allows(Mode::slice);
     row.reason = has_mode ? std::string(message_of(Reason::rule)) : rewrite::explain(eligibility);

@@ -2,6 +2,7 @@
 
 #include "commands/commands.h"
 #include "commands/input/kernels.h"
+#include "prepare/backends/ptx.h"
 #include "support/text.h"
 
 namespace elastic::cli {
@@ -21,7 +22,7 @@ Result<std::string> run_rewrite(const RewriteRequest& request) {
   // If one image's copy of the kernel is refused, another's may still do.
   const Result<> read = for_each_kernel(request.input, [&](const Kernel& kernel) {
     if (kernel.name != request.kernel) return Next::go_on;
-    auto text = kernel.source.rewrite(kernel.name, request.variant);
+    auto text = prepare::PtxBackend(kernel.image, kernel.architecture).rewrite(kernel.name, request.variant);
     if (!text) {
       outcome = Error{concat(kernel.name, ": ", text.error().message)};
       return Next::go_on;

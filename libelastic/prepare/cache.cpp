@@ -16,6 +16,10 @@ void warn(std::string_view cause) { log::warn_once("cache", concat(cause, "; com
 
 }  // namespace
 
+std::string cache_key(std::string_view backend, const std::vector<std::string_view>& inputs) {
+  return digest_of({backend, digest_of(inputs)});
+}
+
 Cache::Cache(std::string folder, std::uint64_t limit_bytes) : folder_(std::move(folder)), limit_bytes_(limit_bytes) {}
 
 std::optional<std::string> Cache::find(const std::string& key) {

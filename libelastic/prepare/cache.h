@@ -10,6 +10,9 @@
 
 namespace elastic::prepare {
 
+/// The key for what a back end makes of its inputs. Its name keeps it from finding another's cubin.
+std::string cache_key(std::string_view backend, const std::vector<std::string_view>& inputs);
+
 /// Cubins on disk, by digest. Any number of threads and processes may share a folder: entries appear by renaming, so
 /// there is no lock on it. If the folder is of no use, there is one warning and every look-up misses.
 class Cache {

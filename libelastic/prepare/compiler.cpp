@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "image/ptx_text.h"
-#include "prepare/cache.h"
 #include "prepare/jit_link.h"
 #include "support/cuda_libraries.h"
 #include "support/files.h"
@@ -133,6 +132,8 @@ Compiler::Compiler(Settings settings) : state_(std::make_unique<State>(std::move
 
 Compiler::~Compiler() = default;
 
+Cache& Compiler::cache() { return state_->cache; }
+
 Result<Compiler::Cubin> Compiler::compile(const std::string& ptx, const std::vector<std::string>& options,
                                           std::uint32_t architecture, std::size_t first_compiler) {
   state_->find_libraries();
@@ -141,7 +142,7 @@ Result<Compiler::Cubin> Compiler::compile(const std::string& ptx, const std::vec
   std::vector<std::string_view> parts = {kFormatVersion, ptx, target};
   parts.insert(parts.end(), options.begin(), options.end());
   const std::string input = digest_of(parts);
-  const auto key_for = [&](std::size_t index) { return digest_of({input, libraries[index].identity}); };
+  const auto key_for = [&](std::size_t index) { return cache_key("ptx", {input, libraries[index].identity}); };
 
   // Every library's entry is tried first, or one that refuses this PTX would be opened on each run.
   for (std::size_t index = first_compiler; index < libraries.size(); ++index) {

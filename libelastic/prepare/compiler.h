@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "prepare/cache.h"
 #include "support/result.h"
 
 namespace elastic::prepare {
@@ -37,6 +38,9 @@ class Compiler {
   /// from the next one.
   Result<Cubin> compile(const std::string& ptx, const std::vector<std::string>& options, std::uint32_t architecture,
                         std::size_t first_compiler = 0);
+
+  /// For a back end that makes its cubins without PTX.
+  Cache& cache();
 
  private:
   struct State;

@@ -10,7 +10,6 @@
 
 #include "image/arithmetic.h"
 #include "rewrite/passes.h"
-#include "support/reason.h"
 #include "support/text.h"
 
 namespace elastic::prepare {
@@ -195,24 +194,22 @@ class Tester {
 
 }  // namespace
 
-Error unknown_rounding() { return {std::string(message_of(Reason::rounding))}; }
-
 Result<std::string> assemble_by_line(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
                                      const Assemble& assemble) {
   return assemble(Lines(sums).mark(kernel), true);
 }
 
-Result<std::vector<Pin>> find_fusions(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
-                                      std::string_view cubin, const Assemble& assemble) {
+std::optional<std::vector<Pin>> find_fusions(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
+                                             std::string_view cubin, const Assemble& assemble) {
   Lines lines(sums);
   const auto file = image::ElfFile::read(cubin);
-  if (!file) return file.error();
+  if (!file) return std::nullopt;
   lines.read(*file);
 
   std::vector<std::vector<Guess>> guesses;
   Instructions likeliest;
   for (const ptx::FusibleSum& sum : sums) {
-    if (guesses.emplace_back(guesses_for(sum, lines)).empty()) return unknown_rounding();
+    if (guesses.emplace_back(guesses_for(sum, lines)).empty()) return std::nullopt;
     likeliest.insert(guesses.back().front().unfused);
   }
   Tester tester(kernel, *file, assemble);
@@ -226,11 +223,11 @@ Result<std::vector<Pin>> find_fusions(const ptx::Module& kernel, const std::vect
           guess.must_keep_code ? tester.is_fused_as(guess.pin, pins.size()) : tester.are_unfused({guess.unfused});
       return is_right != false;
     });
-    if (is_right != true) return unknown_rounding();
+    if (is_right != true) return std::nullopt;
     // Left alone, such a sum might fuse its other term in a form, which no count of instructions would show.
     const ptx::FusibleSum& sum = sums[pins.size()];
     if (found->pin == Pin::none && sum.has_two_products() && lines.show(*sum.instruction, Operation::fused))
-      return unknown_rounding();
+      return std::nullopt;
     pins.push_back(found->pin);
   }
   return pins;

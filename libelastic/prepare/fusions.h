@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,9 @@ using Assemble = std::function<Result<std::string>(const ptx::Module&, bool with
 Result<std::string> assemble_by_line(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
                                      const Assemble& assemble);
 
-/// Finds out from that cubin which product, if any, is fused with each sum. Fails with `unknown_rounding` if it cannot.
-Result<std::vector<rewrite::Pin>> find_fusions(const ptx::Module& kernel, const std::vector<ptx::FusibleSum>& sums,
-                                               std::string_view cubin, const Assemble& assemble);
-
-Error unknown_rounding();
+/// Finds out from that cubin which product, if any, is fused with each sum. Nothing if it cannot tell.
+std::optional<std::vector<rewrite::Pin>> find_fusions(const ptx::Module& kernel,
+                                                      const std::vector<ptx::FusibleSum>& sums, std::string_view cubin,
+                                                      const Assemble& assemble);
 
 }  // namespace elastic::prepare

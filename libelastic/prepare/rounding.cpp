@@ -21,16 +21,18 @@ bool adds_only_cluster_products(image::Arithmetic original, const std::optional<
 
 }  // namespace
 
-Result<Rounding> Rounding::learn(ptx::Module kernel, std::string_view original, const Assemblers& assemblers) {
+Result<std::optional<Rounding>> Rounding::learn(ptx::Module kernel, std::string_view original,
+                                                const Assemblers& assemblers) {
+  const std::optional<Rounding> unknown;
   Rounding rounding;
   rounding.kernel_ = std::move(kernel);
   const std::vector<ptx::FusibleSum> sums = ptx::find_fusible_sums(rounding.kernel_);
-  if (sums.empty()) return Rounding();
+  if (sums.empty()) return std::optional(Rounding());
   Result<std::string> cubin = assemble_by_line(rounding.kernel_, sums, assemblers[0]);
   if (!cubin) return cubin.error();
   if (original.empty()) original = *cubin;
   const auto arithmetic = rounding.arithmetic_in(original);
-  if (!arithmetic || !image::ElfFile::read(*cubin)) return unknown_rounding();
+  if (!arithmetic || !image::ElfFile::read(*cubin)) return unknown;
   rounding.original_ = *arithmetic;
 
   const auto is_the_original = [&](const Result<std::string>& ours) {
@@ -47,13 +49,13 @@ Result<Rounding> Rounding::learn(ptx::Module kernel, std::string_view original, 
     } else if (std::ranges::any_of(sums, &ptx::FusibleSum::has_two_products)) {
       // Another assembler made the original, and only the counts of instructions can be compared. They are the same
       // whichever of two products is fused.
-      return unknown_rounding();
+      return unknown;
     }
   }
   auto pins = find_fusions(rounding.kernel_, sums, *cubin, assemblers.at(rounding.assembler_));
-  if (!pins) return pins.error();
+  if (!pins) return unknown;
   rounding.pins_ = *std::move(pins);
-  return rounding;
+  return std::optional(std::move(rounding));
 }
 
 bool Rounding::holds_for(std::string_view cubin, Mode mode, const Assemblers& assemblers) {

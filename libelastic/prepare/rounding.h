@@ -18,7 +18,9 @@ class Rounding {
   using Assemblers = std::array<Assemble, 2>;
 
   /// `kernel` is the original, extracted. `original` is the cubin that holds it; empty if the driver assembles it.
-  static Result<Rounding> learn(ptx::Module kernel, std::string_view original, const Assemblers& assemblers);
+  /// Gives nothing if the kernel compiles, but its rounding cannot be told.
+  static Result<std::optional<Rounding>> learn(ptx::Module kernel, std::string_view original,
+                                               const Assemblers& assemblers);
 
   const std::vector<rewrite::Pin>& pins() const { return pins_; }
 

@@ -1,5 +1,7 @@
 #include "prepare/variants.h"
 
+#include "image/registers.h"
+
 namespace elastic::prepare {
 namespace {
 
@@ -14,15 +16,22 @@ bool may_gain_by_resizing(const Candidate& kernel) {
          (2 * threads < rewrite::kResizedThreads || threads >= 2 * rewrite::kResizedThreads);
 }
 
+std::optional<Failure> add(Built built, std::vector<CompiledKernel>& forms) {
+  if (const auto* failure = std::get_if<Failure>(&built)) return *failure;
+  forms.push_back(std::get<CompiledKernel>(std::move(built)));
+  return std::nullopt;
+}
+
 /// If the loop's registers cost the SM a block or may have run out, it gets a capped twin. Either may be the faster.
-Result<> compile_loop(const Options& options, const Candidate& kernel, rewrite::Variant variant,
-                      const CompileVariant& compile) {
-  const Result<std::uint32_t> registers = compile(variant);
-  if (!registers) return registers.error();
+std::optional<Failure> add_loop(const Options& options, const Candidate& kernel, rewrite::Variant variant,
+                                const BuildVariant& build, std::vector<CompiledKernel>& forms) {
+  if (auto failure = add(build(variant), forms)) return failure;
+  const std::uint32_t registers = image::most_registers_in(forms.back().cubin.bytes);
   const std::uint32_t resized = options.policy == Policy::fixed ? options.block_threads : rewrite::kResizedThreads;
   variant.register_limit = kernel.register_limit_for(variant.resized_blocks ? resized : threads_of(kernel));
-  if (*registers > variant.register_limit || *registers == kMostRegisters) static_cast<void>(compile(variant));
-  return {};
+  if ((registers > variant.register_limit || registers == kMostRegisters) && !add(build(variant), forms))
+    std::iter_swap(forms.end() - 2, forms.end() - 1);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -31,26 +40,28 @@ bool may_use(const Options& options, const Candidate& kernel, Mode mode) {
   return kernel.eligibility.allows(mode) && mode_asked_for(options, kernel.name).value_or(mode) == mode;
 }
 
-Result<> compile_variants(const Options& options, const Candidate& kernel, const CompileVariant& compile) {
-  Result<> compiled;
+Forms build_variants(const Options& options, const Candidate& kernel, const BuildVariant& build) {
+  Forms forms;
+  const auto loop = [&](const rewrite::Variant& variant) {
+    return add_loop(options, kernel, variant, build, forms.all);
+  };
   const bool may_loop = may_use(options, kernel, Mode::loop);
   if (may_loop) {
     const bool resized =
         options.policy == Policy::fixed && options.block_threads != 0 && kernel.eligibility.resizable_blocks;
     // Most kernels have no constants to copy, and then this fails at once.
-    static_cast<void>(compile_loop(options, kernel, {.resized_blocks = resized, .copied_constants = true}, compile));
-    compiled = compile_loop(options, kernel, {.resized_blocks = resized}, compile);
-    if (compiled && options.policy == Policy::automatic && may_gain_by_resizing(kernel)) {
-      static_cast<void>(compile_loop(options, kernel, {.resized_blocks = true}, compile));
-    }
+    loop({.resized_blocks = resized, .copied_constants = true});
+    forms.failure = loop({.resized_blocks = resized});
+    if (!forms.failure && options.policy == Policy::automatic && may_gain_by_resizing(kernel))
+      loop({.resized_blocks = true});
   }
   const bool loops_this_launch =
-      may_loop && compiled && !kernel.in_clusters && kernel.eligibility.loops_with(kernel.block);
+      may_loop && !forms.failure && !kernel.in_clusters && kernel.eligibility.loops_with(kernel.block);
   const bool may_need_slices =
       kernel.block_may_change && (kernel.eligibility.assumes_whole_warps || kernel.eligibility.assumes_warps_in_rows);
-  if ((loops_this_launch && !may_need_slices) || !may_use(options, kernel, Mode::slice)) return compiled;
-  const Result<std::uint32_t> sliced = compile({Mode::slice});
-  return sliced ? Result<>() : sliced.error();
+  if ((!loops_this_launch || may_need_slices) && may_use(options, kernel, Mode::slice))
+    forms.failure = add(build({Mode::slice}), forms.all);
+  return forms;
 }
 
 }  // namespace elastic::prepare

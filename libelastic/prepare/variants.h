@@ -2,13 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "device/launch_record.h"
-#include "rewrite/eligibility.h"
-#include "rewrite/rewrite.h"
+#include "prepare/backend.h"
 #include "support/options.h"
-#include "support/result.h"
 
 // Which variants a kernel gets. The library and `elastic prepare` must agree, or the cache would miss.
 namespace elastic::prepare {
@@ -24,14 +23,16 @@ struct Candidate {
   std::function<std::uint32_t(std::uint32_t threads)> register_limit_for;
 };
 
-/// Compiles a variant, and gives the registers that it takes.
-using CompileVariant = std::function<Result<std::uint32_t>(const rewrite::Variant&)>;
+using BuildVariant = std::function<Built(const rewrite::Variant&)>;
+
+struct Forms {
+  std::vector<CompiledKernel> all;  ///< One with a register limit comes straight before its twin without.
+  std::optional<Failure> failure;   ///< Of the last that the launch needs.
+};
 
 /// Whether the eligibility and the settings both allow the mode.
 bool may_use(const Options& options, const Candidate& kernel, Mode mode);
 
-/// One with a register limit comes straight after its twin without. Gives the outcome of the last that the launch
-/// needs.
-Result<> compile_variants(const Options& options, const Candidate& kernel, const CompileVariant& compile);
+Forms build_variants(const Options& options, const Candidate& kernel, const BuildVariant& build);
 
 }  // namespace elastic::prepare

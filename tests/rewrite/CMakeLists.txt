@@ -18,7 +18,7 @@ compile_kernels(rounding.relocatable.fatbin ${CMAKE_CURRENT_SOURCE_DIR}/rounding
 
 elastic_test(rewrite_test
   SOURCES assemble_test.cpp families_test.cpp hazards_test.cpp missing_operands_test.cpp passes_test.cpp
-          rounding_test.cpp source_test.cpp eligibility_test.cpp ${compiled}
+          ptx_backend_test.cpp rounding_test.cpp eligibility_test.cpp ${compiled}
   USES elastic_prepare elastic_rewrite)
 target_compile_definitions(rewrite_test PRIVATE
   PTXAS="${ELASTIC_PTXAS}"

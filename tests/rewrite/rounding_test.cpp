@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "image/arithmetic.h"
+#include "prepare/backends/ptx.h"
 #include "prepare/source.h"
 #include "tests/rewrite/subject.h"
 
@@ -21,6 +22,14 @@ image::Image image_in(const char* path) { return image::read_file_contents(rewri
 image::Arithmetic arithmetic_of(std::string_view cubin, std::string_view kernel) {
   return image::arithmetic_in(*image::ElfFile::read(cubin), {&kernel, 1});
 }
+
+image::Arithmetic arithmetic_of(const Built& built, std::string_view kernel) {
+  if (const auto* form = std::get_if<CompiledKernel>(&built)) return arithmetic_of(form->cubin.bytes, kernel);
+  ADD_FAILURE() << kernel << ": " << std::get<Failure>(built).message;
+  return {};
+}
+
+const auto kRefusedForRounding = ::testing::VariantWith<Failure>(::testing::Field(&Failure::reason, Reason::rounding));
 
 /// The part of the sums that are fused, which unrolling does not change.
 double fused_part(const image::Arithmetic& arithmetic) {
@@ -41,14 +50,13 @@ class Rounding : public ::testing::TestWithParam<const char*> {
 TEST_P(Rounding, EveryFormFusesWhatTheOriginalDoes) {
   Source source(image_, kArchitecture);
   for (const rewrite::Variant& variant : kVariants) {
-    const auto form = source.compile(GetParam(), variant, compiler_);
-    ASSERT_TRUE(form) << form.error().message;
-    EXPECT_EQ(fused_part(arithmetic_of(form->cubin.bytes, GetParam())), fused_part(original_));
+    const Built form = source.build(GetParam(), variant, compiler_);
+    EXPECT_EQ(fused_part(arithmetic_of(form, GetParam())), fused_part(original_));
   }
 }
 
 TEST_P(Rounding, TheAssemblerWouldChooseOtherwise) {
-  const auto text = Source(image_, kArchitecture).rewrite(GetParam(), {.mode = Mode::loop});
+  const auto text = PtxBackend(image_, kArchitecture).rewrite(GetParam(), {.mode = Mode::loop});
   const auto cubin = compiler_.compile(text->ptx, text->options, kArchitecture);
   EXPECT_NE(fused_part(arithmetic_of(cubin->bytes, GetParam())), fused_part(original_));
 }
@@ -62,9 +70,7 @@ TEST_P(Rounding, NoFormIsMadeIfAnotherAssemblerChoseOtherwise) {
   }
   Source source(image_, kArchitecture);
   for (const rewrite::Variant& variant : kVariants) {
-    const auto form = source.compile(GetParam(), variant, compiler_);
-    ASSERT_FALSE(form);
-    EXPECT_EQ(form.error().message, message_of(Reason::rounding));
+    EXPECT_THAT(source.build(GetParam(), variant, compiler_), kRefusedForRounding);
   }
 }
 
@@ -72,9 +78,7 @@ TEST(Doubts, AreSettledWhereTheLineTableLeavesThem) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
   Source source(image_in(COMPILED_DIR "/rounding.fatbin"), kArchitecture);
   for (const auto& [kernel, fused, products] : {std::tuple("exact_product", 1U, 0U), {"many_doubts", 20U, 20U}}) {
-    const auto form = source.compile(kernel, {}, compiler);
-    ASSERT_TRUE(form) << kernel << ": " << form.error().message;
-    const image::Arithmetic arithmetic = arithmetic_of(form->cubin.bytes, kernel);
+    const image::Arithmetic arithmetic = arithmetic_of(source.build(kernel, {}, compiler), kernel);
     EXPECT_EQ(arithmetic.count(Precision::single, Operation::fused), fused) << kernel;
     EXPECT_EQ(arithmetic.count(Precision::single, Operation::multiply), products) << kernel;
   }
@@ -84,18 +88,14 @@ TEST(Doubts, AWrongPinDoesNotPassForASlicesOwnProduct) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
   Source source(image_in(COMPILED_DIR "/rounding.fatbin"), kArchitecture);
   for (const rewrite::Variant& variant : kVariants) {
-    const auto form = source.compile("behind_exact_product", variant, compiler);
-    ASSERT_FALSE(form);
-    EXPECT_EQ(form.error().message, message_of(Reason::rounding));
+    EXPECT_THAT(source.build("behind_exact_product", variant, compiler), kRefusedForRounding);
   }
 }
 
 TEST(Doubts, RelocatableCodeKeepsItsOwnChoiceBetweenTwoProducts) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
   const auto form_of = [&](const char* path) {
-    const auto form = Source(image_in(path), kArchitecture).compile("two_products", {}, compiler);
-    EXPECT_TRUE(form) << form.error().message;
-    return form ? arithmetic_of(form->cubin.bytes, "two_products") : image::Arithmetic();
+    return arithmetic_of(Source(image_in(path), kArchitecture).build("two_products", {}, compiler), "two_products");
   };
   const image::Arithmetic whole = form_of(COMPILED_DIR "/rounding.fatbin");
   const image::Arithmetic relocatable = form_of(COMPILED_DIR "/rounding.relocatable.fatbin");

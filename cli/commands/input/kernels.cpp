@@ -113,15 +113,15 @@ Result<> for_each_kernel(const Input& input, std::span<const image::Image> image
     prepare::Source source(image, architecture);
     const std::vector<std::string> names = kernels_of(image, architecture, source);
     if (names.empty()) {
-      const rewrite::Eligibility eligibility = source.judge("");
+      const rewrite::Eligibility eligibility = source.analyse("");
       if (eligibility.against_slice == Reason::unreadable_ptx)
         return Error{concat(input.path, ": ", eligibility.detail)};
     }
     const Usages usages = usages_in(image, architecture, names.empty() ? nullptr : assembler);
     for (const std::string& name : names) {
       const auto usage = usages.find(name);
-      if (visit({name, architecture, source, usage == usages.end() ? std::nullopt : std::optional(usage->second)}) ==
-          Next::stop)
+      if (visit({name, architecture, image, source,
+                 usage == usages.end() ? std::nullopt : std::optional(usage->second)}) == Next::stop)
         return {};
     }
   }

@@ -26,6 +26,7 @@ Option shared_option(unsigned& bytes);
 struct Kernel {
   const std::string& name;
   std::uint32_t architecture;
+  const image::Image& image;
   prepare::Source& source;
   std::optional<image::Usage> usage;  ///< Of the program's own code on that architecture.
 };

@@ -1,6 +1,5 @@
 #include "launch/load/builder.h"
 
-#include "image/registers.h"
 #include "measure/occupancy.h"
 #include "prepare/variants.h"
 #include "rewrite/families.h"
@@ -45,7 +44,7 @@ rewrite::Eligibility Builder::vet(registry::Kernel& kernel) {
   } else if (!kernel.module->image) {
     eligibility = rewrite::refuse(Reason::unreadable_ptx, kernel.module->image.error().message);
   } else {
-    eligibility = source_of(kernel).judge(kernel.name());
+    eligibility = source_of(kernel).analyse(kernel.name());
   }
   if (eligibility.confinable == Confinable::if_listed)
     eligibility = rewrite::with_listing(eligibility, kernel.name(), kernel.module->owner);
@@ -77,29 +76,20 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
     return build;
   }
 
-  const Result<> compiled = compile_variants(
-      options_, candidate, [&](const rewrite::Variant& variant) { return add(build, variant, first_compiler); });
-  if (build.forms.empty()) {
-    build.problem = compiled.error().message;
-    build.failure = build.problem == message_of(Reason::rounding) ? Reason::rounding : Reason::compiler_failed;
+  prepare::Forms forms = build_variants(options_, candidate, [&](const rewrite::Variant& variant) -> prepare::Built {
+    if (cancelled_) return prepare::Failure{.message = "the program is ending"};
+    return source_of(kernel).build(kernel.name(), variant, compiler_, first_compiler);
+  });
+  build.forms = std::move(forms.all);
+  if (build.forms.empty() && forms.failure) {
+    build.failure = forms.failure->reason;
+    build.problem = forms.failure->message;
     if (build.failure == Reason::compiler_failed && first_compiler == 0 && !cancelled_ && !request.is_answered)
-      log::warn_once("compile", concat(kernel.name(), " runs native: ", compiled.error().message));
+      log::warn_once("compile", concat(kernel.name(), " runs native: ", build.problem));
   } else if (options_.policy == Policy::automatic && !request.is_answered) {
     build.intensity = source_of(kernel).intensity_of(kernel.name(), launch_of(request.shape));
   }
   return build;
-}
-
-Result<std::uint32_t> Builder::add(Build& build, const rewrite::Variant& variant, std::size_t first_compiler) {
-  const registry::Kernel& kernel = *build.request.kernel;
-  if (cancelled_) return Error{"the program is ending"};
-  auto compiled = source_of(kernel).compile(kernel.name(), variant, compiler_, first_compiler);
-  if (!compiled) return compiled.error();
-  const std::uint32_t registers = image::most_registers_in(compiled->cubin.bytes);
-  // A capped form goes before its twin.
-  const auto place = build.forms.end() - (variant.register_limit != 0 ? 1 : 0);
-  build.forms.insert(place, *std::move(compiled));
-  return registers;
 }
 
 prepare::Source& Builder::source_of(const registry::Kernel& kernel) {

@@ -53,8 +53,6 @@ class Builder {
   };
 
   prepare::Source& source_of(const registry::Kernel& kernel);
-  /// Gives the registers that the form takes.
-  Result<std::uint32_t> add(Build& build, const rewrite::Variant& variant, std::size_t first_compiler);
   void warn_of_refusal(const registry::Kernel& kernel, const rewrite::Eligibility& eligibility) const;
 
   const Options& options_;

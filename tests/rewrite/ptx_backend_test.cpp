@@ -1,7 +1,6 @@
-#include "prepare/source.h"
-
 #include <gmock/gmock.h>
 
+#include "prepare/backends/ptx.h"
 #include "support/text.h"
 
 namespace elastic::prepare {
@@ -21,28 +20,28 @@ constexpr std::string_view kCounter = ".global .u32 n; .visible .entry count() {
 constexpr std::string_view kCaller = ".extern .func callee(); .visible .entry caller() { call callee; ret; }";
 constexpr std::string_view kCallee = ".visible .func callee() { .reg .b32 %r; mov.u32 %r, %ctaid.x; ret; }";
 
-TEST(Source, GivesTextOptionsAndVariables) {
-  Source source({unit_with(kCounter, "--fmad false")}, 90);
-  EXPECT_THAT(source.kernels(), ElementsAre("count"));
-  const auto text = source.rewrite("count", {});
+TEST(PtxBackend, GivesTextOptionsAndVariables) {
+  PtxBackend backend({unit_with(kCounter, "--fmad false")}, 90);
+  EXPECT_THAT(backend.kernels(), ElementsAre("count"));
+  const auto text = backend.rewrite("count", {});
   ASSERT_TRUE(text) << text.error().message;
   EXPECT_THAT(text->ptx, HasSubstr(".entry count"));
   EXPECT_THAT(text->options, ElementsAre("--fmad=false"));
   EXPECT_THAT(text->variables, ElementsAre("n"));
 }
 
-TEST(Source, ALiteralWhoseAddressEscapesStaysTheOriginals) {
+TEST(PtxBackend, ALiteralWhoseAddressEscapesStaysTheOriginals) {
   const auto variables_with = [](std::string_view use) {
     const std::string code = concat(".global .b8 __func__[2] = {65, 0}; .entry named() { .reg .b64 %a, %b, %c;",
                                     "mov.u64 %a, __func__; cvta.global.u64 %b, %a;", use, "ret; }");
-    return Source({unit_with(code)}, 90).rewrite("named", {})->variables;
+    return PtxBackend({unit_with(code)}, 90).rewrite("named", {})->variables;
   };
   EXPECT_THAT(variables_with("ld.u8 %c, [%b];"), IsEmpty());
   EXPECT_THAT(variables_with("st.u64 [%c], %b;"), ElementsAre("__func__"));
 }
 
-TEST(Source, CountsInstructionsForEachByte) {
-  Source source({unit_with(R"(.entry fill(.param .u64 out) {
+TEST(PtxBackend, CountsInstructionsForEachByte) {
+  PtxBackend backend({unit_with(R"(.entry fill(.param .u64 out) {
     .reg .b64 %start, %address;
     .reg .b32 %thread;
     ld.param.u64 %start, [out];
@@ -51,42 +50,42 @@ TEST(Source, CountsInstructionsForEachByte) {
     st.global.u32 [%address], %thread;
     ret;
   })")},
-                90);
+                     90);
   const predict::Launch launch{{1000, 1, 1}, {256, 1, 1}};
   // A warp stores 128 bytes with two to five instructions, as those that cost nothing are left out.
-  EXPECT_NEAR(128 * source.intensity_of("fill", launch), 3.5, 1.51);
-  EXPECT_EQ(source.intensity_of("other", launch), 0);
+  EXPECT_NEAR(128 * backend.intensity_of("fill", launch), 3.5, 1.51);
+  EXPECT_EQ(backend.intensity_of("other", launch), 0);
 }
 
-TEST(Source, DebugCodeStaysUnoptimisedWhateverWasRecorded) {
-  Source source({unit_with(kCounter, "-O3", "sm_90, debug")}, 90);
-  EXPECT_THAT(source.rewrite("count", {})->options, ElementsAre("--opt-level=0"));
+TEST(PtxBackend, DebugCodeStaysUnoptimisedWhateverWasRecorded) {
+  PtxBackend backend({unit_with(kCounter, "-O3", "sm_90, debug")}, 90);
+  EXPECT_THAT(backend.rewrite("count", {})->options, ElementsAre("--opt-level=0"));
 }
 
-TEST(Source, AKernelWithoutPtxIsClosed) {
-  EXPECT_EQ(Source({unit_with(kCounter)}, 90).judge("other").against_loop, Reason::no_ptx);
-  Source too_new({unit_with(kCounter)}, 75);
+TEST(PtxBackend, AKernelWithoutPtxIsClosed) {
+  EXPECT_EQ(PtxBackend({unit_with(kCounter)}, 90).analyse("other").against_loop, Reason::no_ptx);
+  PtxBackend too_new({unit_with(kCounter)}, 75);
   EXPECT_THAT(too_new.kernels(), IsEmpty());
-  EXPECT_EQ(too_new.judge("count").against_slice, Reason::no_ptx);
+  EXPECT_EQ(too_new.analyse("count").against_slice, Reason::no_ptx);
   EXPECT_FALSE(too_new.rewrite("count", {}));
 }
 
-TEST(Source, UnreadablePtxNamesTheLine) {
-  const rewrite::Eligibility eligibility = Source({unit_with(".entry broken( {")}, 90).judge("broken");
+TEST(PtxBackend, UnreadablePtxNamesTheLine) {
+  const rewrite::Eligibility eligibility = PtxBackend({unit_with(".entry broken( {")}, 90).analyse("broken");
   EXPECT_EQ(eligibility.against_loop, Reason::unreadable_ptx);
   EXPECT_THAT(eligibility.detail, HasSubstr("line 4"));
 }
 
-TEST(Source, LinkedUnitsAreJoined) {
-  Source source({.linked = {unit_with(kCaller), unit_with(kCallee)}}, 90);
-  const auto text = source.rewrite("caller", {});
+TEST(PtxBackend, LinkedUnitsAreJoined) {
+  PtxBackend backend({.linked = {unit_with(kCaller), unit_with(kCallee)}}, 90);
+  const auto text = backend.rewrite("caller", {});
   ASSERT_TRUE(text) << text.error().message;
   EXPECT_THAT(text->ptx, HasSubstr("call callee, (%elastic_ctaid_x)"));
 }
 
-TEST(Source, LinkedUnitsMustRoundAlike) {
-  Source source({.linked = {unit_with(kCaller), unit_with(kCallee, "--fmad false")}}, 90);
-  EXPECT_THAT(rewrite::explain(source.judge("caller")), HasSubstr("different options"));
+TEST(PtxBackend, LinkedUnitsMustRoundAlike) {
+  PtxBackend backend({.linked = {unit_with(kCaller), unit_with(kCallee, "--fmad false")}}, 90);
+  EXPECT_THAT(rewrite::explain(backend.analyse("caller")), HasSubstr("different options"));
 }
 
 }  // namespace

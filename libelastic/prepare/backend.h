@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "predict/launch.h"
+#include "prepare/compiler.h"
+#include "rewrite/eligibility.h"
+
+namespace elastic::prepare {
+
+struct CompiledKernel {
+  rewrite::Variant variant;
+  Compiler::Cubin cubin;
+  std::vector<std::string> variables;  ///< See rewrite::Rewritten.
+  std::size_t parameters = 0;          ///< How many the original has.
+};
+
+struct Failure {
+  Reason reason = Reason::compiler_failed;
+  std::string message{message_of(reason)};
+};
+
+using Built = std::variant<CompiledKernel, Failure>;
+
+/// A way to rewrite the kernels of one image for one architecture. backends/list.h has them all.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual std::vector<std::string> kernels() const = 0;
+  /// It answers for any name, with a refusal if it cannot read that kernel.
+  virtual rewrite::Eligibility analyse(std::string_view kernel) = 0;
+  /// A cubin with the layouts of device/, for a variant that the analysis allows. See Compiler for `first_compiler`.
+  virtual Built build(std::string_view kernel, const rewrite::Variant&, Compiler&, std::size_t first_compiler) = 0;
+  /// See predict::FeatureFinder; 0 if it is unknown.
+  virtual double intensity_of(std::string_view /*kernel*/, const predict::Launch&) { return 0; }
+};
+
+}  // namespace elastic::prepare
