@@ -8,6 +8,7 @@
 #include "api/answer.h"
 #include "driver/api.h"
 #include "prepare/source.h"
+#include "support/cuda_libraries.h"
 
 namespace elastic::api {
 namespace {
@@ -65,6 +66,7 @@ elastic_status adopt(registry::Registry& registry, const elastic_launch_config& 
   }
   keep_loaded(config.symbol);
   auto module = std::make_shared<registry::Module>();
+  module->owner = library_at(config.symbol);
   module->loaded_from = config.symbol;
   module->is_adopted = true;
   if (config.blocks_parameter == 0) module->image = image_holding(config.symbol, name, architecture);
