@@ -7,7 +7,7 @@ add_executable(elastic_cli main.cpp ${CMAKE_CURRENT_BINARY_DIR}/self_test_ptx.cp
   commands/advise.cpp commands/cache.cpp commands/compare.cpp commands/completion.cpp commands/doctor.cpp
   commands/inspect.cpp commands/manual.cpp commands/model.cpp commands/prepare.cpp commands/report.cpp
   commands/rewrite.cpp commands/run.cpp commands/top.cpp
-  commands/advise/kernels.cpp commands/advise/output.cpp
+  commands/advise/caveats.cpp commands/advise/json.cpp commands/advise/kernels.cpp commands/advise/text.cpp
   commands/cache/cache_files.cpp
   commands/compare/comparison.cpp commands/compare/outputs.cpp commands/compare/statistics.cpp
   commands/doctor/checks.cpp commands/doctor/driver_calls.cpp commands/doctor/machine.cpp commands/doctor/self_test.cpp
@@ -29,7 +29,7 @@ target_link_options(elastic_cli PRIVATE -static-libstdc++ -static-libgcc LINKER:
 set_source_files_properties(terminal/command_line.cpp commands/manual.cpp
   PROPERTIES COMPILE_DEFINITIONS ELASTIC_VERSION="${PROJECT_VERSION}")
 # Options and small tables gain nothing from optimisation, which takes most of the time to compile them.
-set_source_files_properties(commands/advise.cpp commands/advise/kernels.cpp commands/advise/output.cpp commands/cache.cpp
+set_source_files_properties(commands/advise.cpp commands/advise/json.cpp commands/advise/kernels.cpp commands/cache.cpp
   commands/compare/comparison.cpp commands/doctor.cpp commands/model.cpp commands/prepare.cpp terminal/command_line.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 

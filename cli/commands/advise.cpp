@@ -25,6 +25,7 @@ struct AdviseRequest {
   std::string model;
   std::string kernel;
   predict::Launch launch{{65536, 1, 1}, {256, 1, 1}};
+  bool with_tree_paths = false;
   bool as_json = false;
 };
 
@@ -66,7 +67,7 @@ Result<> take_arguments(const std::string& text, predict::Launch& launch) {
 
 std::optional<Answer> answer_of(const std::optional<predict::Classifier>& classifier, const predict::Inputs& inputs) {
   if (!classifier) return std::nullopt;
-  return Answer{classifier->by_forest(inputs), classifier->by_tree(inputs), classifier->path_in_words(inputs)};
+  return Answer{classifier->by_forest(inputs), classifier->by_tree(inputs), classifier->path_of_tree(inputs)};
 }
 
 std::vector<Partner> partners_of(const KernelAdvice& kernel, const Advice& advice) {
@@ -139,7 +140,7 @@ Result<std::string> advise(const AdviseRequest& request) {
   advice.kernels = *std::move(kernels);
   if (advice.device) add_predictions(advice);
   std::erase_if(advice.kernels, [](const KernelAdvice& kernel) { return !kernel.is_asked_for; });
-  return request.as_json ? advice_as_json(advice) : advice_as_text(advice);
+  return request.as_json ? advice_as_json(advice) : advice_as_text(advice, request.with_tree_paths);
 }
 
 }  // namespace
@@ -163,6 +164,8 @@ Command advise_command() {
                                 kMostBlockThreads),
                   {"--arguments", "A,B,...", "The kernel's arguments in order: integers, and _ for the others",
                    [&launch = request->launch](const std::string& text) { return take_arguments(text, launch); }},
+                  flag("--explain", "Show the steps by which a decision tree reaches each prediction",
+                       request->with_tree_paths),
                   flag("--json", "Print JSON", request->as_json)},
       .examples = {{"elastic advise --device h100 ./app", "What limits each kernel, and what could run beside it?"},
                    {"elastic advise --device h100 --kernel blur --grid 4096 --arguments _,_,1024 ./app",

@@ -79,6 +79,8 @@ std::string as_table(const Listing& listing) {
     std::string names;
     for (const std::string& kernel : contents.kernels)
       names += concat(names.empty() ? "" : ", ", names_of(kernel).full);
+    if (contents.is_across_processes)
+      names = concat("those of ", contents.kernels.size(), " streams in several processes");
     table.add_row({contents.kind, contents.gpu, size_text(file.bytes), time_text(file.last_use),
                    shortened(names, kNamesColumns)});
   }

@@ -54,17 +54,16 @@ const std::string& Classifier::by_forest(std::span<const float> inputs) const {
   return classes[class_by(forest, scale, inputs)];
 }
 
-std::vector<std::string> Classifier::path_in_words(std::span<const float> inputs) const {
-  std::vector<std::string> path;
+Path Classifier::path_of_tree(std::span<const float> inputs) const {
+  Path path;
   for (const Node* node = tree.data(); node->values.empty(); node = &child_of(tree, *node, inputs)) {
     const float value = inputs[node->input];
-    path.push_back(concat(in_words(input_names[node->input]), " is ", rounded(value),
-                          value <= node->threshold ? ", at most " : ", above ", rounded(node->threshold)));
+    path.decisions.push_back(concat(in_words(input_names[node->input]), " is ", rounded(value),
+                                    value <= node->threshold ? ", at most " : ", above ", rounded(node->threshold)));
   }
   if (scale) {
-    path.push_back(concat(in_words(input_names[scale->input]), " is ", rounded(inputs[scale->input]),
-                          ", and such kernels reach ", rounded(std::exp(leaf_of(tree, inputs).values[0])),
-                          " times that"));
+    path.estimate = concat(in_words(input_names[scale->input]), " is ", rounded(inputs[scale->input]));
+    path.correction = rounded(std::exp(leaf_of(tree, inputs).values[0]));
   }
   return path;
 }

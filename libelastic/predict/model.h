@@ -28,14 +28,20 @@ struct Scale {
   std::vector<double> borders;  ///< Each belongs to the class above it.
 };
 
+/// How a tree came to its answer, in words.
+struct Path {
+  std::vector<std::string> decisions;  ///< Such as "memory load is 0.9, above 0.55".
+  std::string estimate;                ///< With a scale, such as "estimated speedup is 1.4".
+  std::string correction;              ///< The factor on it that the decisions lead to.
+};
+
 /// A pruned tree and a forest for one question. They take the inputs of predict/inputs.h, and allocate only for words.
 struct Classifier {
   static constexpr std::size_t kMostClasses = 16;
 
   const std::string& by_tree(std::span<const float> inputs) const;
   const std::string& by_forest(std::span<const float> inputs) const;
-  /// The tree's decisions, such as "memory load is 0.9, above 0.55", and the correction that they lead to.
-  std::vector<std::string> path_in_words(std::span<const float> inputs) const;
+  Path path_of_tree(std::span<const float> inputs) const;
 
   std::span<const std::string> input_names;
   std::vector<std::string> classes;

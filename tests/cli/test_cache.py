@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -95,6 +96,12 @@ class CacheTest(CommandTest):
         self.assertEqual({entry["kind"] for entry in self.entries()}, {"kernel"})
         self.output_of("cache", "clear")
         self.assertEqual({path for path in self.cache.rglob("*") if path.is_file()}, others | {link})
+
+    def test_a_plan_across_processes_is_listed_in_words(self) -> None:
+        shutil.copytree(Path(__file__).parents[1] / "preload/released/plans", self.cache / "plans")
+        text = self.output_of("cache")
+        self.assertIn("those of 2 streams in several processes", text)
+        self.assertNotRegex(text, "[0-9a-f]{32}")
 
     def test_damaged_entries_are_listed_and_cleared(self) -> None:
         (self.cache / "plans").mkdir(parents=True)

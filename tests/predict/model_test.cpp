@@ -41,8 +41,10 @@ TEST(Model, AForestAveragesChancesAndDoesNotCountVotes) {
 
 TEST(Model, TellsItsPath) {
   const Classifier speedup = *model_from_json(kModel)->speedup;
-  EXPECT_THAT(speedup.path_in_words(with_memory_load(0.75)), testing::ElementsAre("memory load is 0.75, above 0.1"));
-  EXPECT_THAT(speedup.path_in_words(with_memory_load(0)), testing::ElementsAre("memory load is 0, at most 0.1"));
+  EXPECT_THAT(speedup.path_of_tree(with_memory_load(0.75)).decisions,
+              testing::ElementsAre("memory load is 0.75, above 0.1"));
+  EXPECT_THAT(speedup.path_of_tree(with_memory_load(0)).decisions,
+              testing::ElementsAre("memory load is 0, at most 0.1"));
 }
 
 TEST(Model, CorrectsAnEstimateAndThenFindsItsClass) {
@@ -52,8 +54,9 @@ TEST(Model, CorrectsAnEstimateAndThenFindsItsClass) {
   EXPECT_EQ(speedup.by_tree(with_memory_load(1)), "low");
   EXPECT_EQ(speedup.by_tree(with_memory_load(2)), "high");
   EXPECT_EQ(speedup.by_forest(with_memory_load(1)), "high");
-  EXPECT_THAT(speedup.path_in_words(with_memory_load(1)),
-              testing::ElementsAre("memory load is 1, and such kernels reach 1 times that"));
+  const Path path = speedup.path_of_tree(with_memory_load(2));
+  EXPECT_EQ(path.estimate, "memory load is 2");
+  EXPECT_EQ(path.correction, "1");
 }
 
 TEST(ModelFile, NamesWhatIsWrong) {

@@ -119,9 +119,35 @@ class AdviseTest(FolderTest):
             kernel = kernels[name]
             found = (kernel["speedup"]["class"], kernel["energy_delay"]["class"], kernel["partners"][0]["first_plan"])
             self.assertEqual(found, expected)
-        text = self.advise(*self.device, *self.model, "--kernel", "Triad").stdout
-        self.assertRegex(text, r"under 1\. The pruned tree agrees: roofline speedup is [\d.]+, at most 1")
-        self.assertIn("(an estimate): cpu", text)
+
+    def text(self, *options: object) -> str:
+        return " ".join(self.advise(*self.device, *self.model, *ARGUMENTS, *options).stdout.split())
+
+    def test_classes_are_told_in_words_and_the_trees_path_only_on_request(self) -> None:
+        self.assertRegex(
+            self.text("--kernel", "Triad"), "GPU is slower than the CPUs .* CPUs do better .with estimated"
+        )
+        self.assertRegex(self.text("--kernel", "Darts"), "GPU is 2 to 10 times as fast as the CPUs .* GPU does better")
+        self.assertNotIn("tree", self.text("--kernel", "Triad"))
+        explained = self.text("--kernel", "Triad", "--explain")
+        self.assertRegex(explained, r"decision tree agrees: roofline speedup is [\d.]+, at most 1")
+
+    def test_plans_are_told_in_words(self) -> None:
+        for plan, words in (
+            ("thin+native", "this kernel with about one block on each SM, the other as usual"),
+            ("native+each_25", "this kernel as usual, the other on 25% of each SM"),
+            ("sms_75+sms_25", "this kernel on its own 75% of the SMs, the other on its own 25% of the SMs"),
+            ("native", "both as usual"),
+        ):
+            write_json(self.model[1], MODEL | {"questions": {"first_plan": stump("first_memory_load", 0, [plan] * 2)}})
+            self.assertIn(f"times the throughput: try {words}", self.text("--kernel", "Darts"))
+
+    def test_the_built_in_model_leaves_no_name_of_a_class_in_the_text(self) -> None:
+        text = self.advise("--device", "h100", "--explain").stdout
+        self.assertRegex(text, r"estimated speedup is [\d.]+, which it multiplies by [\d.]+")
+        self.assertNotRegex(text, r"\bnative|\bthin\b|each_\d|sms_\d|such kernels|under 1|\b[cg]pu\b")
+        path = self.kernels("--device", "h100", "--kernel", "Triad")["Triad"]["speedup"]["path"]
+        self.assertRegex(path[-1], r"^estimated speedup is [\d.]+, and such kernels reach [\d.]+ times that$")
 
     def test_measured_machines_and_their_model_are_built_in(self) -> None:
         measurements = TRAIN.parent / "measurements"

@@ -21,7 +21,7 @@ struct Partner {
 struct Answer {
   std::string by_forest;
   std::string by_tree;
-  std::vector<std::string> path;
+  predict::Path path;
 };
 
 struct KernelAdvice {
@@ -49,7 +49,12 @@ struct Advice {
 Result<std::vector<KernelAdvice>> kernels_to_advise_on(const Input& input, const std::string& only,
                                                        const predict::Launch& launch, bool with_partners);
 
+/// Why there is less to say of it than of others, or how far to trust what is said.
+std::string reason_for(const KernelAdvice& kernel);
+std::string what_is_missing(const Advice& advice);
+bool energy_is_estimated(const Advice& advice);
+
 std::string advice_as_json(const Advice& advice);
-std::string advice_as_text(const Advice& advice);
+std::string advice_as_text(const Advice& advice, bool with_tree_paths);
 
 }  // namespace elastic::cli

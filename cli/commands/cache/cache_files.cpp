@@ -28,6 +28,7 @@ CacheContents plan_in(std::string_view text) {
   const auto record = plan::stored_plan_from_json(text);
   if (!record || !*record) return {"unreadable"};
   CacheContents contents{"plan", (*record)->gpu};
+  contents.is_across_processes = (*record)->kind == plan::StoredPlan::Kind::processes;
   for (const plan::TenantSketch& tenant : (*record)->tenants) {
     for (const plan::KernelSketch& kernel : tenant.kernels) contents.kernels.push_back(kernel.name);
   }

@@ -23,6 +23,7 @@ struct CacheContents {
   std::string kind;                  ///< "kernel", "ptx", "plan" or "unreadable".
   std::string gpu;                   ///< A kernel's architecture, or the name of a plan's GPU.
   std::vector<std::string> kernels;  ///< Mangled.
+  bool is_across_processes = false;  ///< Such a plan has a digest for each stream in place of its kernels.
 };
 
 CacheContents contents_of(const CacheFile& file);
