@@ -12,6 +12,7 @@ foreach(suite basics image ptx rewrite prepare plan peers report measure launch 
 endforeach()
 add_subdirectory(api)
 add_subdirectory(headers)
+add_subdirectory(release)
 add_subdirectory(views)
 add_subdirectory(predict)
 add_subdirectory(deploy)

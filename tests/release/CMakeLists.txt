@@ -1,0 +1,46 @@
+function(add_release_test name)
+  add_test(NAME release.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set(environment BUILD_UNDER_TEST=${PROJECT_BINARY_DIR} SANITIZER_RUNTIME=${ELASTIC_SANITIZER_RUNTIME}
+    PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/preload)
+  set_tests_properties(release.${name} PROPERTIES LABELS cpu TIMEOUT 600 ENVIRONMENT "${environment}")
+endfunction()
+
+foreach(name flags variables fields)
+  add_release_test(${name})
+endforeach()
+
+# A library with sanitizers cannot be linked by programs without them.
+if(NOT ELASTIC_BUILD_SAMPLES OR ELASTIC_SANITIZE)
+  return()
+endif()
+
+set(staged ${CMAKE_CURRENT_BINARY_DIR}/samples)
+file(GLOB_RECURSE kept CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/samples samples/*)
+file(STRINGS samples.sha256 files)
+list(TRANSFORM files REPLACE "^[0-9a-f]+ +" "")
+foreach(file IN LISTS files)
+  if(file IN_LIST kept)
+    configure_file(samples/${file} ${staged}/${file} COPYONLY)
+  else()
+    configure_file(${PROJECT_SOURCE_DIR}/samples/${file} ${staged}/${file} COPYONLY)
+  endif()
+endforeach()
+
+add_custom_target(released_samples)
+function(add_released_sample source)
+  cmake_path(GET source STEM name)
+  elastic_cuda_program(released_${name} FOLDER tests/release/bin SOURCES ${staged}/${source} USES ${ARGN})
+  set_target_properties(released_${name} PROPERTIES OUTPUT_NAME ${name} CUDA_ARCHITECTURES 90 EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(released_samples released_${name})
+endfunction()
+
+foreach(name arithmetic_and_bandwidth copies_and_kernels fixed_work four_streams service_and_batch short_and_long)
+  add_released_sample(${name}.cu Threads::Threads)
+endforeach()
+foreach(name explicit_launches elastic_kernel fused_stages consumers/multiples)
+  add_released_sample(${name}.cu elastic Threads::Threads)
+endforeach()
+target_compile_options(released_fused_stages PRIVATE --extended-lambda)
+add_released_sample(consumers/squares.c elastic elastic_cuda_headers ${CMAKE_DL_LIBS})
+add_release_test(samples)
