@@ -5,8 +5,8 @@ configure_file(commands/doctor/self_test_ptx.cpp.in self_test_ptx.cpp @ONLY)
 
 add_executable(elastic_cli main.cpp ${CMAKE_CURRENT_BINARY_DIR}/self_test_ptx.cpp
   commands/advise.cpp commands/cache.cpp commands/compare.cpp commands/completion.cpp commands/doctor.cpp
-  commands/inspect.cpp commands/manual.cpp commands/model.cpp commands/prepare.cpp commands/report.cpp
-  commands/rewrite.cpp commands/run.cpp commands/top.cpp
+  commands/inspect.cpp commands/manual.cpp commands/model.cpp commands/prepare.cpp commands/replay.cpp
+  commands/report.cpp commands/rewrite.cpp commands/run.cpp commands/top.cpp
   commands/advise/caveats.cpp commands/advise/json.cpp commands/advise/kernels.cpp commands/advise/text.cpp
   commands/cache/cache_files.cpp
   commands/compare/comparison.cpp commands/compare/outputs.cpp commands/compare/statistics.cpp

@@ -13,9 +13,19 @@ void describe(Command& elastic) {
                       {"elastic run -- ./app", "Run a program with the library."},
                       {"elastic compare -- ./app", "Does it help?"}};
   elastic.subcommands = {
-      run_command(),           compare_command(), report_command(), top_command(),
-      doctor_command(),        inspect_command(), advise_command(), rewrite_command(),
-      prepare_command(),       cache_command(),   model_command(),  completion_command(elastic),
+      run_command(),
+      compare_command(),
+      report_command(),
+      top_command(),
+      doctor_command(),
+      inspect_command(),
+      advise_command(),
+      rewrite_command(),
+      prepare_command(),
+      replay_command(),
+      cache_command(),
+      model_command(),
+      completion_command(elastic),
       manual_command(elastic),
   };
 }

@@ -12,6 +12,7 @@ Command inspect_command();
 Command advise_command();
 Command prepare_command();
 Command cache_command();
+Command replay_command();
 Command rewrite_command();
 Command model_command();
 Command report_command();

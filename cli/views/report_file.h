@@ -22,7 +22,7 @@ struct ByMode {
   T operator[](Mode mode) const { return values[static_cast<std::size_t>(mode)]; }
   T total() const { return std::accumulate(values.begin(), values.end(), T{}); }
   /// In every mode but native.
-  T elastic() const { return (*this)[Mode::loop] + (*this)[Mode::slice] + (*this)[Mode::partition]; }
+  T elastic() const { return std::accumulate(values.begin() + 1, values.end(), T{}); }
 };
 
 struct Process {

@@ -90,7 +90,7 @@ std::string time_in(const Kernel& kernel, std::optional<Mode> mode) {
 Cell usual_mode(const Kernel& kernel) {
   if (kernel.launches.elastic() == 0) return {kernel.launches.total() == 0 ? "-" : "native", Colour::yellow};
   Mode mode = Mode::loop;
-  for (const Mode other : {Mode::slice, Mode::partition}) {
+  for (const Mode other : std::span(kModes).subspan(1)) {
     if (kernel.launches[other] > kernel.launches[mode]) mode = other;
   }
   const double part = static_cast<double>(kernel.launches[mode]) / static_cast<double>(kernel.launches.total());

@@ -9,7 +9,7 @@ namespace elastic::measure {
 namespace {
 
 double blocks_of(const registry::Shape& shape) { return static_cast<double>(shape.grid.size()); }
-double threads_of(const Note& note) { return blocks_of(note.shape) * note.shape.threads(); }
+double threads_of(const Note& note) { return blocks_of(note.shape) * note.shape.threads() * note.repeats; }
 
 GpuTime quantile_of(std::vector<GpuTime>& times, double quantile) {
   std::ranges::sort(times);
@@ -37,8 +37,9 @@ std::vector<Costs> Costs::from_turns(const std::vector<std::vector<Note>>& strea
       Cost& cost =
           costs[stretch.stream].by_kernel_.try_emplace(key_of(note), Cost{note.kernel, note.shape}).first->second;
       ++cost.launches;
+      cost.repeats = note.repeats;
       cost.has_own_size = cost.has_own_size || note.has_own_size;
-      const double scale = blocks_of(cost.shape) / blocks_of(note.shape);
+      const double scale = blocks_of(cost.shape) / blocks_of(note.shape) / note.repeats;
       samples[&cost].push_back(turn * (threads_of(note) / threads) * scale);
       if (own_last_end) periods[&cost].push_back(std::max(stretch.end() - *own_last_end, turn) * scale);
     }
@@ -53,7 +54,7 @@ std::optional<GpuTime> Costs::of(const Note& note) const {
   auto nearest = by_kernel_.lower_bound(key);
   if ((nearest == by_kernel_.end() || nearest->first.first != key.first) && nearest != by_kernel_.begin()) --nearest;
   if (nearest == by_kernel_.end() || nearest->first.first != key.first) return std::nullopt;
-  return nearest->second.alone * (blocks_of(note.shape) / blocks_of(nearest->second.shape));
+  return nearest->second.alone * (blocks_of(note.shape) / blocks_of(nearest->second.shape)) * note.repeats;
 }
 
 GpuTime Costs::mean() const {

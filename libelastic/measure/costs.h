@@ -17,11 +17,12 @@ struct Cost {
   registry::Shape shape;
   GpuTime alone{};  ///< Of a launch of that shape.
   std::uint32_t launches = 0;
+  std::uint32_t repeats = 1;  ///< As in its notes, which `launches` counts.
   bool has_own_size = false;  ///< To the planner it is like a closed kernel: others can make room for it.
   /// What `alone` cannot exceed: at first, the time from one end in its stream to the next.
   GpuTime ceiling = GpuTime::max();
 
-  GpuTime total() const { return alone * launches; }
+  GpuTime total() const { return alone * launches * repeats; }
 };
 
 /// One stream's kernels. Costs turn a mix of launches into an amount of work.
@@ -35,11 +36,14 @@ class Costs {
   /// Empty for a kernel not seen before.
   std::optional<GpuTime> of(const Note& note) const;
 
+  /// Of a note.
   GpuTime mean() const;
   GpuTime longest() const;
 
   /// Those that took most of the stream's time come first.
   std::vector<Cost*> ranked();
+
+  std::uint32_t launches_per_step = 1;  ///< In notes.
 
  private:
   using Key = std::pair<const registry::Kernel*, int>;

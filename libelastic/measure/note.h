@@ -1,15 +1,15 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
 
-#include "plan/plan.h"
+#include "plan/assignment.h"
+#include "plan/tuning.h"
 #include "registry/kernel.h"
 
 namespace elastic::measure {
 
 /// A span of the GPU's time, or a moment of it counted from a context's first mark.
-using GpuTime = std::chrono::duration<double, std::micro>;
+using GpuTime = plan::Duration;
 
 /// One launch, as its stream saw it.
 struct Note {
@@ -18,6 +18,7 @@ struct Note {
   plan::Assignment assignment;
   bool took_turn = false;        ///< It overlapped no other launch that did.
   bool has_own_size = false;     ///< The program chose it, so the assignment did not apply.
+  std::uint32_t repeats = 1;     ///< In a graph, one note stands for all launches of its kernel and shape.
   bool after_gap = false;        ///< Launches before this one went unnoted.
   bool in_graph = false;         ///< It cannot have an event of its own.
   bool marked = false;           ///< An event follows it.

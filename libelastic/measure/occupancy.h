@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "driver/gpu.h"
-#include "plan/plan.h"
+#include "plan/profile.h"
 #include "registry/tally.h"
 
 namespace elastic::measure {

@@ -8,7 +8,7 @@
 
 namespace elastic::measure {
 
-/// Plans on disk, a file for each contest. Any number of processes may share the folder. If it is of no use, there is
+/// Plans on disk, a file for each group. Any number of processes may share the folder. If it is of no use, there is
 /// one warning and nothing is found.
 class PlanFolder {
  public:
@@ -18,7 +18,7 @@ class PlanFolder {
   explicit PlanFolder(std::string cache, std::size_t most_plans = kMostPlans)
       : cache_(std::move(cache)), most_plans_(most_plans) {}
 
-  /// Names the file of a record's contest.
+  /// Names the file of a record's group.
   static std::string key_of(const plan::StoredPlan& record);
 
   std::optional<plan::StoredPlan> read(const std::string& key);

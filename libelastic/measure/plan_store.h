@@ -21,9 +21,9 @@ class PlanStore {
     std::optional<plan::StoredPlan> record;  ///< With its tenants in the question's order.
   };
 
-  /// A record that describes a contest, ready to be asked about many times.
+  /// A record that describes a group, ready to be asked about many times.
   struct Question {
-    explicit Question(plan::StoredPlan contest) : record(std::move(contest)), key(PlanFolder::key_of(record)) {}
+    explicit Question(plan::StoredPlan group) : record(std::move(group)), key(PlanFolder::key_of(record)) {}
 
     plan::StoredPlan record;
     std::string key;

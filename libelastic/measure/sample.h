@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "measure/cupti.h"
-#include "plan/plan.h"
+#include "plan/profile.h"
 #include "report/report.h"
 
 namespace elastic::measure {

@@ -12,7 +12,7 @@
 namespace elastic::peers {
 
 /// A process that has not posted for this long is taken to have ended, or to be stopped.
-inline constexpr std::chrono::milliseconds kSilentAfter{40};
+inline constexpr auto kSilentAfter = std::chrono::duration_cast<std::chrono::milliseconds>(plan::kSilentProcess);
 
 /// The shared memory in which one user's processes on one GPU post their messages. It has no lock, so nobody can be
 /// held up: a place is kept by using it, and a message that is read while it is written fails its check.

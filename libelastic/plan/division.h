@@ -2,9 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "plan/plan.h"
+#include "plan/group.h"
 
 namespace elastic::plan {
 
@@ -13,7 +14,8 @@ struct Manner {
   bool second_form = false;
   bool resized = false;
   bool native = false;  ///< It takes what the others leave, and pays nothing for a loop.
-  Slices slices = Slices::none;
+  Slices slices = kUsualSlices;
+  std::optional<Mode> mechanism;  ///< If not the first that is offered.
 };
 
 /// A point in the space that `auto` chooses from.
@@ -23,8 +25,8 @@ struct Division {
   Kind kind = Kind::shared_sms;
   std::vector<double> parts;  ///< Of the GPU, by tenant; they sum to 1.
   std::vector<Manner> manners;
-  /// In a mixture, each group of tenants shares a set of SMs.
-  std::vector<std::vector<std::size_t>> groups;
+  /// In a mixture, the tenants that share each set of SMs.
+  std::vector<std::vector<std::size_t>> sets;
   /// With shared SMs, one tenant may keep off a part of them, where the others then run undisturbed.
   std::size_t withdrawn_tenant = 0;
   double withdrawn_part = 0;
@@ -33,16 +35,16 @@ struct Division {
 };
 
 /// Parts in proportion to the weights. What a cap cuts off goes to the others.
-Division even_division(const Contest& contest, Division::Kind kind);
+Division even_division(const Group& group, Division::Kind kind);
 
 /// Even parts of every SM, with the launches that are likeliest to suit.
-Division evenly_shared(const Contest& contest);
+Division evenly_shared(const Group& group);
 
-/// Deals the tenants into groups so that each gets both ends of `order`.
-Division mixture_of(const Contest& contest, const std::vector<std::size_t>& order, std::size_t groups);
+/// Deals the tenants into sets so that each gets both ends of `order`.
+Division mixture_of(const Group& group, const std::vector<std::size_t>& order, std::size_t sets);
 
 /// Whether each tenant can have a seat beside those that it shares SMs with.
-bool fits(const Contest& contest, const Division& division);
+bool fits(const Group& group, const Division& division);
 
 /// Gives one tenant `change` more, at the others' cost in proportion. Every tenant keeps something.
 Division shifted(Division division, std::size_t tenant, double change);
@@ -51,6 +53,6 @@ Division shifted(Division division, std::size_t tenant, double change);
 Division scaled(Division division, const std::vector<double>& factors);
 
 /// Rounds to whole blocks or whole SMs, so nearby divisions may give the same plan.
-Plan to_plan(const Contest& contest, const Division& division);
+Plan to_plan(const Group& group, const Division& division);
 
 }  // namespace elastic::plan

@@ -15,31 +15,31 @@ Formula* formula_of(Policy policy) {
   }
 }
 
-Plan plan_by(Formula& formula, const Contest& contest) {
+Plan plan_by(Formula& formula, const Group& group) {
   constexpr double kRoundingError = 1e-9;
-  std::vector<double> seats(contest.tenants.size(), device::kMaxBlocksPerSm);
+  std::vector<double> seats(group.tenants.size(), device::kMaxBlocksPerSm);
   std::vector<Claim> claims(seats.size());
-  for (std::size_t resource = 0; resource < contest.sm.size(); ++resource) {
-    std::ranges::transform(contest.tenants, claims.begin(), [resource](const Tenant& tenant) {
+  for (std::size_t resource = 0; resource < group.sm.size(); ++resource) {
+    std::ranges::transform(group.tenants, claims.begin(), [resource](const Profile& tenant) {
       return Claim{static_cast<double>(tenant.block[resource]), static_cast<double>(tenant.queued[resource]),
-                   tenant.terms.weight};
+                   tenant.goals.weight};
     });
     for (std::size_t i = 0; i < claims.size(); ++i) {
       if (claims[i].block == 0) continue;
-      const double limit = formula(contest.sm[resource], claims, i);
+      const double limit = formula(group.sm[resource], claims, i);
       seats[i] = std::min(seats[i], std::floor(limit / claims[i].block + kRoundingError));
     }
   }
-  Plan plan = native_plan(contest);
+  Plan plan = native_plan(group);
   for (std::size_t i = 0; i < plan.size(); ++i) {
-    const Tenant& tenant = contest.tenants[i];
-    if (!tenant.can_be_elastic) continue;
+    const Profile& tenant = group.tenants[i];
+    if (!tenant.can_be_elastic()) continue;
     const auto own = static_cast<std::uint32_t>(std::clamp<double>(seats[i], 1, tenant.occupancy));
-    plan[i] = {.share = {0, static_cast<std::uint16_t>(contest.sms), share_for(own, tenant.occupancy)},
-               .elastic = true,
+    plan[i] = {.share = {0, static_cast<std::uint16_t>(group.sms), share_for(own, tenant.occupancy)},
+               .mechanism = tenant.elastic_offer().mechanism,
                .exact = true};
   }
-  return within_caps(contest, std::move(plan));
+  return within_caps(group, std::move(plan));
 }
 
 }  // namespace elastic::plan

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "plan/plan.h"
+#include "plan/group.h"
 #include "support/policy.h"
 
 namespace elastic::plan {
@@ -28,6 +28,6 @@ ELASTIC_FORMULAS(ELASTIC_DECLARE)
 Formula* formula_of(Policy policy);
 
 /// Gives each tenant as many seats on every SM as its scarcest resource allows, and at least one.
-Plan plan_by(Formula& formula, const Contest& contest);
+Plan plan_by(Formula& formula, const Group& group);
 
 }  // namespace elastic::plan

@@ -9,27 +9,23 @@ namespace {
 
 using Kind = Division::Kind;
 
-constexpr double kWithinReach = 0.10;
-constexpr int kRebalancings = 3;
-constexpr double kProbeFactor = 1.5;
-
 /// 1 if the tenant's progress follows its part, and near 0 if it does not depend on it.
-double response_of(const Contest& contest, std::size_t tenant, const Trial& here, const Trial& there) {
-  constexpr double kUnknown = 0.6;
-  if (here.plan[tenant].is_native() || here.progress[tenant] <= 0 || there.progress[tenant] <= 0) return kUnknown;
-  const double growth = part_held(contest, tenant, there.plan[tenant]) / part_held(contest, tenant, here.plan[tenant]);
-  if (std::abs(growth - 1) < 0.1) return kUnknown;
+double response_of(const Group& group, std::size_t tenant, const Trial& here, const Trial& there) {
+  if (here.plan[tenant].is_native() || here.progress[tenant] <= 0 || there.progress[tenant] <= 0)
+    return kUnknownResponse;
+  const double growth = part_held(group, tenant, there.plan[tenant]) / part_held(group, tenant, here.plan[tenant]);
+  if (std::abs(growth - 1) < 0.1) return kUnknownResponse;
   return std::clamp(std::log(there.progress[tenant] / here.progress[tenant]) / std::log(growth), 0.2, 1.0);
 }
 
 /// One trial that raises every other tenant's part and lowers the rest shows how each responds, however many there
 /// are. The merit is highest where parts are in proportion to weight times response; this goes half way there.
 void rebalance(Scoring& scoring, Division& division) {
-  const Contest& contest = scoring.contest();
+  const Group& group = scoring.group();
   for (int round = 0; round < kRebalancings; ++round) {
     const Trial* here = scoring.measured(division);
     if (here == nullptr) return;
-    std::vector<double> factors(contest.tenants.size());
+    std::vector<double> factors(group.tenants.size());
     bool raise = round % 2 == 0;
     for (const std::size_t tenant : order_by(here->progress))
       factors[tenant] = std::exchange(raise, !raise) ? kProbeFactor : 1 / kProbeFactor;
@@ -37,7 +33,7 @@ void rebalance(Scoring& scoring, Division& division) {
     const Trial* there = scoring.measured(probe);
     if (there == nullptr) return;
     for (std::size_t tenant = 0; tenant < factors.size(); ++tenant) {
-      const double wanted = contest.tenants[tenant].terms.weight * response_of(contest, tenant, *here, *there);
+      const double wanted = group.tenants[tenant].goals.weight * response_of(group, tenant, *here, *there);
       factors[tenant] = std::sqrt(wanted / division.parts[tenant]);
     }
     const bool moved = scoring.improve(division, scaled(division, factors));
@@ -46,20 +42,20 @@ void rebalance(Scoring& scoring, Division& division) {
 }
 
 std::vector<Division> starts_for(Scoring& scoring) {
-  const Contest& contest = scoring.contest();
-  const std::size_t count = contest.tenants.size();
-  const bool all_elastic = std::ranges::all_of(contest.tenants, &Tenant::can_be_elastic);
-  const bool confines = !all_elastic && std::ranges::any_of(contest.tenants, &Tenant::can_be_confined);
-  std::vector<Division> starts{even_division(contest, confines ? Kind::partitions : Kind::sm_sets)};
+  const Group& group = scoring.group();
+  const std::size_t count = group.tenants.size();
+  const bool all_elastic = std::ranges::all_of(group.tenants, &Profile::can_be_elastic);
+  const bool confines = !all_elastic && std::ranges::any_of(group.tenants, &Profile::can_be_confined);
+  std::vector<Division> starts{even_division(group, confines ? Kind::partitions : Kind::sm_sets)};
   // On SMs of their own, tenants that are bound by the SM are the slowest, and those bound by memory the fastest.
   if (const Trial* apart = scoring.measured(starts.front()); apart != nullptr && all_elastic) {
     std::vector<double> yields(count);
     std::ranges::transform(apart->progress, starts.front().parts, yields.begin(), std::divides());
-    starts.push_back(mixture_of(contest, order_by(yields), (count + 1) / 2));
-    if (count >= 8) starts.push_back(mixture_of(contest, order_by(yields), (count + 3) / 4));
+    starts.push_back(mixture_of(group, order_by(yields), (count + 1) / 2));
+    if (count >= 8) starts.push_back(mixture_of(group, order_by(yields), (count + 3) / 4));
   }
-  if (std::ranges::any_of(contest.tenants, &Tenant::can_be_elastic)) starts.push_back(evenly_shared(contest));
-  std::erase_if(starts, [&](const Division& start) { return !fits(contest, start); });
+  if (std::ranges::any_of(group.tenants, &Profile::can_be_elastic)) starts.push_back(evenly_shared(group));
+  std::erase_if(starts, [&](const Division& start) { return !fits(group, start); });
   return starts;
 }
 

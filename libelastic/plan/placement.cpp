@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "plan/plan.h"
+#include "plan/group.h"
 
 namespace elastic::plan {
 

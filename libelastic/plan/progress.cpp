@@ -9,14 +9,12 @@
 namespace elastic::plan {
 namespace {
 
-constexpr double kStarved = 1e-4;
-
-double weighted_mean(const Contest& contest, const Progress& progress, double (*value_of)(double)) {
+double weighted_mean(const Group& group, const Progress& progress, double (*value_of)(double)) {
   double sum = 0;
   double weights = 0;
   for (std::size_t i = 0; i < progress.size(); ++i) {
-    sum += contest.tenants[i].terms.weight * value_of(progress[i]);
-    weights += contest.tenants[i].terms.weight;
+    sum += group.tenants[i].goals.weight * value_of(progress[i]);
+    weights += group.tenants[i].goals.weight;
   }
   return sum / weights;
 }
@@ -25,16 +23,16 @@ double weighted_mean(const Contest& contest, const Progress& progress, double (*
 
 double throughput_of(const Progress& progress) { return std::accumulate(progress.begin(), progress.end(), 0.0); }
 
-double worth_of(const Contest& contest, const Progress& progress) {
-  return weighted_mean(contest, progress, [](double each) { return each; });
+double worth_of(const Group& group, const Progress& progress) {
+  return weighted_mean(group, progress, [](double each) { return each; });
 }
 
-double merit_of(const Contest& contest, const Progress& progress) {
-  return weighted_mean(contest, progress, [](double each) { return std::log(std::max(each, kStarved)); });
+double merit_of(const Group& group, const Progress& progress) {
+  return weighted_mean(group, progress, [](double each) { return std::log(std::max(each, kStarved)); });
 }
 
-double slowdown_of(const Contest& contest, const Progress& progress) {
-  return weighted_mean(contest, progress, [](double each) { return 1 / std::max(each, kStarved); });
+double slowdown_of(const Group& group, const Progress& progress) {
+  return weighted_mean(group, progress, [](double each) { return 1 / std::max(each, kStarved); });
 }
 
 std::string describe(const Progress& progress) {

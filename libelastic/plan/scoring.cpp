@@ -14,17 +14,14 @@ std::vector<std::size_t> order_by(const std::vector<double>& values) {
 }
 
 double Scoring::throughput_ratio(const Trial& trial) const {
-  return worth_of(contest_, trial.progress) / worth_of(contest_, baseline_.progress);
+  return worth_of(group_, trial.progress) / worth_of(group_, baseline_.progress);
 }
 
 /// A plan that loses throughput is marked down, not dropped, so that the climb finds its way out.
 double Scoring::score(const Trial* trial) const {
-  constexpr double kThroughputPenalty = 4;
-  // Workers of an exact launch stay where they landed, which a few launches on trial say little about.
-  constexpr double kRiskOfExactSize = 0.01;
   if (trial == nullptr) return -HUGE_VAL;
   const bool has_exact = std::ranges::any_of(trial->plan, [](const Assignment& each) { return each.exact; });
-  return merit_of(contest_, trial->progress) - (has_exact ? kRiskOfExactSize : 0) -
+  return merit_of(group_, trial->progress) - (has_exact ? kRiskOfExactSize : 0) -
          kThroughputPenalty * std::max(0.0, kLeastThroughput - throughput_ratio(*trial));
 }
 

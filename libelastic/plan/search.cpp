@@ -12,35 +12,20 @@ namespace {
 
 using Kind = Division::Kind;
 
-constexpr double kWorthLeavingFallback = 0.02;
-// A little more throughput may go where that ends starvation, and a short trial gets the benefit of the doubt.
-constexpr double kEndsStarvation = 0.2;
-constexpr double kSlackAgainstStarvation = 0.01;
-constexpr double kSlackOfShortTrial = 0.015;
-// No luck in a short trial makes up for so much.
-constexpr double kBeyondLuck = 0.08;
-
-constexpr std::size_t kMostFinalists = 4;
-constexpr std::size_t kTrialsPerTenant = 12;
-constexpr std::size_t kMostTrials = 48;
-// The search may allow itself one more.
-constexpr std::size_t kQuickTrials = 5;
-
 /// Under some plans it depends on chance whose blocks get an SM first, and they then keep it.
 bool is_repeatable(const Trial& first, const Trial& second) {
-  constexpr double kMostFactor = 1.3;
   return std::ranges::equal(first.progress, second.progress,
-                            [](double a, double b) { return std::max(a, b) <= kMostFactor * std::min(a, b); });
+                            [](double a, double b) { return std::max(a, b) <= kRepeatsWithin * std::min(a, b); });
 }
 
-bool has_finer_shares(const Tenant& tenant, const Manner& manner, const Manner& before) {
+bool has_finer_shares(const Profile& tenant, const Manner& manner, const Manner& before) {
   return tenant.occupancy_when(manner.resized) > tenant.occupancy_when(before.resized);
 }
 
 /// Changes the manner of each tenant for which `change` returns true: one at a time, or among many all at once.
 template <class Change>
 void try_manner(Scoring& scoring, Division& division, const Change& change) {
-  const std::vector<Tenant>& tenants = scoring.contest().tenants;
+  const std::vector<Profile>& tenants = scoring.group().tenants;
   const std::size_t batch = tenants.size() <= kMostToClimb ? 1 : tenants.size();
   for (std::size_t first = 0; first < tenants.size(); first += batch) {
     Division other = division;
@@ -54,16 +39,33 @@ void try_manner(Scoring& scoring, Division& division, const Change& change) {
   }
 }
 
+/// The division began with each tenant's first offer that suits it, and any other may stand in for that.
+void try_other_mechanisms(Scoring& scoring, Division& division) {
+  for (const Mode mode : kModes) {
+    const Assignment other{.mechanism = mode};
+    if (!(division.kind == Kind::partitions ? other.is_confined() : other.is_elastic())) continue;
+    try_manner(scoring, division, [mode](const Profile& tenant, Manner& manner) {
+      const bool is_offered = std::ranges::count(tenant.offers, mode, &Offer::mechanism) != 0;
+      if (is_offered) manner.mechanism = mode;
+      return is_offered;
+    });
+  }
+}
+
 void try_other_launches(Scoring& scoring, Division& division) {
+  try_other_mechanisms(scoring, division);
   if (division.kind == Kind::partitions) return;
-  try_manner(scoring, division,
-             [](const Tenant& tenant, Manner& manner) { return manner.second_form = tenant.has_second_form; });
-  try_manner(scoring, division,
-             [](const Tenant& tenant, Manner& manner) { return manner.resized = tenant.resized_occupancy != 0; });
-  for (const Slices length : {Slices::shorter, Slices::longer}) {
-    try_manner(scoring, division, [length](const Tenant& tenant, Manner& manner) {
-      if (tenant.is_sliced) manner.slices = length;
-      return tenant.is_sliced;
+  try_manner(scoring, division, [](const Profile& tenant, Manner& manner) {
+    return manner.second_form = tenant.elastic_offer().has_second_form;
+  });
+  try_manner(scoring, division, [](const Profile& tenant, Manner& manner) {
+    return manner.resized = tenant.elastic_offer().resized_occupancy != 0;
+  });
+  for (const Slices length : {kShortSlices, kLongSlices}) {
+    try_manner(scoring, division, [length](const Profile& tenant, Manner& manner) {
+      const bool is_sliced = divided_by(manner.mechanism.value_or(tenant.elastic_offer().mechanism)) == Divides::time;
+      if (is_sliced) manner.slices = length;
+      return is_sliced;
     });
   }
   // A launch of exact size cannot find its way to a set of SMs.
@@ -75,58 +77,75 @@ void try_other_launches(Scoring& scoring, Division& division) {
 
 class Search {
  public:
-  Search(const Contest& contest, std::span<const Trial> trials)
-      : contest_(contest),
-        replay_(trials, std::min(kTrialsPerTenant * contest.tenants.size(), kMostTrials)),
-        fallback_(fallback_plan(contest)) {}
+  Search(const Group& group, std::span<const Trial> trials)
+      : group_(group),
+        history_(trials, std::min(kTrialsPerTenant * group.tenants.size(), kMostTrials)),
+        fallback_(fallback_plan(group)) {}
 
   NextTrial run() {
-    const Trial* baseline = replay_.measured(fallback_);
-    if (baseline == nullptr || std::ranges::none_of(contest_.tenants, &Tenant::can_make_room))
-      return replay_.step(contest_.incumbent.empty() ? fallback_ : contest_.incumbent);
-    if (std::optional<NextTrial> quick = run_hastily(*baseline)) return *std::move(quick);
-    if (!contest_.incumbent.empty() && replay_.measured(contest_.incumbent) == nullptr)
-      return replay_.step(contest_.incumbent);
-    Scoring scoring(contest_, replay_, *baseline);
-    Division best = contest_.tenants.size() == 2 ? divide_between_two(scoring) : divide_among_many(scoring);
-    try_other_launches(scoring, best);
+    const Trial* baseline = history_.measured(fallback_);
+    if (baseline == nullptr || std::ranges::none_of(group_.tenants, &Profile::has_offers))
+      return history_.step(group_.incumbent.empty() ? fallback_ : group_.incumbent);
+    if (std::optional<NextTrial> quick = run_quickly(*baseline)) return *std::move(quick);
+    if (!group_.incumbent.empty() && history_.measured(group_.incumbent) == nullptr)
+      return history_.step(group_.incumbent);
+    Scoring scoring(group_, history_, *baseline);
+    try_priorities();
+    if (std::ranges::any_of(group_.tenants, &Profile::can_make_room)) {
+      Division best = group_.tenants.size() == 2 ? divide_between_two(scoring) : divide_among_many(scoring);
+      try_other_launches(scoring, best);
+    }
     const std::vector<const Trial*> leaders = ranking(scoring, *baseline, kSlackOfShortTrial);
-    if (leaders.empty()) return replay_.step(fallback_);
-    return replay_.step(replay_.wants_trial() ? leaders.front()->plan : hold_final(scoring, *baseline, leaders));
+    if (leaders.empty()) return history_.step(fallback_);
+    return history_.step(history_.wants_trial() ? leaders.front()->plan : hold_final(scoring, *baseline, leaders));
   }
 
  private:
+  /// A mechanism that divides no part of the GPU has one plan for each tenant, in which that one goes first.
+  void try_priorities() {
+    for (std::size_t tenant = 0; is_native(fallback_) && tenant < fallback_.size(); ++tenant) {
+      for (const Offer& offer : group_.tenants[tenant].offers) {
+        if (divided_by(offer.mechanism) != Divides::priority) continue;
+        Plan plan = fallback_;
+        plan[tenant] = {device::whole_gpu(group_.sms), offer.mechanism};
+        history_.measured(plan);
+      }
+    }
+  }
+
   /// Empty where only a full search will do.
-  std::optional<NextTrial> run_hastily(const Trial& baseline) const {
-    if (!contest_.is_quick || contest_.tenants.size() != 2 || !is_native(fallback_)) return std::nullopt;
-    const std::span<const Trial> trials = replay_.trials();
-    TrialHistory replay(trials.first(std::min(trials.size(), kQuickTrials + 1)), kQuickTrials);
-    Scoring scoring(contest_, replay, baseline);
-    if (!divide_hastily(scoring)) return std::nullopt;
+  std::optional<NextTrial> run_quickly(const Trial& baseline) const {
+    if (!group_.is_quick || group_.tenants.size() != 2 || !is_native(fallback_) ||
+        std::ranges::none_of(group_.tenants, &Profile::can_make_room))
+      return std::nullopt;
+    const std::span<const Trial> trials = history_.trials();
+    TrialHistory history(trials.first(std::min(trials.size(), kQuickTrials + 1)), kQuickTrials);
+    Scoring scoring(group_, history, baseline);
+    if (!divide_quickly(scoring)) return std::nullopt;
     // No second trial follows, so a short one gets no benefit of the doubt.
     const std::vector<const Trial*> leaders = ranking(scoring, baseline, 0);
-    NextTrial step = replay.step(leaders.empty() ? fallback_ : leaders.front()->plan);
+    NextTrial step = history.step(leaders.empty() ? fallback_ : leaders.front()->plan);
     step.is_provisional = true;
     return step;
   }
 
   /// In speed or in fairness, whichever is more.
   double gain(const Trial& trial, const Trial& baseline) const {
-    return std::max(merit_of(contest_, trial.progress) - merit_of(contest_, baseline.progress),
-                    std::log(slowdown_of(contest_, baseline.progress) / slowdown_of(contest_, trial.progress)));
+    return std::max(merit_of(group_, trial.progress) - merit_of(group_, baseline.progress),
+                    std::log(slowdown_of(group_, baseline.progress) / slowdown_of(group_, trial.progress)));
   }
 
   bool beats(const Trial& trial, const Trial& baseline, double slack_for_luck = 0) const {
     const double gained = gain(trial, baseline);
     const double slack = (gained > kEndsStarvation ? kSlackAgainstStarvation : 0) + slack_for_luck;
     return gained > kWorthLeavingFallback &&
-           worth_of(contest_, trial.progress) >= (kLeastThroughput - slack) * worth_of(contest_, baseline.progress);
+           worth_of(group_, trial.progress) >= (kLeastThroughput - slack) * worth_of(group_, baseline.progress);
   }
 
   /// The short trials that beat the fallback, best first.
   std::vector<const Trial*> ranking(const Scoring& scoring, const Trial& baseline, double slack_for_luck) const {
     std::vector<const Trial*> ranked;
-    for (const Trial& trial : replay_.trials()) {
+    for (const Trial& trial : history_.trials()) {
       if (!trial.thorough && beats(trial, baseline, slack_for_luck)) ranked.push_back(&trial);
     }
     std::ranges::stable_sort(ranked, std::greater(), [&](const Trial* trial) { return scoring.score(trial); });
@@ -140,7 +159,7 @@ class Search {
     const Trial* best_unsteady = nullptr;
     for (const Trial* leader : std::span(leaders).first(std::min(leaders.size(), kMostFinalists))) {
       if (scoring.score(leader) < scoring.score(best) + kNoise) break;
-      const Trial* again = replay_.measured(leader->plan, true);
+      const Trial* again = history_.measured(leader->plan, true);
       if (again == nullptr) return best == nullptr ? leader->plan : best->plan;
       const Trial*& kept = is_repeatable(*leader, *again) ? best : best_unsteady;
       if (scoring.score(again) > scoring.score(kept)) kept = again;
@@ -151,12 +170,12 @@ class Search {
     };
     // None repeats its result if the GPU has reached its power limit meanwhile.
     if (best == nullptr) return is_clear(best_unsteady) ? best_unsteady->plan : fallback_;
-    const Trial* baseline = is_clear(best) ? &first_baseline : replay_.measured(fallback_, true);
+    const Trial* baseline = is_clear(best) ? &first_baseline : history_.measured(fallback_, true);
     return baseline == nullptr || beats(*best, *baseline) ? best->plan : fallback_;
   }
 
-  const Contest& contest_;
-  TrialHistory replay_;
+  const Group& group_;
+  TrialHistory history_;
   Plan fallback_;
 };
 
@@ -166,14 +185,14 @@ const Trial& latest_of(std::span<const Trial> trials, const Plan& plan) {
   return *std::find_if(trials.rbegin(), trials.rend(), [&](const Trial& trial) { return trial.plan == plan; });
 }
 
-Plan fallback_plan(const Contest& contest) {
-  // Only a native launch makes way for guests by itself, and they come before a cap.
-  if (contest.has_guests || std::ranges::none_of(contest.tenants, &Tenant::is_capped)) return native_plan(contest);
-  return to_plan(contest, even_division(contest, Kind::sm_sets));
+Plan fallback_plan(const Group& group) {
+  // Only a native launch makes way for latency tenants by itself, and they come before a cap.
+  if (group.needs_room || std::ranges::none_of(group.tenants, &Profile::is_capped)) return native_plan(group);
+  return to_plan(group, even_division(group, Kind::sm_sets));
 }
 
-NextTrial search(const Contest& contest, std::span<const Trial> trials) {
-  return contest.has_guests ? search_room(contest, trials) : Search(contest, trials).run();
+NextTrial search(const Group& group, std::span<const Trial> trials) {
+  return group.needs_room ? search_room(group, trials) : Search(group, trials).run();
 }
 
 }  // namespace elastic::plan

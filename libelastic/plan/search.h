@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "plan/plan.h"
+#include "plan/group.h"
 #include "plan/progress.h"
 
 namespace elastic::plan {
@@ -11,7 +11,8 @@ struct Trial {
   Plan plan;
   bool thorough = false;  ///< Measured for longer, to decide between the finalists.
   Progress progress;
-  Wait wait = Wait::max();  ///< If there are guests.
+  Duration wait = Duration::max();  ///< If there are latency tenants.
+  Duration length{};
 };
 
 struct NextTrial {
@@ -32,9 +33,9 @@ struct SearchResult {
 const Trial& latest_of(std::span<const Trial> trials, const Plan& plan);
 
 /// What runs when nothing better is known: native, unless a cap forbids that.
-Plan fallback_plan(const Contest& contest);
+Plan fallback_plan(const Group& group);
 
 /// The `auto` policy. The same trials always give the same step, so the search needs no other state.
-NextTrial search(const Contest& contest, std::span<const Trial> trials);
+NextTrial search(const Group& group, std::span<const Trial> trials);
 
 }  // namespace elastic::plan

@@ -22,7 +22,7 @@ std::string identity_of_set(const std::vector<Item>& items, Identify identify) {
 std::string identity_of(const TenantSketch& tenant) {
   // Whole numbers, since the program's locale decides how others are written.
   const auto thousandths = [](double value) { return static_cast<long>(1000 * value); };
-  return concat(thousandths(tenant.terms.weight), ' ', thousandths(tenant.terms.cap), ' ',
+  return concat(thousandths(tenant.goals.weight), ' ', thousandths(tenant.goals.cap), ' ',
                 identity_of_set(tenant.kernels, &KernelSketch::identity));
 }
 
@@ -56,17 +56,17 @@ StoredPlan StoredPlan::in_order_of(const StoredPlan& other) const {
   return ordered;
 }
 
-bool StoredPlan::suits(const Contest& contest) const {
-  return std::ranges::equal(tenants, contest.tenants, [](const TenantSketch& then, const Tenant& now) {
-    return then.can_be_elastic == now.can_be_elastic && (!then.assignment.confined || now.can_be_confined);
+bool StoredPlan::suits(const Group& group) const {
+  return std::ranges::equal(tenants, group.tenants, [](const TenantSketch& then, const Profile& now) {
+    return then.can_be_elastic == now.can_be_elastic() && (!then.assignment.is_confined() || now.can_be_confined());
   });
 }
 
-void StoredPlan::set_outcome(const Contest& contest, const SearchResult& result) {
+void StoredPlan::set_outcome(const Group& group, const SearchResult& result) {
   baseline = result.baseline;
   is_provisional = result.is_provisional;
   for (std::size_t i = 0; i < tenants.size(); ++i) {
-    tenants[i].can_be_elastic = contest.tenants[i].can_be_elastic;
+    tenants[i].can_be_elastic = group.tenants[i].can_be_elastic();
     tenants[i].assignment = result.winner.plan[i];
     tenants[i].progress = result.winner.progress[i];
   }

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "plan/plan.h"
+#include "plan/group.h"
 #include "plan/progress.h"
 #include "plan/search.h"
 #include "support/result.h"
@@ -18,7 +18,7 @@ struct KernelSketch {
   std::string name;
   std::uint64_t blocks = 1;
   std::uint32_t threads = 1;
-  double microseconds = 1;  ///< Of one launch, alone.
+  double microseconds = 1;  ///< Of one launch alone, or of all its launches in one replay of a graph.
   std::uint32_t launches = 1;
 
   /// What stays the same from run to run.
@@ -27,14 +27,14 @@ struct KernelSketch {
 
 struct TenantSketch {
   std::vector<KernelSketch> kernels;
-  Terms terms;
-  std::uint32_t cycle = 1;  ///< The length of the sequence of launches that it repeats.
+  Goals goals;
+  std::uint32_t launches_per_step = 1;
   bool can_be_elastic = false;
   Assignment assignment;
   double progress = 0;
 };
 
-/// A contest and the plan that won it. With only its kind, GPU, kernels and terms, it asks for one.
+/// A group and the plan that won it. With only its kind, GPU, kernels and goals, it asks for one.
 struct StoredPlan {
   enum class Kind : std::uint8_t { streams, room, branches, processes, stream };
 
@@ -46,7 +46,7 @@ struct StoredPlan {
   std::uint32_t searches = 1;   ///< How many in a row have ended with a plan like this: native, or not.
   bool is_provisional = false;  ///< It comes from a quick search.
 
-  /// The same for the same contest, in whatever order its tenants and kernels come.
+  /// The same for the same group, in whatever order its tenants and kernels come.
   std::string identity() const;
   Plan plan() const;
   Progress progress() const;
@@ -55,8 +55,8 @@ struct StoredPlan {
   StoredPlan in_order_of(const StoredPlan& other) const;
 
   /// Whether the same tenants can be elastic as when the plan was made, and its partitions can be had.
-  bool suits(const Contest& contest) const;
-  void set_outcome(const Contest& contest, const SearchResult& result);
+  bool suits(const Group& group) const;
+  void set_outcome(const Group& group, const SearchResult& result);
 };
 
 std::string to_json(const StoredPlan& record);

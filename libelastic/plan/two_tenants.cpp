@@ -13,38 +13,14 @@ namespace {
 
 using Kind = Division::Kind;
 
-constexpr int kMostTurns = 3;
-constexpr double kLeastPartOfEachSm = 0.1;
-constexpr double kLeastPartOfSms = 0.2;
-constexpr double kSmsToSaturateMemory = 0.27;
-constexpr double kStrideOnEachSm = 0.125;
-constexpr double kStrideOfSmallerSet = 0.125;
-constexpr double kLeastTurn = 0.02;
-constexpr double kInBalance = 0.07;
-constexpr double kPlainThroughput = 1.12;
-constexpr double kWithdrawalStep = 0.05;
-
-// With this much progress for both there is nothing left to look for.
-constexpr double kNearlyAlone = 0.92;
-// With so many times native's throughput, a quick search leaves the tenants on the same SMs.
-constexpr double kClearGain = 1.25;
-// With so many they do not swap their parts either, unless one is far behind.
-constexpr double kGreatGain = 1.45;
-constexpr double kFarFromBalance = 0.4;
-// A dial with so many times the throughput of the best other plan is worth a trial beyond the limit.
-constexpr double kRicherDial = 1.05;
-// Partitions that keep less of native's throughput have not taken hold, as under deep queues.
-constexpr double kSoundPartitions = 0.95;
-constexpr std::uint64_t kFewWaves = 12;
-
 bool shares_sms(const Division& division) { return division.kind == Kind::shared_sms; }
 
 /// Rounding to seats may give a tenant with few of them the whole SM.
-bool shuts_out_native(const Contest& contest, const Division& division) {
-  const Plan plan = to_plan(contest, division);
+bool shuts_out_native(const Group& group, const Division& division) {
+  const Plan plan = to_plan(group, division);
   return shares_sms(division) && std::ranges::any_of(plan, &Assignment::is_native) &&
          std::ranges::any_of(
-             plan, [](const Assignment& each) { return each.elastic && each.share.of_each == device::kWholeSm; });
+             plan, [](const Assignment& each) { return each.is_elastic() && each.share.of_each == device::kWholeSm; });
 }
 
 class Dial {
@@ -60,25 +36,25 @@ class Dial {
     if (trial == nullptr || turns_ == kMostTurns || std::ranges::min(trial->progress) <= 0) return -HUGE_VAL;
     const auto [slow, fast] = std::ranges::minmax(trial->progress);
     const double gap = std::min(1.0, fast) - std::min(1.0, slow);
-    const double speed = (slow + fast) / 2 + 0.45 * gap * std::pow(std::min(1.0, fast), 4);
-    const Contest& contest = scoring.contest();
-    const double weights = contest.tenants[0].terms.weight + contest.tenants[1].terms.weight;
-    const auto share = [&](std::size_t tenant) { return 2 * speed * contest.tenants[tenant].terms.weight / weights; };
-    return merit_of(contest, {share(0), share(1)});
+    const double speed = (slow + fast) / 2 + kHopeOfFastTenant * gap * std::pow(std::min(1.0, fast), 4);
+    const Group& group = scoring.group();
+    const double weights = group.tenants[0].goals.weight + group.tenants[1].goals.weight;
+    const auto share = [&](std::size_t tenant) { return 2 * speed * group.tenants[tenant].goals.weight / weights; };
+    return merit_of(group, {share(0), share(1)});
   }
 
   /// To where progress would follow the weights, if it were in proportion to the parts.
   void turn(Scoring& scoring) {
-    const Contest& contest = scoring.contest();
+    const Group& group = scoring.group();
     const Trial& trial = *scoring.measured(here_);
-    Division next = scaled(here_, {contest.tenants[0].terms.weight / trial.progress[0],
-                                   contest.tenants[1].terms.weight / trial.progress[1]});
+    Division next = scaled(
+        here_, {group.tenants[0].goals.weight / trial.progress[0], group.tenants[1].goals.weight / trial.progress[1]});
     const double least =
         shares_sms(here_) ? kLeastPartOfEachSm : std::min(kLeastPartOfSms, 0.75 * std::ranges::min(here_.parts));
     next.parts[0] = std::clamp(next.parts[0], least, 1 - least);
     next.parts[1] = 1 - next.parts[0];
     const bool is_worth_a_trial =
-        std::abs(next.parts[0] - here_.parts[0]) > kLeastTurn && !(contest.is_quick && shuts_out_native(contest, next));
+        std::abs(next.parts[0] - here_.parts[0]) > kLeastTurn && !(group.is_quick && shuts_out_native(group, next));
     turns_ = is_worth_a_trial ? turns_ + 1 : kMostTurns;
     if (is_worth_a_trial) here_ = std::move(next);
   }
@@ -90,7 +66,7 @@ class Dial {
 
 class TwoTenants {
  public:
-  explicit TwoTenants(Scoring& scoring) : scoring_(scoring), contest_(scoring.contest()) {}
+  explicit TwoTenants(Scoring& scoring) : scoring_(scoring), group_(scoring.group()) {}
 
   Division run() {
     open_dials();
@@ -110,8 +86,8 @@ class TwoTenants {
     return best_;
   }
 
-  bool run_hastily() {
-    for (const Division& likely : likeliest_divisions(contest_)) {
+  bool run_quickly() {
+    for (const Division& likely : likeliest_divisions(group_)) {
       if (!gains(kGreatGain) || std::abs(imbalance(*best_so_far())) > kFarFromBalance) open_at(likely);
     }
     if (!gains(kClearGain)) open_apart();
@@ -130,7 +106,7 @@ class TwoTenants {
     const Trial* best = scoring_.measured(best_);
     if (best == nullptr || is_good_enough() || std::abs(imbalance(*best)) <= kInBalance) return;
     const Division nudged = shifted(best_, order_by(best->progress).front(), stride());
-    if (!shuts_out_native(contest_, nudged)) scoring_.improve(best_, nudged);
+    if (!shuts_out_native(group_, nudged)) scoring_.improve(best_, nudged);
   }
 
   /// The trials may all have gone to dials that promised more than they kept.
@@ -162,9 +138,9 @@ class TwoTenants {
   }
 
   double stride() const {
-    if (shares_sms(best_)) return kStrideOnEachSm;
-    const double step = static_cast<double>(kPartitionStep) / contest_.sms;
-    return std::max(step, kStrideOfSmallerSet * std::ranges::min(best_.parts));
+    if (shares_sms(best_)) return kStride;
+    const double step = static_cast<double>(kPartitionStep) / group_.sms;
+    return std::max(step, kStride * std::ranges::min(best_.parts));
   }
 
   void turn_dials() {
@@ -181,12 +157,12 @@ class TwoTenants {
       const double by_work = scaled(dial.here(), scoring_.baseline().progress).parts[0];
       scoring_.improve(best_, shifted(dial.here(), 0, by_work - dial.here().parts[0]));
     }
-    scoring_.climb(best_, shares_sms(best_) ? 2 * kStrideOnEachSm : kStrideOnEachSm);
+    scoring_.climb(best_, shares_sms(best_) ? 2 * kStride : kStride);
   }
 
   double imbalance(const Trial& trial) const {
-    return std::log(trial.progress[0] * contest_.tenants[1].terms.weight /
-                    (trial.progress[1] * contest_.tenants[0].terms.weight));
+    return std::log(trial.progress[0] * group_.tenants[1].goals.weight /
+                    (trial.progress[1] * group_.tenants[0].goals.weight));
   }
 
   /// Tenants that wait for each other keep the ratio of their progress, so balance says nothing about them.
@@ -207,8 +183,8 @@ class TwoTenants {
   /// A kernel that saturates the memory does so from few SMs, and one that saturates an SM with few blocks.
   Division guided(const Division& even) const {
     const Bottleneck modest = shares_sms(even) ? Bottleneck::issue : Bottleneck::memory;
-    const auto is_modest = [&](std::size_t tenant) { return contest_.tenants[tenant].bottleneck == modest; };
-    if (is_modest(0) == is_modest(1) || contest_.tenants[0].terms != contest_.tenants[1].terms) return even;
+    const auto is_modest = [&](std::size_t tenant) { return group_.tenants[tenant].bottleneck == modest; };
+    if (is_modest(0) == is_modest(1) || group_.tenants[0].goals != group_.tenants[1].goals) return even;
     const std::size_t tenant = is_modest(0) ? 0 : 1;
     if (even.manners[tenant].native) return even;
     return shifted(even, tenant, (shares_sms(even) ? kLeastPartOfEachSm : kSmsToSaturateMemory) - even.parts[tenant]);
@@ -226,29 +202,29 @@ class TwoTenants {
   /// Each on SMs of its own.
   const Trial* open_apart() {
     const Trial* apart = nullptr;
-    if (std::ranges::any_of(contest_.tenants, &Tenant::can_be_confined))
-      apart = open(even_division(contest_, Kind::partitions));
-    if (std::ranges::none_of(contest_.tenants, &Tenant::can_be_elastic)) return apart;
+    if (std::ranges::any_of(group_.tenants, &Profile::can_be_confined))
+      apart = open(even_division(group_, Kind::partitions));
+    if (std::ranges::none_of(group_.tenants, &Profile::can_be_elastic)) return apart;
     if (apart != nullptr && scoring_.throughput_ratio(*apart) >= kSoundPartitions) return apart;
-    return open(even_division(contest_, Kind::sm_sets));
+    return open(even_division(group_, Kind::sm_sets));
   }
 
   void open_dials() {
     const Trial* apart = open_apart();
-    if (std::ranges::none_of(contest_.tenants, &Tenant::can_be_elastic)) return;
-    const Bottleneck first = contest_.tenants[0].bottleneck;
-    if (first != Bottleneck::unknown && first == contest_.tenants[1].bottleneck) return;
+    if (std::ranges::none_of(group_.tenants, &Profile::can_be_elastic)) return;
+    const Bottleneck first = group_.tenants[0].bottleneck;
+    if (first != Bottleneck::unknown && first == group_.tenants[1].bottleneck) return;
 
     // An SM favours its oldest warps. So the tenant that needs the SM less, and is the faster on SMs of its own, does
     // best as workers that stay, beside native blocks that come and go.
     std::vector<std::size_t> order = {0, 1};
     if (apart != nullptr && apart->progress[1] > apart->progress[0]) order = {1, 0};
     const auto open_beside_native = [&](std::size_t tenant) {
-      const double part = evenly_shared(contest_).parts[tenant];
-      if (const std::optional<Division> division = beside_native(contest_, tenant, part)) open(*division);
+      const double part = evenly_shared(group_).parts[tenant];
+      if (const std::optional<Division> division = beside_native(group_, tenant, part)) open(*division);
     };
     open_beside_native(order[0]);
-    if (std::ranges::all_of(contest_.tenants, &Tenant::can_be_elastic)) open(evenly_shared(contest_));
+    if (std::ranges::all_of(group_.tenants, &Profile::can_be_elastic)) open(evenly_shared(group_));
     if (!is_good_enough()) open_beside_native(order[1]);
   }
 
@@ -259,7 +235,7 @@ class TwoTenants {
     Division further = best_;
     further.exact = false;
     further.withdrawn_tenant = order_by(here->progress).back();
-    if (!here->plan[further.withdrawn_tenant].elastic) return;
+    if (!here->plan[further.withdrawn_tenant].is_elastic()) return;
     do {
       further.withdrawn_part += kWithdrawalStep;
     } while (further.withdrawn_part < 0.5 && scoring_.improve(best_, further));
@@ -269,17 +245,17 @@ class TwoTenants {
   void fit_to_waves() {
     const Trial* here = scoring_.measured(best_);
     for (std::size_t tenant = 0; here != nullptr && tenant < 2; ++tenant) {
-      const Tenant& described = contest_.tenants[tenant];
+      const Profile& described = group_.tenants[tenant];
       const auto divided_up = [](std::uint64_t amount, std::uint64_t by) { return (amount + by - 1) / by; };
       const std::uint64_t places = divided_up(described.blocks, described.occupancy);
-      if (!here->plan[tenant].confined || places == 0) continue;
+      if (!here->plan[tenant].is_confined() || places == 0) continue;
       const std::uint64_t waves = divided_up(places, here->plan[tenant].share.sms);
       if (waves > kFewWaves) continue;
       const Division start = best_;
       const auto try_waves = [&](std::uint64_t wanted) {
         const std::uint64_t sms = divided_up(divided_up(places, wanted), kPartitionStep) * kPartitionStep;
-        const double change = static_cast<double>(sms) / contest_.sms - start.parts[tenant];
-        return sms < contest_.sms && scoring_.improve(best_, shifted(start, tenant, change));
+        const double change = static_cast<double>(sms) / group_.sms - start.parts[tenant];
+        return sms < group_.sms && scoring_.improve(best_, shifted(start, tenant, change));
       };
       const bool is_behind = (tenant == 0 ? -imbalance(*here) : imbalance(*here)) > kInBalance;
       if (!is_behind || waves == 1 || !try_waves(waves - 1)) try_waves(waves);
@@ -287,7 +263,7 @@ class TwoTenants {
   }
 
   Scoring& scoring_;
-  const Contest& contest_;
+  const Group& group_;
   std::vector<Dial> dials_;
   Division best_;
 };
@@ -296,6 +272,6 @@ class TwoTenants {
 
 Division divide_between_two(Scoring& scoring) { return TwoTenants(scoring).run(); }
 
-bool divide_hastily(Scoring& scoring) { return TwoTenants(scoring).run_hastily(); }
+bool divide_quickly(Scoring& scoring) { return TwoTenants(scoring).run_quickly(); }
 
 }  // namespace elastic::plan

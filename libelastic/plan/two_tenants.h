@@ -8,6 +8,6 @@ namespace elastic::plan {
 Division divide_between_two(Scoring& scoring);
 
 /// Asks for a few trials, beginning with the likeliest. False if the tenants wait for each other, which takes more.
-bool divide_hastily(Scoring& scoring);
+bool divide_quickly(Scoring& scoring);
 
 }  // namespace elastic::plan

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "plan/plan.h"
+#include "plan/assignment.h"
 #include "registry/clock.h"
 #include "support/reason.h"
 #include "support/rules.h"
@@ -11,7 +11,7 @@
 namespace elastic::registry {
 
 /// What the program has asked for one stream. Zero is unset.
-struct Goals {
+struct StreamGoals {
   std::atomic<double> share{0};
   std::atomic<double> weight{0};
   std::atomic<LatencyClass> latency_class{LatencyClass::unset};

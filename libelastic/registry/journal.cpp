@@ -35,7 +35,7 @@ void Journal::see(const Stream& stream) {
 void Journal::change_share(Stream& stream, const plan::Assignment& assignment) {
   const std::lock_guard lock(mutex_);
   stream.noted_share = assignment;
-  report::Holding holding{assignment.confined ? Mode::partition : Mode::loop, assignment.share};
+  report::Holding holding{assignment.is_elastic() ? Mode::loop : assignment.mechanism, assignment.share};
   if (assignment.is_native()) holding = {Mode::native, device::whole_gpu(stream.context->gpu.sms)};
   row_of(stream).holding = holding;
   if (timeline_) timeline_->add(report::Change<report::Holding>{stream.id, now(), holding});

@@ -26,10 +26,7 @@ class Journal {
   /// Brings the stream's row up to date.
   void see(const Stream& stream);
   void note_share(Stream& stream, const plan::Assignment& assignment) {
-    const plan::Assignment plain = assignment.is_native() ? plan::Assignment{}
-                                                          : plan::Assignment{.share = assignment.share,
-                                                                             .elastic = !assignment.confined,
-                                                                             .confined = assignment.confined};
+    const plan::Assignment plain{assignment.is_native() ? device::Share() : assignment.share, assignment.mechanism};
     if (stream.noted_share.load(std::memory_order_relaxed) != plain) change_share(stream, plain);
   }
   void note_progress(const std::vector<std::uint64_t>& streams, const std::vector<double>& progress);

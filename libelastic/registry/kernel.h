@@ -148,6 +148,7 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
 
   /// Null until it is prepared; then it never changes.
   const Forms* forms() const { return ready_.load(std::memory_order_acquire) ? &forms_ : nullptr; }
+  bool has_forms() const { return forms() != nullptr && !forms_.all.empty(); }
 
   void publish(Forms forms) {
     forms_ = std::move(forms);

@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "plan/plan.h"
+#include "plan/profile.h"
 
 namespace elastic::registry {
 

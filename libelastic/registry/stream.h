@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "plan/plan.h"
+#include "plan/assignment.h"
 #include "registry/clock.h"
 #include "registry/context.h"
 #include "registry/goals.h"
@@ -35,7 +35,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   bool is_green = false;  ///< The program has divided the GPU itself, so the stream stays native.
 
   bool is_always_scheduled = true;  ///< Otherwise the library is only linked, and the stream must ask.
-  Goals goals;
+  StreamGoals goals;
 
   std::atomic<Clock::time_point> last_launch{};
   std::atomic<std::uint64_t> launches{0};  ///< Threads that share the stream may lose counts.

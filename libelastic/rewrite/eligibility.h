@@ -39,9 +39,10 @@ struct Eligibility {
   }
 
   bool allows(Mode mode) const {
-    return (mode == Mode::loop && against_loop == Reason::none) ||
-           (mode == Mode::slice && against_slice == Reason::none) ||
-           (mode == Mode::partition && confinable >= Confinable::large_grids);
+    return (divided_by(mode) == Divides::seats && against_loop == Reason::none) ||
+           (divided_by(mode) == Divides::time && against_slice == Reason::none) ||
+           (divided_by(mode) == Divides::sms && confinable >= Confinable::large_grids) ||
+           divided_by(mode) == Divides::priority;
   }
 };
 

@@ -53,7 +53,7 @@ Runtime::Runtime(Options options, int driver_version)
             recorder_.watch(context);
           },
           options_.has_timeline() ? [this](const auto& context) { recorder_.time(context); } : launch::OnStopwatch()),
-      graphs_(options_, registry_, gate_, preparer_, plans_, dispatcher_),
+      graphs_(options_, registry_, gate_, preparer_, dispatcher_, [this](const auto& graph) { planner_.watch(graph); }),
       copies_(options_.schedules_all() ? std::size_t{options_.copy_mb} << 20 : 0, registry_, preparer_),
       requests_(registry_, gate_, preparer_, dispatcher_) {}
 

@@ -1,4 +1,4 @@
 elastic_layer(schedule
-  SOURCES arbiter.cpp council.cpp peer_link.cpp envoy.cpp planner_thread.cpp profiler.cpp plan_lookup.cpp rivalry.cpp sampler.cpp
-          drift_detector.cpp study.cpp survey.cpp tenants.cpp timing.cpp trials.cpp context_monitor.cpp
+  SOURCES context_monitor.cpp cupti_window.cpp graph_profile.cpp peer_link.cpp planner_thread.cpp preparation.cpp
+          profiler.cpp sampler.cpp stream_commands.cpp stream_monitor.cpp stream_profile.cpp survey.cpp timing.cpp
   USES elastic_launch)

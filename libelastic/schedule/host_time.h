@@ -20,8 +20,8 @@ class HostTime {
     last_seen_ = seen;
   }
 
-  /// For a mark that has been seen.
-  measure::GpuTime of(measure::GpuTime time) const { return time + offset_.value_or(measure::GpuTime()); }
+  /// From the context's times to the host's.
+  measure::GpuTime offset() const { return offset_.value_or(measure::GpuTime()); }
 
  private:
   std::optional<measure::GpuTime> offset_;

@@ -3,24 +3,16 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <optional>
 
 #include "measure/note.h"
 
 namespace elastic::schedule {
 
-inline constexpr measure::GpuTime kCostOfMark{2};
-inline constexpr std::chrono::microseconds kBetweenWaitsOnTrial{200};
-inline constexpr std::chrono::milliseconds kBetweenWaits{10};
-
 /// How closely a tenant is followed.
 struct Pace {
   std::uint32_t launches_per_mark = 32;
   std::uint32_t shallow_launches = 0;
-  std::optional<std::uint64_t> rival;  ///< The stream by whose queue its own is judged.
-  float launches_per_rivals_launch = 0;
-  std::uint32_t least_queued = 1;  ///< In a short queue: a whole cycle, since one launch may be far the longest.
-  bool pauses = false;             ///< Its thread is to be held, however short its queue.
+  std::uint32_t least_queued = 1;  ///< In a short queue: a whole step, since one launch may be far the longest.
 
   /// For a stream whose launches take this long, in the mean.
   static Pace of(measure::GpuTime launch, bool looks_closely) {

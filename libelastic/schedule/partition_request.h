@@ -2,59 +2,59 @@
 
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "launch/load/preparer.h"
-#include "schedule/budget.h"
+#include "plan/snapshot.h"
 
 namespace elastic::schedule {
 
-/// Keeps asking for the partitions of a rivalry's plan. Rivalries that come and go may keep replacing each other's, so
-/// the budget pays for each closing of the gate.
+/// Keeps asking for the partitions of a context's assignments. Groups that come and go may keep replacing each other's,
+/// so the planner's budget pays for each closing of the gate.
 class PartitionRequest {
  public:
-  PartitionRequest(std::shared_ptr<registry::Context> context, launch::Preparer& preparer, Budget& budget)
-      : context_(std::move(context)), preparer_(preparer), budget_(budget) {}
+  PartitionRequest(std::shared_ptr<registry::Context> context, launch::Preparer& preparer)
+      : context_(std::move(context)), preparer_(preparer) {}
 
-  /// False if they can never be had.
-  bool renew(const plan::Plan& plan, registry::Clock::time_point now) {
+  /// `round` is the time in which each of the streams does a step.
+  void renew(std::vector<device::Share> partitions, registry::Clock::time_point now, plan::Duration round,
+             bool has_credit) {
     using Readiness = launch::Preparer::Readiness;
-    const std::vector<device::Share> partitions = plan::partitions_of(plan);
-    if (partitions.empty()) {
-      withdraw();
-      return true;
+    if (partitions != partitions_) {
+      if (setup_ == plan::Setup::pending || setup_ == plan::Setup::overdue) preparer_.withdraw_partitions(context_);
+      paid_at_.reset();
+      partitions_ = std::move(partitions);
     }
-    const bool may_close = is_paid_ || budget_.allows();
-    const Readiness readiness = preparer_.request_partitions(context_, partitions, may_close);
-    is_pending_ = readiness == Readiness::pending;
-    if (!std::exchange(is_paid_, is_pending_ && may_close) && is_paid_) {
-      budget_.add(-kCost);
+    const bool may_close = paid_at_ || has_credit;
+    const Readiness readiness =
+        partitions_.empty() ? Readiness::ready : preparer_.request_partitions(context_, partitions_, may_close);
+    if (readiness != Readiness::pending) {
+      paid_at_.reset();
+      setup_ = readiness == Readiness::ready ? plan::Setup::ready : plan::Setup::refused;
+      return;
+    }
+    if (may_close && !paid_at_) {
+      cost_ += plan::kCostOfPartition;
       paid_at_ = now;
     }
-    return readiness != Readiness::never;
+    // The GPU may never drain, or graphs may never let go of the other partitions.
+    const bool is_overdue = paid_at_ && now - *paid_at_ > kPatience + kPatienceInRounds * round;
+    setup_ = is_overdue ? plan::Setup::overdue : plan::Setup::pending;
   }
 
-  void withdraw() {
-    if (std::exchange(is_pending_, false)) preparer_.withdraw_partitions(context_);
-    is_paid_ = false;
-  }
-
-  bool is_pending() const { return is_pending_; }
-  /// The GPU may never drain, or graphs may never let go of the other partitions. `round` is as for Trials.
-  bool is_overdue(registry::Clock::time_point now, measure::GpuTime round) const {
-    return is_paid_ && now - paid_at_ > kPatience + kPatienceInRounds * round;
-  }
+  plan::Setup setup() const { return setup_; }
+  plan::Duration take_cost() { return std::exchange(cost_, {}); }
 
  private:
-  static constexpr std::chrono::milliseconds kCost{4};
   static constexpr std::chrono::milliseconds kPatience{200};
   static constexpr int kPatienceInRounds = 8;
 
   std::shared_ptr<registry::Context> context_;
   launch::Preparer& preparer_;
-  Budget& budget_;
-  bool is_pending_ = false;
-  bool is_paid_ = false;
-  registry::Clock::time_point paid_at_;
+  std::vector<device::Share> partitions_;
+  plan::Setup setup_ = plan::Setup::ready;
+  std::optional<registry::Clock::time_point> paid_at_;
+  plan::Duration cost_{};
 };
 
 }  // namespace elastic::schedule

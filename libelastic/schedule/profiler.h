@@ -10,12 +10,12 @@
 
 namespace elastic::schedule {
 
-/// Lends CUPTI to one rivalry at a time, for a short window.
+/// Lends CUPTI to one group at a time, for a short window.
 class Profiler {
  public:
   enum class Start : std::uint8_t { recording, later, never };
 
-  Profiler(int driver_version, launch::ContextDrain& quiet) : driver_version_(driver_version), drain_(quiet) {}
+  Profiler(int driver_version, launch::ContextDrain& drain) : driver_version_(driver_version), drain_(drain) {}
 
   /// Loads the library if `start` has asked for it. Call it with no lock held: dlopen may wait for the program.
   void open_if_wanted();

@@ -3,17 +3,19 @@
 #include "launch/load/preparer.h"
 #include "measure/plan_store.h"
 #include "schedule/profiler.h"
+#include "schedule/recording_file.h"
 #include "support/options.h"
 
 namespace elastic::schedule {
 
-/// What all rivalries share.
+/// What all contexts share.
 struct Services {
   const Options& options;
   registry::Registry& registry;
   launch::Preparer& preparer;
   Profiler& profiler;
   measure::PlanStore& plans;
+  RecordingFile& recording;
 };
 
 }  // namespace elastic::schedule

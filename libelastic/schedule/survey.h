@@ -2,41 +2,42 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "measure/costs.h"
 
 namespace elastic::schedule {
 
-/// A first look at streams that run native, with a mark after each launch: what do they run, and do they compete?
+/// How many launches the stream repeats, give or take stray ones and whatever their grids. Empty if it shows no step.
+std::optional<std::uint32_t> launches_per_step(std::span<const measure::Note> notes);
+
+/// A first look at a stream that runs native, with a mark after each launch: what does it run, and for how long?
 class Survey {
  public:
-  explicit Survey(std::size_t streams) : notes_(streams), marks_(streams) {}
+  explicit Survey(bool has_rivals) : has_rivals_(has_rivals) {}
 
-  void add(std::size_t stream, const measure::Note& note);
+  void add(const measure::Note& note);
+  /// The ends of the rivals' launches tell when this stream's turns began.
+  void add_rivals(const measure::Note& note);
 
-  /// One look at the streams' queues.
-  void sample(bool is_contended);
-
-  bool is_complete() const;
-  /// Whether every stream has twice the marks that it had when this last returned true.
-  bool has_doubled();
-  /// One stream has launched a great deal while another has not finished a few launches.
-  bool is_hopeless() const;
-  bool found_competition() const { return 4 * contended_samples_ >= samples_; }
-  std::vector<measure::Costs> costs() const { return measure::Costs::from_turns(notes_); }
-  /// The length of the sequence of launches that the stream has repeated; empty if it has not.
-  std::optional<std::size_t> cycle_of(std::size_t stream) const;
+  enum class Finding : std::uint8_t { none, early, complete };
+  /// Once a turn of the planner. An early finding comes whenever the marks have doubled.
+  Finding look();
+  /// It ended only because the stream had launched so much.
+  bool is_full() const;
+  measure::Costs costs() const;
 
  private:
-  bool all_have_marks(std::size_t marks) const;
+  bool is_usable(const measure::Note& note);
 
-  std::vector<std::vector<measure::Note>> notes_;
-  std::vector<std::size_t> marks_;
-  std::size_t samples_with_marks_ = 0;  ///< Since every stream has had a few.
+  bool has_rivals_;
+  std::vector<std::vector<measure::Note>> notes_{2};  ///< The stream's own, and its rivals' marks.
+  std::size_t own_marks_ = 0;
+  std::size_t looks_ = 0;
+  std::size_t looks_with_marks_ = 0;  ///< Since both sides have had a few.
   std::size_t marks_to_double_ = 2;
-  std::size_t samples_ = 0;
-  std::size_t contended_samples_ = 0;
+  std::size_t notes_without_step_ = 0;
 };
 
 }  // namespace elastic::schedule

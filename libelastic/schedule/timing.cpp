@@ -6,17 +6,18 @@ namespace elastic::schedule {
 namespace {
 
 constexpr std::size_t kMarks = 3;
-constexpr std::size_t kCycles = 2;
+constexpr std::size_t kSteps = 2;
 // A host that queues in bursts must not take turns for long.
 constexpr std::size_t kMostTurnsPerStream = 64;
 constexpr std::size_t kMostTurns = 2048;
 
 }  // namespace
 
-Timing::Timing(registry::Turns& turns, const std::vector<Surveyed>& tenants) : turns_(turns), notes_(tenants.size()) {
+Timing::Timing(registry::Turns& turns, std::vector<measure::Costs*> tenants)
+    : turns_(turns), tenants_(std::move(tenants)), notes_(tenants_.size()) {
   std::size_t most = 0;
-  for (const Surveyed& tenant : tenants) {
-    streams_.push_back({.wanted_notes = kCycles * tenant.cycle + 1});
+  for (const measure::Costs* tenant : tenants_) {
+    streams_.push_back({.wanted_notes = kSteps * tenant->launches_per_step + 1});
     most += std::max(kMostTurnsPerStream, 4 * streams_.back().wanted_notes);
   }
   turns.left = static_cast<int>(std::min(most, kMostTurns));
@@ -46,18 +47,15 @@ bool Timing::is_complete() const {
   return true;
 }
 
-bool Timing::has_seen_all() const {
-  return std::ranges::all_of(streams_, [](const Stream& stream) { return stream.marks >= kMarks; });
-}
-
-void Timing::apply(std::vector<Surveyed>& tenants) const {
-  if (!has_seen_all()) return;
+bool Timing::apply() const {
+  if (std::ranges::any_of(streams_, [](const Stream& stream) { return stream.marks < kMarks; })) return false;
   // Without overlap, a turn can only be too long, as all of them are if the host is held up.
   const std::vector<measure::Costs> timed = measure::Costs::from_turns(notes_, 0.25);
-  for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
-    for (measure::Cost* cost : tenants[tenant].costs.ranked())
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    for (measure::Cost* cost : tenants_[tenant]->ranked())
       cost->alone = std::min(timed[tenant].of({cost->kernel, cost->shape}).value_or(cost->alone), cost->ceiling);
   }
+  return true;
 }
 
 }  // namespace elastic::schedule

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <vector>
 
+#include "measure/costs.h"
 #include "registry/context.h"
-#include "schedule/plan_lookup.h"
 
 namespace elastic::schedule {
 
@@ -12,16 +12,16 @@ namespace elastic::schedule {
 /// it may take a short kernel for half as long, or a whole graph for nothing.
 class Timing {
  public:
-  Timing(registry::Turns& turns, const std::vector<Surveyed>& tenants);
+  /// The tenants must outlive it.
+  Timing(registry::Turns& turns, std::vector<measure::Costs*> tenants);
   Timing(const Timing&) = delete;
   Timing& operator=(const Timing&) = delete;
   ~Timing() { turns_.left = 0; }
 
   void add(std::size_t tenant, const measure::Note& note);
   bool is_complete() const;
-  bool has_seen_all() const;
-  /// Replaces the estimates, if every stream has had its turns.
-  void apply(std::vector<Surveyed>& tenants) const;
+  /// Replaces the estimates and returns true, if every stream has had its turns.
+  bool apply() const;
 
  private:
   struct Stream {
@@ -32,6 +32,7 @@ class Timing {
   };
 
   registry::Turns& turns_;
+  std::vector<measure::Costs*> tenants_;
   std::vector<Stream> streams_;
   std::vector<std::vector<measure::Note>> notes_;
 };

@@ -35,15 +35,6 @@ bool write_all(const FileDescriptor& file, std::string_view contents) {
   return true;
 }
 
-Result<> append_in_place(const std::string& path, std::string_view contents) {
-  // Without O_NONBLOCK, opening a pipe that nobody reads would wait for ever.
-  const FileDescriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
-  if (!file || ::fcntl(file.get(), F_SETFL, O_APPEND) != 0 || !write_all(file, contents)) {
-    return system_error("write", path);
-  }
-  return {};
-}
-
 /// Through the descriptor itself, which shares its position with the program's own output.
 Result<> write_to_stream(int stream, const std::string& path, std::string_view contents) {
   const FileDescriptor file(::fcntl(stream, F_DUPFD_CLOEXEC, 0));
@@ -121,6 +112,15 @@ Result<std::string> read_all(const FileDescriptor& file, std::string_view path, 
     }
   }
   return too_large(path, limit);
+}
+
+Result<> append_in_place(const std::string& path, std::string_view contents) {
+  // Without O_NONBLOCK, opening a pipe that nobody reads would wait for ever.
+  const FileDescriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+  if (!file || ::fcntl(file.get(), F_SETFL, O_APPEND) != 0 || !write_all(file, contents)) {
+    return system_error("write", path);
+  }
+  return {};
 }
 
 Result<std::string> read_whole_file(const std::string& path, std::uint64_t limit) {

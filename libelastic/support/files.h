@@ -17,6 +17,9 @@ Result<std::string> read_whole_file(const std::string& path, std::uint64_t limit
 /// Readers see the old contents or the new, never a part. Devices and pipes, such as /dev/stderr, are written in place.
 Result<> replace_file(const std::string& path, std::string_view contents, unsigned permissions = 0666);
 
+/// The file must exist.
+Result<> append_in_place(const std::string& path, std::string_view contents);
+
 /// Whether `replace_file` would replace it, and not add to it.
 bool can_be_replaced(const std::string& path);
 

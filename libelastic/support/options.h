@@ -19,7 +19,7 @@ enum class Plans : std::uint8_t { learn, frozen, fresh };
 struct Options {
   Policy policy = Policy::automatic;
   Plans plans = Plans::learn;
-  bool starts_hastily = true;  ///< Whether a provisional plan comes before the full search.
+  bool starts_quickly = true;  ///< Whether a provisional plan comes before the full search.
   bool cupti = false;
   bool pm_sampling = false;
   double weight = 1;  ///< Against other processes, as is the class.
@@ -30,6 +30,7 @@ struct Options {
   std::uint32_t slice_us = 1000;    ///< How long one slice should run.
   std::uint32_t copy_mb = 4;        ///< The pieces in which large copies go; 0 keeps them whole.
   std::string report;               ///< With `%p` already replaced; empty for none.
+  std::string record;               ///< The same, for the planner's recording.
   bool timeline = true;             ///< Whether a report has kernels' times.
   std::string status_dir;           ///< Where running processes meet, and say what they do.
   log::Level log = log::Level::warn;

@@ -43,7 +43,7 @@ std::uint64_t rules_matching_range(std::span<const Rule> rules, const std::strin
   return matching;
 }
 
-Terms terms_for(std::span<const Rule> rules, std::uint64_t stream, const std::vector<std::string>& kernels,
+Goals goals_for(std::span<const Rule> rules, std::uint64_t stream, const std::vector<std::string>& kernels,
                 const Labels& labels) {
   std::uint64_t ranges = labels.ranges;
   std::optional<double> weight;

@@ -42,18 +42,18 @@ struct Labels {
 std::uint64_t rules_matching_range(std::span<const Rule> rules, const std::string& range);
 
 /// What the user grants a stream that competes.
-struct Terms {
+struct Goals {
   double weight = 1;
   double cap = 1;  ///< The most of the GPU that it may hold.
 
-  bool operator==(const Terms&) const = default;
+  bool operator==(const Goals&) const = default;
 };
 
 /// The mode of the first rule that has one and matches.
 std::optional<Mode> mode_for(std::span<const Rule> rules, const std::string& kernel);
 
-/// Each term comes from the first rule that has it and matches the stream and one of its kernels.
-Terms terms_for(std::span<const Rule> rules, std::uint64_t stream, const std::vector<std::string>& kernels,
+/// Each goal comes from the first rule that has it and matches the stream and one of its kernels.
+Goals goals_for(std::span<const Rule> rules, std::uint64_t stream, const std::vector<std::string>& kernels,
                 const Labels& labels = {});
 
 }  // namespace elastic

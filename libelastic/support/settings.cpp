@@ -17,8 +17,6 @@ constexpr std::array<std::string_view, 2> kClassNames = {"throughput", "latency"
 constexpr std::array<std::string_view, 2> kSearchNames = {"full", "staged"};
 constexpr std::array<std::string_view, 2> kSwitchNames = {"off", "on"};
 constexpr std::array<std::string_view, 6> kLevelNames = {"trace", "debug", "info", "warn", "error", "off"};
-constexpr std::array kRuleModeNames = {name_of(Mode::native), name_of(Mode::loop), name_of(Mode::slice),
-                                       name_of(Mode::partition)};
 
 /// `names` spell the values from `first` on.
 template <class Field, class Enum>
@@ -69,7 +67,9 @@ Result<> set_path(std::string& field, std::string_view value) {
   return {};
 }
 
-Result<> set_report(Options& options, std::string_view value) {
+/// For a file that each process writes.
+template <std::string Options::*kField>
+Result<> set_own_path(Options& options, std::string_view value) {
   std::string path;
   while (!value.empty()) {
     const bool is_pid = value.starts_with("%p");
@@ -81,7 +81,7 @@ Result<> set_report(Options& options, std::string_view value) {
     }
     value.remove_prefix(is_pid || is_rank || value.starts_with("%%") ? 2 : 1);
   }
-  return set_path(options.report, path);
+  return set_path(options.*kField, path);
 }
 
 Result<> set_log(Options& options, std::string_view value) {
@@ -96,7 +96,7 @@ Result<> set_cache_size(Options& options, std::string_view value) {
   return result;
 }
 
-constexpr std::array<Setting, 18> kSettings = {{
+constexpr std::array<Setting, 19> kSettings = {{
     {"policy", "How streams get their shares",
      [](Options& options, std::string_view value) {
        return set_choice(options.policy, value, kPolicyNames, Policy::automatic);
@@ -107,7 +107,7 @@ constexpr std::array<Setting, 18> kSettings = {{
      }},
     {"search", "Whether `auto` settles on a quick plan before its full search",
      [](Options& options, std::string_view value) {
-       return set_choice(options.starts_hastily, value, kSearchNames, false);
+       return set_choice(options.starts_quickly, value, kSearchNames, false);
      }},
     {"cupti", "Whether kernels may be profiled with CUPTI",
      [](Options& options, std::string_view value) { return set_choice(options.cupti, value, kSwitchNames, false); }},
@@ -125,7 +125,7 @@ constexpr std::array<Setting, 18> kSettings = {{
      [](Options& options, std::string_view value) { return set_number(options.workers, value, 0, INT32_MAX); }},
     {"mode", "The only elastic mode to use",
      [](Options& options, std::string_view value) {
-       return set_choice(options.mode, value, std::span(kRuleModeNames).subspan(1), Mode::loop);
+       return set_choice(options.mode, value, std::span(kModeNames).subspan(1), kModes[1]);
      }},
     {"block_threads", "With `fixed`: physical threads per block, for kernels that can be resized",
      [](Options& options, std::string_view value) { return set_number(options.block_threads, value, 1, 1024); }},
@@ -133,7 +133,9 @@ constexpr std::array<Setting, 18> kSettings = {{
      [](Options& options, std::string_view value) { return set_number(options.slice_us, value, 1, 10'000'000); }},
     {"copy_mb", "The pieces in which large copies go while another stream makes small ones, in MiB",
      [](Options& options, std::string_view value) { return set_number(options.copy_mb, value, 0, 1024); }},
-    {"report", "A JSON file to write every two seconds and at exit", set_report},
+    {"report", "A JSON file to write every two seconds and at exit", set_own_path<&Options::report>},
+    {"record", "A file for all that the planner sees and decides, for `elastic replay`",
+     set_own_path<&Options::record>},
     {"timeline", "Whether the report times kernels and has a timeline",
      [](Options& options, std::string_view value) { return set_choice(options.timeline, value, kSwitchNames, false); }},
     {"status_dir", "Where running processes meet, and leave their figures for `elastic top`",
@@ -168,8 +170,7 @@ constexpr std::array<RuleKey, 7> kRuleKeys = {{
     {"stream", set_stream},
     {"stream_name", set_pattern<&Rule::stream_name>},
     {"range", set_pattern<&Rule::range>},
-    {"mode",
-     [](Rule& rule, std::string_view value) { return set_choice(rule.mode, value, kRuleModeNames, Mode::native); }},
+    {"mode", [](Rule& rule, std::string_view value) { return set_choice(rule.mode, value, kModeNames, Mode::native); }},
     {"weight", [](Rule& rule, std::string_view value) { return set_weight(rule.weight, value); }},
     {"cap", set_cap},
 }};

@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "support/encoding.h"
 #include "support/text.h"
 
 namespace elastic {
@@ -64,11 +63,6 @@ std::optional<double> decimal_number(std::string_view text) {
 
 std::string in_quotes(std::string_view text) {
   return concat('"', printable(text.substr(0, kLongestQuote)), text.size() > kLongestQuote ? "...\"" : "\"");
-}
-
-std::string decode_text(std::string_view bytes) {
-  Result<std::string> text = to_utf8(bytes);
-  return text ? *std::move(text) : "";
 }
 
 std::string environment(const char* name) {

@@ -27,9 +27,6 @@ std::optional<double> decimal_number(std::string_view text);
 /// In quotes, on one line and cut to a length that suits a message.
 std::string in_quotes(std::string_view text);
 
-/// As to_utf8, but empty if the bytes are not text.
-std::string decode_text(std::string_view bytes);
-
 /// The variable's value without surrounding blanks. It is empty if unset, and in a set-user-id program.
 std::string environment(const char* name);
 

@@ -76,7 +76,7 @@ TEST_F(Settings, EveryVariableIsReadInAnyCaseAndWithBlanks) {
   EXPECT_THAT(problems, IsEmpty());
   EXPECT_EQ(options.policy, Policy::fixed);
   EXPECT_EQ(options.plans, Plans::frozen);
-  EXPECT_FALSE(options.starts_hastily);
+  EXPECT_FALSE(options.starts_quickly);
   EXPECT_EQ(options.workers, 61U);
   EXPECT_EQ(options.mode, Mode::slice);
   EXPECT_EQ(options.block_threads, 1024U);
@@ -214,10 +214,10 @@ TEST_F(Settings, EachTermComesFromTheFirstRuleThatHasItAndMatches) {
       "[[rules]]\nstream = 7\nweight = 3\ncap = '40 %'\n"
       "[[rules]]\nkernel = 'scan'\ncap = 0.25\nmode = 'slice'");
   EXPECT_THAT(problems, IsEmpty());
-  EXPECT_EQ(terms_for(options.rules, 7, {"_Z4scanv", "_Z6renderv"}), (Terms{8, 0.4}));
-  EXPECT_EQ(terms_for(options.rules, 8, {"_Z4scanv", "_Z6renderv"}), (Terms{2.5, 0.25}));
-  EXPECT_EQ(terms_for(options.rules, 7, {"other"}), (Terms{3, 0.4}));
-  EXPECT_EQ(terms_for(options.rules, 8, {"other"}), (Terms{1, 1}));
+  EXPECT_EQ(goals_for(options.rules, 7, {"_Z4scanv", "_Z6renderv"}), (Goals{8, 0.4}));
+  EXPECT_EQ(goals_for(options.rules, 8, {"_Z4scanv", "_Z6renderv"}), (Goals{2.5, 0.25}));
+  EXPECT_EQ(goals_for(options.rules, 7, {"other"}), (Goals{3, 0.4}));
+  EXPECT_EQ(goals_for(options.rules, 8, {"other"}), (Goals{1, 1}));
   EXPECT_EQ(mode_asked_for(options, "render"), std::nullopt);
   EXPECT_EQ(mode_asked_for(options, "scan"), Mode::slice);
 }

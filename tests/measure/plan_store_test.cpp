@@ -13,7 +13,7 @@ using ::testing::SizeIs;
 
 plan::StoredPlan record_for(const std::string& kernel, bool elastic = true) {
   plan::StoredPlan record{.gpu = "Some GPU", .sms = 8, .tenants = {{.kernels = {{kernel}}, .can_be_elastic = true}}};
-  if (elastic) record.tenants[0].assignment = {.share = {0, 8, 64}, .elastic = true};
+  if (elastic) record.tenants[0].assignment = {.share = {0, 8, 64}, .mechanism = Mode::loop};
   return record;
 }
 

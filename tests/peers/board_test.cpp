@@ -20,8 +20,8 @@ constexpr std::uint32_t kSms = 32;
 constexpr Clock::time_point kNow{100s};
 
 Message fullest_message() {
-  Message message{.streams = std::vector<Stream>(kMostStreams), .ruling = {Stage::settled}};
-  message.ruling.verdicts.assign(kMostVerdicts, {.assignment = {.share = {0, kSms, 128}, .elastic = true}});
+  Message message{{.process = 1}, std::vector<Stream>(kMostStreams)};
+  message.commands.assign(plan::kMostTenantsOfProcesses, {.assignment = {{0, kSms, 128}, Mode::loop}});
   return message;
 }
 
@@ -41,7 +41,7 @@ class Boards : public ::testing::Test {
   std::string refusal() const { return testing::error_of(Board::open(folder.path(), "GPU-1", kSms)); }
 
   testing::ScratchFolder folder;
-  const std::string file = "GPU-1-32.v2";
+  const std::string file = "GPU-1-32.v3";
 };
 
 TEST_F(Boards, OthersReadAMessageUntilItsSenderFallsSilentOrLeaves) {
@@ -49,7 +49,7 @@ TEST_F(Boards, OthersReadAMessageUntilItsSenderFallsSilentOrLeaves) {
   const auto reader = open();
   ASSERT_TRUE(post(*writer, kNow, fullest_message()));
   EXPECT_THAT(writer->read(kNow), IsEmpty());
-  EXPECT_THAT(reader->read(kNow + kSilentAfter - 1ms).at(0).ruling.verdicts, SizeIs(kMostVerdicts));
+  EXPECT_THAT(reader->read(kNow + kSilentAfter - 1ms).at(0).commands, SizeIs(plan::kMostTenantsOfProcesses));
   EXPECT_THAT(reader->read(kNow + kSilentAfter), IsEmpty());
   writer->leave();
   EXPECT_THAT(reader->read(kNow), IsEmpty());
@@ -67,8 +67,8 @@ TEST_F(Boards, AnUnsoundMessageLeavesTheLastSoundOneInForceForAWhile) {
   const auto reader = open();
   post(*writer, kNow);
   ASSERT_THAT(reader->read(kNow), SizeIs(1));
-  post(*writer, kNow + 30ms, {.ruling = {.verdicts = {{.assignment = {.share = {1, kSms, 1}, .elastic = true}}}}});
-  EXPECT_THAT(reader->read(kNow + 30ms).at(0).ruling.verdicts, IsEmpty());
+  post(*writer, kNow + 30ms, {.commands = {{.assignment = {.share = {1, kSms, 1}, .mechanism = Mode::loop}}}});
+  EXPECT_THAT(reader->read(kNow + 30ms).at(0).commands, IsEmpty());
   EXPECT_THAT(reader->read(kNow + 50ms), IsEmpty());
 }
 
@@ -137,13 +137,16 @@ TEST(Messages, NoTornOneIsTaken) {
 
 TEST(Messages, ValuesThatThePlannerCannotUseAreRefused) {
   const std::vector<std::function<void(Message&)>> spoilers = {
-      [](Message& message) { message.sender.weight = 0; },
+      [](Message& message) { message.sender.process = 0; },
       [](Message& message) { message.streams.emplace_back(); },
-      [](Message& message) { message.streams[0].description.tenant.occupancy = 0; },
-      [](Message& message) { message.streams[0].description.tenant.terms.weight = NAN; },
-      [](Message& message) { message.streams[0].add({.end = Time(INFINITY)}); },
-      [](Message& message) { message.streams[0].add({.launches = ~0U}); },
-      [](Message& message) { message.ruling.verdicts[0].assignment.share.of_each = 0; },
+      [](Message& message) { message.streams[0].status.process_weight = 0; },
+      [](Message& message) { message.streams[0].status.profile.occupancy = 0; },
+      [](Message& message) { message.streams[0].status.profile.serial = 1; },
+      [](Message& message) { message.streams[0].status.profile.goals.weight = NAN; },
+      [](Message& message) { message.streams[0].status.profile.offers[0].mechanism = Mode{200}; },
+      [](Message& message) { message.streams[0].add({.end = plan::Time(INFINITY)}); },
+      [](Message& message) { message.commands[0].assignment.share.of_each = 0; },
+      [](Message& message) { message.commands[0].assignment.mechanism = Mode{200}; },
   };
   for (const auto& spoil : spoilers) {
     Message message = fullest_message();
@@ -152,18 +155,18 @@ TEST(Messages, ValuesThatThePlannerCannotUseAreRefused) {
   }
 }
 
-TEST(Marks, EachIsReadOnceAndALossIsTold) {
+TEST(Steps, EachIsReadOnceAndALossIsTold) {
   Stream stream;
-  MarkReader reader;
+  StepReader reader;
   stream.add({.counts = true});
   EXPECT_THAT(reader.take_new(stream), IsEmpty());
   stream.add({.counts = true, .launches = 7});
-  EXPECT_THAT(reader.take_new(stream), ::testing::ElementsAre(::testing::Field(&Mark::launches, 7)));
-  for (std::size_t i = 0; i <= Stream::kMarks; ++i) stream.add({.counts = true});
-  const std::vector<Mark> marks = reader.take_new(stream);
-  ASSERT_THAT(marks, SizeIs(Stream::kMarks));
-  EXPECT_FALSE(marks[0].counts);
-  EXPECT_TRUE(marks[1].counts);
+  EXPECT_THAT(reader.take_new(stream), ::testing::ElementsAre(::testing::Field(&plan::Step::launches, 7)));
+  for (std::size_t i = 0; i <= Stream::kSteps; ++i) stream.add({.counts = true});
+  const std::vector<plan::Step> steps = reader.take_new(stream);
+  ASSERT_THAT(steps, SizeIs(Stream::kSteps));
+  EXPECT_FALSE(steps[0].counts);
+  EXPECT_TRUE(steps[1].counts);
 }
 
 }  // namespace

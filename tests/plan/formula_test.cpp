@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/plan/contests.h"
+#include "tests/plan/groups.h"
 
 namespace elastic::plan {
 namespace {
@@ -16,16 +16,16 @@ constexpr Resources kManyRegisters = {256, 32768, 1 << 10, 1};
 constexpr Resources kMuchSharedMemory = {128, 4096, 57 << 10, 1};
 
 /// Without `queued_blocks`, its grid fills the GPU.
-Tenant tenant_of(const Resources& block, std::uint32_t queued_blocks = 0) {
-  Tenant tenant{.occupancy = 32, .can_be_elastic = true, .block = block, .queued = block};
+Profile tenant_of(const Resources& block, std::uint32_t queued_blocks = 0) {
+  Profile tenant{.occupancy = 32, .block = block, .queued = block, .offers = kLoop};
   for (std::size_t i = 0; i < block.size(); ++i) tenant.occupancy = std::min(tenant.occupancy, kSm[i] / block[i]);
   for (std::uint32_t& amount : tenant.queued) amount *= queued_blocks == 0 ? tenant.occupancy : queued_blocks;
   return tenant;
 }
 
-std::vector<std::uint32_t> seats_under(Policy policy, std::vector<Tenant> tenants) {
-  const Contest contest{std::move(tenants), 132, kSm};
-  return seats_of(contest, plan_by(*formula_of(policy), contest));
+std::vector<std::uint32_t> seats_under(Policy policy, std::vector<Profile> tenants) {
+  const Group group{std::move(tenants), 132, kSm};
+  return seats_of(group, plan_by(*formula_of(policy), group));
 }
 
 TEST(Formulas, OnlyTheyHaveAFunction) {
@@ -39,8 +39,8 @@ TEST(Formulas, EqualGivesEachItsPartOfItsScarcestResource) {
 }
 
 TEST(Formulas, EqualFollowsWeights) {
-  Tenant heavy = tenant_of(kUsual);
-  heavy.terms.weight = 3;
+  Profile heavy = tenant_of(kUsual);
+  heavy.goals.weight = 3;
   EXPECT_THAT(seats_under(Policy::equal, {heavy, tenant_of(kUsual)}), ElementsAre(6, 2));
 }
 
@@ -62,12 +62,12 @@ TEST(Formulas, QueuemoldScalesOnlyWhatIsOverbooked) {
 
 TEST(Formulas, EachLeavesEveryTenantASeatAndKeepsCaps) {
   for (const Policy policy : {Policy::equal, Policy::median, Policy::mpmax, Policy::queuemold}) {
-    Contest contest{std::vector(64, tenant_of(kManyRegisters)), 132, kSm};
-    contest.tenants[0].terms.cap = 0.1;
-    contest.tenants[1].can_be_elastic = false;
-    const Plan plan = plan_by(*formula_of(policy), contest);
+    Group group{std::vector(64, tenant_of(kManyRegisters)), 132, kSm};
+    group.tenants[0].goals.cap = 0.1;
+    group.tenants[1].offers = {};
+    const Plan plan = plan_by(*formula_of(policy), group);
     EXPECT_EQ(plan[0].share, (device::Share{0, 26, 128}));
-    EXPECT_FALSE(plan[1].elastic);
+    EXPECT_FALSE(plan[1].is_elastic());
     EXPECT_EQ(plan[63].share, (device::Share{0, 132, 128}));
   }
 }

@@ -34,8 +34,8 @@ void GpuModel::top_up(std::size_t stream) {
 
 device::Share GpuModel::share_of(std::size_t stream) const {
   const plan::Assignment& queued = queues_[stream].launches.front().assignment;
-  if (queued.confined || (queued.elastic && queued.exact)) return queued.share;
-  return queued.elastic && plan_[stream].elastic ? plan_[stream].share : device::whole_gpu(kSms);
+  if (queued.is_confined() || (queued.is_elastic() && queued.exact)) return queued.share;
+  return queued.is_elastic() && plan_[stream].is_elastic() ? plan_[stream].share : device::whole_gpu(kSms);
 }
 
 /// Launches start in turn for as long as they find their seats. Those that need one unit share it by their demands.
@@ -68,7 +68,7 @@ std::vector<double> GpuModel::speeds() const {
   }
   for (std::size_t stream = 0; stream < queues_.size(); ++stream) {
     if (unit_of(stream) == Unit::memory) speeds[stream] /= std::max(1.0, of_memory);
-    if (queues_[stream].launches.front().assignment.elastic) speeds[stream] *= kSpeedOfLoop;
+    if (queues_[stream].launches.front().assignment.is_elastic()) speeds[stream] *= kSpeedOfLoop;
   }
   return speeds;
 }
@@ -90,7 +90,7 @@ GpuModel::Finished GpuModel::step() {
   top_up(first);
   std::erase(turns_, first);
   turns_.push_back(first);
-  return {first, ended.kernel.alone, {.assignment = ended.assignment, .marked = true, .end = now_}};
+  return {first, ended.kernel.alone, ended.assignment};
 }
 
 }  // namespace elastic::testing

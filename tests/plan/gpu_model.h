@@ -8,11 +8,12 @@
 #include <random>
 #include <vector>
 
-#include "measure/note.h"
+#include "plan/assignment.h"
+#include "plan/tuning.h"
 
 namespace elastic::testing {
 
-using measure::GpuTime;
+using GpuTime = plan::Duration;
 
 /// What limits a kernel. Each SM has its own arithmetic units; memory is shared.
 enum class Unit : std::uint8_t { single_precision, double_precision, memory };
@@ -35,7 +36,7 @@ class GpuModel {
   struct Finished {
     std::size_t stream = 0;
     GpuTime work{};
-    measure::Note note;
+    plan::Assignment assignment;
   };
 
   /// Each launch's length varies by `noise`, as a standard deviation.

@@ -9,6 +9,8 @@
 #include <functional>
 #include <random>
 
+#include "tests/plan/groups.h"
+
 namespace elastic::plan {
 namespace {
 
@@ -28,14 +30,14 @@ struct Found {
   bool is_provisional;
 };
 
-Contest contest_for(std::size_t tenants) { return {std::vector<Tenant>(tenants, {8, true}), kSms}; }
+Group group_for(std::size_t tenants) { return {std::vector<Profile>(tenants, loops(8)), kSms}; }
 
 /// Natively the tenants take turns, and unless the model `knows_mixed` plans also if just one is native.
-Found run(const Contest& contest, const Model& model, const Progress& native = {}, bool knows_mixed = false) {
-  const std::size_t tenants = contest.tenants.size();
+Found run(const Group& group, const Model& model, const Progress& native = {}, bool knows_mixed = false) {
+  const std::size_t tenants = group.tenants.size();
   std::vector<Trial> trials;
-  NextTrial step = search(contest, trials);
-  for (; !step.trial.empty() && trials.size() < 1000; step = search(contest, trials)) {
+  NextTrial step = search(group, trials);
+  for (; !step.trial.empty() && trials.size() < 1000; step = search(group, trials)) {
     const Progress turns = native.empty() ? Progress(tenants, 1.0 / static_cast<double>(tenants)) : native;
     const bool takes_turns =
         knows_mixed ? is_native(step.trial) : std::ranges::any_of(step.trial, &Assignment::is_native);
@@ -45,7 +47,7 @@ Found run(const Contest& contest, const Model& model, const Progress& native = {
 }
 
 Found run(std::size_t tenants, const Model& model, const Progress& native = {}) {
-  return run(contest_for(tenants), model, native);
+  return run(group_for(tenants), model, native);
 }
 
 Progress in_proportion(const Plan& plan) {
@@ -55,7 +57,7 @@ Progress in_proportion(const Plan& plan) {
 }
 
 TEST(Search, BeginsWithNativeAndPrefersItUntilSomethingIsMeasured) {
-  const NextTrial step = search({{{8, true}, {8, true}}, kSms}, {});
+  const NextTrial step = search({{loops(8), loops(8)}, kSms}, {});
   EXPECT_TRUE(is_native(step.trial));
   EXPECT_TRUE(is_native(step.best));
 }
@@ -96,18 +98,18 @@ TEST(Search, FreesSomeSmsOfTheFasterTenant) {
 
 TEST(Search, LeavesATenantNativeWhereThatIsBest) {
   const auto model = [](const Plan& plan) {
-    if (plan[0].elastic) return Progress{0.95, 0.3};
+    if (plan[0].is_elastic()) return Progress{0.95, 0.3};
     return Progress{0.95, plan[1].urgent ? std::min(0.95, 1.3 * part_of(plan[1])) : 0.1};
   };
-  const Plan plan = run(contest_for(2), model, {}, true).plan;
+  const Plan plan = run(group_for(2), model, {}, true).plan;
   EXPECT_TRUE(plan[0].is_native());
   EXPECT_EQ(part_of(plan[1]), 0.75);
 }
 
-Contest closed_contest() { return {std::vector<Tenant>(2, {.can_be_confined = true}), kSms}; }
+Group closed_group() { return {std::vector<Profile>(2, {.offers = {{{Mode::partition}}}}), kSms}; }
 
 TEST(Search, GivesClosedTenantsPartitionsThatTouchAndDoNotOverlap) {
-  const Found found = run(closed_contest(), [](const Plan& plan) {
+  const Found found = run(closed_group(), [](const Plan& plan) {
     return Progress{part_of(plan[0]), std::min(1.0, 4 * part_of(plan[1]))};
   });
   const std::vector<device::Share> partitions = partitions_of(found.plan);
@@ -119,34 +121,34 @@ TEST(Search, GivesClosedTenantsPartitionsThatTouchAndDoNotOverlap) {
 }
 
 TEST(Search, FitsAPartitionToTheWavesOfItsKernel) {
-  Contest contest = closed_contest();
-  contest.tenants[0].blocks = 220;
+  Group group = closed_group();
+  group.tenants[0].blocks = 220;
   const auto model = [](const Plan& plan) {
     return Progress{2 / std::ceil(220.0 / plan[0].share.sms), std::min(1.0, 6 * part_of(plan[1]))};
   };
-  EXPECT_EQ(run(contest, model).plan[0].share.sms, 110);
+  EXPECT_EQ(run(group, model).plan[0].share.sms, 110);
 }
 
 TEST(Search, OnlyALongLaunchLoopsInItsPartition) {
-  Contest contest = closed_contest();
-  for (Tenant& tenant : contest.tenants) tenant.can_be_elastic = true;
-  contest.tenants[1].is_long = true;
-  const Plan plan = run(contest, [](const Plan& tried) { return Progress(2, tried[0].confined ? 0.8 : 0.5); }).plan;
-  EXPECT_TRUE(plan[0].confined && !plan[0].elastic);
-  EXPECT_TRUE(plan[1].confined && plan[1].elastic);
+  Group group = closed_group();
+  for (Profile& tenant : group.tenants) tenant.offers[1] = {Mode::loop};
+  group.tenants[1].is_long = true;
+  const Plan plan = run(group, [](const Plan& tried) { return Progress(2, tried[0].is_confined() ? 0.8 : 0.5); }).plan;
+  EXPECT_TRUE(plan[0].is_confined() && !plan[0].grows);
+  EXPECT_TRUE(plan[1].is_confined() && plan[1].grows);
 }
 
 TEST(Search, FallsBackOnSmSetsWherePartitionsDoNotTakeHold) {
-  Contest contest = closed_contest();
-  for (Tenant& tenant : contest.tenants) tenant = {.occupancy = 8, .can_be_elastic = true, .can_be_confined = true};
-  const Plan plan = run(contest, [](const Plan& tried) {
-                      return Progress(2, tried[0].confined ? 0 : (shares_sms(tried) ? 0.4 : 0.8));
+  Group group = closed_group();
+  for (Profile& tenant : group.tenants) tenant = {.occupancy = 8, .offers = {{{Mode::loop}, {Mode::partition}}}};
+  const Plan plan = run(group, [](const Plan& tried) {
+                      return Progress(2, tried[0].is_confined() ? 0 : (shares_sms(tried) ? 0.4 : 0.8));
                     }).plan;
-  EXPECT_TRUE(plan[0].elastic && !plan[0].confined && !shares_sms(plan));
+  EXPECT_TRUE(plan[0].is_elastic() && !plan[0].is_confined() && !shares_sms(plan));
 }
 
 TEST(Search, ATenantThatCanDoNothingStaysNative) {
-  EXPECT_EQ(run(Contest{std::vector<Tenant>(2), kSms}, in_proportion).trials, 1U);
+  EXPECT_EQ(run(Group{std::vector<Profile>(2), kSms}, in_proportion).trials, 1U);
 }
 
 TEST(Search, APlanThatDoesNotRepeatGivesWayToTheNextThatDoes) {
@@ -185,7 +187,7 @@ TEST(Search, KnownBottlenecksSaveTrials) {
     if (!shares_sms(plan)) return Progress{part_of(plan[0]), std::min(0.95, 3.5 * part_of(plan[1]))};
     return plan[0].share.of_each > 32 ? Progress{0.95, 0.53} : Progress{0.88, 0.95};
   };
-  Contest known = contest_for(2);
+  Group known = group_for(2);
   known.tenants[0].bottleneck = Bottleneck::issue;
   known.tenants[1].bottleneck = Bottleneck::memory;
   EXPECT_EQ(run(known, unlike).plan, run(2, unlike).plan);
@@ -216,103 +218,112 @@ TEST(Search, ALuckyShortTrialDoesNotDecide) {
 }
 
 TEST(Search, WeightsDivideAGpuThatSharingCannotStretch) {
-  Contest contest = contest_for(2);
-  contest.tenants[0].terms.weight = 3;
-  EXPECT_NEAR(part_of(run(contest, in_proportion).plan[0]), 0.75, 0.07);
+  Group group = group_for(2);
+  group.tenants[0].goals.weight = 3;
+  EXPECT_NEAR(part_of(run(group, in_proportion).plan[0]), 0.75, 0.07);
 }
 
 TEST(Search, ACapHoldsEvenWhereNativeWouldBeFaster) {
-  Contest contest = contest_for(2);
-  contest.tenants[1].terms.cap = 0.25;
+  Group group = group_for(2);
+  group.tenants[1].goals.cap = 0.25;
   const auto model = [](const Plan& plan) {
     EXPECT_LE(part_of(plan[1]), 0.25);
     return Progress{part_of(plan[0]) / 2, part_of(plan[1]) / 2};
   };
-  const Plan plan = run(contest, model, {}, true).plan;
+  const Plan plan = run(group, model, {}, true).plan;
   EXPECT_EQ(part_of(plan[0]), 0.75);
   EXPECT_EQ(part_of(plan[1]), 0.25);
 }
 
 TEST(Search, ResizesBlocksWhereOnlyAFinerShareGains) {
-  Contest contest = contest_for(2);
-  contest.tenants[0] = {.occupancy = 2, .can_be_elastic = true, .resized_occupancy = 8};
-  const Found found = run(contest, [](const Plan& plan) {
+  Group group = group_for(2);
+  group.tenants[0] = {.occupancy = 2, .offers = {{{Mode::loop, false, 8}}}};
+  const Found found = run(group, [](const Plan& plan) {
     return shares_sms(plan) ? Progress{0.9 * plan[0].share.sms / kSms, part_of(plan[1])} : in_proportion(plan);
   });
   EXPECT_TRUE(found.plan[0].resized);
   EXPECT_EQ(found.plan[0].share.of_each, 32);
 }
 
+TEST(Search, TriesEveryMechanismThatIsOffered) {
+  Group group = group_for(2);
+  group.tenants[1].offers[1] = {Mode::slice};
+  const Plan plan = run(group, [](const Plan& tried) {
+                      return Progress{0.7, tried[1].mechanism == Mode::slice ? 0.8 : 0.7};
+                    }).plan;
+  EXPECT_EQ(plan[1].mechanism, Mode::slice);
+}
+
 TEST(Search, FindsTheBetterLengthOfSlice) {
-  for (const Slices better : {Slices::shorter, Slices::usual, Slices::longer}) {
-    Contest contest = contest_for(2);
-    contest.tenants[1].is_sliced = true;
-    const Plan plan = run(contest, [=](const Plan& tried) {
+  for (const Slices better : {kShortSlices, kUsualSlices, kLongSlices}) {
+    Group group = group_for(2);
+    group.tenants[1].offers = {{{Mode::slice}}};
+    const Plan plan = run(group, [=](const Plan& tried) {
                         return Progress{0.7, tried[1].slices == better ? 0.8 : 0.7};
                       }).plan;
-    EXPECT_EQ(plan[0].slices, Slices::none);
+    EXPECT_EQ(plan[0].mechanism, Mode::loop);
     EXPECT_EQ(plan[1].slices, better);
   }
 }
 
-Contest quick_contest(double first_microseconds, double second_microseconds) {
-  Contest contest = contest_for(2);
-  contest.is_quick = true;
-  contest.tenants[0].launch = Wait(first_microseconds);
-  contest.tenants[1].launch = Wait(second_microseconds);
-  return contest;
+Group quick_group(double first_microseconds, double second_microseconds) {
+  Group group = group_for(2);
+  group.is_quick = true;
+  group.tenants[0].launch = Duration(first_microseconds);
+  group.tenants[1].launch = Duration(second_microseconds);
+  return group;
 }
 
-std::string first_plan_of(const Contest& contest) {
-  const std::vector<Trial> native = {{native_plan(contest), false, {0.5, 0.5}}};
-  return describe(search(contest, native).trial);
+std::string first_plan_of(const Group& group) {
+  const std::vector<Trial> native = {{native_plan(group), false, {0.5, 0.5}}};
+  return describe(search(group, native).trial);
 }
 
 TEST(QuickSearch, BeginsWithThePlanThatTheTimesSuggest) {
-  EXPECT_EQ(first_plan_of(quick_contest(900, 400)), "25% of 128 SMs, urgent | native");
-  EXPECT_EQ(first_plan_of(quick_contest(100, 300)), "native | 25% of 128 SMs, urgent");
-  EXPECT_EQ(first_plan_of(quick_contest(250, 100)), "25% of 128 SMs, exact, urgent | native");
-  Contest closed = quick_contest(900, 400);
-  closed.tenants[0].can_be_elastic = false;
+  EXPECT_EQ(first_plan_of(quick_group(900, 400)), "25% of 128 SMs, urgent | native");
+  EXPECT_EQ(first_plan_of(quick_group(100, 300)), "native | 25% of 128 SMs, urgent");
+  EXPECT_EQ(first_plan_of(quick_group(250, 100)), "25% of 128 SMs, exact, urgent | native");
+  Group closed = quick_group(900, 400);
+  closed.tenants[0].offers = {};
   EXPECT_EQ(first_plan_of(closed), "native | 50% of 128 SMs, exact, urgent");
-  closed.tenants[0].launch = Wait(15);
+  closed.tenants[0].launch = Duration(15);
   EXPECT_EQ(first_plan_of(closed), "native | 25% of 128 SMs, urgent");
 }
 
 TEST(QuickSearch, GivesNoWorkersToTheKernelThatComputesMore) {
-  Contest contest = quick_contest(900, 400);
-  contest.tenants[0].intensity = 30;
-  contest.tenants[1].intensity = 0.01;
-  EXPECT_EQ(first_plan_of(contest), "native | 50% of 128 SMs, urgent");
-  std::swap(contest.tenants[0].intensity, contest.tenants[1].intensity);
-  EXPECT_EQ(first_plan_of(contest), "25% of 128 SMs, urgent | native");
+  Group group = quick_group(900, 400);
+  group.tenants[0].intensity = 30;
+  group.tenants[1].intensity = 0.01;
+  EXPECT_EQ(first_plan_of(group), "native | 50% of 128 SMs, urgent");
+  std::swap(group.tenants[0].intensity, group.tenants[1].intensity);
+  EXPECT_EQ(first_plan_of(group), "25% of 128 SMs, urgent | native");
 }
 
 TEST(QuickSearch, GivesHalfOfEachSmToALongerKernelWithShortBlocks) {
-  Contest contest = quick_contest(900, 400);
-  contest.tenants[0].intensity = 30;
-  contest.tenants[1].intensity = 0.01;
-  const std::uint64_t wave = std::uint64_t{contest.sms} * contest.tenants[0].occupancy;
-  contest.tenants[0].blocks = 300 * wave;
-  EXPECT_EQ(first_plan_of(contest), "50% of 128 SMs, urgent | native");
-  contest.tenants[0].blocks = 200 * wave;
-  EXPECT_EQ(first_plan_of(contest), "native | 50% of 128 SMs, urgent");
+  Group group = quick_group(900, 400);
+  group.tenants[0].intensity = 30;
+  group.tenants[1].intensity = 0.01;
+  const std::uint64_t wave = std::uint64_t{group.sms} * group.tenants[0].occupancy;
+  group.tenants[0].blocks = 300 * wave;
+  EXPECT_EQ(first_plan_of(group), "50% of 128 SMs, urgent | native");
+  group.tenants[0].blocks = 200 * wave;
+  EXPECT_EQ(first_plan_of(group), "native | 50% of 128 SMs, urgent");
 }
 
 TEST(QuickSearch, GoesByTimesWhereAnIntensityIsUnknown) {
   for (const std::size_t known : {0, 1}) {
-    Contest contest = quick_contest(900, 400);
-    contest.tenants[known].intensity = 0.01;
-    EXPECT_EQ(first_plan_of(contest), "25% of 128 SMs, urgent | native");
+    Group group = quick_group(900, 400);
+    group.tenants[known].intensity = 0.01;
+    EXPECT_EQ(first_plan_of(group), "25% of 128 SMs, urgent | native");
   }
 }
 
 TEST(QuickSearch, OnlyTurnsTheDialOfAPlanThatGainsGreatly) {
   const auto model = [](const Plan& plan) {
-    EXPECT_TRUE(plan[0].elastic && plan[1].is_native()) << describe(plan);
+    EXPECT_TRUE(plan[0].is_elastic() && plan[1].is_native()) << describe(plan);
     return Progress{0.5 + 0.7 * part_of(plan[0]), 1 - 0.3 * part_of(plan[0])};
   };
-  EXPECT_GT(part_of(run(quick_contest(900, 400), model, {}, true).plan[0]), 0.3);
+  EXPECT_GT(part_of(run(quick_group(900, 400), model, {}, true).plan[0]), 0.3);
 }
 
 TEST(QuickSearch, TriesTheOtherWayRoundAfterALesserGain) {
@@ -320,7 +331,7 @@ TEST(QuickSearch, TriesTheOtherWayRoundAfterALesserGain) {
     EXPECT_NE(plan[0].is_native(), plan[1].is_native()) << describe(plan);
     return plan[1].is_native() ? Progress{0.6, 0.8} : Progress{0.9, 0.72};
   };
-  EXPECT_TRUE(run(quick_contest(900, 400), model, {}, true).plan[0].is_native());
+  EXPECT_TRUE(run(quick_group(900, 400), model, {}, true).plan[0].is_native());
 }
 
 TEST(QuickSearch, GivesASixthTrialToTheDialWithTheMostThroughput) {
@@ -329,45 +340,45 @@ TEST(QuickSearch, GivesASixthTrialToTheDialWithTheMostThroughput) {
     if (!plan[1].is_native()) return in_proportion(plan);
     return part_of(plan[0]) < 0.3 ? Progress{0.31, 0.84} : Progress{0.52, 0.72};
   };
-  const Found found = run(quick_contest(900, 400), model, {}, true);
+  const Found found = run(quick_group(900, 400), model, {}, true);
   EXPECT_EQ(found.trials, 6U);
   EXPECT_EQ(model(found.plan), (Progress{0.52, 0.72}));
 }
 
 TEST(QuickSearch, NeverTurnsADialUntilWorkersFillTheSm) {
-  Contest contest = quick_contest(900, 400);
-  contest.tenants[0].occupancy = 2;
+  Group group = quick_group(900, 400);
+  group.tenants[0].occupancy = 2;
   const auto model = [](const Plan& plan) {
     EXPECT_FALSE(plan[1].is_native() && part_of(plan[0]) == 1);
     return plan[1].is_native() ? Progress{0.35, 0.98} : Progress{0.2, 0.8};
   };
-  EXPECT_EQ(describe(run(contest, model, {0.2, 0.8}, true).plan), "50% of 128 SMs, urgent | native");
+  EXPECT_EQ(describe(run(group, model, {0.2, 0.8}, true).plan), "50% of 128 SMs, urgent | native");
 }
 
 TEST(QuickSearch, EndsAtOnceIfThatPlanLeavesLittleToGain) {
   const Found found = run(
-      quick_contest(900, 400),
+      quick_group(900, 400),
       [](const Plan&) {
         return Progress{0.95, 0.93};
       },
       {}, true);
   EXPECT_EQ(found.trials, 2U);
-  EXPECT_EQ(describe(found.plan), first_plan_of(quick_contest(900, 400)));
+  EXPECT_EQ(describe(found.plan), first_plan_of(quick_group(900, 400)));
   EXPECT_TRUE(found.is_provisional);
 }
 
 TEST(QuickSearch, MeasurementOverrulesTheRuleWithinFiveTrials) {
   const auto apart = [](const Plan& plan) { return Progress{part_of(plan[0]), std::min(1.0, 4 * part_of(plan[1]))}; };
-  const Found found = run(quick_contest(900, 400), apart);
+  const Found found = run(quick_group(900, 400), apart);
   EXPECT_LE(found.trials, 5U);
   EXPECT_FALSE(shares_sms(found.plan));
   EXPECT_GT(throughput_of(apart(found.plan)), 1.65);
-  EXPECT_TRUE(is_native(run(quick_contest(900, 400), in_proportion).plan));
+  EXPECT_TRUE(is_native(run(quick_group(900, 400), in_proportion).plan));
 }
 
 TEST(QuickSearch, GivesUpNoMoreThroughputThanAFullOne) {
   const auto fair_but_slow = [](const Plan&) { return Progress(2, 0.484); };
-  EXPECT_TRUE(is_native(run(quick_contest(900, 400), fair_but_slow, {0.97, 0.03}, true).plan));
+  EXPECT_TRUE(is_native(run(quick_group(900, 400), fair_but_slow, {0.97, 0.03}, true).plan));
 }
 
 TEST(QuickSearch, IsNotForTenantsThatWaitForEachOtherOrHaveACap) {
@@ -375,20 +386,20 @@ TEST(QuickSearch, IsNotForTenantsThatWaitForEachOtherOrHaveACap) {
     const double steps = 1.3 * std::min(part_of(plan[0]) / 0.8, part_of(plan[1]) / 0.2);
     return Progress{0.8 * steps, 0.2 * steps};
   };
-  Contest contest = quick_contest(900, 400);
-  const Found found = run(contest, tied, {0.8, 0.2});
+  Group group = quick_group(900, 400);
+  const Found found = run(group, tied, {0.8, 0.2});
   EXPECT_FALSE(found.is_provisional);
   EXPECT_NEAR(part_of(found.plan[0]), 0.8, 0.06);
-  contest.tenants[1].terms.cap = 0.25;
-  EXPECT_FALSE(run(contest, in_proportion, {}, true).is_provisional);
+  group.tenants[1].goals.cap = 0.25;
+  EXPECT_FALSE(run(group, in_proportion, {}, true).is_provisional);
 }
 
 TEST(Search, KeepsAnIncumbentInForceAndUntilItIsBeaten) {
-  Contest contest = contest_for(2);
-  contest.incumbent = {{.share = {0, 77, device::kWholeSm}, .elastic = true}, {}};
-  EXPECT_EQ(search(contest, {}).best, contest.incumbent);
-  const auto model = [&](const Plan& plan) { return Progress(2, plan == contest.incumbent ? 0.8 : 0.6); };
-  EXPECT_EQ(run(contest, model, {}, true).plan, contest.incumbent);
+  Group group = group_for(2);
+  group.incumbent = {{.share = {0, 77, device::kWholeSm}, .mechanism = Mode::loop}, {}};
+  EXPECT_EQ(search(group, {}).best, group.incumbent);
+  const auto model = [&](const Plan& plan) { return Progress(2, plan == group.incumbent ? 0.8 : 0.6); };
+  EXPECT_EQ(run(group, model, {}, true).plan, group.incumbent);
 }
 
 TEST(Search, EndsUnderNoiseForAnyNumberOfTenants) {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "schedule/drift_detector.h"
-#include "schedule/trials.h"
+#include "plan/drift_detector.h"
+#include "plan/trials.h"
 #include "tests/plan/gpu_model.h"
 
 namespace elastic::testing {
@@ -27,38 +27,36 @@ std::vector<ModelStream> in_turn(std::size_t count, const std::vector<ModelStrea
 
 class Simulation {
  public:
-  explicit Simulation(const std::vector<ModelStream>& streams, std::uint32_t seed = 1, std::vector<Terms> terms = {})
-      : streams_(streams), gpu_(streams, kNoise, seed), contest_{.sms = GpuModel::kSms}, plan_(streams.size()) {
-    terms.resize(streams.size());
+  explicit Simulation(const std::vector<ModelStream>& streams, std::uint32_t seed = 1, std::vector<Goals> goals = {})
+      : streams_(streams), gpu_(streams, kNoise, seed), group_{.sms = GpuModel::kSms}, plan_(streams.size()) {
+    goals.resize(streams.size());
     for (const ModelStream& stream : streams) {
-      contest_.tenants.push_back({.occupancy = stream.front().occupancy,
-                                  .can_be_elastic = !stream.front().is_closed,
-                                  .terms = terms[contest_.tenants.size()],
-                                  .can_be_confined = stream.front().is_closed});
-      round_ += std::ranges::max(stream, {}, &ModelKernel::alone).alone;
+      group_.tenants.push_back({.occupancy = stream.front().occupancy,
+                                .offers = {{{stream.front().is_closed ? Mode::partition : Mode::loop}}},
+                                .goals = goals[group_.tenants.size()],
+                                .step = std::ranges::max(stream, {}, &ModelKernel::alone).alone});
     }
     adopt(plan_);
   }
 
   /// Returns how many rounds the search took.
   double search() {
-    schedule::Trials trials(contest_, round_, budget_);
+    plan::Trials trials(group_, budget_);
     const GpuTime start = gpu_.now();
     while (!trials.is_over() && gpu_.now() - start < 600s) {
       step();
-      const auto settled_for = std::chrono::duration_cast<registry::Clock::duration>(gpu_.now() - settled_at_);
-      if (trials.advance(window_, settled_for) || !trials.is_running()) adopt(trials.plan());
+      if (trials.advance(window_, gpu_.now() - settled_at_) || !trials.is_running()) adopt(trials.plan());
     }
     EXPECT_TRUE(trials.is_over());
     adopt(trials.plan());
-    return (gpu_.now() - start) / round_;
+    return (gpu_.now() - start) / plan::round_of(group_);
   }
 
-  measure::Reading read_steadily() {
+  plan::Reading read_steadily() {
     adopt(plan_);
     for (;;) {
       step();
-      if (const auto reading = window_.read(); reading && schedule::DriftDetector::is_long_enough(*reading))
+      if (const auto reading = window_.read(); reading && plan::DriftDetector::is_long_enough(*reading))
         return *reading;
     }
   }
@@ -68,32 +66,33 @@ class Simulation {
 
  private:
   void step() {
-    const GpuTime before = gpu_.now();
-    const auto [stream, work, note] = gpu_.step();
-    const bool counts = note.assignment.serves(plan_[stream]);
-    window_.add(stream, note, work, counts);
-    if (!counts) settled_at_ = gpu_.now();
-    budget_.pass(gpu_.now() - before);
+    const auto [stream, work, assignment] = gpu_.step();
+    budget_.at(gpu_.now());
     work_ += work;
+    plan::Step& step = steps_[stream];
+    step.work += work;
+    const bool counts = assignment.serves(plan_[stream]);
+    if (!counts) settled_at_ = gpu_.now();
+    if (++step.launches == streams_[stream].size() || !counts)
+      window_.add(stream, gpu_.now(), std::exchange(step, {}).work, counts);
   }
 
   void adopt(plan::Plan plan) {
     plan_ = std::move(plan);
     gpu_.set_plan(plan_);
-    window_ = measure::Window(plan_.size());
-    for (std::size_t i = 0; i < plan_.size(); ++i) window_.set_cycle(i, streams_[i].size());
+    window_ = plan::Window(plan_.size());
     settled_at_ = gpu_.now();
   }
 
   std::vector<ModelStream> streams_;
   GpuModel gpu_;
-  plan::Contest contest_;
+  plan::Group group_;
   plan::Plan plan_;
-  GpuTime round_{};
+  std::vector<plan::Step> steps_{streams_.size()};
   GpuTime work_{};
   GpuTime settled_at_{};
-  schedule::Budget budget_;
-  measure::Window window_;
+  plan::Budget budget_;
+  plan::Window window_;
 };
 
 class WithStreams : public ::testing::TestWithParam<std::size_t> {};
@@ -108,7 +107,7 @@ TEST_P(WithStreams, UnlikeStreamsConvergeOnAFairGainThatHolds) {
     EXPECT_GT(plan::throughput_of(progress), 1.8) << plan::describe(simulation.plan());
     EXPECT_GT(std::ranges::min(progress) * static_cast<double>(GetParam()), 1) << plan::describe(progress);
 
-    schedule::DriftDetector drift_detector(progress);
+    plan::DriftDetector drift_detector(progress);
     for (int check = 0; check < 10; ++check) EXPECT_FALSE(drift_detector.has_changed(simulation.read_steadily()));
   }
 }
@@ -162,11 +161,11 @@ TEST(Simulated, ClosedKernelsGainInPartitions) {
 }
 
 TEST(Simulated, LikeStreamsProgressByTheirWeights) {
-  const std::vector<Terms> terms = {{4}, {2}, {1}, {1}};
-  Simulation simulation(in_turn(4, {{kSingle}}), 1, terms);
+  const std::vector<Goals> goals = {{4}, {2}, {1}, {1}};
+  Simulation simulation(in_turn(4, {{kSingle}}), 1, goals);
   simulation.search();
   const Progress progress = simulation.read_steadily().progress;
-  for (std::size_t i = 0; i < terms.size(); ++i) EXPECT_NEAR(progress[i] / (terms[i].weight / 8), 1, 0.25);
+  for (std::size_t i = 0; i < goals.size(); ++i) EXPECT_NEAR(progress[i] / (goals[i].weight / 8), 1, 0.25);
 }
 
 }  // namespace

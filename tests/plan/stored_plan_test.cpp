@@ -34,11 +34,19 @@ TEST(StoredPlan, OfEachKindThatAReleaseWroteLosesNothing) {
 TEST(StoredPlan, OfVersion1OpensWhole) {
   const StoredPlan record = read(stored());
   ASSERT_EQ(record.tenants.size(), 2U);
-  const Assignment first{{4, 128, 224}, true, false, true, true, false, false, false, Slices::shorter};
+  const Assignment first{{4, 128, 224}, Mode::slice, false, true, true, false, false, false, kShortSlices};
   EXPECT_EQ(record.plan(), (Plan{first, {}}));
   EXPECT_EQ(record.progress(), (Progress{0.875, 0.5}));
   EXPECT_EQ(record.tenants[1].kernels[1].blocks, 5'000'000'000U);
   EXPECT_EQ(to_json(record), stored());
+}
+
+TEST(StoredPlan, KeepsEveryMechanism) {
+  StoredPlan record = read(stored());
+  for (const Mode mode : std::span(kModes).subspan(1)) {
+    record.tenants[0].assignment = {{4, 128, 224}, mode};
+    EXPECT_EQ(read(to_json(record)).plan(), record.plan()) << name_of(mode);
+  }
 }
 
 TEST(StoredPlan, OpensAsWindowsSavesIt) {
@@ -87,7 +95,7 @@ TEST(StoredPlan, IsKnownInAnyOrderAndAnswersInTheQuestions) {
   EXPECT_EQ(record.in_order_of(question).progress(), (Progress{0.5, 0.875}));
 }
 
-TEST(StoredPlan, AnotherGpuKernelSizeOrTermIsAnotherContest) {
+TEST(StoredPlan, AnotherGpuKernelSizeOrTermIsAnotherGroup) {
   for (const std::string& other :
        {stored_with("Some GPU", "Other GPU"), stored_with("scale", "shift"), stored_with("262144", "1024"),
         stored_with("\"threads\": 256", "\"threads\": 64"), stored_with("\"weight\": 2.0", "\"weight\": 3"),

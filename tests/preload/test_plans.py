@@ -13,7 +13,7 @@ def plans_of(run: Run) -> list[str]:
 
 
 def trials_in(lines: list[str]) -> int:
-    return sum("trial of" in line or "a graph's branches at" in line for line in lines)
+    return sum("trial of" in line for line in lines)
 
 
 class PlansTest(PreloadTest):
@@ -87,7 +87,7 @@ class PlansTest(PreloadTest):
 
     def test_a_phase_that_comes_back_gets_its_plan_back(self) -> None:
         def has_remembered(run: Run) -> bool:
-            return any("the plan is remembered" in line for line in run.messages)
+            return any("it is remembered" in line for line in run.messages)
 
         options = {"kernels": PAIR, "then": "arithmetic_too", "phase": 4000}
         run = self.scenario("rivals", {"ELASTIC_LOG": "debug"}, until=has_remembered, **options)

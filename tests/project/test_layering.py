@@ -39,6 +39,8 @@ FOLDERS = {
     ],
     "cli": ["terminal/", "process/", "mps/", "views/", "commands/"],
 }
+# It includes nothing, and every layer takes the names of the modes from it.
+MECHANISM_LIST = "launch/mechanisms/list.h"
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 # The compilers' headers are not among them: those libraries need no driver.
@@ -58,6 +60,8 @@ def sources() -> Iterator[tuple[str, Path]]:
 
 def forbidden_includes(layer: str, text: str) -> list[str]:
     def is_allowed(bracket: str, header: str) -> bool:
+        if header == MECHANISM_LIST:
+            return True
         folder, slash, _ = header.partition("/")
         used = "cuda" if CUDA_HEADER.fullmatch(header) else folder if slash else layer
         if layer == "cli" and f"{folder}/" in FOLDERS["cli"]:

@@ -57,7 +57,7 @@ std::string headline_of(const Reports& reports) {
   if (launches.elastic() == 0)
     return concat(active, counted(launches.total(), "launch", "launches"), " ran native, and none elastic");
   std::string modes;
-  for (const Mode mode : {Mode::loop, Mode::slice, Mode::partition}) {
+  for (const Mode mode : std::span(kModes).subspan(1)) {
     if (launches[mode] != 0) modes += concat(modes.empty() ? "" : ", ", launches[mode], ' ', name_of(mode));
   }
   return concat(active, launches.elastic(), " of ", counted(launches.total(), "launch", "launches"), " ran elastic (",

@@ -3,14 +3,13 @@
 #include <thread>
 
 #include "launch/gate/place.h"
-#include "launch/gate/submission.h"
 #include "launch/gate/turn.h"
 #include "launch/mechanisms/crowding.h"
-#include "launch/mechanisms/loop.h"
 #include "launch/mechanisms/partition.h"
-#include "launch/mechanisms/slice.h"
+#include "launch/mechanisms/rewriting.h"
 #include "measure/occupancy.h"
 #include "measure/probe.h"
+#include "plan/group.h"
 #include "registry/ranges.h"
 
 namespace elastic::launch {
@@ -24,13 +23,6 @@ constexpr auto kRelaxed = std::memory_order_relaxed;
 CUresult counted(Kernel& kernel, const Call& call, const Outcome& outcome) {
   if (outcome.status == CUDA_SUCCESS) count_launches(kernel, call.shape, outcome);
   return outcome.status;
-}
-
-std::chrono::microseconds slice_length(const Options& options, const plan::Assignment& assignment) {
-  constexpr int kFactor = 4;
-  const std::chrono::microseconds usual(options.slice_us);
-  if (assignment.slices == plan::Slices::shorter) return usual / kFactor;
-  return assignment.slices == plan::Slices::longer ? usual * kFactor : usual;
 }
 
 /// A launch may ask for a lower priority than its stream has.
@@ -168,9 +160,10 @@ void Dispatcher::note_activity(Stream& stream) {
 
 plan::Assignment Dispatcher::assignment_of(const Stream& stream, const measure::Probe* probe) const {
   if (options_.policy == Policy::fixed) {
-    if (options_.mode == Mode::partition)
-      return {.share = fixed_partition(options_, stream.context->gpu), .confined = true};
-    return {.share = device::whole_gpu(stream.context->gpu.sms), .elastic = true, .exact = true};
+    plan::Assignment fixed{device::whole_gpu(stream.context->gpu.sms), options_.mode.value_or(Mode::loop)};
+    if (fixed.is_confined()) fixed.share = fixed_partition(options_, stream.context->gpu);
+    fixed.exact = fixed.is_elastic();
+    return fixed;
   }
   plan::Assignment assignment = stream.assignment.load();
   if (stream.is_outranked() && !assignment.leaves_room) return {};
@@ -207,41 +200,18 @@ void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream)
   workspace->slice_ends().finish_before(stream);
 }
 
-Admission Dispatcher::admit(Stream& stream, const measure::Probe* probe, plan::Assignment& assignment) {
-  Admission admission(stream, assignment.share);
-  if (admission.refusal() == Reason::no_memory) preparer_.request_new_round(stream.context);
-  if (admission.refusal() == Reason::no_partition) assignment = {};
-  // A confined launch may not be able to grow, so it must not outlast the rivals' queues by much.
-  if (admission && probe != nullptr && !probe->has_company_ahead()) return Admission(Reason::outlasts_rivals);
-  return admission;
-}
-
 Outcome Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, StreamLocks::Hold& hold,
                                     Native native) {
   const Place place(stream, call.stream);
-  const measure::Probe* probe = place.probe();
-  plan::Assignment assignment = assignment_of(stream, probe);
-  const std::optional<std::uint32_t> index = place.probe_index();
-  Outcome outcome = Outcome::declined(stream.is_outranked() ? Reason::outranked : Reason::measured_best);
-  const registry::Forms* forms = kernel.forms();
-  if (assignment.confined) {
-    Admission admission =
-        hold.close(stream.is_blocking) ? admit(stream, probe, assignment) : Admission(StreamLocks::refusal());
-    outcome = admission ? launch_confined(call, kernel, assignment, admission, stream, index)
-                        : Outcome::declined(admission.refusal());
-  } else if (forms != nullptr && forms->all.empty()) {
+  plan::Assignment assignment = assignment_of(stream, place.probe());
+  const bool yields = options_.policy != Policy::fixed && !assignment.is_confined() && !assignment.leaves_room &&
+                      is_outranked_by_its_own(call, stream);
+  Outcome outcome = Outcome::declined(yields || stream.is_outranked() ? Reason::outranked : Reason::measured_best);
+  if (!yields && !assignment.is_native()) {
+    outcome = mechanism_of(assignment.mechanism)
+                  .launch({call, stream, kernel, hold, place, assignment}, {options_, preparer_});
+  } else if (const registry::Forms* forms = kernel.forms(); forms != nullptr && forms->all.empty()) {
     outcome.reason = forms->failure;
-  } else if (options_.policy != Policy::fixed && is_outranked_by_its_own(call, stream) && !assignment.leaves_room) {
-    outcome.reason = Reason::outranked;
-  } else if (assignment.elastic) {
-    const Conditions conditions = kernel.module ? conditions_of(call, kernel) : Conditions{Reason::no_ptx};
-    Order order{call, conditions, kernel, assignment, index.value_or(Workspace::kWholeTable), index};
-    if (options_.policy == Policy::fixed) {
-      order.fixed = true;
-      order.workers = options_.workers;
-      order.block_threads = options_.block_threads;
-    }
-    outcome = launch_elastic(order, stream, hold);
   }
   if (outcome.mode == Mode::native) outcome.status = native();
   if (outcome.status == CUDA_SUCCESS) place.note(kernel, call.shape, assignment);
@@ -284,25 +254,9 @@ Outcome Dispatcher::launch_within_share(const Call& call, Stream& stream, Kernel
 Outcome Dispatcher::launch_sized(Order& order, Stream& stream, StreamLocks::Hold& hold) {
   if (order.kernel.forms() != nullptr && !find_table(order)) return Outcome::declined(Reason::too_many_shares);
   order.assignment.urgent = is_urgent(order, stream);
-  const Outcome outcome = launch_elastic(order, stream, hold);
+  const Outcome outcome = launch_rewritten(order, stream, hold, {options_, preparer_});
   if (outcome.mode != Mode::native && order.workers == 0) note_size(stream, order.assignment);
   return outcome;
-}
-
-Outcome Dispatcher::launch_elastic(Order& order, Stream& stream, StreamLocks::Hold& hold) {
-  if (order.conditions.refusal != Reason::none) return Outcome::declined(order.conditions.refusal);
-  const registry::Forms* forms = order.kernel.forms();
-  if (forms == nullptr) return Outcome::declined(order.kernel.requested ? Reason::not_ready : Reason::too_short);
-  mirror_carveout(order.kernel, order.conditions.carveout_percent);
-
-  // A copy takes a place in the driver's queue, which behind a wait does not come free.
-  order.may_copy_constants = forms->with_copied_constants() != nullptr && registry_.waiting_work().nothing_waits() &&
-                             hold.close(stream.is_blocking);
-  const Outcome looped = launch_loop(order, stream);
-  if (looped.reason == Reason::no_memory) preparer_.request_new_round(stream.context);
-  if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;
-  if (!hold.close(stream.is_blocking)) return Outcome::declined(StreamLocks::refusal());
-  return launch_slices(order, stream, slice_length(options_, order.assignment));
 }
 
 }  // namespace elastic::launch

@@ -82,8 +82,6 @@ class Dispatcher {
   }
   /// What the stream's next launch may take. Needs its order held.
   plan::Assignment assignment_of(const registry::Stream& stream, const measure::Probe* probe) const;
-  /// For a confined assignment, which becomes native if its partition is not there yet. Needs the stream's order held.
-  Admission admit(registry::Stream& stream, const measure::Probe* probe, plan::Assignment& assignment);
   /// For `fixed` in partition mode. Returns whether there is anything to wait for.
   bool request_fixed_partition(const std::shared_ptr<registry::Context>& context);
 
@@ -95,7 +93,6 @@ class Dispatcher {
                           Native native);
   Outcome launch_within_share(const Call& call, registry::Stream& stream, registry::Kernel& kernel,
                               StreamLocks::Hold& hold, Native native);
-  Outcome launch_elastic(Order& order, registry::Stream& stream, StreamLocks::Hold& hold);
   Reason reason_unwatched(const registry::Stream& stream) const;
 
   const Options& options_;

@@ -16,7 +16,7 @@ Order order_of(Size size, const Call& call, const Conditions& conditions, regist
   return {.call = call,
           .conditions = conditions,
           .kernel = kernel,
-          .assignment = {.share = share, .elastic = true, .exact = size.workers != 0},
+          .assignment = {.share = share, .mechanism = Mode::loop, .exact = size.workers != 0},
           .fixed = true,
           .workers = size.workers,
           .is_sized = true};

@@ -30,7 +30,7 @@ void StreamShares::set(registry::Stream& stream, double share) {
     }
     const device::Share before = stream.goals.partition.load().share;
     stream.goals.partition = {.share = plan::place_partition(share, stream.context->gpu.sms, before, taken),
-                              .confined = true};
+                              .mechanism = Mode::partition};
   }
   stream.goals.share = share;
 }

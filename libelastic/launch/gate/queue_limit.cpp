@@ -29,14 +29,14 @@ bool is_ahead(registry::Stream& stream) {
 
 void QueueLimit::wait() noexcept {
   for (Clock::time_point now = Clock::now(); credit_.may_hold(now) && is_ahead(*stream_);) {
-    if (!credit_.allowance.has_some()) {
+    if (!credit_.budget.at(now.time_since_epoch()).allows()) {
       log::info("launches have been held for as long as they may, and can queue far ahead for a minute");
       credit_.resting_until = now + kRest;
     }
     stream_->context->last_limited = now;
     std::this_thread::sleep_for(std::chrono::microseconds(50));
     const Clock::time_point before = std::exchange(now, Clock::now());
-    credit_.allowance.spend(now - before);
+    credit_.budget.add(before - now);
   }
 }
 

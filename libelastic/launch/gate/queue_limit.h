@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "launch/gate/allowance.h"
+#include "plan/budget.h"
 #include "registry/stream.h"
 
 namespace elastic::launch {
@@ -16,7 +16,7 @@ class QueueLimit {
   /// The time for which a process's threads may be held, which is what it can lose if they have other work.
   struct Credit {
     /// A starved stream needs about this long to work off a full queue.
-    Allowance allowance{std::chrono::seconds(2)};
+    plan::Budget budget{std::chrono::seconds(2), std::chrono::seconds(2), 0.01};
     std::atomic<registry::Clock::time_point> resting_until{};
     std::atomic<bool> has_ended{false};
 

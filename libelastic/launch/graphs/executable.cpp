@@ -42,7 +42,7 @@ void Executable::follow(CUgraph graph, bool any_size) {
 
   std::unique_ptr<GraphCopy> cloned = GraphCopy::clone(graph, scope_);
   if (!cloned) return abandon(Reason::graph_content);
-  if (!before || !std::ranges::equal(before->nodes(), cloned->nodes(), same_work)) tuner.reset();
+  if (!before || !std::ranges::equal(before->nodes(), cloned->nodes(), same_work)) branches = {};
   rewritten_graph.move_to(*cloned);
   graph_copy_ = std::move(cloned);
 }
@@ -57,7 +57,7 @@ void Executable::set_launch(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& lau
   if (change == GraphCopy::Change::kernel) rewritten_graph.discard();
   if (change != GraphCopy::Change::arguments) {
     census_is_current_ = false;
-    tuner.reset();
+    branches = {};
   }
   graph_copy_ = std::move(graph_copy);
 }
@@ -76,14 +76,14 @@ void Executable::set_enabled(CUgraphNode node, bool enabled) {
   graph_copy->set_enabled(ours, enabled);
   rewritten_graph.set_enabled(ours, enabled);
   census_is_current_ = false;
-  tuner.reset();
+  branches = {};
   graph_copy_ = std::move(graph_copy);
 }
 
 void Executable::abandon(Reason reason) {
   refusal_ = reason;
   rewritten_graph.discard();
-  tuner.reset();
+  branches = {};
   graph_copy_.reset();
 }
 

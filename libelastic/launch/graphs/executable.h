@@ -5,14 +5,12 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <set>
 #include <vector>
 
-#include "launch/gate/allowance.h"
+#include "launch/graphs/branch_shares.h"
 #include "launch/graphs/graph_copy.h"
 #include "launch/graphs/rewritten_graph.h"
-#include "launch/graphs/tuner.h"
 
 namespace elastic::launch {
 
@@ -37,7 +35,11 @@ class Executable {
   std::mutex mutex;  ///< Guards all of it. Taken inside the gate, and before a stream's order.
   RewrittenGraph rewritten_graph;
   const std::shared_ptr<registry::Sampling> sampling = std::make_shared<registry::Sampling>();
-  std::optional<Tuner> tuner;   ///< Dropped when the graph's kernels or their sizes change.
+  /// Both start again when the graph's kernels or their sizes change.
+  struct {
+    std::uint64_t replays = 0;  ///< With the GPU to itself.
+    std::shared_ptr<BranchShares> shares;
+  } branches;
   bool has_new_census = false;  ///< Until a replay has noted what its launches leave of an SM.
   bool may_wait = true;         ///< As in Outline; also once it may have a kernel that we have not seen.
 

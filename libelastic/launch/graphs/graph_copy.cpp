@@ -181,7 +181,7 @@ Reason GraphCopy::rewrite(std::size_t index, const Layout& layout, const JobSour
   if (node.refusal != Reason::none) return node.refusal;
   if (const Reason reason = why_no_loop_form(kernel); reason != Reason::none) return reason;
   const std::optional<std::size_t> lane = layout.by_branch ? branches().of_node.at(index) : 0;
-  if (!lane || !layout.lanes[*lane].assignment.elastic) return Reason::alone;
+  if (!lane || !layout.lanes[*lane].assignment.is_elastic()) return Reason::alone;
   const auto attributes = deciding_attributes(node);
   if (!attributes) return Reason::launch_attribute;
 

@@ -15,7 +15,7 @@
 #include "launch/graphs/branches.h"
 #include "launch/graphs/outline.h"
 #include "launch/workspace/workspace.h"
-#include "plan/plan.h"
+#include "plan/assignment.h"
 
 namespace elastic::launch {
 
@@ -40,7 +40,8 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
-/// Our clone of the graph that an executable stands for. Shadows are made from it, with its nodes rewritten in place.
+/// Our clone of the graph that an executable stands for. Rewritten graphs are made from it, with its nodes rewritten in
+/// place.
 class GraphCopy {
  public:
   using JobSource = std::function<std::optional<CUdeviceptr>()>;

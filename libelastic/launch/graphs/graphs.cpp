@@ -8,13 +8,13 @@
 namespace elastic::launch {
 
 Graphs::Graphs(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
-               measure::PlanStore& plans, Dispatcher& dispatcher)
+               Dispatcher& dispatcher, OnBranches on_branches)
     : options_(options),
       registry_(registry),
       gate_(gate),
       preparer_(preparer),
-      plans_(plans),
-      dispatcher_(dispatcher) {}
+      dispatcher_(dispatcher),
+      on_branches_(std::move(on_branches)) {}
 
 std::shared_ptr<Executable> Graphs::find(CUgraphExec handle) {
   const std::lock_guard lock(mutex_);
@@ -23,7 +23,7 @@ std::shared_ptr<Executable> Graphs::find(CUgraphExec handle) {
 }
 
 /// What a graph costs while it has its stream's share shows in the planner's trials. Otherwise it comes out of the
-/// allowance.
+/// budget for clones.
 template <class Change>
 void Graphs::mirror(Executable* executable, const Change& change) {
   if (executable == nullptr) return;
@@ -33,9 +33,9 @@ void Graphs::mirror(Executable* executable, const Change& change) {
       options_.policy == Policy::fixed || (rewritten_graph.ran_last() && !rewritten_graph.is_by_branch());
   const registry::Clock::time_point start = registry::Clock::now();
   const driver::RelaxedCapture relaxed;
-  const bool is_charged = !is_free && for_clones_.has_some();
+  const bool is_charged = !is_free && for_clones_.at(start.time_since_epoch()).allows();
   change(is_free || is_charged);
-  if (is_charged) for_clones_.spend(registry::Clock::now() - start);
+  if (is_charged) for_clones_.add(start - registry::Clock::now());
 }
 
 void Graphs::instantiated(CUgraphExec handle, CUgraph graph, std::uint64_t flags) {

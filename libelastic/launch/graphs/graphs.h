@@ -3,17 +3,18 @@
 #include <cuda.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
 
 #include "launch/dispatch/dispatcher.h"
-#include "launch/gate/allowance.h"
-#include "measure/plan_store.h"
+#include "plan/budget.h"
 
 namespace elastic::launch {
 
+class BranchShares;
 class Executable;
 struct Layout;
 
@@ -21,8 +22,11 @@ struct Layout;
 /// launched in its place.
 class Graphs {
  public:
-  Graphs(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
-         measure::PlanStore& plans, Dispatcher& dispatcher);
+  using OnBranches = std::function<void(const std::shared_ptr<BranchShares>&)>;
+
+  /// `on_branches` is told when a graph with branches is replayed, and the planner does not follow it.
+  Graphs(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer, Dispatcher& dispatcher,
+         OnBranches on_branches);
 
   /// After the driver has accepted the program's call.
   void instantiated(CUgraphExec handle, CUgraph graph, std::uint64_t flags);
@@ -57,11 +61,10 @@ class Graphs {
   registry::Registry& registry_;
   Gate& gate_;
   Preparer& preparer_;
-  measure::PlanStore& plans_;
   Dispatcher& dispatcher_;
+  OnBranches on_branches_;
   static constexpr std::chrono::milliseconds kReserve{60};
-  Allowance for_clones_{kReserve};
-  Allowance for_trials_{kReserve};
+  plan::Budget for_clones_{kReserve, kReserve, 0.01};
 
   std::mutex mutex_;  ///< Guards the rest. Never held across a driver call.
   std::unordered_map<CUgraphExec, std::shared_ptr<Executable>> executables_;

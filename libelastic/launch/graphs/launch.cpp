@@ -17,6 +17,8 @@ namespace {
 
 /// The planner knows a graph by this many of its largest launches.
 constexpr std::size_t kMostNotes = 8;
+/// Many graphs are replayed only once or twice.
+constexpr std::uint64_t kReplaysBeforePlanning = 5;
 
 constinit std::atomic<bool> has_unseen_changes{false};
 
@@ -70,7 +72,7 @@ void count(Route route, Executable& executable, Reason why_original) {
   if (executable.graph_copy() == nullptr) return count_native(executable.census(), executable.refusal());
   if (route == Route::put_off) return count_native(executable.census(), Reason::not_ready);
   if (route == Route::original) {
-    const bool was_tuned = executable.tuner && executable.tuner->has_tried();
+    const bool was_tuned = executable.branches.shares && executable.branches.shares->was_planned;
     return count_native(executable.census(),
                         was_tuned || why_original == Reason::none ? Reason::measured_best : why_original);
   }
@@ -85,7 +87,8 @@ void leave_notes(std::span<const Launches> census, const plan::Assignment& assig
                  measure::Probe& probe, CUstream handle) {
   const std::size_t count = std::min(census.size(), kMostNotes);
   for (std::size_t i = 0; i < count; ++i)
-    probe.add({census[i].kernel, census[i].shape, assignment, turn.is_taken()}, handle, i + 1 == count);
+    probe.add({census[i].kernel, census[i].shape, assignment, turn.is_taken(), false, census[i].count}, handle,
+              i + 1 == count);
 }
 
 }  // namespace
@@ -161,10 +164,13 @@ std::optional<Layout> Graphs::choose_layout(Executable& executable, const plan::
                   .workers = options_.workers,
                   .block_threads = options_.block_threads};
   }
-  if (probe != nullptr && assignment.elastic) return Layout{.lanes = {Lane{assignment, probe->index()}}};
-  if (!executable.tuner)
-    executable.tuner.emplace(executable.context(), options_.policy, preparer_, plans_, for_trials_);
-  return probe != nullptr ? executable.tuner->best() : executable.tuner->next(*executable.graph_copy());
+  if (probe != nullptr && assignment.is_elastic()) return Layout{.lanes = {Lane{assignment, probe->index()}}};
+  auto& [replays, shares] = executable.branches;
+  if (probe == nullptr && ++replays == kReplaysBeforePlanning && executable.graph_copy()->branches().count >= 2)
+    shares = std::make_shared<BranchShares>(executable.context(), *executable.graph_copy());
+  if (!shares) return std::nullopt;
+  if (probe == nullptr && !shares->is_followed.exchange(true)) on_branches_(shares);
+  return shares->next(probe == nullptr);
 }
 
 CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, registry::Stream& stream, Native native) {
@@ -173,8 +179,8 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   plan::Assignment assignment = dispatcher_.assignment_of(stream, probe);
   const Turn turn(stream, probe, handle);
   Admission admission =
-      assignment.confined ? dispatcher_.admit(stream, probe, assignment) : Admission(Reason::measured_best);
-  const bool must_yield = stream.is_outranked() && !assignment.elastic;
+      assignment.is_confined() ? admit(stream, probe, assignment, preparer_) : Admission(Reason::measured_best);
+  const bool must_yield = stream.is_outranked() && !assignment.is_elastic();
   std::optional<Layout> layout = must_yield ? std::nullopt : choose_layout(executable, assignment, probe, admission);
   const bool is_crowded = layout && !layout->partition && stream.context->leftovers.crowd_any();
   if (is_crowded) layout.reset();
@@ -182,14 +188,15 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   if (layout && stream.priority != 0) {
     for (Lane& lane : layout->lanes) lane.assignment.urgent = false;
   }
-  // The tuner sees only the GPU's time, so what its layouts cost the host is charged here.
-  const bool is_charged = layout && layout->by_branch && for_clones_.has_some();
+  // The planner sees only the GPU's time, so what its layouts cost the host is charged here.
+  const bool is_charged =
+      layout && layout->by_branch && for_clones_.at(registry::coarse_now().time_since_epoch()).allows();
   const registry::Clock::time_point start = is_charged ? registry::Clock::now() : registry::Clock::time_point{};
   const Route route = layout ? open_route(executable, *layout, handle, stream) : Route::original;
-  if (is_charged) for_clones_.spend(registry::Clock::now() - start);
+  if (is_charged) for_clones_.add(start - registry::Clock::now());
 
-  const bool is_timed =
-      probe == nullptr && route != Route::put_off && executable.tuner && executable.tuner->begin_lap(stream, handle);
+  const bool is_timed = probe == nullptr && !must_yield && !is_crowded && route != Route::put_off &&
+                        executable.branches.shares && executable.branches.shares->begin_lap(stream, handle);
   if (probe != nullptr) {
     probe->spares_queue = !registry_.waiting_work().nothing_waits();
     probe->announce(handle);
@@ -197,7 +204,7 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   const CUresult status = take(route, executable, handle, &stream, native);
   if (status != CUDA_SUCCESS) return status;
   if (admission && route == Route::rewritten_graph) admission.ends_in(handle);
-  if (is_timed && executable.tuner) executable.tuner->end_lap(handle);
+  if (is_timed && executable.branches.shares) executable.branches.shares->end_lap(handle);
 
   if (probe != nullptr)
     leave_notes(executable.census(), route == Route::put_off ? plan::Assignment{} : assignment, turn, *probe, handle);

@@ -35,9 +35,9 @@ void finish(const Build& build, registry::Forms forms) { build.request.kernel->p
 
 }  // namespace
 
-Preparer::Preparer(const Options& options, int driver_version, registry::Registry& registry, ContextDrain& quiet)
+Preparer::Preparer(const Options& options, int driver_version, registry::Registry& registry, ContextDrain& drain)
     : registry_(registry),
-      drain_(quiet),
+      drain_(drain),
       builder_(options, driver_version),
       is_interposed_(options.loading.is_interposed),
       thread_("elastic-prepare", [this] { return step(); }) {}

@@ -21,7 +21,7 @@ namespace elastic::launch {
 /// Takes kernels from their images to loaded forms, on a thread of its own. They run native meanwhile.
 class Preparer {
  public:
-  Preparer(const Options& options, int driver_version, registry::Registry& registry, ContextDrain& quiet);
+  Preparer(const Options& options, int driver_version, registry::Registry& registry, ContextDrain& drain);
 
   /// Does nothing for a kernel that has been requested before.
   void request(Request request);

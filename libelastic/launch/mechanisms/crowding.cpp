@@ -6,7 +6,7 @@
 
 #include "driver/api.h"
 #include "launch/gate/context_drain.h"
-#include "measure/tenant.h"
+#include "measure/profile.h"
 
 namespace elastic::launch {
 namespace {

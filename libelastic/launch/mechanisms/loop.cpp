@@ -5,6 +5,7 @@
 #include "driver/api.h"
 #include "launch/gate/submission.h"
 #include "launch/mechanisms/crowding.h"
+#include "launch/mechanisms/rewriting.h"
 #include "measure/occupancy.h"
 
 namespace elastic::launch {
@@ -117,6 +118,11 @@ Outcome launch_loop(const Order& order, registry::Stream& stream) {
                       : Outcome{.mode = Mode::loop, .status = status};
   }
   return {Mode::loop};
+}
+
+const Mechanism& mechanisms::loop() {
+  static constexpr Rewriting kMechanism(Mode::loop);
+  return kMechanism;
 }
 
 }  // namespace elastic::launch

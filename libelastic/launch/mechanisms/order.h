@@ -7,7 +7,7 @@
 
 #include "launch/gate/call.h"
 #include "launch/workspace/workspace.h"
-#include "plan/plan.h"
+#include "plan/assignment.h"
 #include "registry/kernel.h"
 #include "support/mode.h"
 

@@ -5,7 +5,7 @@
 #include "driver/api.h"
 #include "launch/gate/other_processes.h"
 #include "launch/mechanisms/loop.h"
-#include "measure/tenant.h"
+#include "measure/profile.h"
 #include "support/log.h"
 
 namespace elastic::launch {
@@ -17,7 +17,7 @@ constexpr std::uint64_t kLargestCluster = 2;
 
 /// A long launch loops, with a worker for each seat of the partition, so that helpers can join it from outside.
 Outcome launch_in_lane(Order order, registry::Stream& stream) {
-  if (order.assignment.elastic && order.kernel.forms() != nullptr && order.is_long()) {
+  if (order.assignment.grows && order.kernel.forms() != nullptr && order.is_long()) {
     order.assignment.exact = true;
     if (const Outcome looped = launch_loop(order, stream); looped.mode == Mode::loop) return looped;
   }
@@ -25,7 +25,38 @@ Outcome launch_in_lane(Order order, registry::Stream& stream) {
                                                    : Outcome::declined(Reason::launch_refused);
 }
 
+class Confinement final : public Mechanism {
+ public:
+  /// The driver makes no green context once PM sampling has begun.
+  Preparer::Readiness prepare(measure::Costs& /*costs*/, const std::shared_ptr<registry::Context>& context,
+                              const Facilities& facilities) const override {
+    return facilities.options.pm_sampling ? Preparer::Readiness::never
+                                          : facilities.preparer.request_partitions(context, {});
+  }
+
+  std::optional<plan::Offer> offer(measure::Costs& costs) const override {
+    std::vector<measure::Cost*> confinable = costs.ranked();
+    std::erase_if(confinable, [](const measure::Cost* cost) {
+      return cost->has_own_size || !measure::can_be_confined(*cost->kernel, cost->shape);
+    });
+    return measure::are_enough(confinable, costs) ? std::optional(plan::Offer{Mode::partition}) : std::nullopt;
+  }
+
+  Outcome launch(const AssignedLaunch& launch, const Facilities& facilities) const override {
+    const auto& [call, stream, kernel, hold, place, assignment] = launch;
+    if (!hold.close(stream.is_blocking)) return Outcome::declined(StreamLocks::refusal());
+    Admission admission = admit(stream, place.probe(), assignment, facilities.preparer);
+    return admission ? launch_confined(call, kernel, assignment, admission, stream, place.probe_index())
+                     : Outcome::declined(admission.refusal());
+  }
+};
+
 }  // namespace
+
+const Mechanism& mechanisms::partition() {
+  static constexpr Confinement kMechanism;
+  return kMechanism;
+}
 
 Admission::Admission(registry::Stream& stream, device::Share share) {
   registry::Context& context = *stream.context;
@@ -56,6 +87,16 @@ Reason Admission::find_lane(registry::Stream& stream) {
 bool Admission::ends_in(CUstream stream) {
   lane_->is_busy = true;
   return api().cuEventRecord(lane_->event, stream) == CUDA_SUCCESS;
+}
+
+Admission admit(registry::Stream& stream, const measure::Probe* probe, plan::Assignment& assignment,
+                Preparer& preparer) {
+  Admission admission(stream, assignment.share);
+  if (admission.refusal() == Reason::no_memory) preparer.request_new_round(stream.context);
+  if (admission.refusal() == Reason::no_partition) assignment = {};
+  // A confined launch may not be able to grow, so it must not outlast the rivals' queues by much.
+  if (admission && probe != nullptr && !probe->has_company_ahead()) return Admission(Reason::outlasts_rivals);
+  return admission;
 }
 
 Reason refusal_to_confine(const registry::Kernel& kernel, const registry::Shape& shape, const Conditions& conditions) {

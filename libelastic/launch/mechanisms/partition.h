@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "launch/mechanisms/order.h"
+#include "launch/mechanisms/mechanism.h"
 #include "launch/workspace/partitions.h"
 #include "registry/stream.h"
 
@@ -31,6 +31,10 @@ class Admission {
   Partition::Lane* lane_ = nullptr;
   Reason refusal_ = Reason::no_partition;
 };
+
+/// For a confined assignment, which becomes native if its partition is not there yet. Needs the stream's order held.
+Admission admit(registry::Stream& stream, const measure::Probe* probe, plan::Assignment& assignment,
+                Preparer& preparer);
 
 /// Why this launch cannot run in a partition.
 Reason refusal_to_confine(const registry::Kernel& kernel, const registry::Shape& shape, const Conditions& conditions);

@@ -5,6 +5,7 @@
 #include "driver/api.h"
 #include "launch/gate/submission.h"
 #include "launch/mechanisms/crowding.h"
+#include "launch/mechanisms/rewriting.h"
 #include "measure/occupancy.h"
 
 namespace elastic::launch {
@@ -112,6 +113,11 @@ Outcome launch_slices(const Order& order, registry::Stream& stream, std::chrono:
   const Outcome outcome = submit_all(order, submission, blocks, side);
   end.is_queued = api().cuEventRecord(end.event, order.call.stream) == CUDA_SUCCESS;
   return outcome;
+}
+
+const Mechanism& mechanisms::slice() {
+  static constexpr Rewriting kMechanism(Mode::slice);
+  return kMechanism;
 }
 
 }  // namespace elastic::launch

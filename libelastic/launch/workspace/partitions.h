@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "device/share_table.h"
-#include "plan/plan.h"
+#include "plan/group.h"
 #include "registry/spare_memory.h"
 #include "support/result.h"
 

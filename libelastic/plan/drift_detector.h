@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+
+#include "plan/snapshot.h"
+#include "plan/window.h"
+
+namespace elastic::plan {
+
+/// Tells when a settled plan no longer does what it did.
+class DriftDetector {
+ public:
+  /// Without `usual`, the first reading stands for it. The baseline is what the plan had to beat, if anything.
+  explicit DriftDetector(Progress usual = {}, const Baseline& baseline = {})
+      : usual_(std::move(usual)), baseline_(baseline) {}
+
+  void count(const Step& step) {
+    launches_ += step.launches;
+    unknown_launches_ += step.unknown_launches;
+  }
+  void start_window() { launches_ = unknown_launches_ = 0; }
+
+  static bool is_long_enough(const Reading& reading);
+  /// Takes one reading for each window.
+  bool has_changed(const Reading& reading);
+  bool delays_latency_tenants() const { return late_checks_ >= kUnusualChecks; }
+
+ private:
+  Progress usual_;
+  Baseline baseline_;
+  double launches_ = 0;
+  double unknown_launches_ = 0;
+  int unusual_checks_ = 0;
+  int late_checks_ = 0;
+};
+
+}  // namespace elastic::plan

@@ -1,0 +1,176 @@
+// What a group's planner does in every turn, whatever its stage.
+
+#include "plan/group_planner.h"
+
+#include <utility>
+
+namespace elastic::plan {
+
+GroupPlanner::GroupPlanner(Membership membership, Budget& budget)
+    : membership_(std::move(membership)),
+      budget_(budget),
+      members_(membership_.tenants.size()),
+      plan_(members_.size()) {}
+
+void GroupPlanner::decide(const Turn& turn) {
+  turn_ = &turn;
+  keep_time();
+  if (is_outdated()) start_over("a stream has a new profile or new goals");
+  take_steps();
+  if (stage_ == Stage::backed_off && now_ >= backs_off_until_) start_over({});
+  if (stage_ == Stage::idle) begin_profiling();
+  if (stage_ == Stage::profiling) profile();
+  if (stage_ == Stage::preparing &&
+      !any_tenant([this](const Tenant* each) { return each->profile.prepared != prepare_.serial; }))
+    open();
+  if (stage_ == Stage::searching || stage_ == Stage::settled) see_to_setup();
+  if (stage_ == Stage::settled) check();
+  if (stage_ == Stage::searching) search();
+  // Processes hold their threads back until there is a plan.
+  awaited_for_ = stage_ < Stage::searching ? awaited_for_ + std::min(since_last_turn_, kHeldUpAfter) : Duration();
+  if (is_of_processes() && awaited_for_ > kLongestAwaited) back_off("profiling and preparing take too long");
+  give_commands();
+  turn_ = nullptr;
+}
+
+void GroupPlanner::suspend(Time now) {
+  is_suspended_ = true;
+  if (trials_) trials_->interrupt(now - adopted_at_);
+  if (stage_ == Stage::profiling) stage_ = Stage::idle;
+  if (stage_ == Stage::preparing && ++interrupted_preparations_ >= kMostInterruptions) prepare_.times_alone = false;
+}
+
+void GroupPlanner::keep_time() {
+  const Time before = now_;
+  if (membership_.scope != Scope::branches) {
+    now_ = turn_->snapshot.now;
+  } else if (!tenants().front()->finished.empty()) {
+    now_ = tenants().front()->finished.back().end;
+  }
+  since_last_turn_ = is_suspended_ ? Duration() : now_ - before;
+  if (std::exchange(is_suspended_, false)) return adopt(trials_ ? trials_->plan() : plan_);
+  if (since_last_turn_ <= kHeldUpAfter || membership_.scope == Scope::branches) return;
+  // While the planner was held up it could see no step end, which says nothing about the plan.
+  for (Member& member : members_) member.last_finished = now_;
+  settled_at_ += since_last_turn_;
+}
+
+bool GroupPlanner::is_outdated() const {
+  if (stage_ < Stage::preparing || stage_ == Stage::backed_off) return false;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    const Profile& profile = tenants()[i]->profile;
+    if (profile.serial != group_.tenants[i].serial || profile.goals != members_[i].goals) return true;
+  }
+  return is_of_processes() && stage_ != Stage::preparing && !may_confine() &&
+         std::ranges::any_of(group_.tenants, &Profile::can_be_confined);
+}
+
+void GroupPlanner::take_steps() {
+  const bool has_plan = stage_ == Stage::searching || stage_ == Stage::settled;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    const Tenant& tenant = *tenants()[i];
+    Member& member = members_[i];
+    if (std::exchange(member.launches, tenant.launches) != tenant.launches) member.last_finished = now_;
+    for (const Step& step : tenant.finished) {
+      if (stage_ == Stage::profiling) {
+        budget_.add(-kCostOfMark);
+        if (member.unconfirmed != 0 && step.unknown_launches > kMostUnknown * step.launches)
+          member.stale = member.unconfirmed;
+        member.unconfirmed = 0;
+      }
+      if (!has_plan) continue;
+      // A formula's plan follows the queues, and nothing is decided by how it does.
+      const bool counts = formula() != nullptr || (step.counts && step.assignment == plan_[i]);
+      // Another group may have timed the tenant again since this one's progress was first measured.
+      window_.add(i, step.end, step.work * (group_.tenants[i].step / tenant.profile.step), counts);
+      drift_detector_.count(step);
+      if (!counts) settled_at_ = now_;
+    }
+  }
+  for (const Tenant* tenant : turn_->members.latency_tenants) {
+    for (const Step& step : tenant->finished) {
+      if (has_plan && step.wait > Duration()) window_.add_wait(step.end - step.wait, step.end);
+    }
+  }
+}
+
+void GroupPlanner::give_commands() {
+  using Attention = Measure::Attention;
+  Attention attention = stage_ == Stage::profiling ? Attention::survey : Attention::none;
+  if (stage_ >= Stage::preparing && stage_ != Stage::backed_off) {
+    // Beside a long launch, the steps also tell when a tenant has stopped.
+    attention =
+        is_trying() || std::ranges::any_of(group_.tenants, &Profile::is_long) ? Attention::close : Attention::loose;
+  }
+  const Command common{.scope = membership_.scope,
+                       .role = Role::tenant,
+                       .needs_room = membership_.needs_room,
+                       .stage = stage_,
+                       .is_trial = is_trying(),
+                       .queue = stage_ >= Stage::settled ? Queue::free : Queue::limited};
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    Command& command = turn_->commands.of(membership_.tenants[i]) = common;
+    command.tenant = membership_.tenants[i];
+    command.assignment = plan_[i];
+    command.best = trials_ ? trials_->best()[i] : plan_[i];
+    command.measure = {attention, members_[i].stale};
+    command.progress = members_[i].progress;
+    if (plan_[i].needs_shallow_queue()) command.queue = Queue::limited;
+    if (stage_ == Stage::profiling && now_ < pauses_until_ && i != slowest_) command.queue = Queue::paused;
+    if (stage_ != Stage::preparing) continue;
+    command.prepare = prepare_;
+    // Getting ready for partitions stalls a process, so only one that is in the way does.
+    command.prepare.may_confine = prepare_.may_confine && (!is_of_processes() || group_.tenants[i].is_in_the_way);
+    if (stored_) command.prepare.expected = stored_->tenants[i].assignment;
+  }
+  for (const Tenant* tenant : turn_->members.latency_tenants) {
+    // It may be a tenant among its equals.
+    Command& command = turn_->commands.of(tenant->id);
+    if (command.role == Role::none) {
+      command = common;
+      command.tenant = tenant->id;
+      command.role = Role::latency;
+    }
+    command.measure.between_waits = is_native(plan_) ? Duration() : kBetweenWaits;
+    if (is_trying()) command.measure.between_waits = kBetweenWaitsOnTrial;
+  }
+}
+
+void GroupPlanner::explain(Explain::Event event, std::string why, Progress progress) {
+  for (std::size_t i = 0; i < progress.size(); ++i) members_[i].progress = std::max(0.0, progress[i]);
+  turn_->commands.explanations.push_back({membership_, event, plan_, std::move(progress), std::move(why)});
+}
+
+void GroupPlanner::adopt(Plan plan) {
+  plan_ = std::move(plan);
+  window_ = Window(plan_.size());
+  drift_detector_.start_window();
+  adopted_at_ = settled_at_ = now_;
+  for (Member& member : members_) member.last_finished = now_;
+}
+
+/// With no reason, nothing had been decided yet.
+void GroupPlanner::start_over(std::string why) {
+  if (!why.empty()) explain(Explain::Event::started_over, std::move(why));
+  stage_ = Stage::idle;
+  trials_.reset();
+  group_ = {};
+  waited_for_in_vain_.clear();
+  adopt(Plan(members_.size()));
+}
+
+void GroupPlanner::back_off(std::string why) {
+  std::vector<TenantId> late;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    if (!is_ready(i)) late.push_back(membership_.tenants[i]);
+  }
+  start_over({});
+  explain(Explain::Event::backed_off, std::move(why));
+  stage_ = Stage::backed_off;
+  awaited_for_ = {};
+  waited_for_in_vain_ = std::move(late);
+  backs_off_for_ = std::clamp(2 * backs_off_for_, kFirstBackOff, kLongestBackOff);
+  backs_off_until_ = now_ + backs_off_for_;
+}
+
+}  // namespace elastic::plan

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/commands.h"
+#include "plan/drift_detector.h"
+#include "plan/formula.h"
+#include "plan/grouping.h"
+#include "plan/trials.h"
+
+namespace elastic::plan {
+
+/// Takes one group through its stages: it has the tenants profiled and prepared, recalls a plan or searches for one,
+/// and keeps that until the work changes.
+class GroupPlanner {
+ public:
+  struct Turn {
+    const Snapshot& snapshot;
+    const Members& members;
+    Commands& commands;
+    std::uint32_t& preparations;  ///< Of all groups, so far.
+  };
+
+  GroupPlanner(Membership membership, Budget& budget);
+
+  void hear(const Reply& reply);
+  void decide(const Turn& turn);
+  /// The tenants have parted, until the next `decide`.
+  void suspend(Time now);
+
+  /// While it backs off.
+  const std::vector<TenantId>& waited_for_in_vain() const { return waited_for_in_vain_; }
+  Time backs_off_until() const { return backs_off_until_; }
+
+ private:
+  /// What is kept of each tenant between turns.
+  struct Member {
+    std::uint64_t launches = 0;
+    Time last_finished{};
+    std::uint32_t stale = 0;        ///< The serial of a profile that no longer holds.
+    std::uint32_t unconfirmed = 0;  ///< That of one from other company, until a step shows that it still does.
+    Goals goals;                    ///< Its own, when the group was last described.
+    double progress = 0;
+  };
+
+  // group_planner.cpp: each turn
+  const std::vector<const Tenant*>& tenants() const { return turn_->members.tenants; }
+  template <class Test>
+  bool any_tenant(Test test) const {
+    return std::ranges::any_of(tenants(), test);
+  }
+  Formula* formula() const { return formula_of(turn_->snapshot.policy); }
+  bool is_of_processes() const { return membership_.scope == Scope::processes; }
+  bool is_trying() const { return trials_ && trials_->is_running(); }
+  void keep_time();
+  bool is_outdated() const;
+  void take_steps();
+  void give_commands();
+  void explain(Explain::Event event, std::string why, Progress progress = {});
+  void adopt(Plan plan);
+  void start_over(std::string why);
+  void back_off(std::string why);
+
+  // group_profiling.cpp: from idle to prepared
+  bool is_contended() const;
+  bool is_known(std::size_t tenant) const;
+  bool is_ready(std::size_t tenant) const;
+  void begin_profiling();
+  void profile();
+  void let_slowest_catch_up();
+  void describe_group();
+  bool may_confine() const;
+  void prepare();
+  void leave_native(std::string why);
+
+  // group_search.cpp: from prepared to settled, and on
+  void open();
+  void see_to_setup();
+  void search();
+  void charge_for_draining();
+  void explain_trials();
+  void settle(Plan plan, std::string why, Progress usual = {}, const Baseline& baseline = {});
+  void check();
+  void doubt(std::string why);
+
+  const Membership membership_;
+  Budget& budget_;
+  std::vector<Member> members_;
+  Stage stage_ = Stage::idle;
+  Group group_;
+  Plan plan_;
+
+  const Turn* turn_ = nullptr;  ///< During one.
+  Time now_{};
+  Duration since_last_turn_{};
+  bool is_suspended_ = true;
+
+  std::size_t looks_ = 0;
+  std::size_t contended_looks_ = 0;
+  Duration awaited_for_{};
+  std::size_t slowest_ = 0;
+  std::size_t steps_past_slowest_ = 0;
+  std::optional<Time> pauses_until_;
+  Duration backs_off_for_{};
+  Time backs_off_until_{};
+  std::vector<TenantId> waited_for_in_vain_;
+
+  std::uint64_t asked_ = 0;  ///< Stands for the profiles of the last Recall, and the next for those of the last Reply.
+  std::uint64_t answered_ = 0;
+  std::string key_;
+  std::string doubted_key_;
+  std::optional<StoredPlan> stored_;
+  Prepare prepare_;
+  int interrupted_preparations_ = 0;
+
+  std::optional<Trials> trials_;
+  std::size_t explained_trials_ = 0;
+  bool may_be_quick_ = true;
+  bool is_provisional_ = false;
+  Duration steady_for_{};
+  Window window_;
+  DriftDetector drift_detector_;
+  Time adopted_at_{};
+  Time settled_at_{};  ///< When the last step under another plan ended.
+};
+
+}  // namespace elastic::plan

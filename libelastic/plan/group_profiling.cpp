@@ -1,0 +1,151 @@
+// A group's way from idle to prepared.
+
+#include <map>
+#include <utility>
+
+#include "plan/group_planner.h"
+
+namespace elastic::plan {
+namespace {
+
+bool has_cap(const Profile& tenant) { return tenant.goals.cap < 1; }
+
+}  // namespace
+
+bool GroupPlanner::is_contended() const {
+  const auto with_work = std::ranges::count_if(tenants(), &Tenant::has_work);
+  return with_work + std::ssize(turn_->members.latency_tenants) >= 2 && with_work > 0;
+}
+
+bool GroupPlanner::is_known(std::size_t tenant) const {
+  const std::uint32_t serial = tenants()[tenant]->profile.serial;
+  return serial != 0 && serial != members_[tenant].stale && serial != members_[tenant].unconfirmed;
+}
+
+bool GroupPlanner::is_ready(std::size_t tenant) const {
+  const Profile& profile = tenants()[tenant]->profile;
+  return stage_ == Stage::preparing ? profile.prepared == prepare_.serial : is_known(tenant) && profile.is_complete;
+}
+
+void GroupPlanner::begin_profiling() {
+  // Only measuring can tell whether room serves a latency tenant, and there may be none to measure.
+  if (membership_.needs_room && (formula() != nullptr || turn_->members.latency_tenants.empty())) return;
+  if (!is_contended() || !budget_.allows()) return;
+  stage_ = Stage::profiling;
+  looks_ = contended_looks_ = 0;
+  asked_ = answered_ = 0;
+  stored_.reset();
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    members_[i].unconfirmed = tenants()[i]->profile.serial;
+    members_[i].last_finished = now_;
+  }
+}
+
+void GroupPlanner::hear(const Reply& reply) {
+  if (stage_ != Stage::profiling) return;
+  answered_ = asked_;
+  key_ = reply.key;
+  stored_ = reply.stored && reply.stored->tenants.size() == members_.size() ? reply.stored : std::nullopt;
+}
+
+void GroupPlanner::profile() {
+  ++looks_;
+  if (is_contended()) ++contended_looks_;
+  if (is_of_processes()) let_slowest_catch_up();
+  bool are_known = true;
+  bool are_ready = true;
+  std::uint64_t revisions = 0;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    are_known = are_known && is_known(i);
+    are_ready = are_ready && is_ready(i);
+    revisions += (std::uint64_t{tenants()[i]->profile.serial} << 24) + tenants()[i]->profile.revision;
+  }
+  if (!are_ready && !budget_.allows(-kOverdraft)) return back_off("profiling costs too much");
+  const bool is_final = are_ready && looks_ >= kFewestLooks;
+  // Kernels that have met before need no whole survey, since their stored plan has their times. That of processes has
+  // not.
+  if (!is_final && (!are_known || is_of_processes() || formula() != nullptr)) return;
+  if (static_cast<double>(contended_looks_) < kLeastContention * static_cast<double>(looks_)) {
+    if (is_final) leave_native("the streams do not keep each other waiting");
+    return;
+  }
+  if (key_ == doubted_key_ && !(is_final && any_tenant(&Tenant::is_frozen))) {
+    // Frozen plans have nothing better than the one that was doubted, once the survey is final.
+    if (stored_ && any_tenant(&Tenant::is_frozen)) answered_ = 0;
+    stored_.reset();
+  }
+  if (formula() != nullptr || stored_ || (is_final && answered_ == revisions)) return prepare();
+  if (answered_ == revisions) return;
+  asked_ = revisions;
+  describe_group();
+  turn_->commands.recalls.push_back({membership_, group_});
+}
+
+/// Nobody can be surveyed while one tenant works off a long queue of launches that have no events.
+void GroupPlanner::let_slowest_catch_up() {
+  const auto slowest = std::ranges::min_element(members_, {}, &Member::last_finished);
+  const auto index = static_cast<std::size_t>(slowest - members_.begin());
+  if (std::exchange(slowest_, index) != index || slowest->last_finished == now_) {
+    steps_past_slowest_ = 0;
+    if (pauses_until_) pauses_until_ = std::min(*pauses_until_, now_);
+  }
+  for (const Tenant* tenant : tenants()) steps_past_slowest_ += tenant->finished.size();
+  if (!pauses_until_ && is_contended() && steps_past_slowest_ >= kStepsBeforePause &&
+      now_ - slowest->last_finished >= kQuietBeforePause)
+    pauses_until_ = now_ + kLongestPause;
+}
+
+void GroupPlanner::describe_group() {
+  const Snapshot& snapshot = turn_->snapshot;
+  group_ = {{}, snapshot.sms, snapshot.sm, membership_.needs_room, false, std::move(group_.incumbent)};
+  group_.is_quick =
+      snapshot.starts_quickly && may_be_quick_ && group_.incumbent.empty() && membership_.scope != Scope::branches;
+  // A process's weight is split among its streams, so that it gains nothing by having more.
+  std::map<std::uint64_t, double> weights;
+  for (const Tenant* tenant : tenants()) weights[tenant->id.process] += tenant->profile.goals.weight;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    const Tenant& tenant = *tenants()[i];
+    members_[i].goals = tenant.profile.goals;
+    Goals& goals = group_.tenants.emplace_back(tenant.profile).goals;
+    if (is_of_processes()) goals.weight *= tenant.process_weight / weights[tenant.id.process];
+  }
+}
+
+/// A confined stream's launches may still run native, past a cap. Trials need the partitions of two plans at once. A
+/// kernel that waits could starve another process's partition.
+bool GroupPlanner::may_confine() const {
+  return formula() == nullptr && !membership_.needs_room && std::ranges::none_of(group_.tenants, has_cap) &&
+         2 * members_.size() <= kMostPartitions && !(is_of_processes() && any_tenant(&Tenant::may_wait));
+}
+
+void GroupPlanner::prepare() {
+  doubted_key_.clear();
+  describe_group();
+  const auto any = [this](auto test) { return std::ranges::any_of(group_.tenants, test); };
+  const bool may_search = formula() != nullptr || !any_tenant(&Tenant::is_frozen);
+  const bool is_in_the_way = membership_.needs_room && !is_of_processes()
+                                 ? any(&Profile::has_long_blocks)
+                                 : any(&Profile::has_long_kernels) || (may_confine() && any(&Profile::is_in_the_way));
+  const bool may_gain = is_in_the_way && (may_search || (!membership_.needs_room && any(has_cap)));
+  if (!may_gain && (!stored_ || is_native(stored_->plan())))
+    return leave_native("no kernel is long and large enough to gain, or plans are frozen");
+
+  stage_ = Stage::preparing;
+  interrupted_preparations_ = 0;
+  prepare_ = {.serial = ++turn_->preparations, .restores = stored_.has_value(), .may_confine = may_confine()};
+  // Attaching CUPTI closes the gate once more, and turns hold streams up, which a latency tenant would feel.
+  if (!may_search || stored_ || membership_.needs_room) return;
+  // Launches cannot take turns across processes.
+  prepare_.times_alone = formula() == nullptr && membership_.scope == Scope::streams;
+  const bool is_in_haste = prepare_.times_alone && group_.is_quick && members_.size() == 2 && !any(has_cap);
+  prepare_.records = is_in_haste ? Prepare::Records::if_waiting : Prepare::Records::now;
+}
+
+void GroupPlanner::leave_native(std::string why) {
+  describe_group();
+  for (Profile& tenant : group_.tenants) tenant.offers = {};
+  is_provisional_ = false;
+  settle(native_plan(group_), std::move(why));
+}
+
+}  // namespace elastic::plan

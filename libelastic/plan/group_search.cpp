@@ -1,0 +1,173 @@
+// A group's way from prepared to settled, and the checks that follow.
+
+#include <cmath>
+#include <utility>
+
+#include "plan/group_planner.h"
+#include "support/text.h"
+
+namespace elastic::plan {
+namespace {
+
+using Event = Explain::Event;
+
+/// A tenant that finishes nothing for this long waits for something, or is starved.
+Duration blocked_after(const Group& group) { return kBlockedAfter + kBlockedAfterRounds * round_of(group); }
+
+}  // namespace
+
+void GroupPlanner::open() {
+  describe_group();
+  // Each trial of partitions stalls every process, so they are only for the sake of a tenant that cannot be rewritten.
+  if (!may_confine() || (is_of_processes() && std::ranges::all_of(group_.tenants, &Profile::can_be_elastic))) {
+    for (Profile& tenant : group_.tenants)
+      std::ranges::replace(tenant.offers, Divides::sms, Offer(),
+                           [](const Offer& each) { return divided_by(each.mechanism); });
+  }
+  const bool is_frozen = any_tenant(&Tenant::is_frozen);
+  is_provisional_ = false;
+  steady_for_ = {};
+  if (std::ranges::none_of(group_.tenants, &Profile::has_offers)) {
+    settle(native_plan(group_), "no stream's kernels can be rewritten or confined");
+  } else if (formula() != nullptr) {
+    settle(plan_by(*formula(), group_), "the policy's formula gives it");
+  } else if (stored_ && stored_->suits(group_)) {
+    Progress usual = is_frozen ? Progress() : stored_->progress();
+    // Progress is counted in a stream's times alone. A plan of processes has only their sum, and cannot restore them.
+    for (std::size_t i = 0; is_of_processes() && i < usual.size(); ++i) {
+      for (const KernelSketch& all : stored_->tenants[i].kernels)
+        usual[i] *= group_.tenants[i].step.count() / all.microseconds;
+    }
+    is_provisional_ = stored_->is_provisional && !is_frozen;
+    settle(stored_->plan(), "it is remembered from when these kernels last met", std::move(usual), stored_->baseline);
+  } else if (is_frozen) {
+    settle(fallback_plan(group_), "plans are frozen, and none is remembered");
+  } else {
+    trials_.emplace(group_, budget_);
+    explained_trials_ = 0;
+    stage_ = Stage::searching;
+  }
+}
+
+void GroupPlanner::see_to_setup() {
+  Setup worst = Setup::ready;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    if (!plan_[i].is_native() && tenants()[i]->assignment == plan_[i]) worst = std::max(worst, tenants()[i]->setup);
+  }
+  if (worst == Setup::pending) {
+    window_.skip_to_next_steps();
+    settled_at_ = now_;
+  } else if (worst == Setup::overdue && is_trying()) {
+    trials_->abandon();
+    adopt(trials_->plan());
+  } else if (worst != Setup::ready) {
+    is_provisional_ = false;
+    doubt("the plan's partitions could not be had");
+  }
+}
+
+void GroupPlanner::search() {
+  if (is_of_processes()) charge_for_draining();
+  const bool has_changed = trials_->advance(window_, now_ - settled_at_);
+  explain_trials();
+  // Short programs may never stay together for a whole search.
+  if (trials_->is_over() || trials_->has_new_leader())
+    turn_->commands.results.push_back({membership_, group_, trials_->result()});
+  if (!trials_->is_over()) {
+    if (has_changed || !trials_->is_running()) adopt(trials_->plan());
+    return;
+  }
+  const auto [winner, baseline, is_provisional] = trials_->result();
+  is_provisional_ = is_provisional;
+  settle(winner.plan,
+         concat("it was the best of ", trials_->done().size(), " trials, with progress", describe(winner.progress),
+                " against", describe(latest_of(trials_->done(), fallback_plan(group_)).progress), " undivided"),
+         is_native(winner.plan) ? Progress() : winner.progress, baseline);
+}
+
+/// A tenant with a short queue takes its share at once, and may then wait long for another's launches to take theirs.
+/// This ends a trial that loses too much in that way.
+void GroupPlanner::charge_for_draining() {
+  if (!is_trying() || trials_->done().empty() || settled_at_ - adopted_at_ < blocked_after(group_)) return;
+  Duration work{};
+  for (const Tenant* tenant : tenants()) {
+    for (const Step& step : tenant->finished) work += step.work;
+  }
+  if (const double native = throughput_of(trials_->done().front().progress); native > 0)
+    budget_.add(work / native - since_last_turn_);
+  if (!budget_.allows(-kOverdraft - 2 * round_of(group_))) trials_->interrupt({});
+}
+
+void GroupPlanner::explain_trials() {
+  for (; explained_trials_ < trials_->done().size(); ++explained_trials_) {
+    const Trial& trial = trials_->done()[explained_trials_];
+    explain(Event::tried,
+            concat("over ", std::lround(trial.length.count()), " us",
+                   trial.wait == Duration::max()
+                       ? ""
+                       : concat("; latency tenants wait ", std::lround(trial.wait.count()), " us")),
+            trial.progress);
+    turn_->commands.explanations.back().plan = trial.plan;
+  }
+}
+
+void GroupPlanner::settle(Plan plan, std::string why, Progress usual, const Baseline& baseline) {
+  const bool had_to_win = !is_native(plan) && plan != fallback_plan(group_);
+  drift_detector_ = DriftDetector(std::move(usual), had_to_win ? baseline : Baseline());
+  adopt(std::move(plan));
+  trials_.reset();
+  stage_ = Stage::settled;
+  backs_off_for_ = {};
+  explain(Event::settled, std::move(why));
+}
+
+void GroupPlanner::check() {
+  // A tenant that waits for an event or a copy looks busy, but has no use for its share.
+  const Time last_finished = std::ranges::min(members_, {}, &Member::last_finished).last_finished;
+  if (now_ - last_finished > blocked_after(group_) + (is_of_processes() ? kSilentProcess : Duration())) {
+    // The plan itself may be what starves it.
+    return is_native(plan_) ? adopt(plan_) : doubt("a stream made no progress under the plan");
+  }
+  if (formula() != nullptr && !is_native(plan_)) {
+    for (std::size_t i = 0; i < members_.size(); ++i) group_.tenants[i].queued = tenants()[i]->profile.queued;
+    plan_ = plan_by(*formula(), group_);
+  }
+  const std::optional<Reading> reading = window_.read();
+  if (!reading || !DriftDetector::is_long_enough(*reading)) return;
+  explain(Event::checked, {}, reading->progress);
+  if (drift_detector_.has_changed(*reading)) {
+    if (!any_tenant(&Tenant::is_frozen) || !drift_detector_.delays_latency_tenants())
+      return doubt("the streams' work has changed");
+    return settle(fallback_plan(group_), "the plan came to delay a stream of higher priority");
+  }
+  adopt(plan_);
+  steady_for_ += reading->length;
+  if (!is_provisional_ || steady_for_ < kFullSearchAfter || any_tenant(&Tenant::has_deep_queue)) return;
+  group_.incumbent = plan_;
+  stored_.reset();
+  if (prepare_.records != Prepare::Records::if_waiting || std::ranges::none_of(group_.tenants, &Profile::lacks_records))
+    return open();
+  // The full search begins with native launches anyway, and those are what CUPTI must see.
+  prepare_ = {.serial = ++turn_->preparations,
+              .may_confine = may_confine(),
+              .keeps_times = true,
+              .records = Prepare::Records::now};
+  adopt(native_plan(group_));
+  stage_ = Stage::preparing;
+}
+
+void GroupPlanner::doubt(std::string why) {
+  if (is_provisional_ && !is_native(plan_)) {
+    // The next search may not get as far as to replace the stored plan.
+    const SearchResult none{.winner = {native_plan(group_), false, Progress(plan_.size())}, .is_provisional = true};
+    turn_->commands.results.push_back({membership_, group_, none});
+  }
+  // Another quick search could be lucky in the same way.
+  may_be_quick_ = may_be_quick_ && !is_provisional_;
+  doubted_key_ = key_;
+  for (std::size_t i = 0; i < members_.size(); ++i) members_[i].stale = group_.tenants[i].serial;
+  if (is_of_processes()) budget_.add(-kCostOfDoubt - round_of(group_));
+  start_over(std::move(why));
+}
+
+}  // namespace elastic::plan

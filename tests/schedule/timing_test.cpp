@@ -1,0 +1,59 @@
+#include "schedule/timing.h"
+
+#include <gtest/gtest.h>
+
+namespace elastic::schedule {
+namespace {
+
+using measure::GpuTime;
+using measure::Note;
+
+Note ending_at(double microseconds, bool took_turn = true) {
+  return {.took_turn = took_turn, .marked = true, .end = GpuTime(microseconds)};
+}
+
+/// The survey has seen the second stream's launches end a microsecond after the first's.
+std::vector<measure::Costs> surveyed() {
+  std::vector<std::vector<Note>> notes(2);
+  for (int round = 1; round < 5; ++round) {
+    notes[0].push_back(ending_at(1000 * round));
+    notes[1].push_back(ending_at(1000 * round + 1));
+  }
+  return measure::Costs::from_turns(notes);
+}
+
+TEST(Timing, TurnsThatNothingOverlappedReplaceTheSurveysEstimates) {
+  registry::Turns turns;
+  std::vector<measure::Costs> tenants = surveyed();
+  {
+    Timing timing(turns, {&tenants.front(), &tenants.back()});
+    EXPECT_GT(turns.left, 0);
+    for (int i = 1; i < 9; ++i) timing.add(1, ending_at(10 * i));
+    timing.add(0, ending_at(95, false));
+    for (int round = 1; !timing.is_complete(); ++round) {
+      ASSERT_LT(round, 4);
+      timing.add(0, ending_at(1000 * round));
+      timing.add(1, ending_at(1000 * round + 400));
+    }
+    EXPECT_TRUE(timing.apply());
+  }
+  EXPECT_EQ(tenants[0].mean(), GpuTime(600));
+  EXPECT_EQ(tenants[1].mean(), GpuTime(400));
+  EXPECT_EQ(turns.left, 0);
+}
+
+TEST(Timing, TheEstimatesStayUnlessEveryStreamHadItsTurns) {
+  registry::Turns turns;
+  std::vector<measure::Costs> tenants = surveyed();
+  Timing timing(turns, {&tenants.front(), &tenants.back()});
+  for (int i = 1; i < 9; ++i) timing.add(1, ending_at(10 * i));
+  turns.left = 0;
+  timing.add(0, ending_at(2000, false));
+  ASSERT_TRUE(timing.is_complete());
+  EXPECT_FALSE(timing.apply());
+  EXPECT_EQ(tenants[0].mean(), GpuTime(999));
+  EXPECT_EQ(tenants[1].mean(), GpuTime(1));
+}
+
+}  // namespace
+}  // namespace elastic::schedule
