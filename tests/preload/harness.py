@@ -168,13 +168,6 @@ class PreloadTest(unittest.TestCase):
         words = [f"{option}={value}" for option, value in {"image": FATBIN, **options}.items()]
         return self.execute([INPUTS / self.program, name, *words], settings, preload, until)
 
-    def first_that(self, holds: Callable[[Run], bool], name: str, settings: Settings, **options: Any) -> Run:
-        """Repeats a scenario that a busy machine can put off its course, as by keeping the gate from draining."""
-        for _ in range(8):
-            if holds(run := self.scenario(name, settings, **options)):
-                return run
-        self.fail(f"no run came to {holds.__name__}: {run.messages}")
-
     def assert_right(self, run: Run, warning: str | None = None) -> None:
         """It ended well, with that one warning or none, and every launch succeeded and ran as it was asked for."""
         self.assertEqual((run.status, len(run.messages)), (0, 0 if warning is None else 1), run.messages)

@@ -81,12 +81,14 @@ class PoliciesTest(PreloadTest):
 
     def test_a_kernel_that_only_cupti_shows_to_be_long_is_prepared_too(self) -> None:
         settings = {**CUPTI, "ELASTIC_POLICY": "equal", "ELASTIC_LOG": "info", "FAKE_CUPTI_STRETCH": 10}
-        run = self.first_that(was_profiled, "rivals", settings, until=has_settled, kernels="batch,bandwidth", grid=300)
+        run = self.scenario("rivals", settings, until=has_settled, kernels="batch,bandwidth", grid=300)
+        self.assertTrue(was_profiled(run), run.messages)
         self.assertEqual([kernel["share"]["of_gpu"] for kernel in run.report["kernels"]], [0.5, 0.5])
 
     def test_loops_that_are_queued_when_a_stream_is_outranked_take_nearly_the_whole_gpu(self) -> None:
         settings = {"ELASTIC_POLICY": "equal", "ELASTIC_CONFIG": self.rules("[[rules]]\nkernel = 'band*'\nweight = 7")}
-        run = self.first_that(ends_in_a_loop, "outranked", settings, until=hold(87, 12))
+        run = self.scenario("outranked", settings, until=hold(87, 12))
+        self.assertTrue(ends_in_a_loop(run), run.messages)
         self.assert_right(run)
         last = last_arithmetic(run)
         # In the fake's time: 4096 blocks of 50 ns, on 31 of 32 SMs.

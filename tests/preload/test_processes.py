@@ -55,20 +55,6 @@ class ProcessesTest(PreloadTest):
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.1)
 
-    def first_pair_that(
-        self, holds: Callable[[Tenant, Tenant], bool], start: Callable[[], tuple[Tenant, Tenant]]
-    ) -> tuple[Tenant, Tenant]:
-        """Starts a pair anew if a busy machine has put its one search off its course."""
-        for _ in range(8):
-            pair, deadline = start(), time.monotonic() + DEADLINE_SECONDS / 8
-            while time.monotonic() < deadline:
-                if holds(*pair):
-                    return pair
-                time.sleep(0.1)
-            for tenant in pair:
-                tenant.kill()
-        self.fail([tenant.run.messages for tenant in pair])
-
     def halves(self) -> tuple[Tenant, Tenant]:
         first = self.tenant("arithmetic", EQUAL)
         self.wait_until(lambda: first.holds(100))
@@ -107,9 +93,8 @@ class ProcessesTest(PreloadTest):
         self.assertEqual(set(self.burst({}).modes), {"native"})
         other = self.tenant("bandwidth", EQUAL)
         self.wait_until(lambda: other.holds(100))
-        # A busy machine may use up the time for which a thread is held.
-        self.assertTrue(any(self.burst({}).modes[-1] == "loop" for _ in range(8)))
-        self.assertTrue(any(self.burst({}, copies=1).modes[-1] == "loop" for _ in range(8)))
+        self.assertEqual(self.burst({}).modes[-1], "loop")
+        self.assertEqual(self.burst({}, copies=1).modes[-1], "loop")
         self.assertEqual(set(self.burst({"ELASTIC_CLASS": "latency"}).modes), {"native"})
 
     def test_a_thread_is_not_held_for_good_by_a_kernel_that_waits_for_it(self) -> None:
@@ -117,35 +102,28 @@ class ProcessesTest(PreloadTest):
         self.wait_until(lambda: other.holds(100))
         self.assertEqual(len(self.burst({}, waits=1).launches), 802)
 
-    def assert_is_not_always_held(self, afterthought: Callable[[Tenant], Run]) -> None:
-        """Without a planner to end it, a hold uses up the credit every time. With one, only on a busy machine."""
-        for _ in range(8):
-            other = self.tenant("bandwidth", EQUAL)
-            self.wait_until(partial(other.holds, 100))
-            run = afterthought(other)
-            other.kill()
-            self.assertEqual((run.status, len(run.asked)), (0, 120), run.messages)
-            self.assert_each_ran_once(run)
-            if not any("held for as long as they may" in line for line in run.messages):
-                return
-        self.fail(run.messages)
+    def assert_was_not_held_for_long(self, run: Run) -> None:
+        """Without a planner to end it, a hold uses up the whole credit."""
+        self.assertEqual((run.status, len(run.asked)), (0, 120), run.messages)
+        self.assert_each_ran_once(run)
+        self.assertEqual([line for line in run.messages if "held for as long as they may" in line], [])
 
     def test_no_thread_is_held_for_a_planner_that_sleeps(self) -> None:
-        def once_alone(other: Tenant) -> Run:
-            late = self.tenant("plain", {**EQUAL, **LOGGED}, scenario="afterthought")
-            self.wait_until(lambda: len(late.run.asked) == 20)
-            # The planner goes to sleep while the other process is still there, and that then counts as gone.
-            time.sleep(2)
-            other.kill()
-            time.sleep(2)
-            return late.finish()
-
-        self.assert_is_not_always_held(once_alone)
+        other = self.tenant("bandwidth", EQUAL)
+        self.wait_until(lambda: other.holds(100))
+        late = self.tenant("plain", {**EQUAL, **LOGGED}, scenario="afterthought")
+        self.wait_until(lambda: len(late.run.asked) == 20)
+        # The planner goes to sleep while the other process is still there, and that then counts as gone.
+        time.sleep(2)
+        other.kill()
+        time.sleep(2)
+        self.assert_was_not_held_for_long(late.finish())
 
     def test_no_thread_is_held_for_a_planner_that_has_stopped(self) -> None:
-        self.assert_is_not_always_held(
-            lambda _: self.tenant("plain", {**EQUAL, **LOGGED}, scenario="afterthought", at_exit=1).finish()
-        )
+        other = self.tenant("bandwidth", EQUAL)
+        self.wait_until(lambda: other.holds(100))
+        late = self.tenant("plain", {**EQUAL, **LOGGED}, scenario="afterthought", at_exit=1)
+        self.assert_was_not_held_for_long(late.finish())
 
     def test_weights_are_by_process(self) -> None:
         heavy = self.tenant("arithmetic", {**EQUAL, "ELASTIC_WEIGHT": 6})
@@ -154,10 +132,8 @@ class ProcessesTest(PreloadTest):
         self.assert_right(light.finish())
 
     def test_auto_tries_plans_in_both_and_settles(self) -> None:
-        tenants = self.first_pair_that(
-            lambda *pair: all(has_settled(each.run) and "loop" in each.run.modes for each in pair),
-            lambda: (self.tenant("arithmetic", LOGGED), self.tenant("bandwidth", LOGGED)),
-        )
+        tenants = self.tenant("arithmetic", LOGGED), self.tenant("bandwidth", LOGGED)
+        self.wait_until(lambda: all(has_settled(each.run) and "loop" in each.run.modes for each in tenants))
         for tenant in tenants:
             self.assertTrue(tenant.has_logged("plan for 2 streams of 2 processes"))
             self.assert_each_ran_once(tenant.finish())
@@ -168,20 +144,17 @@ class ProcessesTest(PreloadTest):
             "".join(f"[[rules]]\nkernel = '{name}'\nmode = 'partition'\n" for name in ("arithmetic", "bandwidth"))
         )
         closed = partial(self.tenant, settings={"ELASTIC_CONFIG": listing, **LOGGED}, image=CUBIN)
-        pair = self.first_pair_that(
-            lambda *pair: all("partition" in tenant.run.modes for tenant in pair),
-            lambda: (closed("arithmetic"), closed("bandwidth")),
-        )
+        pair = closed("arithmetic"), closed("bandwidth")
+        self.wait_until(lambda: all("partition" in tenant.run.modes for tenant in pair))
         first = [next(each for each in tenant.run.launches if each["mode"] == "partition") for tenant in pair]
         self.assertEqual(sorted(each["first_sm"] == 0 for each in first), [False, True])
         for tenant in pair:
             self.assert_each_ran_once(tenant.finish())
 
         # A closed kernel that is not listed may wait.
-        _, beside = self.first_pair_that(
-            lambda _, beside: beside.has_logged("of 2 processes"),
-            lambda: (closed("arithmetic_too"), closed("bandwidth")),
-        )
+        closed("arithmetic_too")
+        beside = closed("bandwidth")
+        self.wait_until(lambda: beside.has_logged("of 2 processes"))
         self.assertEqual(set(beside.finish().modes), {"native"})
 
     def test_the_share_of_one_that_is_stopped_or_killed_goes_to_the_other(self) -> None:
@@ -209,10 +182,8 @@ class ProcessesTest(PreloadTest):
         self.assertTrue(apart[0].has_logged("nothing is resized for other processes: without MPS"))
 
     def test_a_latency_critical_process_is_never_resized(self) -> None:
-        urgent, _ = self.first_pair_that(
-            lambda _, batch: batch.has_logged("of 2 processes") and "loop" in batch.run.modes,
-            lambda: (self.tenant("arithmetic", {"ELASTIC_CLASS": "latency"}), self.tenant("bandwidth", LOGGED)),
-        )
+        urgent, batch = self.tenant("arithmetic", {"ELASTIC_CLASS": "latency"}), self.tenant("bandwidth", LOGGED)
+        self.wait_until(lambda: batch.has_logged("of 2 processes") and "loop" in batch.run.modes)
         self.assertEqual(set(urgent.finish().modes), {"native"})
 
     def test_a_process_that_never_finishes_a_launch_leaves_another_its_own_plan(self) -> None:

@@ -58,10 +58,8 @@ class TimingTest(PreloadTest):
         self.assertEqual((run.reported("plain")["launches"]["native"], run.report["timeline"]), (100, None))
 
     def test_the_first_report_does_not_wait_two_seconds(self) -> None:
-        def is_early(run: Run) -> bool:
-            return bool(run.report["process"]["seconds"] < 1.9)
-
-        self.first_that(is_early, "long_and_short", {}, rounds=0, end="killed", until=has_report)
+        run = self.scenario("long_and_short", {}, rounds=0, end="killed", until=has_report)
+        self.assertLess(run.report["process"]["seconds"], 1.9)
 
     def test_a_graph_has_spans_of_its_own(self) -> None:
         run = self.scenario("graph_changes", RECORDED)

@@ -21,7 +21,8 @@ def was_helped(run: Run) -> bool:
 
 class RegrowthTest(PreloadTest):
     def test_helpers_take_the_seats_that_a_rival_leaves(self) -> None:
-        run = self.first_that(was_helped, "parting", EQUAL, until=has_halved, **LONG)
+        run = self.scenario("parting", EQUAL, until=has_halved, **LONG)
+        self.assertTrue(was_helped(run), run.messages)
         self.assert_right(run)
         helpers = helpers_in(run)[-1]
         (launch,) = (each for each in run.launches if each.get("serial") == helpers["serial"] and not each["helps"])

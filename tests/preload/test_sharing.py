@@ -47,7 +47,8 @@ def has_replayed_after_looping(run: Run) -> bool:
 
 class SharingTest(PreloadTest):
     def test_auto_divides_the_gpu_between_complementary_kernels(self) -> None:
-        run = self.first_that(was_profiled, "compete", {**CUPTI, "ELASTIC_SEARCH": "full"}, until=has_divided)
+        run = self.scenario("compete", {**CUPTI, "ELASTIC_SEARCH": "full"}, until=has_divided)
+        self.assertTrue(was_profiled(run), run.messages)
         self.assert_right(run)
         for name in ("arithmetic", "bandwidth"):
             kernel = run.reported(name)
@@ -63,7 +64,8 @@ class SharingTest(PreloadTest):
         def was_profiled_between(run: Run) -> bool:
             return steps_of(run)[:3] == ["plan for", "CUPTI gave", "plan for"] and was_profiled(run)
 
-        run = self.first_that(was_profiled_between, "compete", {**CUPTI, "ELASTIC_LOG": "debug"}, until=has_two_plans)
+        run = self.scenario("compete", {**CUPTI, "ELASTIC_LOG": "debug"}, until=has_two_plans)
+        self.assertTrue(was_profiled_between(run), run.messages)
         self.assert_each_ran_once(run)
         # The provisional plan is the first that the full search compares with native.
         first = next(place for place, line in enumerate(run.messages) if "plan for" in line)
@@ -96,7 +98,8 @@ class SharingTest(PreloadTest):
         logged = self.scenario("compete", {**allowed, "ELASTIC_LOG": "info"}, until=has_looped).messages
         if any("older than 12.6" in line for line in logged):
             self.skipTest("this toolkit has no PM sampling")
-        run = self.first_that(was_sampled, "compete", allowed, until=has_looped)
+        run = self.scenario("compete", allowed, until=has_looped)
+        self.assertTrue(was_sampled(run), run.messages)
         self.assert_right(run)
         self.assertEqual(run.reported("arithmetic")["load"], {"warps": 1, "issue": 1, "memory": 0})
         self.assertEqual(run.reported("bandwidth")["load"], {"warps": 1, "issue": 0.05, "memory": 0.9})

@@ -1,6 +1,5 @@
 // Scenarios about what the planner makes of many streams, of phases and of priorities.
 
-#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -24,14 +23,20 @@ std::vector<BusyStream> busy_streams(const Code& code, const std::string& kernel
 /// Lets as much time pass on the GPU as has on the host.
 class HostClock {
  public:
-  void catch_up() {
-    const auto passed = std::chrono::floor<std::chrono::microseconds>(std::chrono::steady_clock::now() - reached_);
-    check(fakePassTime(passed.count()));
-    reached_ += passed;
-  }
+  explicit HostClock(CUcontext context)
+      : thread_([context](const std::stop_token& stop) {
+          check(cuCtxSetCurrent(context));
+          for (auto reached = std::chrono::steady_clock::now(); !stop.stop_requested();) {
+            std::this_thread::sleep_for(std::chrono::microseconds(200));
+            const auto passed =
+                std::chrono::floor<std::chrono::microseconds>(std::chrono::steady_clock::now() - reached);
+            check(fakePassTime(passed.count()));
+            reached += passed;
+          }
+        }) {}
 
  private:
-  std::chrono::steady_clock::time_point reached_ = std::chrono::steady_clock::now();
+  std::jthread thread_;
 };
 
 }  // namespace
@@ -59,11 +64,7 @@ SCENARIO(burst) {
   CUcontext context = open_device();
   const Code code;
   const Launch launch(code, option("kernels"));
-  std::atomic<bool> is_over = false;
-  std::thread clock([&] {
-    check(cuCtxSetCurrent(context));
-    for (HostClock time; !is_over; time.catch_up()) std::this_thread::sleep_for(std::chrono::microseconds(200));
-  });
+  const HostClock clock(context);
   CUstream stream = nullptr;
   if (!option("copies").empty()) {
     stream = create_stream();
@@ -84,8 +85,6 @@ SCENARIO(burst) {
     signals.run(create_stream());
   }
   check(cuCtxSynchronize());
-  is_over = true;
-  clock.join();
 }
 
 /// Launches for a while without getting ahead of the GPU. Once it is told to stop it queues many launches, or with
@@ -115,10 +114,10 @@ SCENARIO(afterthought) {
 
 /// A busy stream for each of `kernels`, whose GPU keeps the host's time, as those of other processes do.
 SCENARIO(tenant) {
-  open_device(number_option("device", 0));
+  const HostClock clock(open_device(number_option("device", 0)));
   const Code code;
   std::vector<BusyStream> streams = busy_streams(code, option("kernels"));
-  for (HostClock time; !is_told_to_stop(); time.catch_up()) {
+  while (!is_told_to_stop()) {
     for (BusyStream& stream : streams) stream.top_up();
   }
   check(cuCtxSynchronize());
