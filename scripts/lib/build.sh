@@ -9,6 +9,7 @@ configure() {
     rm -rf "$into/CMakeCache.txt" "$into/CMakeFiles"
   fi
   if [[ ! -f $into/CMakeCache.txt ]]; then options+=(-G Ninja); fi
+  if have ccache; then options+=(-DCMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER=ccache); fi
   architecture=${CUDAARCHS:-$(best_architecture)}
   if [[ -n $architecture ]]; then options+=("-DCMAKE_CUDA_ARCHITECTURES=$architecture"); fi
 
