@@ -45,7 +45,7 @@ struct Message {
 };
 
 static_assert(std::tuple(kVersion, sizeof(Sender), sizeof(Stream), sizeof(plan::Command)) ==
-                  std::tuple(3U, 24UL, 1792UL, 96UL),
+                  std::tuple(3U, 24UL, 1784UL, 96UL),
               "a new layout needs a new version");
 
 inline constexpr std::size_t kMostMessageBytes =

@@ -19,10 +19,10 @@ void GroupPlanner::decide(const Turn& turn) {
   take_steps();
   if (stage_ == Stage::backed_off && now_ >= backs_off_until_) start_over({});
   if (stage_ == Stage::idle) begin_profiling();
+  ++looks_;
+  if (is_contended()) ++contended_looks_;
   if (stage_ == Stage::profiling) profile();
-  if (stage_ == Stage::preparing &&
-      !any_tenant([this](const Tenant* each) { return each->profile.prepared != prepare_.serial; }))
-    open();
+  if (stage_ == Stage::preparing && is_prepared()) open();
   if (stage_ == Stage::searching || stage_ == Stage::settled) see_to_setup();
   if (stage_ == Stage::settled) check();
   if (stage_ == Stage::searching) search();

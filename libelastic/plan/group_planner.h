@@ -35,6 +35,8 @@ class GroupPlanner {
   const std::vector<TenantId>& waited_for_in_vain() const { return waited_for_in_vain_; }
   Time backs_off_until() const { return backs_off_until_; }
 
+  std::uint64_t last_turn = 0;  ///< Of the Planner, in which the tenants were together.
+
  private:
   /// What is kept of each tenant between turns.
   struct Member {
@@ -66,8 +68,12 @@ class GroupPlanner {
 
   // group_profiling.cpp: from idle to prepared
   bool is_contended() const;
+  double contention() const { return static_cast<double>(contended_looks_) / static_cast<double>(looks_); }
   bool is_known(std::size_t tenant) const;
   bool is_ready(std::size_t tenant) const;
+  bool is_prepared() const {
+    return !any_tenant([this](const Tenant* each) { return each->profile.prepared != prepare_.serial; });
+  }
   void begin_profiling();
   void profile();
   void let_slowest_catch_up();
@@ -84,6 +90,7 @@ class GroupPlanner {
   void explain_trials();
   void settle(Plan plan, std::string why, Progress usual = {}, const Baseline& baseline = {});
   void check();
+  void begin_full_search();
   void doubt(std::string why);
 
   const Membership membership_;
@@ -100,6 +107,7 @@ class GroupPlanner {
 
   std::size_t looks_ = 0;
   std::size_t contended_looks_ = 0;
+  bool lacks_contention_ = false;  ///< And is native for that reason.
   Duration awaited_for_{};
   std::size_t slowest_ = 0;
   std::size_t steps_past_slowest_ = 0;
@@ -108,8 +116,8 @@ class GroupPlanner {
   Time backs_off_until_{};
   std::vector<TenantId> waited_for_in_vain_;
 
-  std::uint64_t asked_ = 0;  ///< Stands for the profiles of the last Recall, and the next for those of the last Reply.
-  std::uint64_t answered_ = 0;
+  bool has_asked_finally_ = false;  ///< The last Recall was about complete profiles.
+  bool has_reply_ = false;
   std::string key_;
   std::string doubted_key_;
   std::optional<StoredPlan> stored_;

@@ -33,7 +33,7 @@ void GroupPlanner::begin_profiling() {
   if (!is_contended() || !budget_.allows()) return;
   stage_ = Stage::profiling;
   looks_ = contended_looks_ = 0;
-  asked_ = answered_ = 0;
+  has_reply_ = lacks_contention_ = false;
   stored_.reset();
   for (std::size_t i = 0; i < members_.size(); ++i) {
     members_[i].unconfirmed = tenants()[i]->profile.serial;
@@ -43,40 +43,34 @@ void GroupPlanner::begin_profiling() {
 
 void GroupPlanner::hear(const Reply& reply) {
   if (stage_ != Stage::profiling) return;
-  answered_ = asked_;
+  has_reply_ = true;
   key_ = reply.key;
   stored_ = reply.stored && reply.stored->tenants.size() == members_.size() ? reply.stored : std::nullopt;
 }
 
 void GroupPlanner::profile() {
-  ++looks_;
-  if (is_contended()) ++contended_looks_;
   if (is_of_processes()) let_slowest_catch_up();
   bool are_known = true;
   bool are_ready = true;
-  std::uint64_t revisions = 0;
   for (std::size_t i = 0; i < members_.size(); ++i) {
     are_known = are_known && is_known(i);
     are_ready = are_ready && is_ready(i);
-    revisions += (std::uint64_t{tenants()[i]->profile.serial} << 24) + tenants()[i]->profile.revision;
   }
   if (!are_ready && !budget_.allows(-kOverdraft)) return back_off("profiling costs too much");
   const bool is_final = are_ready && looks_ >= kFewestLooks;
   // Kernels that have met before need no whole survey, since their stored plan has their times. That of processes has
   // not.
   if (!is_final && (!are_known || is_of_processes() || formula() != nullptr)) return;
-  if (static_cast<double>(contended_looks_) < kLeastContention * static_cast<double>(looks_)) {
+  if (contention() < kLeastContention) {
+    lacks_contention_ = is_final;
     if (is_final) leave_native("the streams do not keep each other waiting");
     return;
   }
-  if (key_ == doubted_key_ && !(is_final && any_tenant(&Tenant::is_frozen))) {
-    // Frozen plans have nothing better than the one that was doubted, once the survey is final.
-    if (stored_ && any_tenant(&Tenant::is_frozen)) answered_ = 0;
-    stored_.reset();
-  }
-  if (formula() != nullptr || stored_ || (is_final && answered_ == revisions)) return prepare();
-  if (answered_ == revisions) return;
-  asked_ = revisions;
+  const bool is_answered = std::exchange(has_reply_, false) && has_asked_finally_;
+  // Frozen plans have nothing better than the one that was doubted, if a whole survey finds the same kernels.
+  if (key_ == doubted_key_ && !(is_answered && any_tenant(&Tenant::is_frozen))) stored_.reset();
+  if (formula() != nullptr || stored_ || is_answered) return prepare();
+  has_asked_finally_ = is_final;
   describe_group();
   turn_->commands.recalls.push_back({membership_, group_});
 }
@@ -115,7 +109,8 @@ void GroupPlanner::describe_group() {
 /// kernel that waits could starve another process's partition.
 bool GroupPlanner::may_confine() const {
   return formula() == nullptr && !membership_.needs_room && std::ranges::none_of(group_.tenants, has_cap) &&
-         2 * members_.size() <= kMostPartitions && !(is_of_processes() && any_tenant(&Tenant::may_wait));
+         2 * members_.size() <= kMostPartitions &&
+         !(is_of_processes() && std::ranges::any_of(turn_->snapshot.tenants, &Tenant::may_wait));
 }
 
 void GroupPlanner::prepare() {

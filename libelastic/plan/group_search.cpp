@@ -135,6 +135,12 @@ void GroupPlanner::check() {
   const std::optional<Reading> reading = window_.read();
   if (!reading || !DriftDetector::is_long_enough(*reading)) return;
   explain(Event::checked, {}, reading->progress);
+  if (lacks_contention_ && contention() > kRenewedContention) return doubt("the streams now keep each other waiting");
+  looks_ = contended_looks_ = 0;
+  // A native replay has just been timed, and is what a stored plan must still beat.
+  if (membership_.scope == Scope::branches && stored_ && steady_for_ == Duration() && !is_native(plan_) &&
+      throughput_of(reading->progress) < kLeastThroughput && !any_tenant(&Tenant::is_frozen))
+    return doubt("the plan that was remembered no longer gains");
   if (drift_detector_.has_changed(*reading)) {
     if (!any_tenant(&Tenant::is_frozen) || !drift_detector_.delays_latency_tenants())
       return doubt("the streams' work has changed");
@@ -142,16 +148,21 @@ void GroupPlanner::check() {
   }
   adopt(plan_);
   steady_for_ += reading->length;
-  if (!is_provisional_ || steady_for_ < kFullSearchAfter || any_tenant(&Tenant::has_deep_queue)) return;
+  if (is_provisional_ && steady_for_ >= kFullSearchAfter && !any_tenant(&Tenant::has_deep_queue)) begin_full_search();
+}
+
+void GroupPlanner::begin_full_search() {
   group_.incumbent = plan_;
   stored_.reset();
-  if (prepare_.records != Prepare::Records::if_waiting || std::ranges::none_of(group_.tenants, &Profile::lacks_records))
-    return open();
-  // The full search begins with native launches anyway, and those are what CUPTI must see.
+  // It begins with native launches anyway, and those are what CUPTI must see.
+  const bool owes_records =
+      prepare_.records == Prepare::Records::if_waiting && std::ranges::any_of(group_.tenants, &Profile::lacks_records);
+  // Another group may have had other offers made.
+  if (!owes_records && is_prepared()) return open();
   prepare_ = {.serial = ++turn_->preparations,
               .may_confine = may_confine(),
               .keeps_times = true,
-              .records = Prepare::Records::now};
+              .records = owes_records ? Prepare::Records::now : Prepare::Records::never};
   adopt(native_plan(group_));
   stage_ = Stage::preparing;
 }

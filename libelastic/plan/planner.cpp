@@ -1,16 +1,8 @@
 #include "plan/planner.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace elastic::plan {
-namespace {
-
-bool is_among(const std::vector<Members>& groups, const Membership& membership) {
-  return std::ranges::find(groups, membership, &Members::membership) != groups.end();
-}
-
-}  // namespace
 
 Commands Planner::decide(const Snapshot& snapshot) {
   budget_.at(snapshot.now).add(-snapshot.own_cost);
@@ -18,18 +10,12 @@ Commands Planner::decide(const Snapshot& snapshot) {
     if (const auto found = groups_.find(reply.membership); found != groups_.end()) found->second.hear(reply);
   }
   std::erase_if(set_aside_until_, [&](const auto& entry) { return entry.second <= snapshot.now; });
-  const std::vector<Members> present =
-      groups_in(snapshot, [this](TenantId id) { return set_aside_until_.contains(id); });
-  for (const Membership& membership : std::exchange(together_, {})) {
-    if (!is_among(present, membership)) groups_.at(membership).suspend(snapshot.now);
-  }
-
   Commands commands;
-  for (const Members& members : present) {
+  ++turn_;
+  for (const Members& members : groups_in(snapshot, [this](TenantId id) { return set_aside_until_.contains(id); })) {
     const Membership& membership = members.membership;
-    // Branches do not part. Their clock stands still between replays.
-    if (membership.scope != Scope::branches) together_.push_back(membership);
-    GroupPlanner& group = planner_of(membership, present);
+    GroupPlanner& group = groups_.try_emplace(membership, membership, budget_).first->second;
+    group.last_turn = turn_;
     group.decide({snapshot, members, commands, preparations_});
     // The other processes go on without those that they have waited for in vain.
     if (membership.scope != Scope::processes) continue;
@@ -40,17 +26,14 @@ Commands Planner::decide(const Snapshot& snapshot) {
     commands.of(tenant.id) = {
         .tenant = tenant.id, .scope = Scope::processes, .stage = Stage::backed_off, .queue = Queue::free};
   }
+  for (auto& [membership, group] : groups_) {
+    // Branches do not part. Their clock stands still between replays.
+    if (group.last_turn == turn_ - 1 && membership.scope != Scope::branches) group.suspend(snapshot.now);
+  }
+  while (groups_.size() > kMostGroups)
+    groups_.erase(std::ranges::min_element(groups_, {}, [](const auto& entry) { return entry.second.last_turn; }));
   commands.has_credit = budget_.allows();
   return commands;
-}
-
-GroupPlanner& Planner::planner_of(const Membership& membership, const std::vector<Members>& present) {
-  if (groups_.size() >= kMostGroups && !groups_.contains(membership)) {
-    const auto absent =
-        std::ranges::find_if(groups_, [&](const auto& entry) { return !is_among(present, entry.first); });
-    if (absent != groups_.end()) groups_.erase(absent);
-  }
-  return groups_.try_emplace(membership, membership, budget_).first->second;
 }
 
 }  // namespace elastic::plan

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <vector>
 
 #include "plan/group_planner.h"
 
@@ -14,11 +13,9 @@ class Planner {
   Commands decide(const Snapshot& snapshot);
 
  private:
-  GroupPlanner& planner_of(const Membership& membership, const std::vector<Members>& present);
-
   Budget budget_;
   std::map<Membership, GroupPlanner> groups_;  ///< They are remembered while their tenants are apart.
-  std::vector<Membership> together_;
+  std::uint64_t turn_ = 0;
   std::map<TenantId, Time> set_aside_until_;
   std::uint32_t preparations_ = 0;
 };

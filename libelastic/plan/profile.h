@@ -38,8 +38,7 @@ struct Profile {
   Goals goals;
 
   std::uint32_t serial = 0;    ///< Of the survey that made it; 0 while there is none.
-  std::uint32_t revision = 0;  ///< A survey gives early results, by which a plan may be recalled.
-  bool is_complete = false;
+  bool is_complete = false;    ///< A survey gives early results, by which a plan may be recalled.
   std::uint32_t prepared = 0;  ///< The serial of the last preparation that has ended, and has made the offers.
   std::uint32_t launches_per_step = 1;
   Duration step{};                 ///< What one takes alone.

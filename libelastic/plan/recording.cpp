@@ -67,8 +67,8 @@ ELASTIC_FIELDS(TenantId, process, stream, branch)
 ELASTIC_FIELDS(Membership, scope, tenants, needs_room)
 ELASTIC_FIELDS(Offer, mechanism, has_second_form, resized_occupancy)
 ELASTIC_FIELDS(Profile, occupancy, block, queued, blocks, launch, intensity, bottleneck, is_long, offers, goals, serial,
-               revision, is_complete, prepared, launches_per_step, step, has_long_kernels, has_long_blocks,
-               is_in_the_way, lacks_records)
+               is_complete, prepared, launches_per_step, step, has_long_kernels, has_long_blocks, is_in_the_way,
+               lacks_records)
 ELASTIC_FIELDS(Step, end, work, wait, assignment, counts, launches, unknown_launches)
 ELASTIC_FIELDS(Tenant, id, process_weight, is_urgent, is_frozen, may_wait, is_outranked, priority, is_gone, has_work,
                has_deep_queue, setup, assignment, launches, profile, finished)

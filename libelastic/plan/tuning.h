@@ -41,10 +41,11 @@ inline constexpr std::size_t kMostTenantsOfProcesses = 64;  ///< Planned togethe
 
 // Profiling
 
-inline constexpr std::size_t kFewestLooks = 12;   ///< Turns; fewer cannot tell whether tenants compete.
-inline constexpr double kLeastContention = 0.25;  ///< Of those turns, in which two tenants have work.
-inline constexpr double kMostUnknown = 0.25;      ///< Of a tenant's launches; beyond it, its profile is of other work.
-inline constexpr Duration kLongestAwaited = 2s;   ///< Processes hold their threads while they wait for a profile.
+inline constexpr std::size_t kFewestLooks = 12;    ///< Turns; fewer cannot tell whether tenants compete.
+inline constexpr double kLeastContention = 0.25;   ///< Of those turns, in which two tenants have work.
+inline constexpr double kRenewedContention = 0.5;  ///< The same, once settled; higher, so that no group swings.
+inline constexpr double kMostUnknown = 0.25;       ///< Of a tenant's launches; beyond it, its profile is of other work.
+inline constexpr Duration kLongestAwaited = 2s;    ///< Processes hold their threads while they wait for a profile.
 /// A stream that was alone may have a thousand launches ahead of its first event, and finishes one for each of a
 /// rival's. If it finishes nothing for this long, while rivals finish so many steps, they pause once, at most so long.
 inline constexpr Duration kQuietBeforePause = 30ms;

@@ -58,6 +58,13 @@ void CuptiWindow::add(std::size_t stream, const measure::Note& note) {
   if (note.marked) ++recorded_[stream].marks;
 }
 
+void CuptiWindow::stop(bool with_times) {
+  records_ = services_.profiler.stop();
+  log::debug("CUPTI gave ", records_.size(), " records");
+  for (measure::Costs* costs : streams_) apply_records(*costs, records_, with_times, streams_);
+  state_ = services_.options.pm_sampling && has_records() ? State::sampling : State::over;
+}
+
 bool CuptiWindow::advance(registry::Clock::time_point now, bool with_times) {
   has_stale_notes_ = false;
   const auto is_enough = [](const Recorded& recorded, const measure::Costs* costs) {
@@ -69,10 +76,7 @@ bool CuptiWindow::advance(registry::Clock::time_point now, bool with_times) {
     has_stale_notes_ = true;
     ends_at_ = registry::Clock::now() + kLongestWindow;
   } else if (is_recording() && (now > ends_at_ || std::ranges::equal(recorded_, streams_, is_enough))) {
-    records_ = services_.profiler.stop();
-    log::debug("CUPTI gave ", records_.size(), " records");
-    for (measure::Costs* costs : streams_) apply_records(*costs, records_, with_times, streams_);
-    state_ = services_.options.pm_sampling && has_records() ? State::sampling : State::over;
+    stop(with_times);
   }
   if (const auto samples = state_ == State::sampling ? services_.profiler.samples() : std::nullopt) {
     log::debug("PM sampling gave ", samples->size(), " samples");

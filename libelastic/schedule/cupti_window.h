@@ -23,7 +23,7 @@ class CuptiWindow {
   CuptiWindow(const CuptiWindow&) = delete;
   CuptiWindow& operator=(const CuptiWindow&) = delete;
   ~CuptiWindow() {
-    if (is_recording()) services_.profiler.stop();
+    if (is_recording()) stop(false);
   }
 
   void add(std::size_t stream, const measure::Note& note);
@@ -39,6 +39,8 @@ class CuptiWindow {
     std::size_t launches = 0;
     std::size_t marks = 0;
   };
+
+  void stop(bool with_times);
 
   registry::Context& context_;
   const Services& services_;

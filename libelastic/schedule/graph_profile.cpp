@@ -52,7 +52,7 @@ void GraphProfile::report(registry::Clock::time_point now, bool is_frozen, std::
                                        branches_[i].profile.step * lap.replays,
                                        {},
                                        lap.assignments[i],
-                                       lap.assignments == assignments_,
+                                       lap.assignments == setting_.wanted && lap.replays == setting_.replays_per_lap,
                                        lap.replays});
     }
   }
@@ -92,17 +92,15 @@ void GraphProfile::follow(std::span<const plan::Command> commands, launch::Prepa
     prepare(*graph, first.prepare.serial, preparer);
   if (first.stage >= plan::Stage::searching && profile.prepared != 0) graph->was_planned = true;
 
-  const bool is_urgent = first.is_trial || profile.serial == 0 || first.stage == plan::Stage::idle;
+  const bool is_urgent = first.is_trial || profile.serial == 0;
   const double laps = profile.serial == 0 ? 0 : kWorkOnTrial / (profile.step * branches_.size());
-  BranchShares::Setting setting{
-      .replays_per_lap = is_urgent && first.measure.attention != Attention::none ? 1 : kReplaysPerCheck,
-      .most_laps = static_cast<std::uint32_t>(std::clamp<double>(laps, kFewestLaps, BranchShares::kMostLaps))};
+  setting_ = {.replays_per_lap = is_urgent && first.measure.attention != Attention::none ? 1 : kReplaysPerCheck,
+              .most_laps = static_cast<std::uint32_t>(std::clamp<double>(laps, kFewestLaps, BranchShares::kMostLaps))};
   for (std::size_t i = 0; i < commands.size(); ++i) {
-    setting.wanted[i] = commands[i].assignment;
-    setting.best[i] = commands[i].best;
+    setting_.wanted[i] = commands[i].assignment;
+    setting_.best[i] = commands[i].best;
   }
-  assignments_ = setting.wanted;
-  graph->set(setting);
+  graph->set(setting_);
   wake_after_ = first.wake_after();
 }
 

@@ -37,7 +37,7 @@ class GraphProfile {
   std::weak_ptr<launch::BranchShares> graph_;
   std::vector<plan::Tenant> branches_;
   std::vector<plan::TenantSketch> sketches_;
-  launch::BranchShares::Assignments assignments_{};
+  launch::BranchShares::Setting setting_;
 
   std::vector<measure::GpuTime> native_laps_;
   std::uint64_t replays_before_survey_ = 0;

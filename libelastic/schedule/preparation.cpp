@@ -94,28 +94,25 @@ void Preparation::take_records(Clock::time_point now) {
     if (std::ranges::any_of(streams_, [](const Stream& each) { return each.profile->profile().lacks_records; }))
       window_.emplace(*context_, services_, costs_);
   }
-  if (!window_ || !window_->advance(now, !wanted_.keeps_times)) return;
+  if (!window_) return;
+  const bool is_over = window_->advance(now, !wanted_.keeps_times);
   for (const Stream& stream : streams_) {
-    if (window_->has_records()) stream.profile->note_sound_times();
+    if (window_->is_recording()) stream.profile->begin_window();
+    if (is_over && window_->has_records()) stream.profile->end_window();
   }
-  window_.reset();
+  if (is_over) window_.reset();
 }
 
 std::optional<std::vector<plan::Offer>> Preparation::offers_for(const Stream& stream) const {
   measure::Costs& costs = stream.profile->costs();
-  std::vector<const launch::Mechanism*> ready;
-  bool is_pending = false;
+  std::vector<plan::Offer> offers;
   for (const Mode mode : kModes) {
     if (mode == Mode::native || (divided_by(mode) == Divides::sms && !stream.may_confine)) continue;
     const launch::Mechanism& mechanism = launch::mechanism_of(mode);
     const Readiness readiness = mechanism.prepare(costs, context_, {services_.options, services_.preparer});
-    if (readiness == Readiness::ready) ready.push_back(&mechanism);
-    is_pending = is_pending || readiness == Readiness::pending;
-  }
-  if (is_pending) return std::nullopt;
-  std::vector<plan::Offer> offers;
-  for (const launch::Mechanism* mechanism : ready) {
-    if (const std::optional<plan::Offer> offer = mechanism->offer(costs)) offers.push_back(*offer);
+    if (readiness == Readiness::pending) return std::nullopt;
+    if (const auto offer = readiness == Readiness::ready ? mechanism.offer(costs) : std::nullopt)
+      offers.push_back(*offer);
   }
   return offers;
 }

@@ -80,6 +80,7 @@ measure::Probe* StreamMonitor::take_probe() {
   }
   if (probes_.size() == launch::Workspace::kTables) return nullptr;
   auto probe = measure::Probe::create(static_cast<std::uint32_t>(probes_.size()));
+  failed_ = !probe;
   return probe ? probes_.emplace_back(*std::move(probe)).get() : nullptr;
 }
 

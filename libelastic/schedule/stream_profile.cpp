@@ -46,6 +46,7 @@ void StreamProfile::add(const measure::Note& note, bool tables_written) {
   ++launches_;
   if (survey_) survey_->add(note);
   const std::optional<measure::GpuTime> cost = costs_.of(note);
+  has_missed_kernels_ = profile_.is_complete && (has_missed_kernels_ || !cost);
   if (met_process_) overstatement_.add(note, cost);
   if (command_.role == plan::Role::none) return;
   ++step_.launches;
@@ -92,14 +93,22 @@ void StreamProfile::take(Survey::Finding finding) {
   if (!std::exchange(has_early_finding_, true)) profile_ = {.serial = ++serials};
   costs_ = survey_->costs();
   met_process_ = command_.scope == plan::Scope::processes;
-  has_sound_times_ = false;
+  has_sound_times_ = has_had_window_ = false;
   profile_.is_complete = finding == Survey::Finding::complete;
   describe();
   find_goals();
-  if (met_process_ || profile_.is_complete)
-    measure::PlanFolder::key_of(times_as_plan()).copy(profile_.kernels.data(), profile_.kernels.size());
-  if (!profile_.is_complete) return;
-  launches_much_ = survey_->is_full();
+  measure::PlanFolder::key_of(times_as_plan()).copy(profile_.kernels.data(), profile_.kernels.size());
+  if (profile_.is_complete) survey_.reset();
+}
+
+void StreamProfile::forget() {
+  // A survey that missed kernels may have seen only a part of a step.
+  std::uint32_t notes = 0;
+  for (const Cost* cost : costs_.ranked()) notes += cost->launches;
+  fewest_notes_ = has_missed_kernels_ ? 2 * notes : 0;
+  profile_ = {};
+  costs_ = {};
+  overstatement_ = {};
   survey_.reset();
 }
 
@@ -108,7 +117,7 @@ void StreamProfile::describe() {
   mean_launch_ = costs_.mean();
   overstatement_ = {};
   profile_.lacks_records =
-      services_.options.may_attach_cupti() &&
+      services_.options.may_attach_cupti() && !has_had_window_ &&
       (met_process_ ? !has_sound_times_ : !std::ranges::all_of(measure::long_kernels(costs_), has_cupti_profile));
   for (const Cost* cost : costs_.ranked()) {
     const std::lock_guard lock(cost->kernel->tally->mutex);
@@ -123,7 +132,6 @@ void StreamProfile::find_goals() {
   for (const Cost* cost : rules.empty() ? std::vector<Cost*>() : costs_.ranked()) names.push_back(cost->kernel->name());
   profile_.goals = goals_for(rules, stream_, names, labels_);
   if (weight_ != 0) profile_.goals.weight = weight_;
-  ++profile_.revision;
 }
 
 void StreamProfile::follow(const plan::Command& command, bool has_rivals) {
@@ -133,26 +141,24 @@ void StreamProfile::follow(const plan::Command& command, bool has_rivals) {
     step_.counts = false;
     note_share(command.assignment);
   }
-  if (profile_.serial != 0 && command.measure.stale == profile_.serial) {
-    profile_ = {};
-    costs_ = {};
-    overstatement_ = {};
-    survey_.reset();
-  }
+  if (profile_.serial != 0 && command.measure.stale == profile_.serial) forget();
   const bool is_wanted = command.measure.attention == Attention::survey && !profile_.is_complete;
   if (!is_wanted || command.scope != command_.scope || command.needs_room != command_.needs_room) survey_.reset();
   if (is_wanted && !survey_) {
-    survey_.emplace(has_rivals);
+    survey_.emplace(has_rivals, fewest_notes_);
     has_early_finding_ = false;
   }
+  if (command_.measure.attention != Attention::survey) launches_before_survey_ = launches_;
   command_ = command;
 }
 
 Pace StreamProfile::pace(bool looks_closely) const {
   const Attention attention = command_.measure.attention;
   // Its marks serve its rivals' surveys too. If it has launched so much meanwhile, they are slow and need fewer.
-  if (attention == Attention::survey && !(profile_.is_complete && launches_much_)) return {.launches_per_mark = 1};
-  if (attention == Attention::none) return {};
+  if (attention == Attention::survey &&
+      (!profile_.is_complete || launches_ - launches_before_survey_ < Survey::kMostNotes))
+    return {.launches_per_mark = 1};
+  if (attention == Attention::none) return {.least_queued = profile_.launches_per_step};
   Pace pace = Pace::of(mean_launch_, looks_closely || attention != Attention::loose);
   if (command_.scope != plan::Scope::processes) return pace;
   // It takes longer to find that a process has left than that a stream has.
@@ -183,6 +189,7 @@ void StreamProfile::restore() {
     cost->launches = known.launches;
   }
   costs_.launches_per_step = stored->launches_per_step;
+  profile_.is_complete = true;
   describe();
 }
 
@@ -207,13 +214,17 @@ void StreamProfile::remember_times() {
   services_.plans.remember(std::move(times));
 }
 
+void StreamProfile::end_window() {
+  has_sound_times_ = true;
+  describe();
+  remember_times();
+}
+
 void StreamProfile::end_preparation(std::uint32_t serial, const std::vector<plan::Offer>& offers) {
-  const bool has_new_times = profile_.lacks_records;
   describe();
   profile_.offers = {};
   std::ranges::copy(offers, profile_.offers.begin());
   profile_.prepared = serial;
-  if (has_new_times) remember_times();
 }
 
 /// For the report.

@@ -45,11 +45,17 @@ class StreamProfile {
   /// Beside another process a survey can take one stream's long launch for the other's, so times that CUPTI gave are
   /// stored by themselves. Returns whether they have been looked for.
   bool recall_times();
-  void note_sound_times() { has_sound_times_ = true; }
+  /// CUPTI gets one window for each survey, since attaching it holds the program up.
+  void begin_window() {
+    has_had_window_ = true;
+    profile_.lacks_records = false;
+  }
+  void end_window();
   void end_preparation(std::uint32_t serial, const std::vector<plan::Offer>& offers);
 
  private:
   void take(Survey::Finding finding);
+  void forget();
   void find_goals();
   plan::StoredPlan times_as_plan();
   void remember_times();
@@ -62,7 +68,8 @@ class StreamProfile {
 
   std::optional<Survey> survey_;
   bool has_early_finding_ = false;  ///< Of this survey.
-  bool launches_much_ = false;
+  std::uint64_t launches_before_survey_ = 0;
+  std::uint32_t fewest_notes_ = 0;  ///< Of the next one.
   measure::Costs costs_;
   measure::GpuTime mean_launch_{1};
   plan::Profile profile_;
@@ -72,9 +79,11 @@ class StreamProfile {
   std::optional<plan::TenantSketch> stored_;
   bool met_process_ = false;  ///< In its survey.
   bool has_sound_times_ = false;
+  bool has_had_window_ = false;
   Overstatement overstatement_;
 
   std::uint64_t launches_ = 0;
+  bool has_missed_kernels_ = false;
   plan::Step step_;
   std::vector<plan::Step> steps_;
 };

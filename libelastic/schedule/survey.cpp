@@ -13,7 +13,6 @@ constexpr std::size_t kFewestMarks = 4;
 // Fewer may all be of one kernel that a longer step launches several times.
 constexpr std::size_t kMarksForStep = 10;
 constexpr std::size_t kPatientLooks = 300;
-constexpr std::size_t kMostNotes = 8192;
 // Of a step's launches: so many may be strays.
 constexpr std::size_t kOneStrayIn = 8;
 constexpr std::size_t kMostLaunchesOfRarest = 8;
@@ -51,7 +50,12 @@ std::optional<std::uint32_t> launches_per_step(std::span<const Note> notes) {
     // Kernels that have only just begun may be the start of a longer step.
     if (kernel.second == 0 && 2 * its.front() >= notes.size()) ++strays;
   }
-  return longest == 0 || strays != 0 ? std::nullopt : std::optional(static_cast<std::uint32_t>(longest));
+  if (longest == 0 || strays != 0) return std::nullopt;
+  // The last two must be of the same kernels, which a period by chance does not give.
+  std::map<const registry::Kernel*, int> surplus;
+  for (std::size_t i = 1; i <= 2 * longest; ++i) surplus[notes[notes.size() - i].kernel.get()] += i <= longest ? 1 : -1;
+  for (const auto& [kernel, more] : surplus) strays += std::max(more, 0);
+  return strays > longest / kOneStrayIn ? std::nullopt : std::optional(static_cast<std::uint32_t>(longest));
 }
 
 /// Launches queued before the survey may have a share or be unmarked. A deep queue has only those, so in the end they
@@ -77,15 +81,13 @@ void Survey::add_rivals(const Note& note) {
   (is_spare ? marks.back() : marks.emplace_back()) = {.marked = true, .end = note.end};
 }
 
-bool Survey::is_full() const { return notes_[0].size() >= kMostNotes; }
-
 Survey::Finding Survey::look() {
   ++looks_;
   const std::size_t marks = has_rivals_ ? std::min(own_marks_, notes_[1].size()) : own_marks_;
   if (marks >= kFewestMarks) ++looks_with_marks_;
-  if (is_full() || looks_with_marks_ >= kPatientLooks) return Finding::complete;
+  if (notes_[0].size() >= kMostNotes || looks_with_marks_ >= kPatientLooks) return Finding::complete;
   if (marks >= kMarksForStep && looks_ >= plan::kFewestLooks &&
-      notes_[0].size() > notes_without_step_ + notes_without_step_ / kOneStrayIn) {
+      notes_[0].size() > std::max(fewest_notes_, notes_without_step_ + notes_without_step_ / kOneStrayIn)) {
     if (launches_per_step(notes_[0])) return Finding::complete;
     notes_without_step_ = notes_[0].size();
   }

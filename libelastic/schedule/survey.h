@@ -15,7 +15,11 @@ std::optional<std::uint32_t> launches_per_step(std::span<const measure::Note> no
 /// A first look at a stream that runs native, with a mark after each launch: what does it run, and for how long?
 class Survey {
  public:
-  explicit Survey(bool has_rivals) : has_rivals_(has_rivals) {}
+  static constexpr std::size_t kMostNotes = 8192;
+
+  /// It takes no step for found in fewer than `fewest_notes`.
+  explicit Survey(bool has_rivals, std::size_t fewest_notes = 0)
+      : has_rivals_(has_rivals), fewest_notes_(fewest_notes) {}
 
   void add(const measure::Note& note);
   /// The ends of the rivals' launches tell when this stream's turns began.
@@ -24,14 +28,13 @@ class Survey {
   enum class Finding : std::uint8_t { none, early, complete };
   /// Once a turn of the planner. An early finding comes whenever the marks have doubled.
   Finding look();
-  /// It ended only because the stream had launched so much.
-  bool is_full() const;
   measure::Costs costs() const;
 
  private:
   bool is_usable(const measure::Note& note);
 
   bool has_rivals_;
+  std::size_t fewest_notes_;
   std::vector<std::vector<measure::Note>> notes_{2};  ///< The stream's own, and its rivals' marks.
   std::size_t own_marks_ = 0;
   std::size_t looks_ = 0;

@@ -133,6 +133,9 @@ TEST_P(AnyGroup, IsLeftNativeIfItsTenantsSeldomHaveWorkTogether) {
   actors[1].tenant.has_work = false;
   ASSERT_TRUE(run_until(Stage::settled));
   EXPECT_THAT(why(Event::settled), HasSubstr("do not keep each other waiting"));
+  EXPECT_FALSE(run_until(Stage::searching, 1s));
+  actors[1].tenant.has_work = true;
+  EXPECT_TRUE(run_until(Stage::searching, 1s));
 }
 
 TEST_P(AnyGroup, MeasuresEachTrialOverSeveralStepsOfItsSlowestTenant) {
@@ -212,6 +215,18 @@ TEST_F(Streams, KeepAProvisionalPlanIfPlansAreFrozenOrAQueueIsDeep) {
   }
   restart();
   EXPECT_TRUE(run_until(Stage::searching));
+}
+
+TEST_F(Streams, ArePreparedAgainForTheFullSearchIfAnotherGroupHasReplacedTheirOffers) {
+  snapshot.starts_quickly = true;
+  ASSERT_TRUE(run_until(Stage::settled));
+  for (Actor& actor : actors) {
+    actor.tenant.profile.offers = {};
+    actor.tenant.profile.prepared = 99;
+  }
+  ASSERT_TRUE(run_until(Stage::searching));
+  ASSERT_TRUE(run_until(Stage::settled));
+  EXPECT_FALSE(is_native(plan()));
 }
 
 TEST_F(Streams, ForgetAProvisionalPlanThatFails) {
@@ -379,7 +394,9 @@ TEST_F(Processes, AreConfinedOnlyWhileNoneMayWait) {
   gain_from_partitions = 1.4;
   run(2s);
   ASSERT_TRUE(plan()[0].is_confined());
-  actors[1].tenant.may_wait = true;
+  // It need not be busy.
+  Tenant& third = add({6, 1}).tenant;
+  third.is_gone = third.may_wait = true;
   for (int tick = 0; tick < 4000; ++tick) {
     run(kTick);
     ASSERT_TRUE(is_native(plan()));
@@ -450,16 +467,32 @@ TEST_F(Processes, GetNoMoreCommandsThanAMessageHolds) {
   EXPECT_EQ(commands.list.size(), kMostTenantsOfProcesses);
 }
 
-TEST(Planner, KeepsGoingWithMoreGroupsThanItRemembers) {
+TEST(Branches, LoseAStoredPlanThatHasBecomeSlowerThanNative) {
+  World world;
+  world.add({0, 1, 1});
+  world.add({0, 1, 2});
+  world.gain_from_sharing = 1.08;
+  ASSERT_TRUE(world.run_until(Stage::settled));
+  ASSERT_FALSE(is_native(world.plan()));
+  world.restart();
+  world.gain_from_sharing = 0.96;
+  world.run(3s);
+  EXPECT_THAT(world.why(Event::started_over), HasSubstr("no longer gains"));
+  EXPECT_TRUE(is_native(world.plan()));
+}
+
+TEST(Planner, ForgetsTheGroupsThatPartedLongestAgo) {
   World world;
   world.add({0, 0});
   world.add({0, 1});
-  for (std::size_t stream = 1; stream <= 2 * kMostGroups; ++stream) {
-    world.actors[1].tenant.id.stream = stream;
-    world.run(2 * World::kTick);
-    ASSERT_EQ(world.commands.list.size(), 2U);
+  ASSERT_TRUE(world.run_until(Stage::settled));
+  for (std::size_t stream = 2; stream <= 2 * kMostGroups; ++stream) {
+    for (const std::size_t partner : {stream, std::size_t{1}}) {
+      world.actors[1].tenant.id.stream = partner;
+      world.run(World::kTick);
+    }
+    ASSERT_EQ(world.actors[0].command.stage, Stage::settled) << stream;
   }
-  EXPECT_TRUE(world.run_until(Stage::settled));
 }
 
 }  // namespace

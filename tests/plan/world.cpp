@@ -130,7 +130,6 @@ void World::obey(Actor& actor) {
       actor.runs_other_kernels = false;
     }
     profile.is_complete = actor.ticks >= actor.ticks_to_survey;
-    if (profile.is_complete) ++profile.revision;
   }
   if (command.prepare.serial != 0 && actor.ticks >= actor.ticks_to_prepare) {
     profile.offers = actor.kernel.offers;

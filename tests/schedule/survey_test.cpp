@@ -37,6 +37,7 @@ TEST(Steps, AreNotFoundInPartOfOne) {
   EXPECT_EQ(step_of("abcdefghijkl"), 0U);
   EXPECT_EQ(step_of("aabcaaaabca"), 0U);
   EXPECT_EQ(step_of(times(12, "qkvam") + "he"), 0U);
+  EXPECT_EQ(step_of("abcdddddxaaaaaaaaxbbbbcccc"), 0U);
 }
 
 TEST(Steps, TolerateStrayLaunches) {
@@ -81,6 +82,12 @@ TEST_F(SurveyTest, GivesEarlyFindingsAndThenTheCosts) {
   EXPECT_EQ(survey.costs().of(note_of('b')), std::nullopt);
 }
 
+TEST_F(SurveyTest, TakesLongerIfTheLastOneMissedKernels) {
+  survey = Survey(true, 24);
+  EXPECT_THAT(take_turns(24), testing::Not(testing::Contains(Finding::complete)));
+  EXPECT_EQ(take_turns(1).back(), Finding::complete);
+}
+
 TEST_F(SurveyTest, WaitsForANewKernelToRepeat) {
   take_turns(11);
   survey.add(note_of('c', now));
@@ -101,7 +108,6 @@ TEST_F(SurveyTest, StartsAgainAfterAnElasticLaunchOfEitherSide) {
 TEST_F(SurveyTest, EndsForAStreamThatLaunchesMuchThoughItsRivalFinishesNothing) {
   for (int launch = 0; launch < 9000; ++launch) survey.add(note_of('a', now += 5));
   EXPECT_EQ(survey.look(), Finding::complete);
-  EXPECT_TRUE(survey.is_full());
   EXPECT_EQ(survey.costs().of(note_of('a')), GpuTime(5));
 }
 

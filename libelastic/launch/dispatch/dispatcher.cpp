@@ -234,10 +234,9 @@ Outcome Dispatcher::launch_within_share(const Call& call, Stream& stream, Kernel
       break;
     }
     case StreamShares::Means::partition: {
-      const plan::Assignment partition = stream.goals.partition;
-      Admission admission =
-          hold.close(stream.is_blocking) ? Admission(stream, partition.share) : Admission(StreamLocks::refusal());
-      if (admission.refusal() == Reason::no_memory) preparer_.request_new_round(stream.context);
+      plan::Assignment partition = stream.goals.partition;
+      Admission admission = hold.close(stream.is_blocking) ? admit(stream, nullptr, partition, preparer_)
+                                                           : Admission(StreamLocks::refusal());
       outcome = admission ? launch_confined(call, kernel, partition, admission, stream, std::nullopt)
                           : Outcome::declined(admission.refusal());
     }

@@ -15,10 +15,7 @@ void Turn::take(registry::Context& context, const measure::Probe& probe, CUstrea
   // Nothing may be put behind work that waits, perhaps for this very launch.
   if (turns.left <= 0 || !context.waiting_work->nothing_waits()) return;
   --turns.left;
-  if (turns.last == nullptr) {
-    const driver::ContextScope scope(context.handle);
-    if (!scope || api().cuEventCreate(&turns.last, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return;
-  }
+  if (!driver::ensure_event_in(context.handle, turns.last)) return;
   if (api().cuStreamWaitEvent(stream, turns.last, 0) != CUDA_SUCCESS) return;
   turns.is_queued = true;
   lock_ = std::move(lock);

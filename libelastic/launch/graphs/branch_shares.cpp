@@ -76,13 +76,12 @@ void BranchShares::lay_out(const Assignments& assignments) {
 bool BranchShares::begin_lap(const registry::Stream& stream, CUstream handle) {
   if (!std::exchange(wants_lap_, false) || !stream.has_room_for_lap(handle)) return false;
   std::array<CUevent, 2>& events = places_[added_ % kMostLaps].events;
-  for (CUevent& event : events) {
-    if (event != nullptr) continue;
+  if (events[1] == nullptr) {
     const driver::RelaxedCapture relaxed;
     const driver::ContextScope scope(context_->handle);
-    CUevent made = nullptr;
-    if (!scope || api().cuEventCreate(&made, CU_EVENT_DEFAULT) != CUDA_SUCCESS) return false;
-    event = made;
+    if (!scope || !driver::ensure_event(events[0], CU_EVENT_DEFAULT) ||
+        !driver::ensure_event(events[1], CU_EVENT_DEFAULT))
+      return false;
   }
   return api().cuEventRecord(events[0], handle) == CUDA_SUCCESS;
 }

@@ -49,7 +49,7 @@ bool RewrittenGraph::fit(GraphCopy& graph_copy, const Layout& layout) {
   is_current_ = false;
   const driver::RelaxedCapture relaxed;
   const driver::ContextScope scope(context_->handle);
-  if (!scope || !graph_copy.is_intact() || !create_event()) return false;
+  if (!scope || !graph_copy.is_intact() || !driver::ensure_event(ended_)) return false;
 
   std::size_t used = 0;
   const auto next_job = [&]() -> std::optional<CUdeviceptr> {
@@ -90,13 +90,6 @@ bool RewrittenGraph::update_or_instantiate(const GraphCopy& graph_copy, std::uin
   knows_nodes_ = true;
   for (CUgraphNode node : graph_copy.disabled()) set_enabled(node, false);
   return executable_ != nullptr;
-}
-
-bool RewrittenGraph::create_event() {
-  CUevent event = ended_;
-  if (event == nullptr && api().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return false;
-  ended_ = event;
-  return true;
 }
 
 void RewrittenGraph::set_enabled(CUgraphNode node, bool enabled) {

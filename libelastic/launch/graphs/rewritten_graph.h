@@ -53,7 +53,6 @@ class RewrittenGraph {
   bool has_new_forms() const;
   bool has_lost_a_kernel() const;
   bool update_or_instantiate(const GraphCopy& graph_copy, std::uint64_t flags);
-  bool create_event();
 
   std::shared_ptr<registry::Context> context_;
   std::uint64_t programs_flags_;
