@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures pairs of processes: time-sliced (native), under plain MPS, under MPS's best split, and under each policy.
 
-Exits 1 if a program fails or an output differs from that alone. docs/benchmarks.md describes the method.
+Exits 1 if a program fails or an output differs from that alone. docs/internals/benchmarks.md describes the method.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures workloads under native streams, stream priorities, the best split into green contexts, and each policy.
 
-Exits 1 if a program fails or an output differs from the native one. docs/benchmarks.md describes the method.
+Exits 1 if a program fails or an output differs from the native one. docs/internals/benchmarks.md describes the method.
 """
 
 import argparse

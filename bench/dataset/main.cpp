@@ -1,4 +1,4 @@
-// Measures the data set that the models of docs/prediction.md are trained on.
+// Measures the data set that the models of docs/internals/prediction.md are trained on.
 
 #include <omp.h>
 

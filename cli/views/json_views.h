@@ -6,7 +6,7 @@
 #include "views/report_file.h"
 #include "views/summary.h"
 
-// What `report --json` and `top --json` print. docs/viewing.md lists the fields.
+// What `report --json` and `top --json` print. docs/reference/report.md lists the fields.
 namespace elastic::cli::views {
 
 std::string report_json(const report_file::Report& report, const Summary& summary);

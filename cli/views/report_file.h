@@ -11,7 +11,7 @@
 #include "support/mode.h"
 #include "support/result.h"
 
-// A report as docs/report.md defines it. Every text is valid UTF-8 and every index is in range.
+// A report as docs/reference/report.md defines it. Every text is valid UTF-8 and every index is in range.
 namespace elastic::cli::report_file {
 
 template <class T>

@@ -1,4 +1,4 @@
-// The stored form of a plan. docs/plans.md describes it, and every later release must read it.
+// The stored form of a plan. docs/reference/plans.md describes it, and every later release must read it.
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

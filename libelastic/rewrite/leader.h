@@ -2,7 +2,7 @@
 
 #include <string>
 
-// The code that a worker's first thread runs alone: the protocol of docs/loop-mode.md, as snippets.
+// The code that a worker's first thread runs alone: the protocol of docs/internals/mechanisms.md, as snippets.
 // All of it needs the control words' address in %_control.
 namespace elastic::rewrite::leader {
 

@@ -7,4 +7,4 @@ elastic_test(basics_test
 add_dependencies(basics_test elastic_empty)
 target_compile_definitions(basics_test PRIVATE
   ELASTIC_EMPTY_LIBRARY="$<TARGET_FILE:elastic_empty>"
-  ELASTIC_SETTINGS_MANUAL="${PROJECT_SOURCE_DIR}/docs/settings.md")
+  ELASTIC_SETTINGS_MANUAL="${PROJECT_SOURCE_DIR}/docs/reference/settings.md")

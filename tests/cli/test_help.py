@@ -43,7 +43,7 @@ class HelpTest(CommandTest):
             self.assertNotIn("0.01", self.output_of(*arguments))
 
     def test_run_has_an_option_for_every_setting(self) -> None:
-        variables = re.findall(r"^\| `ELASTIC_(\w+)`", (DOCS / "settings.md").read_text(), re.MULTILINE)
+        variables = re.findall(r"^\| `ELASTIC_(\w+)`", (DOCS / "reference/settings.md").read_text(), re.MULTILINE)
         options = {"--" + variable.lower().replace("_", "-") for variable in variables}
         self.assertEqual(set(OPTION.findall(self.output_of("run", "--help"))), options | {"--quiet", "--share"})
 

@@ -15,7 +15,7 @@ CONTENTS = {
     "lib/libelastic.so",
     "lib/cmake/elastic/elasticConfig.cmake",
     "lib/pkgconfig/elastic.pc",
-    "share/doc/elastic/docs/install.md",
+    "share/doc/elastic/docs/guide/install.md",
     "share/man/man1/elastic.1",
     "share/bash-completion/completions/elastic",
     "share/zsh/site-functions/_elastic",

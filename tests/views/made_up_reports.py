@@ -95,7 +95,7 @@ def named(text: str) -> Report:
 
 
 def largest(streams: int = 100, kernels: int = 5000) -> Report:
-    """At every limit of docs/report.md, with a million launches."""
+    """At every limit of docs/reference/report.md, with a million launches."""
     report = two_streams()
     report["streams"] = [stream(number, f"worker {number}", 0.5, 0.25) for number in range(streams)]
     report["kernels"] = [

@@ -1,4 +1,4 @@
-// Kernels that are elastic as written. docs/elastic-kernels.md is the manual.
+// Kernels that are elastic as written. docs/reference/elastic-kernels.md is the manual.
 //
 //   __global__ void scale(float* x, elastic::Blocks blocks) {
 //     for (uint3 block : blocks) x[block.x * blockDim.x + threadIdx.x] *= 2;

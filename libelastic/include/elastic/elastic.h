@@ -1,4 +1,5 @@
-/* libelastic's C interface. docs/api.md is its manual. Later releases only add to it. Any thread may call anything. */
+/* libelastic's C interface. docs/reference/api.md is its manual. Later releases only add to it.
+ * Any thread may call anything. */
 #ifndef ELASTIC_ELASTIC_H
 #define ELASTIC_ELASTIC_H
 

@@ -1,4 +1,4 @@
-// The C interface for C++17 and the CUDA runtime. Failures are thrown. docs/api.md is the manual.
+// The C interface for C++17 and the CUDA runtime. Failures are thrown. docs/reference/api.md is the manual.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -1,4 +1,5 @@
-// Element-wise stages as one pass over memory, after Melnyk and Kozak's macrocommands. docs/fusion.md is the manual.
+// Element-wise stages as one pass over memory, after Melnyk and Kozak's macrocommands.
+// docs/reference/fusion.md is the manual.
 //
 //   const auto pipeline = elastic::fuse(Subtract{}, Square{});
 //   pipeline.run(elastic::OnGpu{stream}, count, elastic::inputs(a, b), elastic::outputs(c));

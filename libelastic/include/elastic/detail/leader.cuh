@@ -1,4 +1,4 @@
-// What a worker's first thread does on the job and the share table: the protocol of docs/loop-mode.md.
+// What a worker's first thread does on the job and the share table: the protocol of docs/internals/mechanisms.md.
 #pragma once
 
 #include <elastic/detail/instructions.cuh>
