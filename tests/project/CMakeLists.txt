@@ -5,6 +5,7 @@ function(add_project_test name)
 endfunction()
 
 add_project_test(layering)
+add_project_test(docs)
 add_project_test(scripts)
 add_project_test(configure CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER}
   CUDACXX=${CMAKE_CUDA_COMPILER})
