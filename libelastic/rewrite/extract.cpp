@@ -1,47 +1,27 @@
 // Afterwards the module holds one kernel, what it may call and the variables that these name, all in their original
 // order. There is no alias and no debug information.
 
-#include <algorithm>
 #include <stdexcept>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ptx/symbols.h"
 #include "rewrite/passes.h"
 #include "rewrite/walk.h"
 
 namespace elastic::rewrite {
 namespace {
 
-using Aliases = std::unordered_map<std::string_view, std::string_view>;
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
-Aliases aliases_of(const ptx::Module& module) {
-  Aliases aliases;
-  for (const ptx::Item& item : module.items) {
-    const auto* directive = std::get_if<ptx::Directive>(&item);
-    if (directive == nullptr || directive->name != ".alias") continue;
-    const std::string_view names = directive->arguments;
-    const std::size_t comma = names.find(',');
-    aliases.emplace(trimmed(names.substr(0, comma)), trimmed(names.substr(comma + 1)));
-  }
-  return aliases;
-}
-
 bool is_debug_information(const ptx::Statement& statement) {
   const auto* directive = std::get_if<ptx::Directive>(&statement);
   return directive != nullptr && (directive->name == ".loc" || directive->name == ".file");
 }
 
-ptx::Function plain_copy(ptx::Function function, const Aliases& aliases) {
+ptx::Function plain_copy(ptx::Function function, const ptx::Symbols& symbols) {
   std::erase_if(function.body, is_debug_information);
   for_each_instruction(function, [&](ptx::Instruction& instruction) {
-    const auto alias = aliases.find(callee_of(instruction));
-    if (alias != aliases.end()) instruction.operands[callee_position(instruction)].text = alias->second;
+    if (const ptx::Index aliased = symbols.find_aliased(callee_of(instruction)); aliased != ptx::kNone)
+      instruction.operands[callee_position(instruction)].text = symbols.functions()[aliased]->name;
   });
   return function;
 }
@@ -56,7 +36,7 @@ ptx::Function prototype_of_aliasee(ptx::Function alias, const ptx::Function& ali
 }  // namespace
 
 ptx::Module extract(const ptx::Module& module, const ptx::KernelFacts& facts) {
-  const Aliases aliases = aliases_of(module);
+  const ptx::Symbols symbols(module);
   std::unordered_map<std::string_view, const ptx::Function*> functions;
   for (const ptx::Function* function : facts.functions) functions.emplace(function->name, function);
   std::unordered_set<std::string_view> variables;
@@ -68,11 +48,11 @@ ptx::Module extract(const ptx::Module& module, const ptx::KernelFacts& facts) {
     if (const auto* variable = std::get_if<ptx::Variable>(&item)) {
       if (variables.contains(variable->name)) part.items.push_back(item);
     } else if (const auto* function = std::get_if<ptx::Function>(&item)) {
-      const auto alias = aliases.find(function->name);
-      const auto needed = functions.find(alias == aliases.end() ? function->name : alias->second);
+      const ptx::Index aliased = symbols.find_aliased(function->name);
+      const auto needed = functions.find(aliased == ptx::kNone ? function->name : symbols.functions()[aliased]->name);
       if (needed == functions.end() || (function->is_kernel && !function->is_defined)) continue;
-      part.items.emplace_back(alias == aliases.end() ? plain_copy(*function, aliases)
-                                                     : prototype_of_aliasee(*function, *needed->second));
+      part.items.emplace_back(aliased == ptx::kNone ? plain_copy(*function, symbols)
+                                                    : prototype_of_aliasee(*function, *needed->second));
     } else if (std::get<ptx::Directive>(item).name == ".pragma") {
       part.items.push_back(item);
     }

@@ -9,9 +9,9 @@
 #include <unordered_set>
 #include <utility>
 
+#include "ptx/local_names.h"
 #include "rewrite/literals.h"
 #include "rewrite/passes.h"
-#include "rewrite/scopes.h"
 #include "rewrite/snippet.h"
 #include "rewrite/walk.h"
 #include "support/text.h"
@@ -30,6 +30,16 @@ bool is_handle(const ptx::Variable& variable) {
 }
 
 bool is_64_bit(std::string_view type) { return type.ends_with("64"); }
+
+/// Calls `visit(instruction, locals)` for each instruction. The function's own names hide the module's.
+template <class Function, class Visit>
+void for_each_instruction_in_scope(Function& function, Visit visit) {
+  ptx::LocalNames locals(function);
+  for (auto& statement : function.body) {
+    locals.pass(statement);
+    if (auto* instruction = std::get_if<ptx::Instruction>(&statement)) visit(*instruction, locals);
+  }
+}
 
 // Looks for what would break once variables are in another module and constant addresses are 64-bit global ones.
 class ObstacleSearch {
@@ -65,23 +75,23 @@ class ObstacleSearch {
       }
     }
     if (!matters) return;
-    for_each_instruction_in_scope(function, [&](const ptx::Instruction& instruction, const Scopes& scopes) {
-      if (instruction.has(".const")) check_constant_access(instruction, scopes);
+    for_each_instruction_in_scope(function, [&](const ptx::Instruction& instruction, ptx::LocalNames& locals) {
+      if (instruction.has(".const")) check_constant_access(instruction, locals);
       for_each_name(instruction, [&](const ptx::Operand& name, bool is_in_address) {
         if (is_in_address || is_64_bit(instruction.opcode) || !state_.contains(name.text)) return;
-        if (scopes.find(name.text) == nullptr) found(concat("a 32-bit address of ", name.text));
+        if (locals.find(name.text).variable == nullptr) found(concat("a 32-bit address of ", name.text));
       });
     });
   }
 
-  void check_constant_access(const ptx::Instruction& instruction, const Scopes& scopes) {
+  void check_constant_access(const ptx::Instruction& instruction, ptx::LocalNames& locals) {
     const std::string_view operation = instruction.operation();
     if (operation == "cvta" && is_64_bit(instruction.opcode)) {
       makes_constant_addresses_ |= instruction.has(".to");
     } else if (operation == "ld" && instruction.operands.size() >= 2 && !instruction.operands[1].parts.empty()) {
       reads_constants_ = true;
       const ptx::Operand& base = instruction.operands[1].parts.front();
-      const ptx::Variable* local = scopes.find(base.text);
+      const ptx::Variable* local = locals.find(base.text).variable;
       if (base.kind != ptx::Operand::Kind::name) found("an absolute constant address");
       if (local != nullptr && local->space == ".reg" && !is_64_bit(local->type)) found("a 32-bit constant address");
     } else {
@@ -110,11 +120,11 @@ void make_global(ptx::Instruction& instruction) {
 void redirect(ptx::Function& function, const Slots& slots, bool copied_constants) {
   // A register for each slot and each offset that must be added to it. Addresses keep their own offsets.
   std::map<std::pair<std::size_t, std::int64_t>, std::size_t> registers;
-  for_each_instruction_in_scope(function, [&](ptx::Instruction& instruction, const Scopes& scopes) {
+  for_each_instruction_in_scope(function, [&](ptx::Instruction& instruction, ptx::LocalNames& locals) {
     if (!copied_constants) make_global(instruction);
     for_each_name(instruction, [&](ptx::Operand& name, bool is_in_address) {
       const auto slot = slots.find(name.text);
-      if (slot == slots.end() || scopes.find(name.text) != nullptr) return;
+      if (slot == slots.end() || locals.find(name.text).variable != nullptr) return;
       const std::int64_t added = is_in_address ? 0 : std::exchange(name.offset, 0);
       const std::size_t number = registers.emplace(std::pair(slot->second, added), registers.size()).first->second;
       name.text = concat(kRegisterPrefix, "address", number);
