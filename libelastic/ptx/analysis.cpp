@@ -26,22 +26,6 @@ std::uint64_t parameter_bytes(const Function& kernel) {
   return end;
 }
 
-void add_traits(const Routine& kernel, KernelFacts& facts) {
-  facts.launches_kernels = kernel.has(trait::kLaunchesKernels);
-  facts.cooperative = kernel.has(trait::kCooperative);
-  facts.dependent_launch = kernel.has(trait::kDependentLaunch);
-  facts.communicates = kernel.has(trait::kCommunicates);
-  facts.function_pointer = kernel.has(trait::kFunctionPointer);
-  facts.needs_thread_exit = kernel.has(trait::kNeedsThreadExit);
-  facts.recurses = kernel.has(trait::kRecurses);
-  facts.clusters = kernel.has(trait::kClusters);
-  facts.uses_shared_memory = kernel.has(trait::kSharedMemory);
-  facts.uses_barriers = kernel.has(trait::kBarrier);
-  facts.uses_warp_operations = kernel.has(trait::kSeesWarp);
-  facts.uses_async_copies = kernel.has(trait::kAsyncCopy);
-  facts.uses_volatile = kernel.has(trait::kVolatile);
-}
-
 }  // namespace
 
 struct Analysis::State {
@@ -128,7 +112,7 @@ KernelFacts Analysis::facts_of(const Function& kernel) {
   facts.functions.reserve(routines.size());
   for (const Index routine : routines) state_->add_routine(routine, facts);
   facts.variables = state_->variables_of(routines);
-  add_traits(state_->calls[routines.front()], facts);
+  facts.traits = state_->calls[routines.front()].traits;
   state_->add_divergent_exit(routines, facts);
   state_->calls.drop_steps(routines.front());
   return facts;

@@ -11,6 +11,8 @@
 namespace elastic::rewrite {
 namespace {
 
+using namespace ptx::trait;
+
 struct Hazard {
   bool present;
   Reason reason;
@@ -61,14 +63,14 @@ Hazard hazard_to_both_modes(const ptx::Module& module, const ptx::KernelFacts& f
   return first_of({
       {module.address_size != 64, Reason::unreadable_ptx, "it has 32-bit addresses"},
       {!reserved_name.empty(), Reason::unreadable_ptx, "it uses the reserved name " + reserved_name},
-      {facts.launches_kernels, Reason::launches_kernels},
-      {facts.communicates, Reason::communicates},
-      {facts.cooperative, Reason::cooperative},
-      {facts.dependent_launch, Reason::dependent_launch},
+      {facts.has(kLaunchesKernels), Reason::launches_kernels},
+      {facts.has(kCommunicates), Reason::communicates},
+      {facts.has(kCooperative), Reason::cooperative},
+      {facts.has(kDependentLaunch), Reason::dependent_launch},
       named(Reason::unknown_instruction, facts.unknown_instruction),
       named(Reason::unknown_callee, facts.unknown_callee),
       {facts.may_wait, Reason::may_wait},
-      {facts.function_pointer, Reason::function_pointer},
+      {facts.has(kFunctionPointer), Reason::function_pointer},
       {!has_room_for_launch_record(module, facts), Reason::no_parameter_room},
       named(Reason::unreachable_state, find_unreachable_state(facts)),
       // The driver prints the ids of the physical block and thread.
@@ -78,19 +80,19 @@ Hazard hazard_to_both_modes(const ptx::Module& module, const ptx::KernelFacts& f
 
 Hazard hazard_to_loop_mode(const ptx::KernelFacts& facts) {
   return first_of({
-      {facts.clusters, Reason::clusters},
-      {facts.needs_thread_exit, Reason::needs_thread_exit},
+      {facts.has(kClusters), Reason::clusters},
+      {facts.has(kNeedsThreadExit), Reason::needs_thread_exit},
       // Lanes that part ways around a recursive call can wait for ever for those that have left the body.
-      {facts.recurses, Reason::recurses},
+      {facts.has(kRecurses), Reason::recurses},
       {facts.divergent_exit, Reason::divergent_exit},
       // The assembler then allows no dynamic shared memory, where the control words are.
       {std::ranges::any_of(facts.functions, spills_to_shared_memory), Reason::spills_to_shared_memory},
-      {facts.uses_barriers && !find_free_barrier(facts), Reason::needs_thread_exit, "no barrier is free"},
+      {facts.has(kBarrier) && !find_free_barrier(facts), Reason::needs_thread_exit, "no barrier is free"},
   });
 }
 
 Confinable confinable_by(const ptx::KernelFacts& facts) {
-  if (facts.launches_kernels || facts.communicates || facts.cooperative) return Confinable::never;
+  if (facts.has(kLaunchesKernels | kCommunicates | kCooperative)) return Confinable::never;
   const bool is_known = facts.unknown_instruction.empty() && facts.unknown_callee.empty();
   return is_known && !facts.may_wait ? Confinable::always : Confinable::if_listed;
 }
@@ -132,8 +134,7 @@ Eligibility Judge::eligibility_of(const ptx::KernelFacts& facts) {
     return refused;
   }
   const Hazard hazard = hazard_to_loop_mode(facts);
-  const bool threads_cooperate =
-      facts.uses_shared_memory || facts.uses_barriers || facts.uses_warp_operations || facts.uses_volatile;
+  const bool threads_cooperate = facts.has(kSharedMemory | kBarrier | kSeesWarp | kVolatile);
   const bool counts_blocks = can_count_resident_blocks(facts);
   return {.against_loop = hazard.reason,
           .detail = hazard.detail,

@@ -201,7 +201,7 @@ std::uint32_t partial_barriers_of(const ptx::Instruction& instruction) {
 
 // Warps that have finished the body must not arrive at a barrier at which others still meet in a smaller group.
 std::optional<std::uint32_t> find_free_barrier(const ptx::KernelFacts& facts) {
-  if (!facts.uses_barriers) return 0;
+  if (!facts.has(ptx::trait::kBarrier)) return 0;
   std::uint32_t taken = 0;
   for (const ptx::Function* function : facts.functions) {
     for_each_instruction(*function, [&](const ptx::Instruction& one) { taken |= partial_barriers_of(one); });
@@ -213,7 +213,7 @@ std::optional<std::uint32_t> find_free_barrier(const ptx::KernelFacts& facts) {
 void wrap_in_loop(ptx::Module& module, const ptx::KernelFacts& facts, const Variant& variant) {
   const Stepping& stepping = variant.resized_blocks ? kByThreads : kByBlocks;
   const std::string barrier = concat(find_free_barrier(facts).value());
-  const bool blocks_interfere = facts.uses_shared_memory || facts.uses_barriers;
+  const bool blocks_interfere = facts.has(ptx::trait::kSharedMemory | ptx::trait::kBarrier);
 
   const std::initializer_list<Blank> blanks = {
       {"barrier", barrier},
@@ -229,7 +229,7 @@ void wrap_in_loop(ptx::Module& module, const ptx::KernelFacts& facts, const Vari
       {"second_entry", std::string(variant.register_limit != 0 ? kSecondEntry : "")},
       {"enter_block", std::string(stepping.enter_block)},
       {"advance", std::string(stepping.advance)},
-      {"finish_copies", facts.uses_async_copies ? "cp.async.wait_all;" : ""},
+      {"finish_copies", facts.has(ptx::trait::kAsyncCopy) ? "cp.async.wait_all;" : ""},
       {"between_blocks", blocks_interfere ? concat("@%_more bar.sync ", barrier, ';') : ""},
   };
   ptx::Function& kernel = kernel_of(module);

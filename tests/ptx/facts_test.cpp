@@ -8,7 +8,7 @@ namespace {
 using testing::ElementsAre;
 
 struct Row {
-  bool KernelFacts::*fact;
+  Traits trait;
   std::string_view code;
   std::string_view near_miss;
 };
@@ -23,40 +23,40 @@ constexpr std::string_view kItems = R"(
 )";
 
 constexpr Row kRows[] = {
-    {&KernelFacts::launches_kernels, "call __cudaCDP2LaunchDeviceV2;", "call free, (%ptr);"},
-    {&KernelFacts::launches_kernels, "call cudaGraphLaunch;", "call plain;"},
-    {&KernelFacts::cooperative, "mov.u32 %r1, %envreg2;", "mov.u32 %r1, %nsmid;"},
-    {&KernelFacts::dependent_launch, "griddepcontrol.wait;", "membar.gl;"},
-    {&KernelFacts::communicates, "ld.global.u32 %r1, [ncclShmem];", "ld.global.u32 %r1, [funccl];"},
-    {&KernelFacts::communicates, "call nvshmem_quiet;", "call plain;"},
-    {&KernelFacts::communicates, "multimem.st.b32 [%ptr], %n;", "st.b32 [%ptr], %n;"},
-    {&KernelFacts::function_pointer, "shape: .callprototype _ (); call %ptr, (), shape;", "call plain, ();"},
-    {&KernelFacts::function_pointer, "mov.u64 %rd1, plain;", "{ .reg .b64 plain; mov.u64 %rd1, plain; }"},
-    {&KernelFacts::needs_thread_exit, "mbarrier.init.shared.b64 [tile], 1;", "st.shared.u32 [tile], 1;"},
-    {&KernelFacts::needs_thread_exit, "setmaxnreg.inc.sync.aligned.u32 64;", "bar.warp.sync -1;"},
-    {&KernelFacts::needs_thread_exit, "cp.async.bulk.commit_group;", "cp.async.commit_group;"},
-    {&KernelFacts::needs_thread_exit, "wgmma.fence.sync.aligned;", "fence.sc.gpu;"},
-    {&KernelFacts::needs_thread_exit, "call exits;", "exit;"},
-    {&KernelFacts::needs_thread_exit, "alloca.u64 %rd1, 8;", "call grows;"},
-    {&KernelFacts::needs_thread_exit, "bar.sync 1, 64;", "bar.sync 1;"},
-    {&KernelFacts::needs_thread_exit, "bar.arrive 1, 64;", "barrier.sync 1;"},
-    {&KernelFacts::needs_thread_exit, "bar.red.or.pred %p1, 1, 64, %p2;", "bar.red.or.pred %p1, 1, %p2;"},
-    {&KernelFacts::clusters, "barrier.cluster.arrive;", "barrier.cta.sync 0;"},
-    {&KernelFacts::clusters, "mov.u32 %r1, %clusterid.x;", "mov.u32 %r1, %ctaid.x;"},
-    {&KernelFacts::clusters, "ld.shared::cluster.u32 %r1, [%n];", "ld.shared::cta.u32 %r1, [%n];"},
-    {&KernelFacts::uses_shared_memory, "ld.u32 %r1, [tile];", "{ .local .u32 tile; ld.u32 %r1, [tile]; }"},
-    {&KernelFacts::uses_shared_memory, "mov.u32 %r1, %dynamic_smem_size;", "mov.u32 %r1, %ntid.x;"},
-    {&KernelFacts::uses_barriers, "bar.sync 0;", "bar.warp.sync -1;"},
-    {&KernelFacts::uses_warp_operations, "activemask.b32 %r1;", "bar.sync 0;"},
-    {&KernelFacts::uses_warp_operations, "mov.u32 %r1, %laneid;", "mov.u32 %r1, %smid;"},
-    {&KernelFacts::uses_async_copies, "cp.async.ca.shared.global [tile], [%ptr], 4;", "cp.async.bulk.commit_group;"},
-    {&KernelFacts::uses_volatile, "st.volatile.u32 [%ptr], 1;", "st.u32 [%ptr], 1;"},
+    {trait::kLaunchesKernels, "call __cudaCDP2LaunchDeviceV2;", "call free, (%ptr);"},
+    {trait::kLaunchesKernels, "call cudaGraphLaunch;", "call plain;"},
+    {trait::kCooperative, "mov.u32 %r1, %envreg2;", "mov.u32 %r1, %nsmid;"},
+    {trait::kDependentLaunch, "griddepcontrol.wait;", "membar.gl;"},
+    {trait::kCommunicates, "ld.global.u32 %r1, [ncclShmem];", "ld.global.u32 %r1, [funccl];"},
+    {trait::kCommunicates, "call nvshmem_quiet;", "call plain;"},
+    {trait::kCommunicates, "multimem.st.b32 [%ptr], %n;", "st.b32 [%ptr], %n;"},
+    {trait::kFunctionPointer, "shape: .callprototype _ (); call %ptr, (), shape;", "call plain, ();"},
+    {trait::kFunctionPointer, "mov.u64 %rd1, plain;", "{ .reg .b64 plain; mov.u64 %rd1, plain; }"},
+    {trait::kNeedsThreadExit, "mbarrier.init.shared.b64 [tile], 1;", "st.shared.u32 [tile], 1;"},
+    {trait::kNeedsThreadExit, "setmaxnreg.inc.sync.aligned.u32 64;", "bar.warp.sync -1;"},
+    {trait::kNeedsThreadExit, "cp.async.bulk.commit_group;", "cp.async.commit_group;"},
+    {trait::kNeedsThreadExit, "wgmma.fence.sync.aligned;", "fence.sc.gpu;"},
+    {trait::kNeedsThreadExit, "call exits;", "exit;"},
+    {trait::kNeedsThreadExit, "alloca.u64 %rd1, 8;", "call grows;"},
+    {trait::kNeedsThreadExit, "bar.sync 1, 64;", "bar.sync 1;"},
+    {trait::kNeedsThreadExit, "bar.arrive 1, 64;", "barrier.sync 1;"},
+    {trait::kNeedsThreadExit, "bar.red.or.pred %p1, 1, 64, %p2;", "bar.red.or.pred %p1, 1, %p2;"},
+    {trait::kClusters, "barrier.cluster.arrive;", "barrier.cta.sync 0;"},
+    {trait::kClusters, "mov.u32 %r1, %clusterid.x;", "mov.u32 %r1, %ctaid.x;"},
+    {trait::kClusters, "ld.shared::cluster.u32 %r1, [%n];", "ld.shared::cta.u32 %r1, [%n];"},
+    {trait::kSharedMemory, "ld.u32 %r1, [tile];", "{ .local .u32 tile; ld.u32 %r1, [tile]; }"},
+    {trait::kSharedMemory, "mov.u32 %r1, %dynamic_smem_size;", "mov.u32 %r1, %ntid.x;"},
+    {trait::kBarrier, "bar.sync 0;", "bar.warp.sync -1;"},
+    {trait::kSeesWarp, "activemask.b32 %r1;", "bar.sync 0;"},
+    {trait::kSeesWarp, "mov.u32 %r1, %laneid;", "mov.u32 %r1, %smid;"},
+    {trait::kAsyncCopy, "cp.async.ca.shared.global [tile], [%ptr], 4;", "cp.async.bulk.commit_group;"},
+    {trait::kVolatile, "st.volatile.u32 [%ptr], 1;", "st.u32 [%ptr], 1;"},
 };
 
 TEST(Facts, EachHoldsForItsCodeAndNotForANearMiss) {
   for (const Row& row : kRows) {
-    EXPECT_TRUE(understood(row.code, kItems).*row.fact) << row.code;
-    EXPECT_FALSE(understood(row.near_miss, kItems).*row.fact) << row.near_miss;
+    EXPECT_TRUE(understood(row.code, kItems).has(row.trait)) << row.code;
+    EXPECT_FALSE(understood(row.near_miss, kItems).has(row.trait)) << row.near_miss;
   }
 }
 
@@ -80,7 +80,7 @@ TEST(Facts, NameAMissingCallee) {
 TEST(Facts, ReadDirectivesAndTheAddressSize) {
   const Module module = module_of(".entry a() .reqnctapercluster 2 { ret; } .entry b() .blocksareclusters { ret; }");
   Analysis analysis(module);
-  EXPECT_TRUE(analysis.facts_of(*analysis.find_kernel("a")).clusters);
+  EXPECT_TRUE(analysis.facts_of(*analysis.find_kernel("a")).has(trait::kClusters));
   EXPECT_EQ(analysis.facts_of(*analysis.find_kernel("b")).unknown_instruction, ".blocksareclusters");
 
   const Module narrow = *parse(".version 6.0 .target sm_75 .entry a() { ret; }");
@@ -127,16 +127,16 @@ TEST(CallGraph, ListsWhatEachKernelReaches) {
     const KernelFacts facts = analysis.facts_of(*analysis.find_kernel("b"));
     EXPECT_THAT(names_of(facts.functions), ElementsAre("b", "second_name", "even", "odd"));
     EXPECT_THAT(names_of(facts.variables), ElementsAre("used"));
-    EXPECT_TRUE(facts.uses_barriers);
-    EXPECT_FALSE(analysis.facts_of(*analysis.find_kernel("c")).uses_barriers);
+    EXPECT_TRUE(facts.has(trait::kBarrier));
+    EXPECT_FALSE(analysis.facts_of(*analysis.find_kernel("c")).has(trait::kBarrier));
   }
 }
 
 TEST(CallGraph, APointerMayCallWhateverHasItsAddressTaken) {
   constexpr std::string_view kCall = "shape: .callprototype _ (); call %ptr, (), shape;";
   constexpr std::string_view kTarget = ".func target() { griddepcontrol.wait; ret; }";
-  EXPECT_TRUE(understood(kCall, concat(kTarget, ".global .u64 table[1] = {target};")).dependent_launch);
-  EXPECT_FALSE(understood(kCall, kTarget).dependent_launch);
+  EXPECT_TRUE(understood(kCall, concat(kTarget, ".global .u64 table[1] = {target};")).has(trait::kDependentLaunch));
+  EXPECT_FALSE(understood(kCall, kTarget).has(trait::kDependentLaunch));
 }
 
 TEST(CallGraph, ADeepChainNeedsNoDeepStack) {

@@ -36,7 +36,7 @@ TEST(Link, ResolvesDeclarationsAndPutsThemBeforeUses) {
 TEST(Link, PrefersAStrongDefinitionAndRefusesTwo) {
   constexpr std::string_view kWeak = ".weak .func f() { ret; } .visible .entry k() { call f; ret; }";
   constexpr std::string_view kStrong = ".visible .func f() { bar.sync 0; ret; }";
-  EXPECT_TRUE(facts_in(linked(kWeak, kStrong), "k").uses_barriers);
+  EXPECT_TRUE(facts_in(linked(kWeak, kStrong), "k").has(trait::kBarrier));
   EXPECT_EQ(facts_in(linked(kWeak, ".weak .func f() { ret; }"), "k").functions.size(), 2U);
   EXPECT_EQ(link({module_of(kStrong), module_of(kStrong)}).error().message, "'f' is defined twice");
 }
@@ -46,9 +46,9 @@ TEST(Link, KeepsPrivateFunctionsAndStringsApart) {
       linked(".global .b8 $str[1] = {1}; .func f() { ret; } .visible .entry a() { call f; prefetch.L1 [$str]; ret; }",
              ".global .b8 $str[1] = {2}; .func f() { bar.sync 0; ret; }"
              ".visible .entry b() { call f; prefetch.L1 [$str]; { .reg .b32 f; mov.b32 f, 0; } ret; }");
-  EXPECT_FALSE(facts_in(module, "a").uses_barriers);
+  EXPECT_FALSE(facts_in(module, "a").has(trait::kBarrier));
   const KernelFacts second = facts_in(module, "b");
-  EXPECT_TRUE(second.uses_barriers);
+  EXPECT_TRUE(second.has(trait::kBarrier));
   EXPECT_EQ(second.unknown_instruction, "");
   EXPECT_EQ(second.variables.at(0)->initializer, "{2}");
   EXPECT_THAT(second.variables.at(0)->name, StartsWith("$str"));
