@@ -25,10 +25,7 @@ Mix only(Pipe pipe, double count = 1) {
 Pipe pipe_of_type(const ptx::Instruction& instruction) {
   if (instruction.has(".f64")) return Pipe::fp64;
   if (instruction.has(".f32")) return Pipe::fp32;
-  for (const std::string_view type : {".f16", ".f16x2", ".bf16", ".bf16x2"}) {
-    if (instruction.has(type)) return Pipe::fp16;
-  }
-  return Pipe::integer;
+  return ptx::has_any(instruction, {".f16", ".f16x2", ".bf16", ".bf16x2"}) ? Pipe::fp16 : Pipe::integer;
 }
 
 Mix computation(const ptx::Instruction& instruction) {

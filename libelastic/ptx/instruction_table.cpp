@@ -69,10 +69,6 @@ bool lists(std::string_view words, std::string_view word) {
   return false;
 }
 
-bool has_any(const Instruction& instruction, Words modifiers) {
-  return std::ranges::any_of(modifiers, [&](std::string_view modifier) { return instruction.has(modifier); });
-}
-
 Space space_of(const Instruction& instruction) {
   if (is_one_of(instruction.operation(), {"suld", "sust", "sured"})) return Space::global;
   for (const std::string_view keyword : {".shared", ".global", ".local", ".const", ".param"}) {

@@ -95,11 +95,8 @@ Outcome merged(const Bits& a, const Bits& b, bool is_exclusive) {
 
 /// `a < b` and `a >= b` cut between two warps if b is a multiple of their size; `a <= b` and `a > b` if b + 1 is.
 Outcome comparison(const Instruction& instruction, Bits a, Bits b) {
-  const auto has = [&](Words any) {
-    return std::ranges::any_of(any, [&](auto word) { return instruction.has(word); });
-  };
-  const bool cuts_below = has({".lt", ".lo", ".ge", ".hs"});
-  if (!cuts_below && !has({".le", ".ls", ".gt", ".hi"})) return std::nullopt;
+  const bool cuts_below = has_any(instruction, {".lt", ".lo", ".ge", ".hs"});
+  if (!cuts_below && !has_any(instruction, {".le", ".ls", ".gt", ".hi"})) return std::nullopt;
   const bool is_mirrored = b.from_lane > 0;
   if (is_mirrored) std::swap(a, b);
   if (cuts_below == is_mirrored) {

@@ -13,8 +13,7 @@ namespace {
 
 bool names_no_rounding(const Instruction& instruction, Words operations) {
   return instruction.operands.size() == 3 && is_one_of(instruction.operation(), operations) &&
-         starts_with_any(type_of(instruction), {".f", ".bf"}) && !instruction.has(".rn") && !instruction.has(".rz") &&
-         !instruction.has(".rm") && !instruction.has(".rp");
+         starts_with_any(type_of(instruction), {".f", ".bf"}) && !has_any(instruction, {".rn", ".rz", ".rm", ".rp"});
 }
 
 bool is_sum(const Instruction& instruction) { return names_no_rounding(instruction, {"add", "sub"}); }
@@ -47,30 +46,23 @@ class Products {
       return may_end_in_product(*step.instruction) || step.meaning.role == Role::call ||
              (step.meaning.role == Role::load && may_be_local);
     };
-    std::vector<Index> pending = body.parameters;
+    for (const Index parameter : body.parameters) may_be_product_[parameter] = 1;
     std::vector<Edge> copies;
     for (const Step& step : body.steps) {
       for (const Index written : body.writes(step)) {
-        if (is_source(step)) pending.push_back(written);
+        if (is_source(step)) may_be_product_[written] = 1;
         if (!may_pass_value_on(step)) continue;
         for (const Value& value : body.reads(step)) {
           if (value.is_register()) copies.push_back({value.reg(), written});
         }
       }
     }
-    const Graph passed_to(body.registers, copies);
-    while (!pending.empty()) {
-      const Index reg = pending.back();
-      pending.pop_back();
-      if (may_be_product_[reg]) continue;
-      may_be_product_[reg] = true;
-      pending.insert(pending.end(), passed_to[reg].begin(), passed_to[reg].end());
-    }
+    spread(Graph(body.registers, copies), may_be_product_);
   }
 
   Term term_of(const Step& sum, std::size_t place) const {
     const auto is_product = [&](const Value& value) {
-      return value.place == place && value.is_register() && may_be_product_[value.reg()];
+      return value.place == place && value.is_register() && may_be_product_[value.reg()] != 0;
     };
     if (std::ranges::none_of(body_.reads(sum), is_product)) return {};
     bool is_negated = false;
@@ -98,7 +90,7 @@ class Products {
 
   const Body& body_;
   const ControlFlow flow_;
-  std::vector<bool> may_be_product_;  ///< By register.
+  std::vector<std::uint32_t> may_be_product_;  ///< By register.
 };
 
 }  // namespace
