@@ -1,6 +1,6 @@
 elastic_layer(predict
   SOURCES accesses.cpp counts.cpp evaluate.cpp features.cpp fragment.cpp launch_values.cpp opcode.cpp
-          pipe.cpp registers.cpp routines.cpp sample.cpp serial_cost.cpp spread.cpp traffic.cpp trails.cpp trips.cpp
+          pipe.cpp registers.cpp routines.cpp sample.cpp serial_cost.cpp spread.cpp trails.cpp trips.cpp
           walk_blocks.cpp walk_loops.cpp walk_memory.cpp walk_steps.cpp
           device.cpp host_time.cpp inputs.cpp model.cpp model_file.cpp roofline.cpp
   USES elastic_ptx elastic_support)

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "ptx/instruction_table.h"
 #include "ptx/words.h"
 #include "support/user_text.h"
 
@@ -47,6 +48,22 @@ std::optional<Type> type_named(std::string_view name) {
   }
   const auto bits = static_cast<std::uint32_t>(whole_number(digits).value_or(0));
   return Type{name[0] == 'f' || bits > 64 ? other : name[0] == 's' ? signed_integer : unsigned_integer, bits};
+}
+
+Traffic traffic_of(const ptx::Instruction& instruction) {
+  using ptx::Role;
+  const std::string_view operation = instruction.operation();
+  if (is_one_of(operation, {"tex", "tld4"})) return Traffic::texture;
+  if (is_one_of(operation, {"suld", "sust", "sured"})) return Traffic::surface;
+  if (operation == "wmma" && !instruction.has(".mma")) return Traffic::fragment;
+  // A tensor's copy has its size in a map that the host makes.
+  if (operation == "cp" && instruction.has(".global") && instruction.has(".shared") && !instruction.has(".tensor")) {
+    if (!instruction.has(".bulk")) return Traffic::copy_in;
+    const bool ends_in_global = instruction.opcode.find(".global") < instruction.opcode.find(".shared");
+    return ends_in_global ? Traffic::bulk_out : Traffic::bulk_in;
+  }
+  const Role role = ptx::meaning_of(instruction).role;
+  return role == Role::load || role == Role::store || role == Role::atomic ? Traffic::plain : Traffic::none;
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include "predict/pipe.h"
 #include "predict/serial_cost.h"
-#include "predict/traffic.h"
 #include "ptx/syntax.h"
 
 namespace elastic::predict {
@@ -36,6 +35,18 @@ enum class Operation : std::uint8_t {
 };
 
 enum class Relation : std::uint8_t { equal, unequal, less, at_most, greater, at_least };
+
+/// How an instruction names the memory that it reads or writes.
+enum class Traffic : std::uint8_t {
+  none,
+  plain,     ///< By an address and a type.
+  texture,   ///< By coordinates, in a format that the PTX does not show.
+  surface,   ///< By coordinates and a type.
+  copy_in,   ///< A few bytes, from global to shared memory.
+  bulk_in,   ///< The same, of any size.
+  bulk_out,  ///< From shared to global memory.
+  fragment,  ///< A warp's matrix, by an address and a stride.
+};
 
 struct Type {
   enum class Kind : std::uint8_t { unsigned_integer, signed_integer, predicate, other };
