@@ -1,11 +1,11 @@
 #include "image/cubin.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "image/bytes.h"
 #include "image/ptx_text.h"
-#include "image/registers.h"
 #include "support/text.h"
 #include "support/user_text.h"
 
@@ -101,6 +101,37 @@ std::optional<Entry> debug_ptx_of(const ElfFile& cubin, const Entry& code) {
   return ptx;
 }
 
+/// What .nv.info is a list of.
+struct Attribute {
+  std::uint8_t format;
+  std::uint8_t name;
+  std::uint16_t bytes;  ///< That follow, in the sized format. Otherwise the value itself.
+};
+
+struct RegisterCount {
+  std::uint32_t symbol;
+  std::uint32_t registers;
+};
+
+constexpr std::uint8_t kSizedFormat = 4;
+constexpr std::uint8_t kRegisterCount = 0x2F;
+
+/// The registers of each function, by the index of its symbol.
+std::map<std::uint32_t, std::uint32_t> registers_by_symbol(const ElfFile& cubin) {
+  std::map<std::uint32_t, std::uint32_t> registers;
+  for (std::string_view list : cubin.sections(".nv.info")) {
+    while (const auto attribute = read_at<Attribute>(list, 0)) {
+      const std::string_view value =
+          list.substr(sizeof(Attribute), attribute->format == kSizedFormat ? attribute->bytes : 0);
+      list.remove_prefix(sizeof(Attribute) + value.size());
+      if (attribute->name != kRegisterCount || value.size() != sizeof(RegisterCount)) continue;
+      const RegisterCount count = read_at<RegisterCount>(value, 0).value_or(RegisterCount{});
+      registers[count.symbol] = std::max(registers[count.symbol], count.registers);
+    }
+  }
+  return registers;
+}
+
 }  // namespace
 
 Result<Unit> read_cubin(const ElfFile& cubin) {
@@ -148,6 +179,14 @@ std::vector<Usage> usages_in(const ElfFile& cubin) {
     if (defines_kernel(*symbol)) usages.push_back({registers[index], shared_by_code_section[symbol->st_shndx]});
   }
   return usages;
+}
+
+std::uint32_t most_registers_in(std::string_view cubin) {
+  const auto file = ElfFile::read(cubin);
+  if (!file) return 0;
+  std::uint32_t most = 0;
+  for (const auto& [symbol, registers] : registers_by_symbol(*file)) most = std::max(most, registers);
+  return most;
 }
 
 bool has_symbol(std::string_view cubin, std::string_view name) {

@@ -20,6 +20,9 @@ Result<std::vector<std::string>> kernels_in(const ElfFile& cubin);
 /// What each of them takes, in the same order.
 std::vector<Usage> usages_in(const ElfFile& cubin);
 
+/// The most registers that any function of a cubin takes; 0 if it does not say.
+std::uint32_t most_registers_in(std::string_view cubin);
+
 /// Whether the bytes are a cubin that has this symbol.
 bool has_symbol(std::string_view cubin, std::string_view name);
 

@@ -1,6 +1,6 @@
 #include "prepare/variants.h"
 
-#include "image/registers.h"
+#include "image/cubin.h"
 
 namespace elastic::prepare {
 namespace {

@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "image/cubin.h"
-#include "image/registers.h"
 #include "support/cuda_libraries.h"
 #include "support/text.h"
 #include "tests/basics/scratch.h"
