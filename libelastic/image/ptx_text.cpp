@@ -64,15 +64,10 @@ bool starts_as_ptx(std::string_view text) { return take_token(text) == ".version
 
 std::optional<Target> target_of(std::string_view ptx) {
   if (take_token(ptx) != ".version" || take_token(ptx).empty() || take_token(ptx) != ".target") return std::nullopt;
-  std::optional<Target> target;
-  bool debug = false;
   do {
-    const std::string_view word = take_token(ptx);
-    debug = debug || word == "debug";
-    if (!target) target = target_named(word);
+    if (const auto target = target_named(take_token(ptx))) return target;
   } while (take_token(ptx) == ",");
-  if (target) target->debug = debug;
-  return target;
+  return std::nullopt;
 }
 
 }  // namespace elastic::image

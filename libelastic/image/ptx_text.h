@@ -12,7 +12,6 @@ inline constexpr std::string_view kUnknownFormat = "not an executable, shared li
 struct Target {
   std::uint32_t architecture = 0;
   char suffix = 0;
-  bool debug = false;
 };
 
 /// Reads a name such as "sm_90a" or "compute_90".

@@ -13,7 +13,6 @@ namespace elastic::prepare {
 namespace {
 
 Result<ptx::Module> parse_all(const std::vector<image::PtxSource>& sources) {
-  if (sources.size() == 1) return ptx::parse(sources.front().text);
   std::vector<ptx::Module> modules;
   for (const image::PtxSource& source : sources) {
     auto module = ptx::parse(source.text);
