@@ -2,11 +2,11 @@
 
 #include <array>
 #include <bit>
-#include <charconv>
 #include <limits>
 
 #include "ptx/parse.h"
 #include "support/text.h"
+#include "support/user_text.h"
 
 namespace elastic::ptx {
 namespace {
@@ -28,14 +28,6 @@ struct Constant {
 Constant real(double value) { return {Constant::Type::f64, std::bit_cast<std::uint64_t>(value)}; }
 Constant truth(bool value) { return {Constant::Type::s64, value ? 1U : 0U}; }
 
-template <class Number, class Format>
-std::optional<Number> whole_number(std::string_view text, Format format) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, format);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
-
 bool has_prefix(std::string_view number, char lower_case) {
   return number.size() > 2 && number[0] == '0' && (number[1] | ' ') == lower_case;
 }
@@ -43,7 +35,7 @@ bool has_prefix(std::string_view number, char lower_case) {
 std::optional<Constant> value_of(std::string_view number) {
   if (has_prefix(number, 'f') || has_prefix(number, 'd')) {
     const bool is_single = has_prefix(number, 'f');
-    const auto bits = whole_number<std::uint64_t>(number.substr(2), 16);
+    const auto bits = number_in<std::uint64_t>(number.substr(2), 16);
     if (!bits || number.size() != (is_single ? 10U : 18U)) return std::nullopt;
     return real(is_single ? std::bit_cast<float>(static_cast<std::uint32_t>(*bits)) : std::bit_cast<double>(*bits));
   }
@@ -52,7 +44,7 @@ std::optional<Constant> value_of(std::string_view number) {
     return Constant{is_unsigned ? Constant::Type::u64 : Constant::Type::s64, *bits};
   }
   if (number.find_first_of(".eE") == std::string_view::npos) return std::nullopt;
-  const auto value = whole_number<double>(number, std::chars_format::general);
+  const auto value = decimal_number(number);
   return value ? std::optional(real(*value)) : std::nullopt;
 }
 
@@ -229,7 +221,7 @@ std::optional<std::uint64_t> integer_value(std::string_view literal) {
     base = has_prefix(literal, 'x') ? 16 : 2;
     literal.remove_prefix(2);
   }
-  const auto bits = whole_number<std::uint64_t>(literal, base);
+  const auto bits = number_in<std::uint64_t>(literal, base);
   return bits && is_negative ? 0 - *bits : bits;
 }
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 
 #include "rewrite/control_words.h"
 #include "rewrite/leader.h"
@@ -11,6 +10,7 @@
 #include "rewrite/snippet.h"
 #include "rewrite/walk.h"
 #include "support/text.h"
+#include "support/user_text.h"
 
 namespace elastic::rewrite {
 namespace {
@@ -191,10 +191,9 @@ std::uint32_t partial_barriers_of(const ptx::Instruction& instruction) {
   const bool reduces = instruction.has(".red");
   if (instruction.operands.size() < (reduces ? 4U : 2U)) return 0;
   const std::string& id = instruction.operands[reduces ? 1 : 0].text;
-  std::uint32_t number = 0;
-  const auto [end, error] = std::from_chars(id.data(), id.data() + id.size(), number);
-  const bool is_decimal = error == std::errc{} && end == id.data() + id.size() && (id.size() == 1 || id[0] != '0');
-  return is_decimal && number < kBarriers ? 1U << number : ~0U;
+  const std::optional<std::uint64_t> number = whole_number(id);
+  const bool is_decimal = number && (id.size() == 1 || id[0] != '0');
+  return is_decimal && *number < kBarriers ? 1U << *number : ~0U;
 }
 
 }  // namespace

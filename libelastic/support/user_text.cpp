@@ -1,7 +1,6 @@
 #include "support/user_text.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 
 #include "support/text.h"
@@ -44,21 +43,6 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     start = end + 1;
   }
   return pieces;
-}
-
-std::optional<std::uint64_t> whole_number(std::string_view text) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
-std::optional<double> decimal_number(std::string_view text) {
-  double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [reached, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || reached != end) return std::nullopt;
-  return number;
 }
 
 std::string in_quotes(std::string_view text) {
