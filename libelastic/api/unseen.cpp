@@ -2,9 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <fstream>
-#include <sstream>
-
 #include "api/answer.h"
 #include "driver/api.h"
 #include "prepare/source.h"
@@ -12,21 +9,6 @@
 
 namespace elastic::api {
 namespace {
-
-/// The kernel's name for the file holds after a change of folder, and is marked once the file has been replaced.
-Result<std::string> file_mapped_at(const void* address) {
-  const auto wanted = reinterpret_cast<std::uintptr_t>(address);
-  std::ifstream maps("/proc/self/maps");
-  for (std::string line; std::getline(maps, line);) {
-    std::uintptr_t from = 0;
-    std::uintptr_t to = 0;
-    char dash = 0;
-    std::istringstream(line) >> std::hex >> from >> dash >> to;
-    if (const std::size_t path = line.find('/'); from <= wanted && wanted < to && path != std::string::npos)
-      return line.substr(path);
-  }
-  return Error{"its symbol is in no file"};
-}
 
 bool holds(const image::Image& image, const std::string& name, std::uint32_t architecture) {
   const auto lists_it = [&](const image::Entry& entry) { return std::ranges::count(entry.kernels, name) != 0; };
@@ -36,14 +18,14 @@ bool holds(const image::Image& image, const std::string& name, std::uint32_t arc
 }
 
 Result<image::Image> image_holding(const void* symbol, const std::string& name, std::uint32_t architecture) {
-  const auto path = file_mapped_at(symbol);
-  if (!path) return path.error();
-  auto images = image::read_file(*path);
+  const std::string path = file_mapped_at(symbol);
+  if (path.empty()) return Error{"its symbol is in no file"};
+  auto images = image::read_file(path);
   if (!images) return images.error();
   std::erase_if(*images, [&](const image::Image& image) { return !holds(image, name, architecture); });
   if (images->size() == 1) return std::move(images->front());
-  if (images->empty()) return Error{concat(*path, " does not hold it")};
-  return Error{concat("several source files of ", *path, " define it; link the program itself to the library")};
+  if (images->empty()) return Error{concat(path, " does not hold it")};
+  return Error{concat("several source files of ", path, " define it; link the program itself to the library")};
 }
 
 /// Its unloading would not be seen either, and another library's kernel could then take the same addresses.

@@ -1,7 +1,6 @@
 #include "support/cuda_libraries.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -69,16 +68,8 @@ Paths own_folders() {
   if (self.dli_fname[0] == '/') return {folder_of(self.dli_fname), folder_of(real_path(self.dli_fname))};
 
   // The name is relative to a working folder that may have changed since. The kernel knows the file.
-  const auto maps = read_whole_file("/proc/self/maps", std::uint64_t{64} << 20);
-  if (!maps) return {};
-  for (const std::string_view line : split(*maps, "\n")) {
-    const std::size_t path = line.find('/');
-    if (path == std::string_view::npos) continue;
-    if (::strtoull(line.data(), nullptr, 16) == reinterpret_cast<std::uintptr_t>(self.dli_fbase)) {
-      return {folder_of(std::string(line.substr(path)))};
-    }
-  }
-  return {};
+  const std::string file = file_mapped_at(self.dli_fbase);
+  return file.empty() ? Paths() : Paths{folder_of(file)};
 }
 
 Paths toolkit_folders(const std::string& root) {
@@ -173,44 +164,45 @@ std::vector<std::string> find_cuda_libraries(std::string_view stem) {
 
 std::vector<std::string> loaded_libraries(std::string_view prefix) {
   Paths paths;
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t, void* found) {
-        if (object->dlpi_name != nullptr) static_cast<Paths*>(found)->emplace_back(object->dlpi_name);
-        return 0;
-      },
-      &paths);
-  std::erase_if(paths,
-                [&](const std::string& path) { return path.empty() || !file_name_of(path).starts_with(prefix); });
+  any_loaded_object([&](const dl_phdr_info& object) {
+    const std::string_view path = object.dlpi_name == nullptr ? "" : object.dlpi_name;
+    if (!path.empty() && file_name_of(path).starts_with(prefix)) paths.emplace_back(path);
+    return false;
+  });
   return paths;
 }
 
 std::string library_at(const void* address) {
-  struct Question {
-    ElfW(Addr) address;
-    const char* path = nullptr;
-  } question{reinterpret_cast<ElfW(Addr)>(address)};
-  const auto visit = [](dl_phdr_info* object, std::size_t, void* erased) {
-    Question& asked = *static_cast<Question*>(erased);
-    for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-      if (segment.p_type == PT_LOAD && asked.address - object->dlpi_addr - segment.p_vaddr < segment.p_memsz)
-        asked.path = object->dlpi_name;
+  const char* path = nullptr;
+  any_loaded_object([&](const dl_phdr_info& object) {
+    const ElfW(Addr) offset = reinterpret_cast<ElfW(Addr)>(address) - object.dlpi_addr;
+    for (const ElfW(Phdr) & segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+      if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) path = object.dlpi_name;
     }
-    return asked.path == nullptr ? 0 : 1;
-  };
-  ::dl_iterate_phdr(visit, &question);
-  return question.path == nullptr ? "" : std::string(file_name_of(question.path));
+    return path != nullptr;
+  });
+  return path == nullptr ? "" : std::string(file_name_of(path));
+}
+
+std::string file_mapped_at(const void* address) {
+  const auto maps = read_whole_file("/proc/self/maps", std::uint64_t{1} << 30);
+  if (!maps) return "";
+  const auto wanted = reinterpret_cast<std::uintptr_t>(address);
+  for (const std::string_view line : split(*maps, "\n")) {
+    char* dash = nullptr;
+    const bool holds_it = ::strtoull(line.data(), &dash, 16) <= wanted && wanted < ::strtoull(dash + 1, nullptr, 16);
+    if (holds_it) return std::string(line.substr(std::min(line.find('/'), line.size())));
+  }
+  return "";
 }
 
 bool is_needed_by_a_library(std::string_view prefix) {
-  const auto visit = [](dl_phdr_info* object, std::size_t, void* wanted) {
-    for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-      if (segment.p_type != PT_DYNAMIC) continue;
-      const auto* entries = reinterpret_cast<const ElfW(Dyn)*>(object->dlpi_addr + segment.p_vaddr);
-      if (needs(entries, object->dlpi_addr, *static_cast<std::string_view*>(wanted))) return 1;
-    }
-    return 0;
-  };
-  return ::dl_iterate_phdr(visit, &prefix) != 0;
+  return any_loaded_object([prefix](const dl_phdr_info& object) {
+    return std::ranges::any_of(std::span(object.dlpi_phdr, object.dlpi_phnum), [&](const ElfW(Phdr) & segment) {
+      const auto* entries = reinterpret_cast<const ElfW(Dyn)*>(object.dlpi_addr + segment.p_vaddr);
+      return segment.p_type == PT_DYNAMIC && needs(entries, object.dlpi_addr, prefix);
+    });
+  });
 }
 
 }  // namespace elastic

@@ -8,26 +8,23 @@
 #include <cstdint>
 #include <span>
 
+#include "support/cuda_libraries.h"
+
 namespace elastic {
 namespace {
 
 /// Whether the loader has left this address of the library read-only. It protects only whole pages.
 bool is_protected(const link_map& library, std::uintptr_t address, std::uintptr_t page_bytes) {
-  struct Question {
-    std::uintptr_t base, address, page_bytes;
-  } question{library.l_addr, address, page_bytes};
-  const auto visit = [](dl_phdr_info* object, std::size_t, void* erased) {
-    const Question& asked = *static_cast<const Question*>(erased);
-    if (object->dlpi_addr != asked.base) return 0;
-    for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-      const std::uintptr_t start = asked.base + segment.p_vaddr;
-      const std::uintptr_t end = (start + segment.p_memsz) / asked.page_bytes * asked.page_bytes;
-      if (segment.p_type == PT_DYNAMIC && (segment.p_flags & PF_W) == 0) return 1;
-      if (segment.p_type == PT_GNU_RELRO && start <= asked.address && asked.address < end) return 1;
+  return any_loaded_object([&](const dl_phdr_info& object) {
+    if (object.dlpi_addr != library.l_addr) return false;
+    for (const ElfW(Phdr) & segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+      const std::uintptr_t start = library.l_addr + segment.p_vaddr;
+      const std::uintptr_t end = (start + segment.p_memsz) / page_bytes * page_bytes;
+      if (segment.p_type == PT_DYNAMIC && (segment.p_flags & PF_W) == 0) return true;
+      if (segment.p_type == PT_GNU_RELRO && start <= address && address < end) return true;
     }
-    return 0;
-  };
-  return ::dl_iterate_phdr(visit, &question) != 0;
+    return false;
+  });
 }
 
 /// The loader reads the name from memory at each search. Symbol versions share the string, so only its start moves.
