@@ -67,6 +67,16 @@ Result<> set_path(std::string& field, std::string_view value) {
   return {};
 }
 
+template <auto kField, const auto& kNames, auto kFirst>
+Result<> choice(Options& options, std::string_view value) {
+  return set_choice(options.*kField, value, kNames, kFirst);
+}
+
+template <std::uint32_t Options::*kField, std::uint32_t kLeast, std::uint32_t kMost>
+Result<> number(Options& options, std::string_view value) {
+  return set_number(options.*kField, value, kLeast, kMost);
+}
+
 /// For a file that each process writes.
 template <std::string Options::*kField>
 Result<> set_own_path(Options& options, std::string_view value) {
@@ -97,47 +107,32 @@ Result<> set_cache_size(Options& options, std::string_view value) {
 }
 
 constexpr std::array<Setting, 19> kSettings = {{
-    {"policy", "How streams get their shares",
-     [](Options& options, std::string_view value) {
-       return set_choice(options.policy, value, kPolicyNames, Policy::automatic);
-     }},
-    {"plans", "What `auto` does with the plans of earlier runs",
-     [](Options& options, std::string_view value) {
-       return set_choice(options.plans, value, kPlansNames, Plans::learn);
-     }},
+    {"policy", "How streams get their shares", choice<&Options::policy, kPolicyNames, Policy::automatic>},
+    {"plans", "What `auto` does with the plans of earlier runs", choice<&Options::plans, kPlansNames, Plans::learn>},
     {"search", "Whether `auto` settles on a quick plan before its full search",
-     [](Options& options, std::string_view value) {
-       return set_choice(options.starts_quickly, value, kSearchNames, false);
-     }},
-    {"cupti", "Whether kernels may be profiled with CUPTI",
-     [](Options& options, std::string_view value) { return set_choice(options.cupti, value, kSwitchNames, false); }},
+     choice<&Options::starts_quickly, kSearchNames, false>},
+    {"cupti", "Whether kernels may be profiled with CUPTI", choice<&Options::cupti, kSwitchNames, false>},
     {"pm_sampling", "Whether the GPU's performance counters may be read",
-     [](Options& options, std::string_view value) {
-       return set_choice(options.pm_sampling, value, kSwitchNames, false);
-     }},
+     choice<&Options::pm_sampling, kSwitchNames, false>},
     {"weight", "This process's weight against others on its GPU",
      [](Options& options, std::string_view value) { return set_weight(options.weight, value); }},
     {"class", "Whether other processes leave this one room",
-     [](Options& options, std::string_view value) {
-       return set_choice(options.latency_class, value, kClassNames, LatencyClass::throughput);
-     }},
-    {"workers", "With `fixed`: physical blocks per launch or slice",
-     [](Options& options, std::string_view value) { return set_number(options.workers, value, 0, INT32_MAX); }},
+     choice<&Options::latency_class, kClassNames, LatencyClass::throughput>},
+    {"workers", "With `fixed`: physical blocks per launch or slice", number<&Options::workers, 0, INT32_MAX>},
     {"mode", "The only elastic mode to use",
      [](Options& options, std::string_view value) {
        return set_choice(options.mode, value, std::span(kModeNames).subspan(1), kModes[1]);
      }},
     {"block_threads", "With `fixed`: physical threads per block, for kernels that can be resized",
-     [](Options& options, std::string_view value) { return set_number(options.block_threads, value, 1, 1024); }},
-    {"slice_us", "How long one slice should run, in microseconds",
-     [](Options& options, std::string_view value) { return set_number(options.slice_us, value, 1, 10'000'000); }},
+     number<&Options::block_threads, 1, 1024>},
+    {"slice_us", "How long one slice should run, in microseconds", number<&Options::slice_us, 1, 10'000'000>},
     {"copy_mb", "The pieces in which large copies go while another stream makes small ones, in MiB",
-     [](Options& options, std::string_view value) { return set_number(options.copy_mb, value, 0, 1024); }},
+     number<&Options::copy_mb, 0, 1024>},
     {"report", "A JSON file to write every two seconds and at exit", set_own_path<&Options::report>},
     {"record", "A file for all that the planner sees and decides, for `elastic replay`",
      set_own_path<&Options::record>},
     {"timeline", "Whether the report times kernels and has a timeline",
-     [](Options& options, std::string_view value) { return set_choice(options.timeline, value, kSwitchNames, false); }},
+     choice<&Options::timeline, kSwitchNames, false>},
     {"status_dir", "Where running processes meet, and leave their figures for `elastic top`",
      [](Options& options, std::string_view value) { return set_path(options.status_dir, value); }},
     {"log", "The least level of message that goes to stderr", set_log},
