@@ -2,11 +2,9 @@
 
 #include <sys/stat.h>
 
-#include <mutex>
 #include <utility>
 
 #include "image/ptx_text.h"
-#include "prepare/jit_link.h"
 #include "support/cuda_libraries.h"
 #include "support/files.h"
 #include "support/log.h"
@@ -18,12 +16,6 @@ namespace {
 
 // Changes whenever the same input would give another entry.
 constexpr std::string_view kFormatVersion = "2";
-
-struct Library {
-  std::string path;
-  std::string identity;
-  std::optional<Result<JitLink>> opened;
-};
 
 /// 13 for libnvJitLink.so.13.0.88; 0 if the name does not say.
 std::uint64_t major_version_of(std::string_view path) {
@@ -60,97 +52,81 @@ std::optional<std::string> with_known_version(const std::string& ptx, const Erro
 
 }  // namespace
 
-struct Compiler::State {
-  explicit State(Settings given) : settings(std::move(given)), cache(settings.cache_dir, settings.cache_bytes) {}
+Compiler::Compiler(Settings settings)
+    : settings_(std::move(settings)), cache_(settings_.cache_dir, settings_.cache_bytes) {}
 
-  /// Once only, so that a library keeps its number.
-  void find_libraries() {
-    const std::lock_guard lock(mutex);
-    if (std::exchange(searched, true)) return;
-    const auto driver_major = static_cast<std::uint64_t>(settings.driver_version / 1000);
-    for (const std::string& path : settings.libraries ? *settings.libraries : find_cuda_libraries("nvJitLink")) {
-      const std::string file = real_path(path);
-      const std::uint64_t major = std::max(major_version_of(path), major_version_of(file));
-      if (driver_major == 0 || major <= driver_major) {
-        libraries.push_back({path, identity_of(file)});
-      } else {
-        too_new = path;
-      }
+// Once only, so that a library keeps its number.
+void Compiler::find_libraries() {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(searched_, true)) return;
+  const auto driver_major = static_cast<std::uint64_t>(settings_.driver_version / 1000);
+  for (const std::string& path : settings_.libraries ? *settings_.libraries : find_cuda_libraries("nvJitLink")) {
+    const std::string file = real_path(path);
+    const std::uint64_t major = std::max(major_version_of(path), major_version_of(file));
+    if (driver_major == 0 || major <= driver_major) {
+      libraries_.push_back({path, identity_of(file)});
+    } else {
+      too_new_ = path;
     }
   }
+}
 
-  const Result<JitLink>& open(Library& library) {
-    const std::lock_guard lock(mutex);
-    if (!library.opened) {
-      log::debug("opening ", library.path);
-      library.opened = JitLink::open(library.path);
-    }
-    return *library.opened;
+const Result<JitLink>& Compiler::open(Library& library) {
+  const std::lock_guard lock(mutex_);
+  if (!library.opened) {
+    log::debug("opening ", library.path);
+    library.opened = JitLink::open(library.path);
   }
+  return *library.opened;
+}
 
-  Result<Cubin> assemble(const std::string& ptx, const std::vector<std::string>& options, const std::string& target,
-                         std::size_t first) {
-    std::optional<Error> unopened;
-    std::vector<std::pair<std::size_t, Error>> refusals;
-    for (std::size_t index = first; index < libraries.size(); ++index) {
-      const Result<JitLink>& link = open(libraries[index]);
-      if (!link) {
-        if (!unopened) unopened = link.error();
-        continue;
-      }
-      auto cubin = link->compile(ptx, options, target);
-      if (cubin) return Cubin{std::move(*cubin), index};
-      refusals.emplace_back(index, cubin.error());
+Result<Compiler::Cubin> Compiler::assemble(const std::string& ptx, const std::vector<std::string>& options,
+                                           const std::string& target, std::size_t first) {
+  std::optional<Error> unopened;
+  std::vector<std::pair<std::size_t, Error>> refusals;
+  for (std::size_t index = first; index < libraries_.size(); ++index) {
+    const Result<JitLink>& link = open(libraries_[index]);
+    if (!link) {
+      if (!unopened) unopened = link.error();
+      continue;
     }
-    for (const auto& [index, refusal] : refusals) {
-      const auto older = with_known_version(ptx, refusal);
-      if (!older) continue;
-      if (auto cubin = open(libraries[index])->compile(*older, options, target)) return Cubin{std::move(*cubin), index};
-    }
-    // A compiler's complaint says more than a library that would not open.
-    return refusals.empty() ? unopened.value_or(none_left()) : refusals.front().second;
+    auto cubin = link->compile(ptx, options, target);
+    if (cubin) return Cubin{std::move(*cubin), index};
+    refusals.emplace_back(index, cubin.error());
   }
-
-  Error none_left() const {
-    if (!libraries.empty()) return Error{"no other nvJitLink library was found"};
-    const std::string advice = "install the CUDA toolkit or NVIDIA's nvJitLink wheel, or set CUDA_HOME";
-    if (too_new.empty()) return Error{"nvJitLink was not found: " + advice};
-    return Error{concat(printable(too_new), " is too new for a CUDA ", settings.driver_version / 1000,
-                        " driver: for that version, ", advice)};
+  for (const auto& [index, refusal] : refusals) {
+    const auto older = with_known_version(ptx, refusal);
+    if (!older) continue;
+    if (auto cubin = open(libraries_[index])->compile(*older, options, target)) return Cubin{std::move(*cubin), index};
   }
+  // A compiler's complaint says more than a library that would not open.
+  return refusals.empty() ? unopened.value_or(none_left()) : refusals.front().second;
+}
 
-  const Settings settings;
-  Cache cache;
-
-  std::mutex mutex;
-  bool searched = false;
-  std::vector<Library> libraries;
-  std::string too_new;
-};
-
-Compiler::Compiler(Settings settings) : state_(std::make_unique<State>(std::move(settings))) {}
-
-Compiler::~Compiler() = default;
-
-Cache& Compiler::cache() { return state_->cache; }
+Error Compiler::none_left() const {
+  if (!libraries_.empty()) return Error{"no other nvJitLink library was found"};
+  const std::string advice = "install the CUDA toolkit or NVIDIA's nvJitLink wheel, or set CUDA_HOME";
+  if (too_new_.empty()) return Error{"nvJitLink was not found: " + advice};
+  return Error{concat(printable(too_new_), " is too new for a CUDA ", settings_.driver_version / 1000,
+                      " driver: for that version, ", advice)};
+}
 
 Result<Compiler::Cubin> Compiler::compile(const std::string& ptx, const std::vector<std::string>& options,
                                           std::uint32_t architecture, std::size_t first_compiler) {
-  state_->find_libraries();
-  std::vector<Library>& libraries = state_->libraries;
+  find_libraries();
   const std::string target = target_for(ptx, architecture);
   std::vector<std::string_view> parts = {kFormatVersion, ptx, target};
   parts.insert(parts.end(), options.begin(), options.end());
   const std::string input = digest_of(parts);
-  const auto key_for = [&](std::size_t index) { return cache_key("ptx", {input, libraries[index].identity}); };
+  const auto key_for = [&](std::size_t index) { return cache_key("ptx", {input, libraries_[index].identity}); };
 
   // Every library's entry is tried first, or one that refuses this PTX would be opened on each run.
-  for (std::size_t index = first_compiler; index < libraries.size(); ++index) {
-    if (auto cubin = state_->cache.find(key_for(index))) return Cubin{std::move(*cubin), index};
+  for (std::size_t index = first_compiler; index < libraries_.size(); ++index) {
+    if (auto cubin = cache_.find(key_for(index))) return Cubin{std::move(*cubin), index};
   }
 
-  auto cubin = state_->assemble(ptx, options, target, first_compiler);
-  if (cubin) state_->cache.store(key_for(cubin->compiler), cubin->bytes);
+  auto cubin = assemble(ptx, options, target, first_compiler);
+  if (cubin) cache_.store(key_for(cubin->compiler), cubin->bytes);
   return cubin;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "prepare/cache.h"
+#include "prepare/jit_link.h"
 #include "support/result.h"
 
 namespace elastic::prepare {
@@ -25,9 +26,6 @@ class Compiler {
 
   /// Touches no file.
   explicit Compiler(Settings settings);
-  Compiler(const Compiler&) = delete;
-  Compiler& operator=(const Compiler&) = delete;
-  ~Compiler();
 
   struct Cubin {
     std::string bytes;
@@ -40,11 +38,28 @@ class Compiler {
                         std::size_t first_compiler = 0);
 
   /// For a back end that makes its cubins without PTX.
-  Cache& cache();
+  Cache& cache() { return cache_; }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Library {
+    std::string path;
+    std::string identity;
+    std::optional<Result<JitLink>> opened;
+  };
+
+  void find_libraries();
+  const Result<JitLink>& open(Library& library);
+  Result<Cubin> assemble(const std::string& ptx, const std::vector<std::string>& options, const std::string& target,
+                         std::size_t first);
+  Error none_left() const;
+
+  const Settings settings_;
+  Cache cache_;
+
+  std::mutex mutex_;
+  bool searched_ = false;
+  std::vector<Library> libraries_;
+  std::string too_new_;
 };
 
 }  // namespace elastic::prepare
