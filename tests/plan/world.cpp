@@ -113,7 +113,8 @@ void World::tick() {
 }
 
 void World::obey(Actor& actor) {
-  const Command command = Commands(commands).of(actor.tenant.id);
+  const auto found = std::ranges::find(commands.list, actor.tenant.id, &Command::tenant);
+  const Command command = found == commands.list.end() ? Command() : *found;
   if (command.assignment != actor.command.assignment) actor.counts = false;
   if (command.stage != actor.command.stage) actor.ticks = 0;
   actor.command = command;

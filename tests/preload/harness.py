@@ -29,6 +29,8 @@ OTHER_ARGUMENTS = [7, int.from_bytes(struct.pack("<d", 1.5), "little"), 0x112233
 FIXED = {"ELASTIC_POLICY": "fixed"}
 CUPTI = {"ELASTIC_CUPTI": "on"}
 
+needs_command = unittest.skipIf(SANITIZER, "a sanitized build has no command")
+
 Line = dict[str, Any]
 Settings = Mapping[str, object]
 

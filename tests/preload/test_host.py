@@ -69,6 +69,7 @@ class HostTest(PreloadTest):
                 self.assert_right(run)
                 self.assertEqual((run.printed.count({"shim_saw": 1}), run.reported("plain")["launches"][mode]), (2, 2))
 
+    @unittest.skipIf(SANITIZER, "a sanitizer calls the other shim before that can use libc")
     def test_another_shim_of_dlsym_and_the_library_both_see_launches_in_either_order(self) -> None:
         wrapper = INPUTS / "libwraps_dlsym.so"
         for preload, settings in (

@@ -5,12 +5,23 @@ import random
 import signal
 import subprocess
 import time
-import unittest
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from harness import BUILD, CUBIN, DEADLINE_SECONDS, FATBIN, INPUTS, SANITIZER, PreloadTest, Run, Settings, has_settled
+from harness import (
+    BUILD,
+    CUBIN,
+    DEADLINE_SECONDS,
+    FATBIN,
+    INPUTS,
+    SANITIZER,
+    PreloadTest,
+    Run,
+    Settings,
+    has_settled,
+    needs_command,
+)
 
 EQUAL = {"ELASTIC_POLICY": "equal"}
 LOGGED = {"ELASTIC_LOG": "info"}
@@ -62,7 +73,7 @@ class ProcessesTest(PreloadTest):
         self.wait_until(lambda: first.holds(50) and second.holds(50))
         return first, second
 
-    @unittest.skipIf(SANITIZER, "a sanitized build has no command")
+    @needs_command
     def test_a_formula_divides_the_gpu_and_top_shows_both(self) -> None:
         def shown() -> dict[int, list[object]]:
             command = [str(BUILD / "bin/elastic"), "top", "--json"]

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from harness import BUILD, FATBIN, PreloadTest, Run, has_settled
+from harness import BUILD, FATBIN, PreloadTest, Run, has_settled, needs_command
 from test_plans import PAIR, plans_of, trials_in
 
 RELEASED = Path(__file__).with_name("released")
@@ -34,6 +34,7 @@ class ReleaseTest(PreloadTest):
                 run = self.frozen(name, **options)
                 self.assertEqual((run.status, trials_in(run.messages), plans_of(run)[0]), (0, 0, plan))
 
+    @needs_command
     def test_its_report_is_shown(self) -> None:
         table = self.command("report", RELEASED / "report.json")
         for text in ("arithmetic", "bandwidth", "601"):
@@ -51,6 +52,7 @@ class ReleaseTest(PreloadTest):
                     self.assert_right(run)
                     self.assertEqual(set(run.modes), {mode})
 
+    @needs_command
     def test_its_model_and_device_give_advice(self) -> None:
         files = ("--device", RELEASED / "device.json", "--model", RELEASED / "model.json")
         advice = json.loads(self.command("advise", "--json", *files, "--kernel", "arithmetic", FATBIN))

@@ -1,17 +1,16 @@
 """What the planner saw in a run is recorded, and `elastic replay` decides it again."""
 
 import subprocess
-import unittest
 from pathlib import Path
 
-from harness import BUILD, SANITIZER, PreloadTest, has_settled
+from harness import BUILD, PreloadTest, has_settled, needs_command
 
 
 def replay(path: Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run([BUILD / "bin/elastic", "replay", path], capture_output=True, text=True, check=False)
 
 
-@unittest.skipIf(SANITIZER, "a sanitized build has no command")
+@needs_command
 class ReplayTest(PreloadTest):
     def record(self, name: str, **options: str) -> Path:
         path = self.new_folder() / "run.jsonl"

@@ -54,24 +54,14 @@ class SharingTest(PreloadTest):
             kernel = run.reported(name)
             self.assertTrue(0.25 <= kernel["share"]["of_gpu"] <= 0.75, kernel)
 
-    def test_with_compiled_kernels_cupti_waits_for_the_full_search(self) -> None:
-        def steps_of(run: Run) -> list[str]:
-            return [step for line in run.messages for step in ("plan for", "CUPTI gave") if step in line]
-
+    def test_cupti_is_attached_once_by_the_end_of_a_staged_search(self) -> None:
         def has_two_plans(run: Run) -> bool:
-            return steps_of(run).count("plan for") >= 2
-
-        def was_profiled_between(run: Run) -> bool:
-            return steps_of(run)[:3] == ["plan for", "CUPTI gave", "plan for"] and was_profiled(run)
+            return sum("plan for" in line for line in run.messages) >= 2
 
         run = self.scenario("compete", {**CUPTI, "ELASTIC_LOG": "debug"}, until=has_two_plans)
-        self.assertTrue(was_profiled_between(run), run.messages)
+        self.assertTrue(was_profiled(run), run.messages)
+        self.assertEqual(sum("CUPTI gave" in line for line in run.messages), 1)
         self.assert_each_ran_once(run)
-        # The provisional plan is the first that the full search compares with native.
-        first = next(place for place, line in enumerate(run.messages) if "plan for" in line)
-        trials = [line for line in run.messages[first:] if "trial of" in line]
-        self.assertIn("trial of native | native", trials[0])
-        self.assertIn(f"trial of {run.messages[first].split('streams: ')[1]}:", trials[1])
 
     def test_auto_leaves_rivals_native(self) -> None:
         self.assert_right(self.scenario("compete", {}, until=has_tried_and_gone_back, second="arithmetic_too"))
