@@ -12,10 +12,11 @@
 #include "plan/commands.h"
 #include "prepare/digest.h"
 
-// What a process tells the others on its GPU. A change to a layout here needs a new kVersion.
+// What a process tells the others on its GPU. A change to a layout here needs a new kLayout.
 namespace elastic::peers {
 
-inline constexpr std::uint32_t kVersion = 3;
+inline constexpr std::size_t kLayout = 3;
+inline constexpr std::size_t kVersion = 100 * kLayout + kModes.size();  ///< Each mechanism has room for an offer.
 inline constexpr std::size_t kMostProcesses = 64;
 inline constexpr std::size_t kMostStreams = 8;  ///< Of one process.
 
@@ -44,9 +45,9 @@ struct Message {
   std::vector<plan::Command> commands;  ///< Of the leader.
 };
 
-static_assert(std::tuple(kVersion, sizeof(Sender), sizeof(Stream), sizeof(plan::Command)) ==
-                  std::tuple(3U, 24UL, 1784UL, 96UL),
-              "a new layout needs a new version");
+static_assert(std::tuple(kLayout, sizeof(Sender), sizeof(Stream) - sizeof(plan::Profile::offers),
+                         sizeof(plan::Command)) == std::tuple(3UL, 24UL, 1760UL, 96UL),
+              "a new layout needs a new number");
 
 inline constexpr std::size_t kMostMessageBytes =
     64 + prepare::kDigestLength + kMostStreams * sizeof(Stream) + plan::kMostTenantsOfProcesses * sizeof(plan::Command);

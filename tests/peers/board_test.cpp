@@ -41,7 +41,7 @@ class Boards : public ::testing::Test {
   std::string refusal() const { return testing::error_of(Board::open(folder.path(), "GPU-1", kSms)); }
 
   testing::ScratchFolder folder;
-  const std::string file = "GPU-1-32.v3";
+  const std::string file = "GPU-1-32.v" + std::to_string(kVersion);
 };
 
 TEST_F(Boards, OthersReadAMessageUntilItsSenderFallsSilentOrLeaves) {

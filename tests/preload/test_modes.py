@@ -1,6 +1,8 @@
 """What the driver is given for a launch, under `fixed`, under `off` and for a stream that is alone."""
 
+import re
 from itertools import accumulate
+from pathlib import Path
 
 from harness import FIXED, PTX, PreloadTest, Settings
 
@@ -13,6 +15,16 @@ def with_workers(workers: int, **more: object) -> Settings:
 
 
 class RewrittenTest(PreloadTest):
+    def test_every_listed_mechanism_can_be_asked_for_runs_each_block_once_and_is_reported(self) -> None:
+        listing = Path(__file__).parents[2] / "libelastic/launch/mechanisms/list.h"
+        names = re.findall(r"X\((\w+), \w+\)", listing.read_text())
+        self.assertIn("loop", names)
+        for name in names:
+            with self.subTest(name):
+                run = self.scenario("launch", {**FIXED, "ELASTIC_MODE": name})
+                self.assert_right(run)
+                self.assertEqual(run.reported("plain")["launches"][name], 2)
+
     def test_a_loop_launch_has_the_workers_asked_for_but_no_more_than_blocks(self) -> None:
         for workers, launched in ((1, 1), (61, 61), (1000, 385)):
             with self.subTest(workers=workers):
