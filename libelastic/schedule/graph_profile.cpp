@@ -67,7 +67,8 @@ void GraphProfile::report(registry::Clock::time_point now, bool is_frozen, std::
 }
 
 void GraphProfile::survey(const BranchShares& graph, const BranchShares::Lap& lap) {
-  if (branches_.front().profile.serial != 0 || lap.assignments != BranchShares::Assignments()) return;
+  if (branches_.front().profile.serial != 0 || !std::ranges::all_of(lap.assignments, &plan::Assignment::is_native))
+    return;
   native_laps_.push_back(lap.time);
   if (native_laps_.size() < kLapsToSurvey) return;
   std::ranges::sort(native_laps_);

@@ -56,7 +56,7 @@ TEST(Recording, DamageIsNamed) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"{}", "not a line of a recording"},
       {std::string(1'000'000, '['), "not a line of a recording"},
-      {std::string(20'000'000, '1'), "longer than"},
+      {text + std::string(kMostRecordingBytes / 8, '1'), "longer than"},
       {replaced(text, "\"version\":1", "\"version\":2"), "another version"},
       {replaced(text, "\"occupancy\":1", "\"occupancy\":0"), "no GPU gives"},
       {replaced(text, "\"sms\":32", "\"sms\":0"), "no GPU gives"},

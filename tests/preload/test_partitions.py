@@ -34,7 +34,9 @@ class PartitionsTest(PreloadTest):
             self.assertLessEqual(earlier["end"], later["start"])
 
     def test_auto_gives_listed_closed_kernels_sms_of_their_own_and_remembers_it(self) -> None:
-        settings = self.listing(ELASTIC_LOG="debug", ELASTIC_PLANS="learn", ELASTIC_CACHE_DIR=self.new_folder())
+        settings = self.listing(
+            ELASTIC_LOG="debug", ELASTIC_PLANS="learn", ELASTIC_SEARCH="full", ELASTIC_CACHE_DIR=self.new_folder()
+        )
         for searches in (True, False):
             run = self.scenario("compete", settings, until=is_confined, image=CUBIN)
             self.assertEqual(any("trial of" in line for line in run.messages), searches)

@@ -28,6 +28,8 @@ class PlansTest(PreloadTest):
 
     def run_with(self, plans: str, name: str = "rivals", **options: object) -> Run:
         settings = {"ELASTIC_PLANS": plans, "ELASTIC_CACHE_DIR": self.folder, "ELASTIC_LOG": "debug"}
+        # A provisional plan would be searched again if the run went on for a second.
+        settings["ELASTIC_SEARCH"] = "full"
         run = self.scenario(name, settings, **{"until": has_settled, "kernels": PAIR, **options})
         self.assertEqual(run.status, 0)
         self.assertEqual([line for line in run.messages if line.startswith("fake driver")], [])

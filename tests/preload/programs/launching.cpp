@@ -114,7 +114,9 @@ SCENARIO(compete) {
   if (const std::string path = option("own_cupti"); !path.empty() && dlopen(path.c_str(), RTLD_NOW) == nullptr)
     _exit(4);
   const std::string meanwhile = option("meanwhile");
-  for (bool stop = false; !stop;) {
+  // Each context lasts longer than the last, so that even a slow planner gets to a plan.
+  int rounds_to_reset = 500;
+  for (bool stop = false; !stop; rounds_to_reset += rounds_to_reset / 2) {
     open_device();
     const Code code;
     BusyStream first(code, option("first", "arithmetic"));
@@ -128,7 +130,7 @@ SCENARIO(compete) {
       check(cuStreamCreateWithPriority(&urgent, CU_STREAM_NON_BLOCKING, -1));
       brief.run(urgent);
     }
-    for (int round = 1; !stop && (meanwhile != "reset" || round < 500); ++round) {
+    for (int round = 1; !stop && (meanwhile != "reset" || round < rounds_to_reset); ++round) {
       first.top_up();
       second.top_up();
       check(fakePassTime(200));
