@@ -132,8 +132,8 @@ void GroupPlanner::prepare() {
   if (!may_search || stored_ || membership_.needs_room) return;
   // Launches cannot take turns across processes.
   prepare_.times_alone = formula() == nullptr && membership_.scope == Scope::streams;
-  const bool is_in_haste = prepare_.times_alone && group_.is_quick && members_.size() == 2 && !any(has_cap);
-  prepare_.records = is_in_haste ? Prepare::Records::if_waiting : Prepare::Records::now;
+  const bool puts_off_records = prepare_.times_alone && group_.is_quick && members_.size() == 2 && !any(has_cap);
+  prepare_.records = puts_off_records ? Prepare::Records::if_waiting : Prepare::Records::now;
 }
 
 void GroupPlanner::leave_native(std::string why) {
