@@ -82,8 +82,8 @@ Result<std::unique_ptr<Board>> Board::open(const std::string& folder, const std:
   const Result<void*> memory = map_file(path, sizeof(Memory));
   if (!memory) return memory.error();
   std::unique_ptr<Board> board(new Board(static_cast<Memory*>(*memory), sms));
-  constexpr std::uint64_t kLayout = kMagic + sizeof(Memory);
-  if (std::uint64_t found = 0; !board->memory_->layout.compare_exchange_strong(found, kLayout) && found != kLayout)
+  constexpr std::uint64_t kStamp = kMagic + sizeof(Memory);
+  if (std::uint64_t found = 0; !board->memory_->layout.compare_exchange_strong(found, kStamp) && found != kStamp)
     return Error{concat(path, " is not libelastic's")};
   return board;
 }
