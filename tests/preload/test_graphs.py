@@ -1,7 +1,7 @@
 """Graphs run as the program last changed them, in its order, and get shares."""
 
 from collections import defaultdict
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from harness import FIXED, OTHER_ARGUMENTS, Line, PreloadTest, Run
 
@@ -89,6 +89,34 @@ class GraphsTest(PreloadTest):
         for how in ("streams", "branches"):
             with self.subTest(how):
                 self.assert_sound(self.scenario("graph_compete", {}, until=has_divided, where=how))
+
+    def test_branches_get_shares_however_many_replays_are_queued(self) -> None:
+        for depth in (1, 40):
+            with self.subTest(depth=depth):
+                self.assert_sound(self.scenario("graph_compete", {}, until=has_divided, where="branches", depth=depth))
+
+    def test_a_deep_queue_gets_few_replays_of_each_plan_on_trial(self) -> None:
+        options = {"where": "branches", "second": "arithmetic_too", "depth": 100}
+        run = self.scenario("graph_compete", {}, until=has_tried_and_gone_back, **options)
+        self.assert_sound(run)
+        replays = [each for each in run.launches if each["kernel"] == "arithmetic"]
+        bursts = [
+            len(list(same))
+            for job, same in groupby(replays, lambda each: (each["mode"], each["grid"]))
+            if job[0] == "loop"
+        ]
+        self.assertLess(max(bursts), 50)
+
+    def test_a_graph_may_be_destroyed_while_its_branches_are_on_trial(self) -> None:
+        def has_tried_many(run: Run) -> bool:
+            return sum("trial of native | native" in line for line in run.messages) >= 5 and "loop" in run.modes
+
+        run = self.scenario(
+            "graph_compete", {"ELASTIC_LOG": "debug"}, until=has_tried_many, where="branches", lifetime=100
+        )
+        self.assertEqual(
+            (run.status, [line for line in run.messages if " debug: " not in line and " info: " not in line]), (0, [])
+        )
 
     def test_equal_gives_branches_halves_and_leaves_the_node_that_joins_them(self) -> None:
         run = self.scenario("graph_compete", {"ELASTIC_POLICY": "equal"}, until=has_divided, where="branches")

@@ -52,24 +52,30 @@ void update(CUgraphExec executable, const Graph& graph) {
   check(cuGraphDestroy(graph.handle));
 }
 
-/// Keeps a few replays queued.
+/// Keeps `depth` replays queued. With `lifetime`, the executable is replaced after so many.
 class Replays {
  public:
-  explicit Replays(const Graph& graph) : executable_(graph.instantiate()) {
+  explicit Replays(const Graph& graph) : graph_(graph), executable_(graph.instantiate()) {
     for (CUevent& end : ends_) check(cuEventCreate(&end, CU_EVENT_DISABLE_TIMING));
   }
 
   void top_up() {
-    while (cuEventQuery(ends_[count_ % ends_.size()]) == CUDA_SUCCESS) {
+    const std::size_t most = count_ + ends_.size();
+    while (count_ < most && cuEventQuery(ends_[count_ % ends_.size()]) == CUDA_SUCCESS) {
       check(cuGraphLaunch(executable_, stream_));
       check(cuEventRecord(ends_[count_++ % ends_.size()], stream_));
+      if (lifetime_ == 0 || count_ % lifetime_ != 0) continue;
+      check(cuGraphExecDestroy(executable_));
+      executable_ = graph_.instantiate();
     }
   }
 
  private:
+  Graph graph_;
   CUgraphExec executable_;
+  std::size_t lifetime_ = number_option("lifetime", 0);
   CUstream stream_ = create_stream();
-  std::array<CUevent, 4> ends_{};
+  std::vector<CUevent> ends_ = std::vector<CUevent>(number_option("depth", 4));
   std::size_t count_ = 0;
 };
 
