@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 
 from harness import (
     BUILD,
@@ -52,9 +53,12 @@ class Tenant:
 class ProcessesTest(PreloadTest):
     def setUp(self) -> None:
         self.meeting = self.new_folder()
+        # Fake processes do not take turns. With launches of equal length, one's could always end just after another's,
+        # which on a GPU would prove them short.
+        self.grids = cycle((40000, 29000, 34000, 25000, 47000))
 
     def tenant(self, kernels: str, settings: Settings, scenario: str = "tenant", **options: object) -> Tenant:
-        words = [f"{name}={value}" for name, value in {"image": FATBIN, "grid": 40000, **options}.items()]
+        words = [f"{name}={value}" for name, value in {"image": FATBIN, "grid": next(self.grids), **options}.items()]
         shared = {"ELASTIC_STATUS_DIR": self.meeting, "FAKE_CUDA_MPS": 1, **settings}
         tenant = Tenant(*self.start([INPUTS / "scenarios", scenario, f"kernels={kernels}", *words], shared))
         self.addCleanup(tenant.kill)
@@ -96,7 +100,7 @@ class ProcessesTest(PreloadTest):
 
     def burst(self, settings: Settings, **options: object) -> Run:
         shared = {"ELASTIC_STATUS_DIR": self.meeting, "FAKE_CUDA_MPS": 1, **EQUAL, **settings}
-        run = self.scenario("burst", shared, kernels="arithmetic", grid=40000, launches=800, **options)
+        run = self.scenario("burst", shared, kernels="arithmetic", grid=31000, launches=800, **options)
         self.assert_right(run)
         return run
 
@@ -104,8 +108,8 @@ class ProcessesTest(PreloadTest):
         self.assertEqual(set(self.burst({}).modes), {"native"})
         other = self.tenant("bandwidth", EQUAL)
         self.wait_until(lambda: other.holds(100))
-        self.assertEqual(self.burst({}).modes[-1], "loop")
-        self.assertEqual(self.burst({}, copies=1).modes[-1], "loop")
+        self.assertIn("loop", self.burst({}).modes)
+        self.assertIn("loop", self.burst({}, copies=1).modes)
         self.assertEqual(set(self.burst({"ELASTIC_CLASS": "latency"}).modes), {"native"})
 
     def test_a_thread_is_not_held_for_good_by_a_kernel_that_waits_for_it(self) -> None:

@@ -32,7 +32,7 @@ STAND_INS = {
     "python3": """[[ $1 == -m ]] && exec "${@:2}"
         echo "${1##*/} ${*:2}" >>"$HOME/calls" """,
     "ctest": "exit ${CTEST_STATUS:-0}",
-    **dict.fromkeys(("apt-get", "cmake", "ninja", "git", "g++", "g++-12"), ""),
+    **dict.fromkeys(("apt-get", "ccache", "cmake", "ninja", "git", "g++", "g++-12"), ""),
 }
 
 
