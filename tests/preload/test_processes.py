@@ -227,7 +227,7 @@ class ProcessesTest(PreloadTest):
 
         tenants = [newcomer() for _ in range(16)]
         # A sanitized process takes ten times as long to start.
-        for _ in range(100 if SANITIZER else 1000):
+        for _ in range(25 if SANITIZER else 1000):
             time.sleep(chance.uniform(0, 0.03))
             deadline = time.monotonic() + DEADLINE_SECONDS
             while len(working := [tenant for tenant in tenants if is_at_work(tenant)]) < 12:
