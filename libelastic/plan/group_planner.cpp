@@ -23,7 +23,7 @@ void GroupPlanner::decide(const Turn& turn) {
   if (is_contended()) ++contended_looks_;
   if (stage_ == Stage::profiling) profile();
   if (stage_ == Stage::preparing && is_prepared()) open();
-  if (stage_ == Stage::searching || stage_ == Stage::settled) see_to_setup();
+  if (has_plan()) see_to_setup();
   if (stage_ == Stage::settled) check();
   if (stage_ == Stage::searching) search();
   // Processes hold their threads back until there is a plan.
@@ -56,17 +56,16 @@ void GroupPlanner::keep_time() {
 }
 
 bool GroupPlanner::is_outdated() const {
-  if (stage_ < Stage::preparing || stage_ == Stage::backed_off) return false;
+  if (!has_profiles()) return false;
   for (std::size_t i = 0; i < members_.size(); ++i) {
     const Profile& profile = tenants()[i]->profile;
     if (profile.serial != group_.tenants[i].serial || profile.goals != members_[i].goals) return true;
   }
-  return is_of_processes() && stage_ != Stage::preparing && !may_confine() &&
+  return is_of_processes() && has_plan() && !may_confine() &&
          std::ranges::any_of(group_.tenants, &Profile::can_be_confined);
 }
 
 void GroupPlanner::take_steps() {
-  const bool has_plan = stage_ == Stage::searching || stage_ == Stage::settled;
   for (std::size_t i = 0; i < members_.size(); ++i) {
     const Tenant& tenant = *tenants()[i];
     Member& member = members_[i];
@@ -78,7 +77,7 @@ void GroupPlanner::take_steps() {
           member.stale = member.unconfirmed;
         member.unconfirmed = 0;
       }
-      if (!has_plan) continue;
+      if (!has_plan()) continue;
       // A formula's plan follows the queues, and nothing is decided by how it does.
       const bool counts = formula() != nullptr || (step.counts && step.assignment == plan_[i]);
       // Another group may have timed the tenant again since this one's progress was first measured.
@@ -89,7 +88,7 @@ void GroupPlanner::take_steps() {
   }
   for (const Tenant* tenant : turn_->members.latency_tenants) {
     for (const Step& step : tenant->finished) {
-      if (has_plan && step.wait > Duration()) window_.add_wait(step.end - step.wait, step.end);
+      if (has_plan() && step.wait > Duration()) window_.add_wait(step.end - step.wait, step.end);
     }
   }
 }
@@ -97,7 +96,7 @@ void GroupPlanner::take_steps() {
 void GroupPlanner::give_commands() {
   using Attention = Measure::Attention;
   Attention attention = stage_ == Stage::profiling ? Attention::survey : Attention::none;
-  if (stage_ >= Stage::preparing && stage_ != Stage::backed_off) {
+  if (has_profiles()) {
     // Beside a long launch, the steps also tell when a tenant has stopped.
     attention =
         is_trying() || std::ranges::any_of(group_.tenants, &Profile::is_long) ? Attention::close : Attention::loose;

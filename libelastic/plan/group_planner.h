@@ -56,6 +56,9 @@ class GroupPlanner {
   }
   Formula* formula() const { return formula_of(turn_->snapshot.policy); }
   bool is_of_processes() const { return membership_.scope == Scope::processes; }
+  bool is_frozen() const { return any_tenant(&Tenant::is_frozen); }
+  bool has_plan() const { return stage_ == Stage::searching || stage_ == Stage::settled; }
+  bool has_profiles() const { return stage_ == Stage::preparing || has_plan(); }
   bool is_trying() const { return trials_ && trials_->is_running(); }
   void keep_time();
   bool is_outdated() const;

@@ -68,7 +68,7 @@ void GroupPlanner::profile() {
   }
   const bool is_answered = std::exchange(has_reply_, false) && has_asked_finally_;
   // Frozen plans have nothing better than the one that was doubted, if a whole survey finds the same kernels.
-  if (key_ == doubted_key_ && !(is_answered && any_tenant(&Tenant::is_frozen))) stored_.reset();
+  if (key_ == doubted_key_ && !(is_answered && is_frozen())) stored_.reset();
   if (formula() != nullptr || stored_ || is_answered) return prepare();
   has_asked_finally_ = is_final;
   describe_group();
@@ -117,7 +117,7 @@ void GroupPlanner::prepare() {
   doubted_key_.clear();
   describe_group();
   const auto any = [this](auto test) { return std::ranges::any_of(group_.tenants, test); };
-  const bool may_search = formula() != nullptr || !any_tenant(&Tenant::is_frozen);
+  const bool may_search = formula() != nullptr || !is_frozen();
   const bool is_in_the_way = membership_.needs_room && !is_of_processes()
                                  ? any(&Profile::has_long_blocks)
                                  : any(&Profile::has_long_kernels) || (may_confine() && any(&Profile::is_in_the_way));

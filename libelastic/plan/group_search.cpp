@@ -24,7 +24,6 @@ void GroupPlanner::open() {
       std::ranges::replace(tenant.offers, Divides::sms, Offer(),
                            [](const Offer& each) { return divided_by(each.mechanism); });
   }
-  const bool is_frozen = any_tenant(&Tenant::is_frozen);
   is_provisional_ = false;
   steady_for_ = {};
   if (std::ranges::none_of(group_.tenants, &Profile::has_offers)) {
@@ -32,15 +31,15 @@ void GroupPlanner::open() {
   } else if (formula() != nullptr) {
     settle(plan_by(*formula(), group_), "the policy's formula gives it");
   } else if (stored_ && stored_->suits(group_)) {
-    Progress usual = is_frozen ? Progress() : stored_->progress();
+    Progress usual = is_frozen() ? Progress() : stored_->progress();
     // Progress is counted in a stream's times alone. A plan of processes has only their sum, and cannot restore them.
     for (std::size_t i = 0; is_of_processes() && i < usual.size(); ++i) {
       for (const KernelSketch& all : stored_->tenants[i].kernels)
         usual[i] *= group_.tenants[i].step.count() / all.microseconds;
     }
-    is_provisional_ = stored_->is_provisional && !is_frozen;
+    is_provisional_ = stored_->is_provisional && !is_frozen();
     settle(stored_->plan(), "it is remembered from when these kernels last met", std::move(usual), stored_->baseline);
-  } else if (is_frozen) {
+  } else if (is_frozen()) {
     settle(fallback_plan(group_), "plans are frozen, and none is remembered");
   } else {
     trials_.emplace(group_, budget_);
@@ -139,11 +138,10 @@ void GroupPlanner::check() {
   looks_ = contended_looks_ = 0;
   // A native replay has just been timed, and is what a stored plan must still beat.
   if (membership_.scope == Scope::branches && stored_ && steady_for_ == Duration() && !is_native(plan_) &&
-      throughput_of(reading->progress) < kLeastThroughput && !any_tenant(&Tenant::is_frozen))
+      throughput_of(reading->progress) < kLeastThroughput && !is_frozen())
     return doubt("the plan that was remembered no longer gains");
   if (drift_detector_.has_changed(*reading)) {
-    if (!any_tenant(&Tenant::is_frozen) || !drift_detector_.delays_latency_tenants())
-      return doubt("the streams' work has changed");
+    if (!is_frozen() || !drift_detector_.delays_latency_tenants()) return doubt("the streams' work has changed");
     return settle(fallback_plan(group_), "the plan came to delay a stream of higher priority");
   }
   adopt(plan_);

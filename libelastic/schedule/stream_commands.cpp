@@ -45,18 +45,26 @@ Duration StreamMonitor::follow(std::span<const Command> commands, bool has_credi
   return next;
 }
 
+Preparation* StreamMonitor::preparation_of(const StreamProfile& profile) {
+  const auto found = std::ranges::find_if(preparations_, [&](const Preparation& each) { return each.has(profile); });
+  return found == preparations_.end() ? nullptr : &*found;
+}
+
+void StreamMonitor::drop_preparation_of(const StreamProfile& profile) {
+  preparations_.remove_if([&](const Preparation& each) { return each.has(profile); });
+}
+
 void StreamMonitor::prepare() {
   if (failed_) preparations_.clear();
   for (const auto& [id, member] : members_) {
     const StreamProfile& profile = *member.profile;
     const std::uint32_t serial = profile.command().prepare.serial;
-    const auto has_it = [&](const Preparation& each) { return each.has(profile); };
-    if (serial == 0 || serial == profile.profile().prepared || std::ranges::any_of(preparations_, has_it)) continue;
+    if (serial == 0 || serial == profile.profile().prepared || preparation_of(profile) != nullptr) continue;
     std::vector<std::shared_ptr<StreamProfile>> together;
     for (const auto& [other_id, other] : members_) {
       if (other.command().prepare.serial != serial) continue;
       together.push_back(other.profile);
-      preparations_.remove_if([&](const Preparation& each) { return each.has(*together.back()); });
+      drop_preparation_of(*other.profile);
     }
     if (preparations_.emplace_back(std::move(together), context_, services_).advance(now_)) preparations_.pop_back();
   }
@@ -91,11 +99,9 @@ Assignment StreamMonitor::assignment_of(const Member& member) const {
 
 void StreamMonitor::set_pace(Member& member) {
   const Command& command = member.command();
-  const auto preparation =
-      std::ranges::find_if(preparations_, [&](const Preparation& each) { return each.has(*member.profile); });
-  const bool is_prepared = preparation != preparations_.end();
-  Pace pace = member.profile->pace(is_prepared && preparation->is_measuring());
-  if (is_prepared && preparation->is_timing()) pace.launches_per_mark = 1;
+  const Preparation* preparation = preparation_of(*member.profile);
+  Pace pace = member.profile->pace(preparation != nullptr && preparation->is_measuring());
+  if (preparation != nullptr && preparation->is_timing()) pace.launches_per_mark = 1;
   measure::Probe& probe = *member.probe;
   probe.is_paused = command.queue == plan::Queue::paused && context_->wants_short_queues;
   probe.most_queued = std::max(member.short_queue.launches(), pace.least_queued);

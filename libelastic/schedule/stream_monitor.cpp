@@ -109,7 +109,7 @@ void StreamMonitor::release_idle_for(Clock::duration idle) {
     member.stream->probe = nullptr;
     if (!member.stream->has_own_size) services_.registry.journal().note_share(*member.stream, {});
     member.profile->follow({}, false);
-    preparations_.remove_if([&](const Preparation& each) { return each.has(*member.profile); });
+    drop_preparation_of(*member.profile);
     member.probe->clear();
     free_probes_.push_back(member.probe);
     return true;
@@ -159,15 +159,12 @@ void StreamMonitor::hand_out_notes() {
     StreamProfile& profile = *profiles[index];
     profile.add(note, tables_written_);
     add_rivals(profile.command(), note);
-    for (Preparation& preparation : preparations_) {
-      if (preparation.has(profile)) preparation.add(profile, note);
-    }
+    if (Preparation* preparation = preparation_of(profile)) preparation->add(profile, note);
   });
   for (const plan::Tenant& other : peer_link_.others()) {
     const auto command = std::ranges::find(commands_, other.id, &plan::Command::tenant);
-    for (const plan::Step& step : other.finished) {
-      if (command != commands_.end()) add_rivals(*command, {.marked = true, .end = step.end});
-    }
+    if (command == commands_.end()) continue;
+    for (const plan::Step& step : other.finished) add_rivals(*command, {.marked = true, .end = step.end});
   }
 }
 
@@ -178,22 +175,23 @@ std::vector<plan::Tenant> StreamMonitor::report() {
   const bool takes_ranges = now_ - ranges_taken_at_ >= registry::kAloneAfter;
   if (takes_ranges) ranges_taken_at_ = now_;
   const Options& options = services_.options;
+  const plan::Duration longest_pause = peer_link_.longest_pause();
   std::vector<plan::Tenant> tenants;
   for (auto& [id, member] : members_) {
     registry::Stream& stream = *member.stream;
     if (takes_ranges) member.ranges_before = stream.ranges.exchange(0);
-    plan::Tenant& tenant = tenants.emplace_back(plan::Tenant{
-        {.id = {0, id},
-         .process_weight = options.weight,
-         .is_urgent = options.latency_class == LatencyClass::latency,
-         .is_frozen = services_.plans.is_frozen(),
-         .may_wait = context_->waiting_work->may_wait(),
-         .is_outranked = stream.is_outranked(),
-         .priority = stream.priority,
-         .is_gone = member.idle_detector.is_gone() && member.idle_detector.idle_for() >= peer_link_.longest_pause(),
-         .has_work = member.has_work,
-         .has_deep_queue = member.probe->is_deep(),
-         .setup = partitions_.setup()}});
+    plan::Tenant& tenant = tenants.emplace_back(
+        plan::Tenant{{.id = {0, id},
+                      .process_weight = options.weight,
+                      .is_urgent = options.latency_class == LatencyClass::latency,
+                      .is_frozen = services_.plans.is_frozen(),
+                      .may_wait = context_->waiting_work->may_wait(),
+                      .is_outranked = stream.is_outranked(),
+                      .priority = stream.priority,
+                      .is_gone = member.idle_detector.is_gone() && member.idle_detector.idle_for() >= longest_pause,
+                      .has_work = member.has_work,
+                      .has_deep_queue = member.probe->is_deep(),
+                      .setup = partitions_.setup()}});
     const Labels labels = options.rules.empty()
                               ? Labels()
                               : Labels{services_.registry.journal().name_of(id), stream.ranges | member.ranges_before};

@@ -72,6 +72,9 @@ class StreamMonitor {
   void hand_out_notes();
 
   // stream_commands.cpp
+  /// A stream has at most one. Null if it has none.
+  Preparation* preparation_of(const StreamProfile& profile);
+  void drop_preparation_of(const StreamProfile& profile);
   void prepare();
   bool leaves_room_for(plan::Scope scope) const;
   plan::Assignment assignment_of(const Member& member) const;
