@@ -13,7 +13,7 @@ elastic_cuda_program(soak FOLDER bin/bench SOURCES soak.cu)
 
 elastic_cuda_program(tenants FOLDER bin/bench
   SOURCES tenants/applications.cu tenants/joined.cu tenants/libraries.cu tenants/main.cu tenants/synthetic.cu
-          tenants/unseen.cu
+          tenants/uneven.cu tenants/unseen.cu
   USES Threads::Threads)
 target_include_directories(tenants PRIVATE dataset)
 if(TARGET CUDA::cublas)
