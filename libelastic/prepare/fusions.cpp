@@ -4,6 +4,7 @@
 #include "prepare/fusions.h"
 
 #include <algorithm>
+#include <future>
 #include <map>
 #include <optional>
 #include <set>
@@ -21,6 +22,7 @@ using rewrite::Pin;
 
 /// Each takes as long as compiling the kernel.
 constexpr int kMostTests = 12;
+constexpr std::size_t kTestsAtOnce = 4;
 
 using Instructions = std::set<const ptx::Instruction*>;
 
@@ -142,13 +144,21 @@ class Tester {
     instructions.erase(nullptr);
     if (std::ranges::includes(unfused_, instructions)) return true;
     if (fused_.contains(instructions)) return false;
-    const auto forbid = [&](const ptx::Instruction& instruction, auto& body) {
-      body.emplace_back(instructions.contains(&instruction) ? ptx::rounded(instruction) : instruction);
-    };
-    const std::optional<bool> is_same = gives_same_code(edited(kernel_, forbid));
+    if (++tests_ > kMostTests) return std::nullopt;
+    auto begun = begun_.extract(instructions);
+    const std::optional<bool> is_same = begun ? begun.mapped().get() : keeps_code_unfused(instructions);
     if (is_same == true) unfused_.merge(instructions);
     if (is_same == false) fused_.insert(std::move(instructions));
     return is_same;
+  }
+
+  /// Begins a test that `are_unfused` is likely to need. Returns false if enough are running.
+  bool begin(const ptx::Instruction* instruction) {
+    if (begun_.size() == kTestsAtOnce) return false;
+    const Instructions one = {instruction};
+    if (instruction != nullptr && !unfused_.contains(instruction) && !fused_.contains(one) && !begun_.contains(one))
+      begun_.emplace(one, std::async([this, one] { return keeps_code_unfused(one); }));
+    return true;
   }
 
   /// Settles many at once: a product that gets an instruction of its own only when it may not fuse was fused.
@@ -169,6 +179,7 @@ class Tester {
 
   /// Whether the sum at that place is fused as the pin says. Empty if it could not be tried.
   std::optional<bool> is_fused_as(Pin pin, std::size_t place) {
+    if (++tests_ > kMostTests) return std::nullopt;
     std::vector<Pin> pins(place + 1, Pin::none);
     pins.back() = pin;
     ptx::Module pinned = kernel_;
@@ -177,8 +188,13 @@ class Tester {
   }
 
  private:
-  std::optional<bool> gives_same_code(const ptx::Module& changed) {
-    if (++tests_ > kMostTests) return std::nullopt;
+  std::optional<bool> keeps_code_unfused(const Instructions& instructions) const {
+    return gives_same_code(edited(kernel_, [&](const ptx::Instruction& instruction, auto& body) {
+      body.emplace_back(instructions.contains(&instruction) ? ptx::rounded(instruction) : instruction);
+    }));
+  }
+
+  std::optional<bool> gives_same_code(const ptx::Module& changed) const {
     const Result<std::string> cubin = assemble_(changed, false);
     const auto file = cubin ? image::ElfFile::read(*cubin) : cubin.error();
     return file ? std::optional(file->sections(".text.") == code_) : std::nullopt;
@@ -190,6 +206,7 @@ class Tester {
   Instructions unfused_;
   std::set<Instructions> fused_;  ///< Each holds one that is.
   int tests_ = 0;
+  std::map<Instructions, std::future<std::optional<bool>>> begun_;  ///< Last, since they use the rest until they end.
 };
 
 }  // namespace
@@ -216,7 +233,9 @@ std::optional<std::vector<Pin>> find_fusions(const ptx::Module& kernel, const st
   // One test usually settles all doubts.
   if (tester.are_unfused(likeliest) == false) tester.find_fused_among(likeliest, lines);
   std::vector<Pin> pins;
+  auto ahead = guesses.begin();
   for (const std::vector<Guess>& for_sum : guesses) {
+    while (ahead != guesses.end() && tester.begin(ahead->front().unfused)) ++ahead;
     std::optional<bool> is_right;
     const auto found = std::ranges::find_if(for_sum, [&](const Guess& guess) {
       is_right =
