@@ -76,7 +76,9 @@ CUresult set_kernel(Hook hook, CUgraphExec executable, CUgraphNode node, const G
 
 // Each of them takes at most four pointers, which travel in registers, so one signature forwards them all.
 CUresult change_otherwise(Hook hook, CUgraphExec executable, void* a, void* b, void* c) {
-  const auto tell = [&](Graphs& graphs) { graphs.changed_otherwise(executable); };
+  const auto tell = [&](Graphs& graphs) {
+    graphs.changed_otherwise(executable, hook == Hook::for_cuGraphExecChildGraphNodeSetParams);
+  };
   return follow(hook, tell, executable, a, b, c);
 }
 
@@ -143,7 +145,8 @@ ELASTIC_HOOK(cuGraphExecKernelNodeSetParams_v2,
 
 ELASTIC_HOOK(cuGraphExecNodeSetParams, (CUgraphExec executable, CUgraphNode node, CUgraphNodeParams* given)) {
   const auto tell = [&](Graphs& graphs) {
-    if (given->type != CU_GRAPH_NODE_TYPE_KERNEL) return graphs.changed_otherwise(executable);
+    if (given->type != CU_GRAPH_NODE_TYPE_KERNEL)
+      return graphs.changed_otherwise(executable, given->type == CU_GRAPH_NODE_TYPE_GRAPH);
     graphs.set_launch(executable, node, launch_of(given->kernel));
   };
   return follow(Hook::for_cuGraphExecNodeSetParams, tell, executable, node, given);

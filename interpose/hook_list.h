@@ -37,6 +37,8 @@
   ONE(cuDevicePrimaryCtxReset_v2, 11000)                                     \
   ONE(cuDevicePrimaryCtxRelease, 7000)                                       \
   ONE(cuDevicePrimaryCtxRelease_v2, 11000)                                   \
+  ONE(cuStreamDestroy, 2000)                                                 \
+  ONE(cuStreamDestroy_v2, 4000)                                              \
   BOTH(cuStreamBeginCapture, _ptsz, 10000, 10000)                            \
   BOTH(cuStreamBeginCapture_v2, _ptsz, 10010, 10010)                         \
   BOTH(cuStreamBeginCaptureToGraph, _ptsz, 12030, 12030)                     \

@@ -41,7 +41,7 @@ constexpr std::string_view kPlainCalls =
     "cuOccupancyMaxPotentialClusterSize cuParamSetSize cuParamSetTexRef cuParamSetf cuParamSeti cuParamSetv "
     // Streams and events: their work is only waited for, or asked about.
     "cuEventCreate cuEventCreateFromEGLSync cuEventDestroy cuEventDestroy_v2 cuEventElapsedTime cuEventElapsedTime_v2 "
-    "cuEventQuery cuEventSynchronize cuStreamDestroy cuStreamDestroy_v2 cuStreamGetAttribute cuStreamGetCaptureInfo "
+    "cuEventQuery cuEventSynchronize cuStreamGetAttribute cuStreamGetCaptureInfo "
     "cuStreamGetCaptureInfo_v2 cuStreamGetCaptureInfo_v3 cuStreamGetCtx cuStreamGetCtx_v2 cuStreamGetDevResource "
     "cuStreamGetDevice cuStreamGetFlags cuStreamGetGreenCtx cuStreamGetId cuStreamGetPriority cuStreamIsCapturing "
     "cuStreamQuery cuStreamSynchronize cuStreamUpdateCaptureDependencies cuStreamUpdateCaptureDependencies_v2 "

@@ -1,4 +1,4 @@
-// The calls that change a stream's attributes, or begin and end its capture.
+// The calls that change a stream's attributes, begin and end its capture, or destroy it.
 
 #include "driver/api.h"
 #include "interpose/hook.h"
@@ -24,9 +24,9 @@ CUresult begin_capture(Hook hook, CUstream stream, Rest... rest) {
   Runtime* runtime = nullptr;
   // Under lazy loading a capture may begin before the first module is loaded, so this may have to make the runtime.
   next.with_runtime([&runtime](Runtime& own) { runtime = &own; });
-  if (runtime != nullptr) runtime->registry().begin_capture(kind);
+  if (runtime != nullptr) runtime->registry().begin_capture(kind, next.named(stream));
   const CUresult status = next.in_stream(next.named(stream), [&] { return next(stream, rest...); });
-  if (runtime != nullptr && status != CUDA_SUCCESS) runtime->registry().end_capture(kind);
+  if (runtime != nullptr && status != CUDA_SUCCESS) runtime->registry().end_capture(next.named(stream));
   // The work runs whenever the program submits its command buffer.
   if (kind == registry::Capture::to_graphics && status == CUDA_SUCCESS) next.note_waiting_call();
   return status;
@@ -43,7 +43,7 @@ CUresult end_capture(Hook hook, CUstream stream, CUgraph* graph) {
   Runtime* runtime = next.existing_runtime();
   const bool was_capturing = runtime != nullptr && is_capturing(next.named(stream));
   const CUresult status = next(stream, graph);
-  if (was_capturing && !is_capturing(next.named(stream))) runtime->registry().end_capture(registry::Capture::to_graph);
+  if (was_capturing && !is_capturing(next.named(stream))) runtime->registry().end_capture(next.named(stream));
   return status;
 }
 
@@ -51,11 +51,24 @@ CUresult end_capture_to_graphics(Hook hook, CUstream stream) {
   const Interception next(hook);
   const CUresult status = next(stream);
   Runtime* runtime = next.existing_runtime();
-  if (runtime != nullptr && status == CUDA_SUCCESS) runtime->registry().end_capture(registry::Capture::to_graphics);
+  if (runtime != nullptr && status == CUDA_SUCCESS) runtime->registry().end_capture(next.named(stream));
+  return status;
+}
+
+/// A destructor does this to a stream that is capturing, when an exception passes.
+CUresult destroy(Hook hook, CUstream stream) {
+  const Interception next(hook);
+  Runtime* runtime = next.existing_runtime();
+  const bool abandons = runtime != nullptr && runtime->registry().has_capture_from(stream);
+  const CUresult status = next(stream);
+  if (abandons && status == CUDA_SUCCESS) runtime->registry().end_capture(stream);
   return status;
 }
 
 }  // namespace
+
+ELASTIC_HOOK(cuStreamDestroy, (CUstream stream)) { return destroy(Hook::for_cuStreamDestroy, stream); }
+ELASTIC_HOOK(cuStreamDestroy_v2, (CUstream stream)) { return destroy(Hook::for_cuStreamDestroy_v2, stream); }
 
 // Symbols are pasted and quoted at once: passed to another macro, they would first be renamed by cuda.h.
 #define ELASTIC_STREAM_HOOKS(symbol, function, parameters, ...)                                         \

@@ -293,15 +293,33 @@ std::unique_lock<std::timed_mutex> Registry::pause_own_threads() {
   return {lifetimes_, std::chrono::system_clock::now() + kLongestHold};
 }
 
-void Registry::begin_capture(Capture kind) {
+void Registry::begin_capture(Capture kind, CUstream origin) {
   const auto paused = pause_own_threads();
-  if (kind == Capture::to_graphics) ++graphics_captures_;
-  ++captures_;
+  CUcontext context = nullptr;
+  api().cuStreamGetCtx(origin, &context);
+  const std::lock_guard lock(mutex_);
+  open_captures_.push_back({origin, context, kind});
+  count_captures();
 }
 
-void Registry::end_capture(Capture kind) {
-  --captures_;
-  if (kind == Capture::to_graphics) --graphics_captures_;
+/// A handle is listed twice while a second attempt to begin fails, and each thread's default stream has the same.
+void Registry::end_capture(CUstream origin) {
+  const std::lock_guard lock(mutex_);
+  const auto last = std::find_if(open_captures_.rbegin(), open_captures_.rend(),
+                                 [origin](const OpenCapture& each) { return each.origin == origin; });
+  if (last != open_captures_.rend()) open_captures_.erase(std::next(last).base());
+  count_captures();
+}
+
+bool Registry::has_capture_from(CUstream origin) {
+  if (captures_ == 0) return false;
+  const std::lock_guard lock(mutex_);
+  return std::ranges::count(open_captures_, origin, &OpenCapture::origin) != 0;
+}
+
+void Registry::count_captures() {
+  graphics_captures_ = static_cast<int>(std::ranges::count(open_captures_, Capture::to_graphics, &OpenCapture::kind));
+  captures_ = static_cast<int>(open_captures_.size());
 }
 
 void Registry::add_module(const void* handle, std::shared_ptr<Module> module) {
@@ -351,7 +369,9 @@ void Registry::remove_contexts(const std::function<bool(const Context&)>& has_en
     context->alive = false;
     modules_.remove_all_in(context->handle);
     orphans_.erase(id);
+    std::erase_if(open_captures_, [handle = context->handle](const auto& each) { return each.context == handle; });
   }
+  count_captures();
   std::erase_if(contexts_, [](const auto& entry) { return !entry.second->alive; });
   std::erase_if(streams_, [](const auto& entry) { return !entry.second->context->alive; });
   drop_ended_kernels();

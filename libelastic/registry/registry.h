@@ -74,8 +74,10 @@ class Registry {
   WaitingWork& waiting_work() { return waiting_work_; }
 
   bool is_capturing(CUstream stream) const;
-  void begin_capture(Capture kind);
-  void end_capture(Capture kind);
+  /// These take the stream in which it began.
+  void begin_capture(Capture kind, CUstream origin);
+  void end_capture(CUstream origin);
+  bool has_capture_from(CUstream origin);
 
   void add_module(const void* handle, std::shared_ptr<Module> module);
   void add_module_of_library(CUmodule handle, CUlibrary library);
@@ -101,6 +103,7 @@ class Registry {
   Origin origin_of(CUfunction handle);
   void prune_streams();
   void drop_ended_kernels();
+  void count_captures();
 
   const Loading loading_;
   std::timed_mutex lifetimes_;
@@ -114,6 +117,12 @@ class Registry {
   Journal journal_;
 
   std::mutex mutex_;  ///< Guards the rest. Never held across a driver call, which may block.
+  struct OpenCapture {
+    CUstream origin;
+    CUcontext context;
+    Capture kind;
+  };
+  std::vector<OpenCapture> open_captures_;
   Modules modules_;
   std::map<std::uint64_t, std::shared_ptr<Context>> contexts_;
   std::unordered_map<std::uint64_t, std::shared_ptr<Stream>> streams_;

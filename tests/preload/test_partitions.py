@@ -104,6 +104,13 @@ class PartitionsTest(PreloadTest):
         self.assertEqual(run.modes, ["partition"] * 5 + ["native"] * 2)
         self.assertGreaterEqual(min(each["start"] for each in run.launches[5:]), run.launches[4]["end"])
 
+    def test_a_changed_graph_ends_partitions_only_if_its_new_kernel_may_wait(self) -> None:
+        for kernel, mode in (("other", "partition"), ("waits", "native")):
+            with self.subTest(kernel):
+                run = self.scenario("launch_after_graph_changes", CONFINED, kernel=kernel)
+                self.assertEqual((run.status, run.messages), (0, []))
+                self.assertEqual([each["mode"] for each in run.launches if each["kernel"] == "arithmetic"], [mode])
+
     def test_a_harmless_one_waits_for_nothing(self) -> None:
         run = self.scenario("interrupted", CONFINED)
         self.assertEqual(set(run.modes), {"partition"})

@@ -25,7 +25,7 @@ std::unique_ptr<GraphCopy> Executable::take_graph_copy() {
   return std::move(graph_copy_);
 }
 
-void Executable::follow(CUgraph graph, bool any_size) {
+void Executable::follow(CUgraph graph, bool may_clone, bool any_size) {
   const std::unique_ptr<GraphCopy> before = take_graph_copy();
   const Outline outline = read_outline(graph, scope_);
   census_ = take_census(outline.nodes);
@@ -37,7 +37,7 @@ void Executable::follow(CUgraph graph, bool any_size) {
   if (outline.refusal != Reason::none) return abandon(outline.refusal);
   if ((flags_ & ~kHarmlessFlags) != 0) return abandon(Reason::graph_content);
   // Disabled nodes stay so, and only the driver knows which nodes of the new graph those are.
-  if (!disabled_.empty()) return abandon(Reason::graph_changed);
+  if (!disabled_.empty() || !may_clone) return abandon(Reason::graph_changed);
   if (!any_size && std::ranges::none_of(outline.nodes, &KernelNode::is_in_the_way)) return abandon(Reason::small_grid);
 
   std::unique_ptr<GraphCopy> cloned = GraphCopy::clone(graph, scope_);
@@ -62,6 +62,23 @@ void Executable::set_launch(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& lau
   graph_copy_ = std::move(graph_copy);
 }
 
+void Executable::add_to_census(const CUDA_KERNEL_NODE_PARAMS& launch) {
+  const bool could_wait = std::exchange(may_wait, true);
+  if (launch.ctx != nullptr && launch.ctx != scope_.context->handle) return;
+  const std::shared_ptr<registry::Kernel> kernel = scope_.registry.find_kernel(launch.func, launch.kern, context());
+  if (!kernel) return;
+  const registry::Shape shape = KernelNode{.launch = launch}.shape();
+  const auto known = std::ranges::find_if(census_, [&](const Launches& each) {
+    return each.kernel == kernel && each.shape.block == shape.block &&
+           each.shape.dynamic_shared_bytes == shape.dynamic_shared_bytes;
+  });
+  if (known == census_.end() || known->shape.grid.size() < shape.grid.size()) {
+    (known == census_.end() ? census_.emplace_back(Launches{.kernel = kernel, .count = 1}) : *known).shape = shape;
+    has_new_census = true;
+  }
+  may_wait = could_wait;
+}
+
 void Executable::set_enabled(CUgraphNode node, bool enabled) {
   if (enabled != disabled_.contains(node)) return;
   std::unique_ptr<GraphCopy> graph_copy = take_graph_copy();
@@ -81,6 +98,7 @@ void Executable::set_enabled(CUgraphNode node, bool enabled) {
 }
 
 void Executable::abandon(Reason reason) {
+  census();
   refusal_ = reason;
   rewritten_graph.discard();
   branches = {};

@@ -20,8 +20,10 @@ class Executable {
   Executable(GraphScope scope, std::uint64_t flags);
 
   /// It was instantiated from this graph, or updated with it. With `any_size`, small kernels are worth a clone too.
-  void follow(CUgraph graph, bool any_size);
+  void follow(CUgraph graph, bool may_clone, bool any_size);
   void set_launch(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch);
+  /// Without a graph copy, this is all that is kept of a node's new launch.
+  void add_to_census(const CUDA_KERNEL_NODE_PARAMS& launch);
   void set_enabled(CUgraphNode node, bool enabled);
   /// The program's own executable runs, until it is next updated as a whole.
   void abandon(Reason reason);

@@ -59,8 +59,7 @@ void Graphs::updated(CUgraphExec handle, CUgraph graph) {
   const std::shared_ptr<Executable> executable = find(handle);
   mirror(executable.get(), [&](bool is_affordable) {
     executable->may_wait = true;
-    if (!is_affordable) return executable->abandon(Reason::graph_changed);
-    executable->follow(graph, options_.policy == Policy::fixed);
+    executable->follow(graph, is_affordable, options_.policy == Policy::fixed);
     // It was read only to know whether it may wait.
     if (!options_.schedules_all()) executable->abandon(Reason::only_linked);
   });
@@ -71,7 +70,7 @@ void Graphs::set_launch(CUgraphExec handle, CUgraphNode node, const CUDA_KERNEL_
   mirror(executable.get(), [&](bool is_affordable) {
     if (!is_affordable && executable->graph_copy() != nullptr) executable->abandon(Reason::graph_changed);
     executable->set_launch(node, launch);
-    if (executable->graph_copy() == nullptr) executable->may_wait = true;
+    if (executable->graph_copy() == nullptr) executable->add_to_census(launch);
   });
 }
 
@@ -83,10 +82,10 @@ void Graphs::set_enabled(CUgraphExec handle, CUgraphNode node, bool enabled) {
   });
 }
 
-void Graphs::changed_otherwise(CUgraphExec handle) {
+void Graphs::changed_otherwise(CUgraphExec handle, bool is_child_graph) {
   const std::shared_ptr<Executable> executable = find(handle);
   mirror(executable.get(), [&](bool) {
-    executable->may_wait = true;
+    executable->may_wait = executable->may_wait || is_child_graph;
     if (executable->graph_copy() != nullptr) executable->abandon(Reason::graph_changed);
   });
 }

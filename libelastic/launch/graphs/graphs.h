@@ -33,7 +33,8 @@ class Graphs {
   void updated(CUgraphExec handle, CUgraph graph);
   void set_launch(CUgraphExec handle, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch);
   void set_enabled(CUgraphExec handle, CUgraphNode node, bool enabled);
-  void changed_otherwise(CUgraphExec handle);
+  /// Only a child graph can bring kernels that we have not seen.
+  void changed_otherwise(CUgraphExec handle, bool is_child_graph);
 
   /// The program has got a function that changes executable graphs without our seeing it.
   static void distrust_all();

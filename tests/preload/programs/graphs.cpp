@@ -143,6 +143,21 @@ SCENARIO(graph_churn) {
 }
 
 /// Two kernels compete as the `branches` of one graph, which a third joins, or in the graphs of two `streams`.
+/// No change brings anything that may wait, unless the kernel that is named does.
+SCENARIO(launch_after_graph_changes) {
+  open_device();
+  const Code code;
+  const Graph graph({code.function("plain")}, 1);
+  CUgraphExec executable = graph.instantiate();
+  check(cuGraphExecMemsetNodeSetParams(executable, graph.memset, nullptr, nullptr));
+  set(executable, graph.nodes[0], {code.function(option("kernel")), 2, 1});
+  CUstream stream = create_stream();
+  check(cuGraphLaunch(executable, stream));
+  Launch(code, "arithmetic").run(create_stream());
+  Launch(code, "signals").run(create_stream());
+  check(cuCtxSynchronize());
+}
+
 SCENARIO(graph_compete) {
   open_device();
   const Code code;

@@ -125,6 +125,10 @@ SCENARIO(compete) {
     CUstream capturing = create_stream();
     std::optional<Handshake> handshake;
     if (meanwhile == "wait") handshake.emplace(code, "waits");
+    if (meanwhile == "abandon" || meanwhile == "leave_open") {
+      check(cuStreamBeginCapture(capturing, CU_STREAM_CAPTURE_MODE_RELAXED));
+      if (meanwhile == "abandon") check(cuStreamDestroy(capturing));
+    }
     if (meanwhile == "urgent") {
       CUstream urgent = nullptr;
       check(cuStreamCreateWithPriority(&urgent, CU_STREAM_NON_BLOCKING, -1));
@@ -144,7 +148,7 @@ SCENARIO(compete) {
     if (meanwhile == "block") Handshake(code, "plain").signal();
     if (meanwhile == "reset") check(cuDevicePrimaryCtxReset(0));
   }
-  if (meanwhile != "reset") check(cuCtxSynchronize());
+  if (meanwhile != "reset" && meanwhile != "leave_open") check(cuCtxSynchronize());
 }
 
 }  // namespace program
