@@ -32,10 +32,10 @@ Result<> check(CUresult status, const char* action) {
   return Error{concat(action, ": ", name)};
 }
 
-bool ensure_event_in(CUcontext context, CUevent& event) {
+bool ensure_event_in(CUcontext context, CUevent& event, unsigned flags) {
   if (event != nullptr) return true;
   const ContextScope scope(context);
-  return scope && ensure_event(event);
+  return scope && ensure_event(event, flags);
 }
 
 bool record_all_work(CUcontext current, CUevent& event) {

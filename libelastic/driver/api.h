@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <string>
+#include <utility>
 
 #include "support/result.h"
 
@@ -36,6 +37,7 @@ extern "C" CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device);
   X(cuDevicePrimaryCtxRetain)       \
   X(cuDriverGetVersion)             \
   X(cuEventCreate)                  \
+  X(cuEventDestroy)                 \
   X(cuEventElapsedTime)             \
   X(cuEventQuery)                   \
   X(cuEventRecord)                  \
@@ -109,11 +111,13 @@ inline bool ensure_event(CUevent& event, unsigned flags = CU_EVENT_DISABLE_TIMIN
 }
 
 /// The same, whichever context is current.
-bool ensure_event_in(CUcontext context, CUevent& event);
+bool ensure_event_in(CUcontext context, CUevent& event, unsigned flags = CU_EVENT_DISABLE_TIMING);
 
 /// Makes the event stand for all that the current context holds now. Unlike a query per stream, this also sees other
 /// threads' default streams, and streams destroyed with work in them.
 bool record_all_work(CUcontext current, CUevent& event);
+/// Launches were seen to take about 1 us longer while such an event was kept.
+inline void forget_all_work(CUevent& event) { api().cuEventDestroy(std::exchange(event, nullptr)); }
 
 /// Makes `waiting` wait for what `stream` holds now.
 bool order_after(CUstream stream, CUstream waiting, CUevent event);

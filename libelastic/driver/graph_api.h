@@ -5,7 +5,6 @@
 #include "driver/api.h"
 
 #define ELASTIC_GRAPH_FUNCTIONS(X) \
-  X(cuEventDestroy)                \
   X(cuGraphAddDependencies_v2)     \
   X(cuGraphChildGraphNodeGetGraph) \
   X(cuGraphClone)                  \

@@ -39,16 +39,6 @@ Result<GpuTime> Timeline::time_of(CUevent& event) {
   return time;
 }
 
-Result<std::unique_ptr<Probe>> Probe::create(std::uint32_t index) {
-  std::unique_ptr<Probe> probe(new Probe(index));
-  for (CUevent& event : probe->events_) {
-    if (auto created = check(api().cuEventCreate(&event, CU_EVENT_DEFAULT), "creating an event"); !created) {
-      return created.error();
-    }
-  }
-  return probe;
-}
-
 void Probe::announce(CUstream stream) {
   is_announced_ = false;
   const std::chrono::microseconds between = time_between_waits.load(std::memory_order_relaxed);
@@ -101,7 +91,9 @@ bool Probe::try_to_mark(CUstream stream, bool is_due) {
   if (spares_queue.load(std::memory_order_relaxed) &&
       (pending >= kSparingMarks || unmarked_ < 1U << pending >> kCloseMarks))
     return false;
-  if (api().cuEventRecord(events_[marks % kEvents], stream) != CUDA_SUCCESS) return false;
+  CUevent& event = events_[marks % kEvents];
+  if (!driver::ensure_event_in(context_, event, CU_EVENT_DEFAULT) || api().cuEventRecord(event, stream) != CUDA_SUCCESS)
+    return false;
   unmarked_ = 0;
   if (eager_marks_ > 0) --eager_marks_;
   last_mark_ = now;

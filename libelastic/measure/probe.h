@@ -6,7 +6,6 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "measure/note.h"
@@ -29,8 +28,7 @@ class Timeline {
 /// Follows one stream's progress: launches leave notes, some with an event, and the planner collects the finished ones.
 class Probe {
  public:
-  /// Creates its events in the current context.
-  static Result<std::unique_ptr<Probe>> create(std::uint32_t index);
+  Probe(CUcontext context, std::uint32_t index) : context_(context), index_(index) {}
 
   /// Among its context's probes; also the number of its stream's share table.
   std::uint32_t index() const { return index_; }
@@ -41,6 +39,11 @@ class Probe {
   /// Follows a launch, with the stream's order held. One that is not the `last` of its graph gets no event.
   void add(Note note, CUstream stream, bool last = true);
 
+  /// The launches that have not been collected.
+  std::uint32_t depth() const {
+    const std::uint32_t collected = collected_.load();
+    return added_.load() - collected;
+  }
   /// Whether so few launches are queued that they may be sized for today's share.
   bool is_shallow() const { return depth() < shallow_launches.load(); }
   bool is_deep() const { return depth() > std::max(shallow_launches.load(), kAlwaysShallow); }
@@ -63,6 +66,8 @@ class Probe {
 
   bool has_pending_marks() const { return marks_added_.load() != marks_collected_.load(); }
 
+  /// For the planner: the time from one launch's end to the next one's, when it last had several queued.
+  GpuTime period() const { return per_launch_; }
   /// For the planner: how long the launches since the last mark take, if they are like those before it.
   GpuTime unmarked_work() const { return per_launch_ * depth(); }
 
@@ -73,6 +78,8 @@ class Probe {
   std::atomic<std::uint32_t> shallow_launches{0};
   std::atomic<std::uint32_t> most_queued{0};
   std::atomic<bool> is_paused{false};
+  std::atomic<bool> is_held_among_equals{false};  ///< Not for the sake of other processes.
+  std::atomic<bool> is_resting{false};            ///< Kernels leave no notes.
   /// Set by each launch: something may wait, so the program may be counting on the places in the driver's queue.
   std::atomic<bool> spares_queue{false};
   std::atomic<const Probe*> rival{nullptr};
@@ -93,18 +100,14 @@ class Probe {
 
   static constexpr std::uint32_t kAlwaysShallow = 4;
 
-  explicit Probe(std::uint32_t index) : index_(index) {}
-  std::uint32_t depth() const {
-    const std::uint32_t collected = collected_.load();
-    return added_.load() - collected;
-  }
   std::uint32_t room() const { return kNotes - depth(); }
   bool try_to_mark(CUstream stream, bool is_due);
   void append(Note note);
 
+  CUcontext context_;
   std::uint32_t index_;
   std::array<Note, kNotes> notes_;
-  std::array<CUevent, kEvents> events_{};
+  std::array<CUevent, kEvents> events_{};  ///< Each is made when it is first needed.
 
   alignas(64) std::atomic<std::uint32_t> added_{0};
   std::atomic<std::uint32_t> marks_added_{0};

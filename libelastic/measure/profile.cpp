@@ -91,7 +91,8 @@ void describe_launch(plan::Profile& profile, const registry::Kernel& kernel, con
 void describe_stream(plan::Profile& profile, Costs& costs) {
   const std::vector<Cost*> all = costs.ranked();
   profile.launches_per_step = costs.launches_per_step;
-  profile.step = std::max(costs.longest(), costs.mean() * profile.launches_per_step);
+  profile.mean_launch = costs.mean();
+  profile.step = std::max(costs.longest(), profile.mean_launch * profile.launches_per_step);
   if (all.empty()) return;
   const Cost* rewritten = longest_rewritten(costs);
   describe_cost(profile, rewritten != nullptr ? *rewritten : *all.front(), rewritten != nullptr);

@@ -11,12 +11,13 @@ std::string describe(const Assignment& assignment) {
   if (assignment.is_confined())
     return concat("a ", name_of(assignment.mechanism), " of ", assignment.share.sms, " SMs");
   if (!assignment.is_elastic()) return std::string(name_of(assignment.mechanism));
-  return concat(100 * assignment.share.of_each / device::kWholeSm, "% of ", assignment.share.sms, " SMs",
-                assignment.exact ? ", exact" : "", assignment.second_form ? ", second form" : "",
-                assignment.urgent ? ", urgent" : "", assignment.resized ? ", resized" : "",
-                assignment.slices == kShortSlices ? ", short slices" : "",
-                assignment.slices == kLongSlices ? ", long slices" : "",
-                assignment.leaves_room ? ", leaving room" : "");
+  return concat(
+      100 * assignment.share.of_each / device::kWholeSm, "% of ", assignment.share.sms, " SMs",
+      assignment.exact ? ", exact" : "", assignment.second_form ? ", second form" : "",
+      assignment.urgent ? ", urgent" : "", assignment.resized ? ", resized" : "",
+      assignment.slices == kShortSlices ? ", short slices" : "",
+      assignment.slices == kLongSlices ? (assignment.has_long_tickets() ? ", long tickets" : ", long slices") : "",
+      assignment.leaves_room ? ", leaving room" : "");
 }
 
 }  // namespace

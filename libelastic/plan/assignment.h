@@ -9,7 +9,7 @@
 
 namespace elastic::plan {
 
-/// How long a stream's slices run, beside the `slice_us` option.
+/// How long a stream's slices run, beside the `slice_us` option. For a loop, how much work a ticket may hold.
 enum Slices : std::uint8_t { kUsualSlices, kShortSlices, kLongSlices };
 
 /// How one tenant's launches run: a mechanism, a share and a variant. It fits one atomic word.
@@ -31,6 +31,7 @@ struct alignas(8) Assignment {
   bool is_confined() const { return divided_by(mechanism) == Divides::sms; }
   /// Whether launches that are already queued follow a change of the share.
   bool reaches_queued() const { return divided_by(mechanism) == Divides::seats && !exact; }
+  bool has_long_tickets() const { return divided_by(mechanism) == Divides::seats && slices == kLongSlices; }
   bool needs_shallow_queue() const { return (is_elastic() || is_confined()) && !reaches_queued(); }
 
   /// Whether a launch queued under this assignment runs as `wanted` says, once the share table says so too.

@@ -17,8 +17,8 @@ enum class Stage : std::uint8_t { idle, profiling, preparing, searching, settled
 enum class Role : std::uint8_t { none, tenant, latency };
 
 struct Measure {
-  /// A survey makes a profile, with an event after each launch.
-  enum class Attention : std::uint8_t { none, survey, close, loose };
+  /// A survey makes a profile, with an event after each launch. At rest, launches are not even noted.
+  enum class Attention : std::uint8_t { none, survey, close, loose, rest };
 
   Attention attention = Attention::none;
   std::uint32_t stale = 0;   ///< The serial of a profile that no longer holds.

@@ -15,7 +15,8 @@ bool DriftDetector::has_changed(const Reading& reading) {
   const bool still_gains =
       baseline_.throughput > 0 && throughput_of(reading.progress) > kStillGains * baseline_.throughput;
   const auto is_alike = [still_gains](double usual, double now) {
-    if (now > usual) return now - usual <= kUnusualChange * now;
+    // Of two that one thread feeds, the faster may run ahead for as long as its queue lasts.
+    if (now > usual) return (still_gains && now <= 1) || now - usual <= kUnusualChange * now;
     return usual - now <= (still_gains ? kUnusualFallOfGain : kUnusualChange) * usual;
   };
   const bool is_unusual =

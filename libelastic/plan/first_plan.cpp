@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 namespace elastic::plan {
@@ -10,8 +9,7 @@ namespace {
 
 /// Such blocks mostly wait for their loads, so it takes many of them to make progress.
 bool has_short_blocks(const Group& group, const Profile& tenant) {
-  const double waves = std::ceil(static_cast<double>(tenant.blocks) / tenant.occupancy / group.sms);
-  return tenant.launch.count() > 0 && tenant.launch < waves * kShortBlock;
+  return tenant.block_time(group.sms) > Duration() && tenant.block_time(group.sms) < kShortBlock;
 }
 
 }  // namespace

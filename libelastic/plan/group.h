@@ -19,7 +19,11 @@ struct Group {
   Resources sm{};
   bool needs_room = false;  ///< For latency tenants, which are not among them and stay native.
   bool is_quick = false;    ///< A few trials are to give a provisional plan, where they can.
-  Plan incumbent;           ///< If not empty, the provisional plan that is in force.
+  Plan incumbent;           ///< If not empty, the plan that is in force.
+  /// If one thread feeds them all: each tenant's part of the work that it has issued.
+  std::vector<double> demand;
+  /// They are two, and that thread has been seen to keep to those parts. So neither can stay ahead of the other.
+  bool is_tied = false;
 };
 
 inline Plan native_plan(const Group& group) { return Plan(group.tenants.size()); }

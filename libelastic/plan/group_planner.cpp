@@ -33,9 +33,11 @@ void GroupPlanner::decide(const Turn& turn) {
   turn_ = nullptr;
 }
 
-void GroupPlanner::suspend(Time now) {
+void GroupPlanner::suspend() {
   is_suspended_ = true;
-  if (trials_) trials_->interrupt(now - adopted_at_);
+  last_end_.reset();
+  has_parted_ = has_parted_ || (stage_ != Stage::idle && queue() == Queue::limited);
+  if (trials_) trials_->interrupt();
   if (stage_ == Stage::profiling) stage_ = Stage::idle;
   if (stage_ == Stage::preparing && ++interrupted_preparations_ >= kMostInterruptions) prepare_.times_alone = false;
 }
@@ -66,6 +68,8 @@ bool GroupPlanner::is_outdated() const {
 }
 
 void GroupPlanner::take_steps() {
+  Duration all_work{};
+  const std::optional<Time> end_before = last_end_;
   for (std::size_t i = 0; i < members_.size(); ++i) {
     const Tenant& tenant = *tenants()[i];
     Member& member = members_[i];
@@ -81,10 +85,20 @@ void GroupPlanner::take_steps() {
       // A formula's plan follows the queues, and nothing is decided by how it does.
       const bool counts = formula() != nullptr || (step.counts && step.assignment == plan_[i]);
       // Another group may have timed the tenant again since this one's progress was first measured.
-      window_.add(i, step.end, step.work * (group_.tenants[i].step / tenant.profile.step), counts);
+      const Duration work = step.work * (group_.tenants[i].step / tenant.profile.step);
+      window_.add(i, step.end, work, counts);
+      all_work += work;
+      last_end_ = std::max(step.end, last_end_.value_or(step.end));
       drift_detector_.count(step);
       if (!counts) settled_at_ = now_;
     }
+    window_.look(i, tenant.has_work, tenant.queued);
+  }
+  if (membership_.scope != Scope::branches && turn_->snapshot.own_cost > Duration()) {
+    // The time for which the GPU has stood still is paid for, and would show in the next step.
+    last_end_.reset();
+  } else if (trials_ && end_before) {
+    trials_->account(all_work, *last_end_ - *end_before);
   }
   for (const Tenant* tenant : turn_->members.latency_tenants) {
     for (const Step& step : tenant->finished) {
@@ -93,28 +107,41 @@ void GroupPlanner::take_steps() {
   }
 }
 
-void GroupPlanner::give_commands() {
+Measure::Attention GroupPlanner::attention_for(const Tenant& tenant) const {
   using Attention = Measure::Attention;
-  Attention attention = stage_ == Stage::profiling ? Attention::survey : Attention::none;
-  if (has_profiles()) {
-    // Beside a long launch, the steps also tell when a tenant has stopped.
-    attention =
-        is_trying() || std::ranges::any_of(group_.tenants, &Profile::is_long) ? Attention::close : Attention::loose;
-  }
+  if (stage_ == Stage::profiling) return Attention::survey;
+  // Notes cost longer launches nothing, and without them such a stream would seem to be gone between two.
+  const bool may_rest =
+      membership_.scope == Scope::streams && !membership_.needs_room && tenant.profile.mean_launch < kTinyLaunch;
+  if (may_rest && (rests_until_ || stage_ == Stage::backed_off)) return Attention::rest;
+  if (!has_profiles()) return Attention::none;
+  // Beside a long launch, the steps also tell when a tenant has stopped.
+  return is_trying() || std::ranges::any_of(group_.tenants, &Profile::is_long) ? Attention::close : Attention::loose;
+}
+
+Queue GroupPlanner::queue() const {
+  if (is_of_processes()) return stage_ >= Stage::settled ? Queue::free : Queue::limited;
+  // A thread that is held may have work of its own to get to, so none waits for the compiler or for credit.
+  const bool has_plan_soon = (stage_ == Stage::idle && budget_.allows()) || stage_ == Stage::profiling || is_trying() ||
+                             (stage_ == Stage::preparing && now_ - preparing_since_ < kLongestHeldPreparation);
+  return has_plan_soon && !has_parted_ && !membership_.needs_room ? Queue::limited : Queue::free;
+}
+
+void GroupPlanner::give_commands() {
   const Command common{.scope = membership_.scope,
                        .role = Role::tenant,
                        .needs_room = membership_.needs_room,
                        .stage = stage_,
                        .is_trial = is_trying(),
-                       .queue = stage_ >= Stage::settled ? Queue::free : Queue::limited};
+                       .queue = queue()};
   for (std::size_t i = 0; i < members_.size(); ++i) {
     Command& command = turn_->commands.of(membership_.tenants[i]) = common;
     command.tenant = membership_.tenants[i];
     command.assignment = plan_[i];
     command.best = trials_ ? trials_->best()[i] : plan_[i];
-    command.measure = {attention, members_[i].stale};
+    command.measure = {attention_for(*tenants()[i]), members_[i].stale};
     command.progress = members_[i].progress;
-    if (plan_[i].needs_shallow_queue()) command.queue = Queue::limited;
+    if (is_of_processes() && plan_[i].needs_shallow_queue()) command.queue = Queue::limited;
     if (stage_ == Stage::profiling && now_ < pauses_until_ && i != slowest_) command.queue = Queue::paused;
     if (stage_ != Stage::preparing) continue;
     command.prepare = prepare_;
@@ -130,6 +157,7 @@ void GroupPlanner::give_commands() {
       command.tenant = tenant->id;
       command.role = Role::latency;
     }
+    if (command.measure.attention == Measure::Attention::rest) command.measure.attention = Measure::Attention::loose;
     command.measure.between_waits = is_native(plan_) ? Duration() : kBetweenWaits;
     if (is_trying()) command.measure.between_waits = kBetweenWaitsOnTrial;
   }
@@ -144,7 +172,7 @@ void GroupPlanner::adopt(Plan plan) {
   plan_ = std::move(plan);
   window_ = Window(plan_.size());
   drift_detector_.start_window();
-  adopted_at_ = settled_at_ = now_;
+  settled_at_ = now_;
   for (Member& member : members_) member.last_finished = now_;
 }
 
@@ -153,6 +181,7 @@ void GroupPlanner::start_over(std::string why) {
   if (!why.empty()) explain(Explain::Event::started_over, std::move(why));
   stage_ = Stage::idle;
   trials_.reset();
+  rests_until_.reset();
   group_ = {};
   waited_for_in_vain_.clear();
   adopt(Plan(members_.size()));

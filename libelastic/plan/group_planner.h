@@ -29,7 +29,7 @@ class GroupPlanner {
   void hear(const Reply& reply);
   void decide(const Turn& turn);
   /// The tenants have parted, until the next `decide`.
-  void suspend(Time now);
+  void suspend();
 
   /// While it backs off.
   const std::vector<TenantId>& waited_for_in_vain() const { return waited_for_in_vain_; }
@@ -41,6 +41,7 @@ class GroupPlanner {
   /// What is kept of each tenant between turns.
   struct Member {
     std::uint64_t launches = 0;
+    std::uint64_t launches_before = 0;  ///< The group's profiling.
     Time last_finished{};
     std::uint32_t stale = 0;        ///< The serial of a profile that no longer holds.
     std::uint32_t unconfirmed = 0;  ///< That of one from other company, until a step shows that it still does.
@@ -63,6 +64,8 @@ class GroupPlanner {
   void keep_time();
   bool is_outdated() const;
   void take_steps();
+  Measure::Attention attention_for(const Tenant& tenant) const;
+  Queue queue() const;
   void give_commands();
   void explain(Explain::Event event, std::string why, Progress progress = {});
   void adopt(Plan plan);
@@ -81,6 +84,7 @@ class GroupPlanner {
   void profile();
   void let_slowest_catch_up();
   void describe_group();
+  std::vector<double> demand() const;
   bool may_confine() const;
   void prepare();
   void leave_native(std::string why);
@@ -89,10 +93,10 @@ class GroupPlanner {
   void open();
   void see_to_setup();
   void search();
-  void charge_for_draining();
   void explain_trials();
   void settle(Plan plan, std::string why, Progress usual = {}, const Baseline& baseline = {});
   void check();
+  void rest();
   void begin_full_search();
   void doubt(std::string why);
 
@@ -107,6 +111,7 @@ class GroupPlanner {
   Time now_{};
   Duration since_last_turn_{};
   bool is_suspended_ = true;
+  bool has_parted_ = false;  ///< While its threads were held. They have other things to do, and their queues end.
 
   std::size_t looks_ = 0;
   std::size_t contended_looks_ = 0;
@@ -125,17 +130,21 @@ class GroupPlanner {
   std::string doubted_key_;
   std::optional<StoredPlan> stored_;
   Prepare prepare_;
+  Time preparing_since_{};
   int interrupted_preparations_ = 0;
 
   std::optional<Trials> trials_;
   std::size_t explained_trials_ = 0;
   bool may_be_quick_ = true;
   bool is_provisional_ = false;
+  bool has_had_advance_ = false;
   Duration steady_for_{};
+  Duration rests_for_{};
+  std::optional<Time> rests_until_;
   Window window_;
   DriftDetector drift_detector_;
-  Time adopted_at_{};
-  Time settled_at_{};  ///< When the last step under another plan ended.
+  std::optional<Time> last_end_;  ///< Of any step since there has been a plan, by the GPU's clock.
+  Time settled_at_{};             ///< When the last step under another plan ended.
 };
 
 }  // namespace elastic::plan

@@ -37,6 +37,7 @@ void GroupPlanner::begin_profiling() {
   stored_.reset();
   for (std::size_t i = 0; i < members_.size(); ++i) {
     members_[i].unconfirmed = tenants()[i]->profile.serial;
+    members_[i].launches_before = tenants()[i]->launches;
     members_[i].last_finished = now_;
   }
 }
@@ -52,12 +53,14 @@ void GroupPlanner::profile() {
   if (is_of_processes()) let_slowest_catch_up();
   bool are_known = true;
   bool are_ready = true;
+  std::uint64_t launches = 0;
   for (std::size_t i = 0; i < members_.size(); ++i) {
     are_known = are_known && is_known(i);
     are_ready = are_ready && is_ready(i);
+    launches += members_[i].launches - members_[i].launches_before;
   }
   if (!are_ready && !budget_.allows(-kOverdraft)) return back_off("profiling costs too much");
-  const bool is_final = are_ready && looks_ >= kFewestLooks;
+  const bool is_final = are_ready && (looks_ >= kFewestLooks || launches >= kLaunchesForLooks);
   // Kernels that have met before need no whole survey, since their stored plan has their times. That of processes has
   // not.
   if (!is_final && (!are_known || is_of_processes() || formula() != nullptr)) return;
@@ -105,6 +108,22 @@ void GroupPlanner::describe_group() {
   }
 }
 
+std::vector<double> GroupPlanner::demand() const {
+  const std::uint32_t feeder = tenants().front()->feeder;
+  if (membership_.scope != Scope::streams || membership_.needs_room || feeder == 0) return {};
+  std::vector<double> parts;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    const Tenant& tenant = *tenants()[i];
+    const std::uint64_t issued = tenant.launches + tenant.queued - members_[i].launches_before;
+    // The user's goals come before the thread's.
+    if (tenant.feeder != feeder || issued == 0 || tenant.profile.goals != Goals()) return {};
+    parts.push_back(static_cast<double>(issued) * tenant.profile.mean_launch.count());
+  }
+  const double all = throughput_of(parts);
+  for (double& part : parts) part /= all;
+  return parts;
+}
+
 /// A confined stream's launches may still run native, past a cap. Trials need the partitions of two plans at once. A
 /// kernel that waits could starve another process's partition.
 bool GroupPlanner::may_confine() const {
@@ -126,6 +145,7 @@ void GroupPlanner::prepare() {
     return leave_native("no kernel is long and large enough to gain, or plans are frozen");
 
   stage_ = Stage::preparing;
+  preparing_since_ = now_;
   interrupted_preparations_ = 0;
   prepare_ = {.serial = ++turn_->preparations, .restores = stored_.has_value(), .may_confine = may_confine()};
   // Attaching CUPTI closes the gate once more, and turns hold streams up, which a latency tenant would feel.

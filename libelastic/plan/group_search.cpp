@@ -42,6 +42,8 @@ void GroupPlanner::open() {
   } else if (is_frozen()) {
     settle(fallback_plan(group_), "plans are frozen, and none is remembered");
   } else {
+    group_.demand = demand();
+    last_end_.reset();
     trials_.emplace(group_, budget_);
     explained_trials_ = 0;
     stage_ = Stage::searching;
@@ -66,9 +68,11 @@ void GroupPlanner::see_to_setup() {
 }
 
 void GroupPlanner::search() {
-  if (is_of_processes()) charge_for_draining();
   const bool has_changed = trials_->advance(window_, now_ - settled_at_);
   explain_trials();
+  // Trials that gain throughput pay for themselves. Those that are to end a starvation or a wait need an advance.
+  if (!trials_->done().empty() && !std::exchange(has_had_advance_, true))
+    budget_.add(membership_.needs_room ? kMostCredit : kUnfairFor * unfairness_of(group_, trials_->done()[0].progress));
   // Short programs may never stay together for a whole search.
   if (trials_->is_over() || trials_->has_new_leader())
     turn_->commands.results.push_back({membership_, group_, trials_->result()});
@@ -82,19 +86,6 @@ void GroupPlanner::search() {
          concat("it was the best of ", trials_->done().size(), " trials, with progress", describe(winner.progress),
                 " against", describe(latest_of(trials_->done(), fallback_plan(group_)).progress), " undivided"),
          is_native(winner.plan) ? Progress() : winner.progress, baseline);
-}
-
-/// A tenant with a short queue takes its share at once, and may then wait long for another's launches to take theirs.
-/// This ends a trial that loses too much in that way.
-void GroupPlanner::charge_for_draining() {
-  if (!is_trying() || trials_->done().empty() || settled_at_ - adopted_at_ < blocked_after(group_)) return;
-  Duration work{};
-  for (const Tenant* tenant : tenants()) {
-    for (const Step& step : tenant->finished) work += step.work;
-  }
-  if (const double native = throughput_of(trials_->done().front().progress); native > 0)
-    budget_.add(work / native - since_last_turn_);
-  if (!budget_.allows(-kOverdraft - 2 * round_of(group_))) trials_->interrupt({});
 }
 
 void GroupPlanner::explain_trials() {
@@ -116,11 +107,29 @@ void GroupPlanner::settle(Plan plan, std::string why, Progress usual, const Base
   adopt(std::move(plan));
   trials_.reset();
   stage_ = Stage::settled;
-  backs_off_for_ = {};
+  backs_off_for_ = rests_for_ = {};
+  rest();
   explain(Event::settled, std::move(why));
 }
 
+/// A native plan can come to no harm, so it is checked more and more seldom.
+void GroupPlanner::rest() {
+  rests_until_.reset();
+  const auto is_tiny = [](const Profile& tenant) { return tenant.mean_launch < kTinyLaunch; };
+  if (membership_.scope != Scope::streams || membership_.needs_room || !is_native(plan_) || is_provisional_ ||
+      std::ranges::none_of(group_.tenants, is_tiny))
+    return;
+  rests_for_ = std::clamp(2 * rests_for_, kFirstRest, kLongestRest);
+  rests_until_ = now_ + rests_for_;
+}
+
 void GroupPlanner::check() {
+  if (rests_until_) {
+    if (now_ < *rests_until_ && !any_tenant(&Tenant::has_new_kernel)) return;
+    rests_until_.reset();
+    looks_ = contended_looks_ = 0;
+    return adopt(plan_);
+  }
   // A tenant that waits for an event or a copy looks busy, but has no use for its share.
   const Time last_finished = std::ranges::min(members_, {}, &Member::last_finished).last_finished;
   if (now_ - last_finished > blocked_after(group_) + (is_of_processes() ? kSilentProcess : Duration())) {
@@ -146,7 +155,13 @@ void GroupPlanner::check() {
   }
   adopt(plan_);
   steady_for_ += reading->length;
-  if (is_provisional_ && steady_for_ >= kFullSearchAfter && !any_tenant(&Tenant::has_deep_queue)) begin_full_search();
+  budget_.add(reading->length * drift_detector_.gain_in(*reading));
+  const bool may_search = formula() == nullptr && !is_frozen() && !membership_.needs_room &&
+                          std::ranges::any_of(group_.tenants, &Profile::has_offers);
+  if (may_search && steady_for_ >= (is_provisional_ ? kFullSearchAfter : kSearchAgainAfter) &&
+      !any_tenant(&Tenant::has_deep_queue))
+    return begin_full_search();
+  if (!drift_detector_.is_suspicious()) rest();
 }
 
 void GroupPlanner::begin_full_search() {
@@ -163,6 +178,7 @@ void GroupPlanner::begin_full_search() {
               .records = owes_records ? Prepare::Records::now : Prepare::Records::never};
   adopt(native_plan(group_));
   stage_ = Stage::preparing;
+  preparing_since_ = now_;
 }
 
 void GroupPlanner::doubt(std::string why) {

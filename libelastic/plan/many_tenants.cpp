@@ -46,23 +46,30 @@ std::vector<Division> starts_for(Scoring& scoring) {
   const std::size_t count = group.tenants.size();
   const bool all_elastic = std::ranges::all_of(group.tenants, &Profile::can_be_elastic);
   const bool confines = !all_elastic && std::ranges::any_of(group.tenants, &Profile::can_be_confined);
-  std::vector<Division> starts{even_division(group, confines ? Kind::partitions : Kind::sm_sets)};
+  std::vector<Division> starts;
+  // It loses least if it fails, and what it gains pays for the other trials.
+  if (std::ranges::any_of(group.tenants, &Profile::can_be_elastic) && fits(group, evenly_shared(group)))
+    scoring.measured(starts.emplace_back(evenly_shared(group)));
+  // A brief launch is over before its surplus has found the way to a few SMs: three streams lost 46%, and 32 nearly
+  // all.
+  if (!confines && std::ranges::any_of(group.tenants, &Profile::is_brief)) return starts;
+  starts.push_back(even_division(group, confines ? Kind::partitions : Kind::sm_sets));
   // On SMs of their own, tenants that are bound by the SM are the slowest, and those bound by memory the fastest.
-  if (const Trial* apart = scoring.measured(starts.front()); apart != nullptr && all_elastic) {
+  if (const Trial* apart = scoring.measured(starts.back()); apart != nullptr && all_elastic) {
     std::vector<double> yields(count);
-    std::ranges::transform(apart->progress, starts.front().parts, yields.begin(), std::divides());
+    std::ranges::transform(apart->progress, starts.back().parts, yields.begin(), std::divides());
     starts.push_back(mixture_of(group, order_by(yields), (count + 1) / 2));
     if (count >= 8) starts.push_back(mixture_of(group, order_by(yields), (count + 3) / 4));
   }
-  if (std::ranges::any_of(group.tenants, &Profile::can_be_elastic)) starts.push_back(evenly_shared(group));
   std::erase_if(starts, [&](const Division& start) { return !fits(group, start); });
   return starts;
 }
 
 }  // namespace
 
-Division divide_among_many(Scoring& scoring) {
+std::optional<Division> divide_among_many(Scoring& scoring) {
   std::vector<Division> starts = starts_for(scoring);
+  if (starts.empty()) return std::nullopt;
   for (const Division& start : starts) scoring.measured(start);
   if (scoring.wants_trial()) return starts.front();
 

@@ -5,6 +5,6 @@
 namespace elastic::plan {
 
 /// The best division that it finds, as far as the trials go.
-Division divide_among_many(Scoring& scoring);
+std::optional<Division> divide_among_many(Scoring& scoring);
 
 }  // namespace elastic::plan

@@ -28,7 +28,7 @@ Commands Planner::decide(const Snapshot& snapshot) {
   }
   for (auto& [membership, group] : groups_) {
     // Branches do not part. Their clock stands still between replays.
-    if (group.last_turn == turn_ - 1 && membership.scope != Scope::branches) group.suspend(snapshot.now);
+    if (group.last_turn == turn_ - 1 && membership.scope != Scope::branches) group.suspend();
   }
   while (groups_.size() > kMostGroups)
     groups_.erase(std::ranges::min_element(groups_, {}, [](const auto& entry) { return entry.second.last_turn; }));

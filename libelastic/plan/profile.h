@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 
 #include "plan/tuning.h"
@@ -42,6 +43,7 @@ struct Profile {
   std::uint32_t prepared = 0;  ///< The serial of the last preparation that has ended, and has made the offers.
   std::uint32_t launches_per_step = 1;
   Duration step{};                 ///< What one takes alone.
+  Duration mean_launch{1};         ///< The same.
   std::array<char, 32> kernels{};  ///< A digest, the same from run to run.
   bool has_long_kernels = false;   ///< That are worth rewriting.
   bool has_long_blocks = false;    ///< For which a latency tenant would wait noticeably.
@@ -62,6 +64,10 @@ struct Profile {
   bool has_offers() const { return can_make_room() || divides(Divides::priority); }
   bool is_brief() const { return can_be_elastic() && launch.count() > 0 && launch < kBriefLaunch; }
   bool is_capped() const { return can_be_elastic() && goals.cap < 1; }
+  /// How long a block of its longest-running kernel takes on a full GPU; 0 if unknown.
+  Duration block_time(std::uint32_t sms) const {
+    return blocks == 0 ? Duration() : launch / std::ceil(static_cast<double>(blocks) / occupancy / sms);
+  }
   std::uint32_t occupancy_when(bool resized) const {
     return resized && elastic_offer().resized_occupancy != 0 ? elastic_offer().resized_occupancy : occupancy;
   }

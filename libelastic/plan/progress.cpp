@@ -35,6 +35,16 @@ double slowdown_of(const Group& group, const Progress& progress) {
   return weighted_mean(group, progress, [](double each) { return 1 / std::max(each, kStarved); });
 }
 
+Progress in_step(const Group& group, const Progress& progress) {
+  if (!group.is_tied) return progress;
+  const double speed = std::min(progress[0] / group.demand[0], progress[1] / group.demand[1]);
+  return {speed * group.demand[0], speed * group.demand[1]};
+}
+
+double unfairness_of(const Group& group, const Progress& progress) {
+  return group.demand.empty() ? worth_of(group, progress) / std::exp(merit_of(group, progress)) - 1 : 0;
+}
+
 std::string describe(const Progress& progress) {
   std::string text;
   for (const double each : progress) text += concat(" ", std::lround(100 * each), "%");

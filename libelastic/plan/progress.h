@@ -28,6 +28,12 @@ double merit_of(const Group& group, const Progress& progress);
 /// The tenants' mean slowdown, by weight.
 double slowdown_of(const Group& group, const Progress& progress);
 
+/// What a tied pair is left with once the queue of the one that is ahead has run dry.
+Progress in_step(const Group& group, const Progress& progress);
+
+/// By how much the tenants' geometric mean would grow if they had the same throughput in even parts.
+double unfairness_of(const Group& group, const Progress& progress);
+
 /// For the log.
 std::string describe(const Progress& progress);
 

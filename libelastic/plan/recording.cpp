@@ -39,7 +39,7 @@ ELASTIC_NAMES(Scope, "none", "streams", "processes", "branches")
 ELASTIC_NAMES(Stage, "idle", "profiling", "preparing", "searching", "settled", "backed_off")
 ELASTIC_NAMES(Role, "none", "tenant", "latency")
 ELASTIC_NAMES(Queue, "limited", "free", "paused")
-ELASTIC_NAMES(Measure::Attention, "none", "survey", "close", "loose")
+ELASTIC_NAMES(Measure::Attention, "none", "survey", "close", "loose", "rest")
 ELASTIC_NAMES(Prepare::Records, "never", "if_waiting", "now")
 
 inline void to_json(Json& to, const Assignment& from) {
@@ -67,11 +67,11 @@ ELASTIC_FIELDS(TenantId, process, stream, branch)
 ELASTIC_FIELDS(Membership, scope, tenants, needs_room)
 ELASTIC_FIELDS(Offer, mechanism, has_second_form, resized_occupancy)
 ELASTIC_FIELDS(Profile, occupancy, block, queued, blocks, launch, intensity, bottleneck, is_long, offers, goals, serial,
-               is_complete, prepared, launches_per_step, step, has_long_kernels, has_long_blocks, is_in_the_way,
-               lacks_records)
+               is_complete, prepared, launches_per_step, step, mean_launch, kernels, has_long_kernels, has_long_blocks,
+               is_in_the_way, lacks_records)
 ELASTIC_FIELDS(Step, end, work, wait, assignment, counts, launches, unknown_launches)
 ELASTIC_FIELDS(Tenant, id, process_weight, is_urgent, is_frozen, may_wait, is_outranked, priority, is_gone, has_work,
-               has_deep_queue, setup, assignment, launches, profile, finished)
+               has_deep_queue, has_new_kernel, setup, assignment, launches, queued, feeder, profile, finished)
 
 inline void to_json(Json& to, const Reply& from) {
   to = {{"membership", from.membership},

@@ -13,6 +13,19 @@ std::vector<std::size_t> order_by(const std::vector<double>& values) {
   return order;
 }
 
+std::vector<double> standings_in(const Group& group, const Trial& trial) {
+  std::vector<double> standings(trial.progress.size());
+  for (std::size_t i = 0; i < standings.size(); ++i)
+    standings[i] = group.is_tied ? trial.untied[i] / trial.busy[i] / group.demand[i]
+                                 : trial.progress[i] / group.tenants[i].goals.weight;
+  return standings;
+}
+
+double speed_in_balance(const Group& group, const Trial& trial) {
+  const std::vector<double> standings = standings_in(group, trial);
+  return std::min(std::sqrt(standings[0] * standings[1]), 1 / std::ranges::max(group.demand));
+}
+
 double Scoring::throughput_ratio(const Trial& trial) const {
   return worth_of(group_, trial.progress) / worth_of(group_, baseline_.progress);
 }
@@ -31,12 +44,22 @@ bool Scoring::improve(Division& division, const Division& candidate) {
   return true;
 }
 
+Division Scoring::with_long_tickets(Division division) const {
+  const Plan plan = to_plan(group_, division);
+  for (std::size_t i = 0; i < plan.size(); ++i) {
+    const Duration block = group_.tenants[i].block_time(group_.sms);
+    if (divided_by(plan[i].mechanism) == Divides::seats && block > Duration() && block < kLongTicket)
+      division.manners[i].slices = kLongSlices;
+  }
+  return division;
+}
+
 /// Slow tenants ask first, as they are the likeliest to gain.
 void Scoring::climb(Division& division, double stride) {
   for (bool moved = true; moved;) {
     const Trial* here = measured(division);
     if (here == nullptr) return;
-    moved = std::ranges::any_of(order_by(here->progress), [&](std::size_t tenant) {
+    moved = std::ranges::any_of(order_by(standings_in(group_, *here)), [&](std::size_t tenant) {
       return improve(division, shifted(division, tenant, stride));
     });
   }

@@ -61,6 +61,7 @@ void try_other_launches(Scoring& scoring, Division& division) {
   try_manner(scoring, division, [](const Profile& tenant, Manner& manner) {
     return manner.resized = tenant.elastic_offer().resized_occupancy != 0;
   });
+  scoring.improve(division, scoring.with_long_tickets(division));
   for (const Slices length : {kShortSlices, kLongSlices}) {
     try_manner(scoring, division, [length](const Profile& tenant, Manner& manner) {
       const bool is_sliced = divided_by(manner.mechanism.value_or(tenant.elastic_offer().mechanism)) == Divides::time;
@@ -92,8 +93,9 @@ class Search {
     Scoring scoring(group_, history_, *baseline);
     try_priorities();
     if (std::ranges::any_of(group_.tenants, &Profile::can_make_room)) {
-      Division best = group_.tenants.size() == 2 ? divide_between_two(scoring) : divide_among_many(scoring);
-      try_other_launches(scoring, best);
+      std::optional<Division> best =
+          group_.tenants.size() == 2 ? divide_between_two(scoring) : divide_among_many(scoring);
+      if (best) try_other_launches(scoring, *best);
     }
     const std::vector<const Trial*> leaders = ranking(scoring, *baseline, kSlackOfShortTrial);
     if (leaders.empty()) return history_.step(fallback_);
@@ -119,7 +121,7 @@ class Search {
         std::ranges::none_of(group_.tenants, &Profile::can_make_room))
       return std::nullopt;
     const std::span<const Trial> trials = history_.trials();
-    TrialHistory history(trials.first(std::min(trials.size(), kQuickTrials + 1)), kQuickTrials);
+    TrialHistory history(trials.first(std::min(trials.size(), kQuickTrials + 2)), kQuickTrials);
     Scoring scoring(group_, history, baseline);
     if (!divide_quickly(scoring)) return std::nullopt;
     // No second trial follows, so a short one gets no benefit of the doubt.

@@ -13,6 +13,10 @@ struct Trial {
   Progress progress;
   Duration wait = Duration::max();  ///< If there are latency tenants.
   Duration length{};
+  /// Of each tenant: the part of the time in which it had work, and how many launches it had queued in the mean.
+  std::vector<double> busy;
+  std::vector<double> queued;
+  Progress untied;  ///< In a tied group, `progress` as it was measured.
 };
 
 struct NextTrial {

@@ -33,7 +33,8 @@ bool is_sound(const Status& status) {
          std::ranges::all_of(profile.offers, [](const Offer& offer) { return is_sound(offer); }) &&
          is_within(profile.goals.weight, kLeastWeight, kMostWeight) && is_within(profile.goals.cap, 0.01, 1) &&
          profile.launches_per_step != 0 && is_time(profile.step) && (profile.serial == 0 || profile.step.count() > 0) &&
-         is_time(profile.launch) && profile.intensity >= 0;
+         is_time(profile.launch) && is_time(profile.mean_launch) && profile.mean_launch.count() > 0 &&
+         profile.intensity >= 0;
 }
 
 bool is_sound(const Step& step) {

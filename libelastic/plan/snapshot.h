@@ -52,9 +52,12 @@ struct Status {
   bool is_gone = false;  ///< It has been idle for longer than it pauses.
   bool has_work = false;
   bool has_deep_queue = false;  ///< Launches that a trial could change are far off.
+  bool has_new_kernel = false;  ///< Since the last snapshot it has launched a wide one, or on a far larger grid.
   Setup setup = Setup::ready;
   Assignment assignment;       ///< The one that `setup` is about.
   std::uint64_t launches = 0;  ///< Finished so far.
+  std::uint32_t queued = 0;    ///< Launches.
+  std::uint32_t feeder = 0;    ///< Stands for the thread that makes all of its launches; 0 if there are several.
   Profile profile;
 };
 

@@ -39,6 +39,7 @@ Json describe(const Assignment& assignment) {
                {"slices", kSliceNames[has_slices ? 1 + static_cast<std::size_t>(assignment.slices) : 0]}};
   if (assignment.mechanism != mode_by_flags(assignment.is_confined(), has_slices))
     json["mode"] = name_of(assignment.mechanism);
+  if (assignment.has_long_tickets()) json["long_tickets"] = true;
   return json;
 }
 
@@ -71,6 +72,7 @@ Assignment read_assignment(const JsonField& json, const StoredPlan& plan) {
   const auto sms = static_cast<std::uint16_t>(plan.sms);
   const auto first = json["first_sm"].between<std::uint16_t>(0, sms - 1);
   const std::size_t slices = json["slices"].one_of(kSliceNames);
+  const bool has_long_tickets = json["long_tickets"] && json["long_tickets"].flag();
   const bool is_confined = json["confined"].flag();
   const bool is_rewritten = json["rewritten"].flag();
   if (!is_confined && !is_rewritten && !json["mode"]) return {};
@@ -84,7 +86,7 @@ Assignment read_assignment(const JsonField& json, const StoredPlan& plan) {
           .resized = json["resized"].flag(),
           .leaves_room = plan.kind == StoredPlan::Kind::room,
           .grows = is_confined && is_rewritten,
-          .slices = static_cast<Slices>(slices == 0 ? 0 : slices - 1)};
+          .slices = has_long_tickets ? kLongSlices : static_cast<Slices>(slices == 0 ? 0 : slices - 1)};
 }
 
 KernelSketch read_kernel(const JsonField& json) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/scoring.h"
+
 namespace elastic::plan {
 
 Duration round_of(const Group& group) {
@@ -18,17 +20,45 @@ bool Trials::advance(const Window& window, Duration since_settled) {
   const bool was_running = running_;
   if (running_) {
     const std::optional<Reading> reading = window.read();
+    if (since_settled == Duration()) gain_ = {};
+    // Room for latency tenants may cost throughput, and is tried for as long as their requests take to come.
+    const bool loses_too_much = !group_.needs_room && gain_ < -kMostTrialLoss - 2 * round_;
     if (reading && is_conclusive(*reading)) {
       conclude(reading, reading->length);
-    } else if (since_settled > patience(reading.has_value())) {
+    } else if (loses_too_much || since_settled > patience(reading.has_value())) {
       conclude(reading ? *reading : window.estimate(since_settled), since_settled);
+    } else if (!group_.needs_room && !is_native(plan()) && !budget_.allows(-kOverdraft - 2 * round_)) {
+      // A tenant with a short queue takes its share at once, and may wait long for another's launches to take theirs.
+      interrupt();
     } else {
       return false;
     }
   }
-  running_ =
-      !is_over() && budget_.allows(done_.empty() ? Duration() : kLikelyLoss * kInForcePerMeasured * done_[0].length);
+  running_ = !is_over() && (is_native(next_.trial) || budget_.allows(risk()));
   return running_ || was_running;
+}
+
+Duration Trials::risk() const {
+  if (done_.empty()) return {};
+  const std::vector<device::Share> partitions = partitions_of(next_.trial);
+  const bool are_made = partitions.empty() || std::ranges::any_of(done_, [&](const Trial& trial) {
+                          return partitions_of(trial.plan) == partitions;
+                        });
+  return kLikelyLoss * done_[0].length + (are_made ? Duration() : kCostOfPartition);
+}
+
+void Trials::account(Duration work, Duration elapsed) {
+  // The first trial is the fallback's.
+  const double usual = done_.empty() ? 0 : throughput_of(done_[0].progress);
+  aftermath_ -= elapsed;
+  if (usual <= 0) return;
+  if (aftermath_ < Duration() && (!running_ || plan() == done_[0].plan)) {
+    // What the best plan so far gives up for fairness must not keep the search from ending.
+    if (!running_) budget_.add(elapsed * std::max(0.0, throughput_of(result().winner.progress) / usual - 1));
+    return;
+  }
+  budget_.add(work / usual - elapsed);
+  gain_ += work / usual - elapsed;
 }
 
 bool Trials::has_new_leader() {
@@ -61,27 +91,48 @@ bool Trials::is_conclusive(const Reading& reading) const {
 
 bool Trials::is_hopeless(const Reading& reading) const {
   if (group_.needs_room && !done_.empty() && reading.wait > kHopelessWait * done_.front().wait) return true;
-  const double merit = merit_of(group_, reading.progress);
+  const double merit = merit_of(group_, in_step(group_, reading.progress));
   return std::ranges::any_of(done_,
                              [&](const Trial& trial) { return merit_of(group_, trial.progress) > merit + kHopeless; });
 }
 
+/// A thread that waits for the slower of two tenants does not refill the other's queue. Until that is empty, a trial
+/// shows more than can last. Among more tenants, the slowest of a short trial is so by chance.
+bool Trials::shows_tie(const Trial& trial) const {
+  if (group_.demand.size() != 2 || trial.queued.empty() || done_[0].queued.empty()) return false;
+  const std::size_t ahead = trial.progress[1] / group_.demand[1] > trial.progress[0] / group_.demand[0] ? 1 : 0;
+  return trial.queued[ahead] < kShrunkQueue * done_[0].queued[ahead];
+}
+
 void Trials::conclude(const std::optional<Reading>& reading, Duration length) {
-  done_.push_back({next_.trial, next_.thorough, reading ? reading->progress : Progress(group_.tenants.size()),
-                   reading && reading->waits > 0 ? reading->wait : Duration::max(), length});
-  // The first trial is the fallback's.
-  const double native = throughput_of(done_.front().progress);
-  if (reading && native > 0)
-    budget_.add(kInForcePerMeasured * length * (throughput_of(reading->progress) / native - 1));
+  const std::size_t count = group_.tenants.size();
+  const bool has_looks = reading && !reading->busy.empty();
+  done_.push_back({next_.trial, next_.thorough, reading ? reading->progress : Progress(count),
+                   reading && reading->waits > 0 ? reading->wait : Duration::max(), length,
+                   has_looks ? reading->busy : std::vector<double>(count, 1),
+                   has_looks ? reading->queued : std::vector<double>()});
+  const bool ties = !group_.is_tied && shows_tie(done_.back());
+  group_.is_tied = group_.is_tied || ties;
+  for (Trial& trial : done_) {
+    if (!group_.is_tied || !trial.untied.empty()) continue;
+    trial.untied = trial.progress;
+    // Natively, what one does not use goes to the other.
+    const double all = throughput_of(trial.untied);
+    trial.progress = is_native(trial.plan) ? Progress{all * group_.demand[0], all * group_.demand[1]}
+                                           : in_step(group_, trial.untied);
+  }
+  // One of them has time to spare, and the trials that are to give it to the other need an advance.
+  if (const double usual = throughput_of(done_[0].progress); ties && usual > 0)
+    budget_.add(kUnfairFor * std::max(0.0, speed_in_balance(group_, done_.back()) / usual - 1));
+  aftermath_ = next_.trial == done_[0].plan ? Duration() : length;
+  gain_ = {};
   next_ = search(group_, done_);
   running_ = false;
   interruptions_ = 0;
 }
 
-void Trials::interrupt(Duration ran_for) {
+void Trials::interrupt() {
   if (!std::exchange(running_, false) || (is_native(next_.trial) && !next_.thorough)) return;
-  // Nobody knows what it lost.
-  if (!next_.thorough) budget_.add(-kLikelyLoss * ran_for);
   if (++interruptions_ < kMostInterruptions) return;
   if (!next_.thorough) return abandon();
   // A finalist's short trial must do.

@@ -32,8 +32,11 @@ class Trials {
   /// step that ran under another plan.
   bool advance(const Window& window, Duration since_settled);
 
+  /// The tenants have finished so much work in so much of the GPU's time. The budget gets what that gains or loses.
+  void account(Duration work, Duration elapsed);
+
   /// The tenants have parted. A trial that this happens to again and again has failed.
-  void interrupt(Duration ran_for);
+  void interrupt();
 
   /// The plan on trial cannot be put in force.
   void abandon() { conclude(std::nullopt, {}); }
@@ -41,9 +44,12 @@ class Trials {
  private:
   /// How long a trial may take before it counts as having starved somebody.
   Duration patience(bool has_reading) const;
+  /// What the next trial is likely to lose.
+  Duration risk() const;
   bool has_lasted(const TrialLength& length, const Reading& reading) const;
   bool is_conclusive(const Reading& reading) const;
   bool is_hopeless(const Reading& reading) const;
+  bool shows_tie(const Trial& trial) const;
   /// Without a reading the plan has failed.
   void conclude(const std::optional<Reading>& reading, Duration length);
 
@@ -54,6 +60,8 @@ class Trials {
   NextTrial next_;
   Plan leader_;
   bool running_ = false;
+  Duration aftermath_{};  ///< For so long, launches that were queued under the last trial may still be running.
+  Duration gain_{};       ///< Of the plan on trial, over the fallback.
   int interruptions_ = 0;
 };
 

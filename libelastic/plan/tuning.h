@@ -16,16 +16,20 @@ using namespace std::chrono_literals;
 
 // What the planner may cost
 
-inline constexpr double kToleratedLoss = 0.02;     ///< Of the time that passes; less would not pay for a full search.
-inline constexpr Duration kFirstCredit = 25ms;     ///< A full search loses about 15 ms.
-inline constexpr Duration kMostCredit = 50ms;      ///< So that a long calm does not pay for a long loss.
-inline constexpr Duration kOverdraft = 25ms;       ///< What has begun would otherwise be lost.
-inline constexpr Duration kCostOfMark = 2us;       ///< An event between two launches.
-inline constexpr Duration kCostOfPartition = 4ms;  ///< The GPU drains before one is made.
+inline constexpr double kToleratedLoss = 0.015;  ///< Of the time that passes. With the first credit, under 3% of 0.5 s.
+inline constexpr Duration kFirstCredit = 5ms;    ///< Loading and two trials that need no partition.
+inline constexpr Duration kMostCredit = 50ms;    ///< So that a long calm does not pay for a long loss.
+inline constexpr Duration kOverdraft = 25ms;     ///< What has begun would otherwise be lost.
+inline constexpr Duration kUnfairFor = 100ms;    ///< What fairness would gain in so long is credited at the start.
+inline constexpr Duration kCostOfMark = 2us;     ///< An event between two launches.
+inline constexpr Duration kCostOfPartition = 5ms;  ///< The GPU stands still for 3 to 7 ms while two are made.
 inline constexpr Duration kCostOfDoubt = 10ms;     ///< Besides a round: processes drain their queues to profile again.
-inline constexpr double kLikelyLoss = 0.25;        ///< Of the time for which a bad plan is in force.
-inline constexpr Duration kFirstBackOff = 1s;      ///< It doubles, so a group that never gains costs less and less.
-inline constexpr Duration kLongestBackOff = 64s;   ///< Its work may change.
+inline constexpr double kLikelyLoss = 0.2;         ///< Of the time that a trial measures.
+inline constexpr Duration kMostTrialLoss =
+    3ms;  ///< Besides two rounds, by which steps' ends lag. It is then cut short.
+inline constexpr Duration kLongestHeldPreparation = 30ms;  ///< Kernels from the cache take 15 ms, and compiling 300.
+inline constexpr Duration kFirstBackOff = 1s;     ///< It doubles, so a group that never gains costs less and less.
+inline constexpr Duration kLongestBackOff = 64s;  ///< Its work may change.
 
 // How often it looks
 
@@ -41,11 +45,12 @@ inline constexpr std::size_t kMostTenantsOfProcesses = 64;  ///< Planned togethe
 
 // Profiling
 
-inline constexpr std::size_t kFewestLooks = 12;    ///< Turns; fewer cannot tell whether tenants compete.
-inline constexpr double kLeastContention = 0.25;   ///< Of those turns, in which two tenants have work.
-inline constexpr double kRenewedContention = 0.5;  ///< The same, once settled; higher, so that no group swings.
-inline constexpr double kMostUnknown = 0.25;       ///< Of a tenant's launches; beyond it, its profile is of other work.
-inline constexpr Duration kLongestAwaited = 2s;    ///< Processes hold their threads while they wait for a profile.
+inline constexpr std::size_t kFewestLooks = 12;          ///< Turns; fewer cannot tell whether tenants compete.
+inline constexpr std::uint64_t kLaunchesForLooks = 512;  ///< They tell as much, and their events slow the turns down.
+inline constexpr double kLeastContention = 0.25;         ///< Of those turns, in which two tenants have work.
+inline constexpr double kRenewedContention = 0.5;        ///< The same, once settled; higher, so that no group swings.
+inline constexpr double kMostUnknown = 0.25;     ///< Of a tenant's launches; beyond it, its profile is of other work.
+inline constexpr Duration kLongestAwaited = 2s;  ///< Processes hold their threads while they wait for a profile.
 /// A stream that was alone may have a thousand launches ahead of its first event, and finishes one for each of a
 /// rival's. If it finishes nothing for this long, while rivals finish so many steps, they pause once, at most so long.
 inline constexpr Duration kQuietBeforePause = 30ms;
@@ -66,7 +71,7 @@ inline constexpr TrialLength kThorough{6, 15ms, 24};  ///< Enough to choose betw
 inline constexpr int kLongTrial = 3;  ///< Times its least time. Long steps differ little, so a third of them will do.
 inline constexpr double kHopeless = 0.15;         ///< Merit behind the best, which no longer trial would make up.
 inline constexpr double kHopelessWait = 2;        ///< Times the native wait.
-inline constexpr double kInForcePerMeasured = 2;  ///< A plan also runs while the last one's launches drain.
+inline constexpr double kShrunkQueue = 0.8;       ///< Of its native length: about one launch less in a queue of four.
 inline constexpr int kMostInterruptions = 4;      ///< Of one trial; the tenants may never stay together for longer.
 inline constexpr Duration kStarvedAfter = 100ms;  ///< With so many rounds: a trial gives up on a tenant.
 inline constexpr int kStarvedAfterRounds = 40;
@@ -76,8 +81,11 @@ inline constexpr double kLeastProgress = 0.01;        ///< Assumed of a starved 
 
 // Settled plans
 
-inline constexpr Duration kFullSearchAfter = 1s;  ///< Long enough to earn back a full search, which gains 1 to 2%.
-inline constexpr Duration kCheckEvery = 100ms;    ///< With so many steps: a reading that noise does not spoil.
+inline constexpr Duration kFullSearchAfter = 1s;    ///< Long enough to earn back a full search, which gains 1 to 2%.
+inline constexpr Duration kSearchAgainAfter = 30s;  ///< Against native, among others; that costs about 0.1%.
+inline constexpr Duration kFirstRest = 1s;  ///< Between the checks of a native plan. Following tiny launches costs 10%,
+inline constexpr Duration kLongestRest = 8s;    ///< so rests double until checks cost 0.2%.
+inline constexpr Duration kCheckEvery = 100ms;  ///< With so many steps: a reading that noise does not spoil.
 inline constexpr std::size_t kStepsPerCheck = 12;
 inline constexpr double kUnusualChange = 0.15;  ///< Of a tenant's progress, in so many checks in a row.
 inline constexpr int kUnusualChecks = 2;
@@ -111,6 +119,7 @@ inline constexpr std::size_t kQuickTrials = 5;  ///< Short programs end before a
 inline constexpr Duration kBriefLaunch = 300us;       ///< Below this, retiring a surplus of workers shows.
 inline constexpr Duration kTinyLaunch = 60us;         ///< Beside such launches, exact workers land unevenly.
 inline constexpr Duration kShortBlock = 4us;          ///< Such blocks mostly wait for their loads.
+inline constexpr Duration kLongTicket = 24us;         ///< Longer blocks are claimed one by one in any case.
 inline constexpr double kLeastPartOfEachSm = 0.1;     ///< About one block, which can saturate an SM's arithmetic.
 inline constexpr double kLeastPartOfSms = 0.2;        ///< A turn towards balance must not starve the faster tenant.
 inline constexpr double kSmsToSaturateMemory = 0.27;  ///< A kernel that is bound by memory needs no more.
@@ -124,6 +133,7 @@ inline constexpr double kFarFromBalance = 0.4;        ///< The same, for one tha
 inline constexpr double kPlainThroughput = 1.12;      ///< Below it, one tenant only gains what the other loses.
 inline constexpr double kNearlyAlone = 0.92;          ///< Progress of both that leaves nothing to look for.
 inline constexpr double kClearGain = 1.25;        ///< Times native's throughput: a quick search tries no separate SMs.
+inline constexpr double kAmpleThroughput = 1.3;   ///< Natively: nor does it then, as the launches overlap already.
 inline constexpr double kGreatGain = 1.45;        ///< The same: nor does it swap the tenants' parts.
 inline constexpr double kRicherDial = 1.05;       ///< Times the best plan's throughput: worth a trial beyond the limit.
 inline constexpr double kSoundPartitions = 0.95;  ///< Of native's throughput; with less they have not taken hold.

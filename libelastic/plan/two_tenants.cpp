@@ -34,21 +34,24 @@ class Dial {
   double promise(Scoring& scoring) const {
     const Trial* trial = scoring.measured(here_);
     if (trial == nullptr || turns_ == kMostTurns || std::ranges::min(trial->progress) <= 0) return -HUGE_VAL;
+    const Group& group = scoring.group();
+    if (group.is_tied) {
+      const double speed = speed_in_balance(group, *trial);
+      return merit_of(group, {speed * group.demand[0], speed * group.demand[1]});
+    }
     const auto [slow, fast] = std::ranges::minmax(trial->progress);
     const double gap = std::min(1.0, fast) - std::min(1.0, slow);
     const double speed = (slow + fast) / 2 + kHopeOfFastTenant * gap * std::pow(std::min(1.0, fast), 4);
-    const Group& group = scoring.group();
     const double weights = group.tenants[0].goals.weight + group.tenants[1].goals.weight;
     const auto share = [&](std::size_t tenant) { return 2 * speed * group.tenants[tenant].goals.weight / weights; };
     return merit_of(group, {share(0), share(1)});
   }
 
-  /// To where progress would follow the weights, if it were in proportion to the parts.
+  /// To where the standings would be even, if they were in proportion to the parts.
   void turn(Scoring& scoring) {
     const Group& group = scoring.group();
-    const Trial& trial = *scoring.measured(here_);
-    Division next = scaled(
-        here_, {group.tenants[0].goals.weight / trial.progress[0], group.tenants[1].goals.weight / trial.progress[1]});
+    const std::vector<double> standings = standings_in(group, *scoring.measured(here_));
+    Division next = scaled(here_, {1 / standings[0], 1 / standings[1]});
     const double least =
         shares_sms(here_) ? kLeastPartOfEachSm : std::min(kLeastPartOfSms, 0.75 * std::ranges::min(here_.parts));
     next.parts[0] = std::clamp(next.parts[0], least, 1 - least);
@@ -70,8 +73,8 @@ class TwoTenants {
 
   Division run() {
     open_dials();
-    const bool tied = are_tied();
-    if (tied) {
+    const bool joined = are_joined();
+    if (joined) {
       follow_work();
     } else {
       turn_dials();
@@ -81,23 +84,30 @@ class TwoTenants {
       if (!is_good_enough()) withdraw_fastest();
     } else {
       if (best_.kind == Kind::partitions) fit_to_waves();
-      if (tied || !is_plain_trade()) scoring_.climb(best_, stride());
+      if (joined || !is_plain_trade()) scoring_.climb(best_, stride());
     }
     return best_;
   }
 
   bool run_quickly() {
-    for (const Division& likely : likeliest_divisions(group_)) {
-      if (!gains(kGreatGain) || std::abs(imbalance(*best_so_far())) > kFarFromBalance) open_at(likely);
+    // The same kernels need the same parts of an SM.
+    const bool are_alike = group_.tenants[0].kernels == group_.tenants[1].kernels && group_.tenants[0].kernels[0] != 0;
+    for (const Division& likely : are_alike ? std::vector<Division>() : likeliest_divisions(group_)) {
+      if (!is_good_enough() && (!gains(kGreatGain) || std::abs(imbalance(*best_so_far())) > kFarFromBalance))
+        open_at(likely);
     }
-    if (!gains(kClearGain)) open_apart();
-    if (!gains(kClearGain) && are_tied()) return false;
+    if (!gains(kClearGain) && throughput_of(scoring_.baseline().progress) < kAmpleThroughput) open_apart();
+    if (dials_.empty()) return true;
+    if (!gains(kClearGain) && are_joined()) return false;
     const Dial richest =
         *std::ranges::max_element(dials_, {}, [this](const Dial& dial) { return throughput_at(dial.here()); });
     turn_dials();
     if (best_.kind == Kind::partitions) fit_to_waves();
     nudge_to_balance();
     turn_beyond_limit(richest);
+    // Uneven blocks lose even with the usual tickets, and far more with long ones.
+    if (gains(1) && !is_good_enough() && to_plan(group_, scoring_.with_long_tickets(best_)) != to_plan(group_, best_))
+      try_beyond_limit(scoring_.with_long_tickets(best_));
     return true;
   }
 
@@ -105,7 +115,7 @@ class TwoTenants {
   void nudge_to_balance() {
     const Trial* best = scoring_.measured(best_);
     if (best == nullptr || is_good_enough() || std::abs(imbalance(*best)) <= kInBalance) return;
-    const Division nudged = shifted(best_, order_by(best->progress).front(), stride());
+    const Division nudged = shifted(best_, order_by(standings_in(group_, *best)).front(), stride());
     if (!shuts_out_native(group_, nudged)) scoring_.improve(best_, nudged);
   }
 
@@ -114,9 +124,13 @@ class TwoTenants {
     const Trial* trial = scoring_.measured(dial.here());
     const double to_beat = trial == scoring_.measured(best_) ? 1 : throughput_at(best_);
     if (throughput_at(dial.here()) <= kRicherDial * to_beat || std::abs(imbalance(*trial)) <= kFarFromBalance) return;
-    scoring_.allow_another_trial();
     dial.turn(scoring_);
-    scoring_.improve(best_, dial.here());
+    try_beyond_limit(dial.here());
+  }
+
+  void try_beyond_limit(const Division& division) {
+    scoring_.allow_another_trial();
+    scoring_.improve(best_, division);
   }
 
   /// 0 if it has not been tried, or has starved a tenant, which leaves nothing to turn a dial by.
@@ -129,7 +143,9 @@ class TwoTenants {
 
   bool is_good_enough() {
     const Trial* best = best_so_far();
-    return best != nullptr && std::ranges::min(best->progress) >= kNearlyAlone;
+    if (best == nullptr) return false;
+    const auto [slow, fast] = std::ranges::minmax(best->progress);
+    return (group_.is_tied ? fast : slow) >= kNearlyAlone;
   }
 
   bool gains(double ratio) {
@@ -161,12 +177,12 @@ class TwoTenants {
   }
 
   double imbalance(const Trial& trial) const {
-    return std::log(trial.progress[0] * group_.tenants[1].goals.weight /
-                    (trial.progress[1] * group_.tenants[0].goals.weight));
+    const std::vector<double> standings = standings_in(group_, trial);
+    return std::log(standings[0] / standings[1]);
   }
 
   /// Tenants that wait for each other keep the ratio of their progress, so balance says nothing about them.
-  bool are_tied() {
+  bool are_joined() {
     return std::ranges::all_of(dials_, [this](const Dial& dial) {
       const Trial* trial = scoring_.measured(dial.here());
       return trial != nullptr && std::abs(imbalance(*trial) - imbalance(scoring_.baseline())) < kInBalance;
@@ -205,7 +221,7 @@ class TwoTenants {
     if (std::ranges::any_of(group_.tenants, &Profile::can_be_confined))
       apart = open(even_division(group_, Kind::partitions));
     if (std::ranges::none_of(group_.tenants, &Profile::can_be_elastic)) return apart;
-    if (apart != nullptr && scoring_.throughput_ratio(*apart) >= kSoundPartitions) return apart;
+    if (apart != nullptr && (group_.is_quick || scoring_.throughput_ratio(*apart) >= kSoundPartitions)) return apart;
     return open(even_division(group_, Kind::sm_sets));
   }
 
@@ -218,7 +234,7 @@ class TwoTenants {
     // An SM favours its oldest warps. So the tenant that needs the SM less, and is the faster on SMs of its own, does
     // best as workers that stay, beside native blocks that come and go.
     std::vector<std::size_t> order = {0, 1};
-    if (apart != nullptr && apart->progress[1] > apart->progress[0]) order = {1, 0};
+    if (apart != nullptr && imbalance(*apart) < 0) order = {1, 0};
     const auto open_beside_native = [&](std::size_t tenant) {
       const double part = evenly_shared(group_).parts[tenant];
       if (const std::optional<Division> division = beside_native(group_, tenant, part)) open(*division);
@@ -234,7 +250,7 @@ class TwoTenants {
     if (here == nullptr) return;
     Division further = best_;
     further.exact = false;
-    further.withdrawn_tenant = order_by(here->progress).back();
+    further.withdrawn_tenant = order_by(standings_in(group_, *here)).back();
     if (!here->plan[further.withdrawn_tenant].is_elastic()) return;
     do {
       further.withdrawn_part += kWithdrawalStep;

@@ -9,7 +9,10 @@ void Window::add(std::size_t tenant, Time end, Duration work, bool counts) {
   Curve& curve = curves_[tenant];
   // Another process's times are put on our clock by an estimate, which may jump.
   if (!counts || (!curve.empty() && end < curve.back().time)) curve.clear();
-  if (!counts) disturbed_until_ = std::max(disturbed_until_, end);
+  if (!counts) {
+    disturbed_until_ = std::max(disturbed_until_, end);
+    std::ranges::fill(looks_, Looks());
+  }
   curve.push_back({end, curve.empty() ? Duration() : curve.back().work + work});
 }
 
@@ -38,6 +41,7 @@ std::optional<Reading> Window::read() const {
                        std::ranges::upper_bound(curve, begin, {}, &Point::time);
     reading.fewest_steps = std::min(reading.fewest_steps, static_cast<std::size_t>(steps));
   }
+  add_looks(reading);
   for (const auto& [arrival, departure] : waits_) {
     if (arrival >= begin) reading.wait += (departure - arrival - reading.wait) / static_cast<double>(++reading.waits);
   }
@@ -48,7 +52,16 @@ Reading Window::estimate(Duration length) const {
   Reading reading{.length = length};
   for (const Curve& curve : curves_)
     reading.progress.push_back(std::clamp(curve.empty() ? 0 : curve.back().work / length, kLeastProgress, 1.0));
+  add_looks(reading);
   return reading;
+}
+
+void Window::add_looks(Reading& reading) const {
+  for (const Looks& looks : looks_) {
+    // It cannot have made progress without work, though no look may have seen any.
+    reading.busy.push_back((looks.with_work + 1) / (looks.all + 1));
+    reading.queued.push_back(looks.queued / std::max(1.0, looks.all));
+  }
 }
 
 }  // namespace elastic::plan

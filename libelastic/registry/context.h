@@ -103,6 +103,9 @@ struct Context {
 
   /// While the planner watches this context, launches need not look for company.
   std::atomic<bool> watched{false};
+  /// Until a launch takes most of the SMs, none of its streams is in another's way.
+  std::atomic<bool> has_had_wide_launch{false};
+  std::atomic<bool> has_had_company{false};
   std::atomic<std::uint64_t> last_stream{0};
   std::atomic<Clock::time_point> last_launch{};
 
@@ -117,6 +120,11 @@ struct Context {
   /// Their queues are limited: a plan is sought, or holds only in a shallow queue.
   std::atomic<bool> wants_short_queues{false};
   std::atomic<Clock::time_point> last_limited{};
+  /// For so long one call may be held, for the GPU to catch up. Zero if the planner cannot tell how long that takes.
+  std::atomic<Clock::duration> longest_hold{};
+  std::atomic<Clock::duration> queued_work{};  ///< As far as the planner knows.
+  /// Behind the gate, since the planner last looked.
+  std::atomic<Clock::duration> stood_still{};
 
   bool limits_queues(Clock::time_point now) const { return now - last_limited.load() < std::chrono::milliseconds(100); }
 

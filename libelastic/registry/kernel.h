@@ -107,6 +107,7 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::atomic<bool> profiled{false};            ///< Whether its tally has an occupancy.
   std::atomic<bool> requested{false};           ///< Whether it has gone to the preparer.
   std::atomic<float> nanoseconds_per_block{0};  ///< Of the whole GPU's time; 0 until measured.
+  std::atomic<std::uint64_t> known_blocks{0};   ///< The planner has been told of grids of up to twice this.
   const std::shared_ptr<Sampling> sampling = std::make_shared<Sampling>();
   std::atomic<int> mirrored_carveout{-1};
   /// Copied constants serve one stream, whose launches follow one another: the first to ask. Its id plus one.

@@ -9,6 +9,7 @@
 #include "plan/assignment.h"
 #include "registry/clock.h"
 #include "registry/context.h"
+#include "registry/feeder.h"
 #include "registry/goals.h"
 #include "registry/untimed.h"
 #include "report/timeline.h"
@@ -40,6 +41,10 @@ struct Stream : std::enable_shared_from_this<Stream> {
   std::atomic<Clock::time_point> last_launch{};
   std::atomic<std::uint64_t> launches{0};  ///< Threads that share the stream may lose counts.
   std::atomic<std::uint64_t> ranges{0};    ///< The rules in whose range it has launched since the planner last looked.
+  Feeder feeder;
+  std::atomic<bool> has_new_kernel{false};            ///< Since the planner last looked.
+  std::atomic<bool> is_commanded{false};              ///< It has a probe, which the planner has set up.
+  std::atomic<std::uint32_t> unfollowed_launches{0};  ///< Wide ones, in company, before that.
 
   /// For the journal.
   mutable std::uint64_t journalled_launches = 0;

@@ -27,8 +27,14 @@ std::optional<plan::Duration> ContextMonitor::take_turn() {
   if (!services_.registry.is_usable(*context_)) {
     streams_.clear_assignments();
     context_->wants_short_queues = false;
+    if (now - usable_at_ >= registry::kAloneAfter && !std::exchange(has_told_of_capture_, true)) {
+      log::info("streams run native until a stream capture has ended");
+      services_.registry.journal().note_decision({}, "paused", "a stream capture has been open for over a second");
+    }
     return plan::kTurn;
   }
+  usable_at_ = now;
+  has_told_of_capture_ = false;
   const driver::ContextScope scope(context_->handle);
   if (!scope) {
     context_->wants_short_queues = false;
@@ -57,6 +63,9 @@ std::optional<plan::Duration> ContextMonitor::take_turn() {
   const std::optional<plan::Duration> for_graphs = command_graphs(decided.list);
   if (!streams_.is_done()) return for_streams;
   context_->wants_short_queues = false;
+  context_->longest_hold = Clock::duration();
+  if (streams_.has_failed() && !std::exchange(has_told_of_failure_, true))
+    services_.registry.journal().note_decision({}, "stopped", "the driver refused to time the streams' launches");
   context_->watched = streams_.has_failed();
   return for_graphs;
 }
@@ -69,7 +78,7 @@ plan::Commands ContextMonitor::decide(Clock::time_point now, const std::vector<p
   std::erase_if(graphs_, [](const auto& entry) { return entry.second.is_destroyed(); });
   for (auto& [id, graph] : graphs_) graph.report(now, services_.plans.is_frozen(), snapshot.tenants);
   snapshot.replies = std::exchange(replies_, {});
-  snapshot.own_cost = streams_.take_cost();
+  snapshot.own_cost = context_->stood_still.exchange({});
   plan::Commands commands = planner_.decide(snapshot);
   services_.recording.add(context_->id, snapshot, commands);
   return commands;

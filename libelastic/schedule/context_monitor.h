@@ -36,6 +36,9 @@ class ContextMonitor {
   const plan::Resources sm_;
   plan::Planner planner_;
   std::vector<plan::Reply> replies_;
+  registry::Clock::time_point usable_at_ = registry::Clock::now();
+  bool has_told_of_capture_ = false;
+  bool has_told_of_failure_ = false;
 
   PeerLink peer_link_;
   StreamMonitor streams_;

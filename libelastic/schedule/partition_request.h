@@ -10,7 +10,7 @@
 namespace elastic::schedule {
 
 /// Keeps asking for the partitions of a context's assignments. Groups that come and go may keep replacing each other's,
-/// so the planner's budget pays for each closing of the gate.
+/// so the gate closes only while the planner's budget has credit.
 class PartitionRequest {
  public:
   PartitionRequest(std::shared_ptr<registry::Context> context, launch::Preparer& preparer)
@@ -22,28 +22,24 @@ class PartitionRequest {
     using Readiness = launch::Preparer::Readiness;
     if (partitions != partitions_) {
       if (setup_ == plan::Setup::pending || setup_ == plan::Setup::overdue) preparer_.withdraw_partitions(context_);
-      paid_at_.reset();
+      allowed_at_.reset();
       partitions_ = std::move(partitions);
     }
-    const bool may_close = paid_at_ || has_credit;
+    const bool may_close = allowed_at_ || has_credit;
     const Readiness readiness =
         partitions_.empty() ? Readiness::ready : preparer_.request_partitions(context_, partitions_, may_close);
     if (readiness != Readiness::pending) {
-      paid_at_.reset();
+      allowed_at_.reset();
       setup_ = readiness == Readiness::ready ? plan::Setup::ready : plan::Setup::refused;
       return;
     }
-    if (may_close && !paid_at_) {
-      cost_ += plan::kCostOfPartition;
-      paid_at_ = now;
-    }
+    if (may_close && !allowed_at_) allowed_at_ = now;
     // The GPU may never drain, or graphs may never let go of the other partitions.
-    const bool is_overdue = paid_at_ && now - *paid_at_ > kPatience + kPatienceInRounds * round;
+    const bool is_overdue = allowed_at_ && now - *allowed_at_ > kPatience + kPatienceInRounds * round;
     setup_ = is_overdue ? plan::Setup::overdue : plan::Setup::pending;
   }
 
   plan::Setup setup() const { return setup_; }
-  plan::Duration take_cost() { return std::exchange(cost_, {}); }
 
  private:
   static constexpr std::chrono::milliseconds kPatience{200};
@@ -53,8 +49,7 @@ class PartitionRequest {
   launch::Preparer& preparer_;
   std::vector<device::Share> partitions_;
   plan::Setup setup_ = plan::Setup::ready;
-  std::optional<registry::Clock::time_point> paid_at_;
-  plan::Duration cost_{};
+  std::optional<registry::Clock::time_point> allowed_at_;
 };
 
 }  // namespace elastic::schedule

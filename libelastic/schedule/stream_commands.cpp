@@ -14,6 +14,11 @@ using plan::Command;
 using plan::Duration;
 
 constexpr std::chrono::microseconds kTurnBesideLongLaunch{450};
+// Of a group's streams together, while they are held: what a host that feeds them step by step has queued anyway.
+constexpr Duration kWorkAhead = std::chrono::milliseconds(8);
+constexpr std::uint32_t kLaunchesAheadOfSurvey = 8;
+// With a load behind it, such a call takes under 10 ms.
+constexpr Duration kShortHold = std::chrono::milliseconds(3);
 
 }  // namespace
 
@@ -22,6 +27,8 @@ Duration StreamMonitor::follow(std::span<const Command> commands, bool has_credi
   Duration next = context_->limits_queues(now_) ? plan::kTurnWhileMeasuring : plan::kTurn;
   plan::Plan plan;
   Duration round{};
+  Duration queued{};
+  Duration longest_period{};
   for (auto& [id, member] : members_) {
     const auto found = std::ranges::find(commands_, plan::TenantId{0, id}, &Command::tenant);
     const Command command = found == commands_.end() ? Command{{0, id}} : *found;
@@ -30,15 +37,22 @@ Duration StreamMonitor::follow(std::span<const Command> commands, bool has_credi
     next = std::min(next, command.wake_after());
     plan.push_back(command.assignment);
     round += member.profile->profile().step;
+    longest_period = std::max(longest_period, member.probe->period());
+    queued += member.probe->depth() * member.profile->profile().mean_launch;
   }
-  // A thread that is held for one stream could be the one that feeds another.
-  context_->wants_short_queues = members_.size() == 1 && has_other_processes() &&
-                                 services_.options.latency_class != LatencyClass::latency &&
-                                 members_.begin()->second.command().queue != plan::Queue::free;
+  context_->queued_work = std::chrono::ceil<registry::Clock::duration>(queued);
+  // Queues shrink only if each call is held for longer than its launch runs. Other processes' launches are unknown.
+  context_->longest_hold =
+      has_other_processes()
+          ? registry::Clock::duration()
+          : std::chrono::ceil<registry::Clock::duration>(std::max({kShortHold, 2 * round, 2 * longest_period}));
   prepare();
   if (std::ranges::any_of(preparations_, &Preparation::is_measuring)) next = plan::kTurnWhileMeasuring;
   partitions_.renew(plan::partitions_of(plan), now_, round, has_credit);
   apply();
+  context_->wants_short_queues =
+      std::ranges::any_of(members_, [this](const auto& each) { return is_held(each.second); });
+  for (const auto& [id, member] : members_) member.stream->is_commanded = true;
   next = std::min(next, regrow());
   release_idle_for(registry::kAloneAfter);
   if (failed_ || (members_.size() < 2 && !has_other_processes())) release_idle_for({});
@@ -97,15 +111,41 @@ Assignment StreamMonitor::assignment_of(const Member& member) const {
   return last;
 }
 
+bool StreamMonitor::is_held(const Member& member) const {
+  if (services_.options.latency_class == LatencyClass::latency || member.command().queue == plan::Queue::free)
+    return false;
+  // A thread that is held for one stream could be the one that feeds another, so it must know of that one's queue.
+  return has_other_processes() ? members_.size() == 1 : member.is_among_equals();
+}
+
+/// A stream whose company has gone is followed for another second, which one that launches fast would feel.
+bool StreamMonitor::rests(const Member& member) const {
+  if (member.command().role != plan::Role::none)
+    return member.command().measure.attention == plan::Measure::Attention::rest;
+  const auto is_company = [&](const auto& each) {
+    return &each.second != &member && !each.second.idle_detector.is_gone();
+  };
+  return member.launched_lately >= plan::kTurn / plan::kTinyLaunch && member.stream->assignment.load().is_native() &&
+         !has_other_processes() && std::ranges::none_of(members_, is_company);
+}
+
 void StreamMonitor::set_pace(Member& member) {
   const Command& command = member.command();
   const Preparation* preparation = preparation_of(*member.profile);
   Pace pace = member.profile->pace(preparation != nullptr && preparation->is_measuring());
   if (preparation != nullptr && preparation->is_timing()) pace.launches_per_mark = 1;
   measure::Probe& probe = *member.probe;
-  probe.is_paused = command.queue == plan::Queue::paused && context_->wants_short_queues;
+  const bool is_held_for_processes = is_held(member) && has_other_processes();
+  if (const plan::Profile& profile = member.profile->profile(); !has_other_processes()) {
+    pace.least_queued = profile.serial == 0
+                            ? kLaunchesAheadOfSurvey
+                            : static_cast<std::uint32_t>(kWorkAhead / members_.size() / profile.mean_launch);
+  }
+  probe.is_resting = rests(member);
+  probe.is_paused = command.queue == plan::Queue::paused && is_held_for_processes;
+  probe.is_held_among_equals = is_held(member) && !is_held_for_processes;
   probe.most_queued = std::max(member.short_queue.launches(), pace.least_queued);
-  probe.launches_per_mark = context_->wants_short_queues
+  probe.launches_per_mark = is_held_for_processes
                                 ? std::min(pace.launches_per_mark, member.short_queue.launches_per_mark())
                                 : pace.launches_per_mark;
   probe.shallow_launches = pace.shallow_launches;
@@ -119,7 +159,9 @@ void StreamMonitor::set_pace(Member& member) {
   }
   probe.rival = rival == nullptr ? nullptr : rival->probe;
   probe.launches_per_rivals_launch =
-      rival == nullptr ? 0 : static_cast<float>(rival->profile->mean_launch() / member.profile->mean_launch());
+      rival == nullptr
+          ? 0
+          : static_cast<float>(rival->profile->profile().mean_launch / member.profile->profile().mean_launch);
 }
 
 bool StreamMonitor::runs_long_launch(const Member& member) const {
@@ -143,8 +185,9 @@ void StreamMonitor::apply() {
   const std::uint32_t sms = context_->gpu.sms;
   for (auto& [id, member] : members_) {
     const Assignment assignment = assignment_of(member);
-    set_pace(member);
     member.stream->assignment = assignment;
+    // A thread that this lets go may queue all that it has at once.
+    set_pace(member);
     if (!member.stream->has_own_size)
       services_.registry.journal().note_share(*member.stream,
                                               member.idle_detector.is_gone() ? Assignment{} : assignment);

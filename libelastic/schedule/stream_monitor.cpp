@@ -27,6 +27,7 @@ StreamMonitor::~StreamMonitor() {
     const std::lock_guard lock(member.stream->order);
     member.stream->assignment = plan::Assignment{};
     member.stream->probe = nullptr;
+    member.stream->is_commanded = false;
   }
 }
 
@@ -62,11 +63,12 @@ void StreamMonitor::enrol() {
     if (probe == nullptr) return;
     probe->launches_per_mark = Pace{}.launches_per_mark;
     probe->most_queued = ShortQueue().launches();
-    probe->is_paused = false;
+    probe->is_paused = probe->is_resting = probe->is_held_among_equals = false;
     probe->time_between_waits = 0us;
-    Member member{stream, profile_for(stream->id), probe, stream->launches.load(),
+    Member member{stream, profile_for(stream->id), probe, stream->launches - stream->unfollowed_launches,
                   IdleDetector(stream->last_launch.load())};
     members_[stream->id] = std::move(member);
+    stream->feeder.forget();
     stream->probe = probe;
     services_.registry.journal().see(*stream);
   }
@@ -79,9 +81,8 @@ measure::Probe* StreamMonitor::take_probe() {
     return probe;
   }
   if (probes_.size() == launch::Workspace::kTables) return nullptr;
-  auto probe = measure::Probe::create(static_cast<std::uint32_t>(probes_.size()));
-  failed_ = !probe;
-  return probe ? probes_.emplace_back(*std::move(probe)).get() : nullptr;
+  const auto index = static_cast<std::uint32_t>(probes_.size());
+  return probes_.emplace_back(std::make_unique<measure::Probe>(context_->handle, index)).get();
 }
 
 std::shared_ptr<StreamProfile> StreamMonitor::profile_for(std::uint64_t stream) {
@@ -107,6 +108,8 @@ void StreamMonitor::release_idle_for(Clock::duration idle) {
     if (!lock) return false;
     member.stream->assignment = plan::Assignment{};
     member.stream->probe = nullptr;
+    member.stream->is_commanded = false;
+    member.stream->unfollowed_launches = 0;
     if (!member.stream->has_own_size) services_.registry.journal().note_share(*member.stream, {});
     member.profile->follow({}, false);
     drop_preparation_of(*member.profile);
@@ -120,7 +123,8 @@ void StreamMonitor::look_at(Member& member) {
   const measure::Probe& probe = *member.probe;
   if (!member.finished.empty() && member.finished.back().marked) peer_link_.see(member.finished.back().end);
   const std::uint64_t launches = member.stream->launches.load();
-  const bool has_launched = std::exchange(member.launches, launches) != launches && member.stream->is_scheduled();
+  member.launched_lately = launches - std::exchange(member.launches, launches);
+  const bool has_launched = member.launched_lately != 0 && member.stream->is_scheduled();
   member.short_queue.look(now_, member.finished.size());
   member.has_work = probe.has_pending_marks() || probe.is_paused;
   if (member.has_work || has_launched) member.last_seen = now_;
@@ -191,7 +195,10 @@ std::vector<plan::Tenant> StreamMonitor::report() {
                       .is_gone = member.idle_detector.is_gone() && member.idle_detector.idle_for() >= longest_pause,
                       .has_work = member.has_work,
                       .has_deep_queue = member.probe->is_deep(),
-                      .setup = partitions_.setup()}});
+                      .has_new_kernel = stream.has_new_kernel.load() && stream.has_new_kernel.exchange(false),
+                      .setup = partitions_.setup(),
+                      .queued = member.probe->depth(),
+                      .feeder = stream.feeder.only_thread()}});
     const Labels labels = options.rules.empty()
                               ? Labels()
                               : Labels{services_.registry.journal().name_of(id), stream.ranges | member.ranges_before};

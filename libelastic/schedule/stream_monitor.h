@@ -37,7 +37,6 @@ class StreamMonitor {
   bool is_done() const { return members_.empty() && tables_written_; }
   bool has_failed() const { return failed_; }
   bool has_confined_work() const;
-  plan::Duration take_cost() { return partitions_.take_cost(); }
   StreamProfile& profile_of(std::uint64_t stream) { return *members_.at(stream).profile; }
   /// For when no table can be written, and nobody would see a stream's rivals leave.
   void clear_assignments();
@@ -52,6 +51,7 @@ class StreamMonitor {
     ShortQueue short_queue;
     std::vector<measure::Note> finished;
     registry::Clock::time_point last_seen;  ///< Launching, or with a mark still to reach.
+    std::uint64_t launched_lately = 0;      ///< Since the last look.
     bool has_work = false;
     bool has_confined_work = false;
     std::uint64_t ranges_before = 0;  ///< Those of the last second, which hold through this one.
@@ -78,6 +78,8 @@ class StreamMonitor {
   void prepare();
   bool leaves_room_for(plan::Scope scope) const;
   plan::Assignment assignment_of(const Member& member) const;
+  bool is_held(const Member& member) const;
+  bool rests(const Member& member) const;
   void set_pace(Member& member);
   bool runs_long_launch(const Member& member) const;
   const Member* borrower() const;

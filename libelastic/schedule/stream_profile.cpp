@@ -50,7 +50,7 @@ void StreamProfile::add(const measure::Note& note, bool tables_written) {
   if (met_process_) overstatement_.add(note, cost);
   if (command_.role == plan::Role::none) return;
   ++step_.launches;
-  step_.work += cost.value_or(mean_launch_);
+  step_.work += cost.value_or(profile_.mean_launch);
   if (!cost) ++step_.unknown_launches;
   step_.counts = step_.counts && tables_written && !note.took_turn && !note.after_gap &&
                  note.assignment.serves(command_.assignment);
@@ -114,7 +114,6 @@ void StreamProfile::forget() {
 
 void StreamProfile::describe() {
   measure::describe_stream(profile_, costs_);
-  mean_launch_ = costs_.mean();
   overstatement_ = {};
   profile_.lacks_records =
       services_.options.may_attach_cupti() && !has_had_window_ &&
@@ -135,7 +134,8 @@ void StreamProfile::find_goals() {
 }
 
 void StreamProfile::follow(const plan::Command& command, bool has_rivals) {
-  if (command.role != command_.role || command.scope != command_.scope) step_ = {};
+  if (command.role != command_.role || command.scope != command_.scope || command_.measure.attention == Attention::rest)
+    step_ = {};
   if (command.assignment != command_.assignment) {
     // The launch that is running has begun under another.
     step_.counts = false;
@@ -154,12 +154,12 @@ void StreamProfile::follow(const plan::Command& command, bool has_rivals) {
 
 Pace StreamProfile::pace(bool looks_closely) const {
   const Attention attention = command_.measure.attention;
+  Pace pace = Pace::of(profile_.mean_launch, looks_closely || attention != Attention::loose);
   // Its marks serve its rivals' surveys too. If it has launched so much meanwhile, they are slow and need fewer.
   if (attention == Attention::survey &&
       (!profile_.is_complete || launches_ - launches_before_survey_ < Survey::kMostNotes))
-    return {.launches_per_mark = 1};
-  if (attention == Attention::none) return {.least_queued = profile_.launches_per_step};
-  Pace pace = Pace::of(mean_launch_, looks_closely || attention != Attention::loose);
+    return {.launches_per_mark = 1, .shallow_launches = pace.shallow_launches};
+  if (attention == Attention::none || attention == Attention::rest) return {.least_queued = profile_.launches_per_step};
   if (command_.scope != plan::Scope::processes) return pace;
   // It takes longer to find that a process has left than that a stream has.
   pace.shallow_launches /= 2;

@@ -33,7 +33,6 @@ class StreamProfile {
   const plan::Command& command() const { return command_; }
   const plan::Profile& profile() const { return profile_; }
   Pace pace(bool looks_closely) const;
-  measure::GpuTime mean_launch() const { return mean_launch_; }
 
   /// Whoever changes them then calls `describe`.
   measure::Costs& costs() { return costs_; }
@@ -71,7 +70,6 @@ class StreamProfile {
   std::uint64_t launches_before_survey_ = 0;
   std::uint32_t fewest_notes_ = 0;  ///< Of the next one.
   measure::Costs costs_;
-  measure::GpuTime mean_launch_{1};
   plan::Profile profile_;
   double weight_ = 0;
   Labels labels_;

@@ -13,6 +13,8 @@ constexpr std::size_t kFewestMarks = 4;
 // Fewer may all be of one kernel that a longer step launches several times.
 constexpr std::size_t kMarksForStep = 10;
 constexpr std::size_t kPatientLooks = 300;
+// A probe marks fewer launches once more than this are pending, so to start again would not get further.
+constexpr std::size_t kMarksInRow = 96;
 // Of a step's launches: so many may be strays.
 constexpr std::size_t kOneStrayIn = 8;
 constexpr std::size_t kMostLaunchesOfRarest = 8;
@@ -61,7 +63,8 @@ std::optional<std::uint32_t> launches_per_step(std::span<const Note> notes) {
 /// Launches queued before the survey may have a share or be unmarked. A deep queue has only those, so in the end they
 /// do.
 bool Survey::is_usable(const Note& note) {
-  if (note.assignment.is_native() && (note.marked || note.in_graph || looks_ >= kPatientLooks)) return true;
+  const bool may_lack_mark = note.in_graph || looks_ >= kPatientLooks || own_marks_ >= kMarksInRow;
+  if (note.assignment.is_native() && (note.marked || may_lack_mark)) return true;
   for (std::vector<Note>& notes : notes_) notes.clear();
   own_marks_ = looks_with_marks_ = notes_without_step_ = 0;
   return false;
@@ -86,7 +89,7 @@ Survey::Finding Survey::look() {
   const std::size_t marks = has_rivals_ ? std::min(own_marks_, notes_[1].size()) : own_marks_;
   if (marks >= kFewestMarks) ++looks_with_marks_;
   if (notes_[0].size() >= kMostNotes || looks_with_marks_ >= kPatientLooks) return Finding::complete;
-  if (marks >= kMarksForStep && looks_ >= plan::kFewestLooks &&
+  if (marks >= kMarksForStep && (looks_ >= plan::kFewestLooks || notes_[0].size() >= plan::kLaunchesForLooks) &&
       notes_[0].size() > std::max(fewest_notes_, notes_without_step_ + notes_without_step_ / kOneStrayIn)) {
     if (launches_per_step(notes_[0])) return Finding::complete;
     notes_without_step_ = notes_[0].size();

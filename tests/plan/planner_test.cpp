@@ -100,7 +100,7 @@ TEST_P(AnyGroup, TakesAFormulasPlanWithoutAskingTheStore) {
   run(1s);
   EXPECT_THAT(stages, ElementsAre(Stage::profiling, Stage::preparing, Stage::settled));
   EXPECT_EQ(describe(plan()), "50% of 32 SMs, exact | 50% of 32 SMs, exact");
-  EXPECT_EQ(first().queue, Queue::limited);
+  EXPECT_EQ(first().queue, GetParam() == Scope::processes ? Queue::limited : Queue::free);
   EXPECT_TRUE(store.empty());
 }
 
@@ -121,7 +121,7 @@ TEST_P(AnyGroup, WaitsUntilItsTenantsCompeteAndThereIsCredit) {
   actors[1].tenant.has_work = false;
   run(100ms);
   actors[1].tenant.has_work = true;
-  snapshot.own_cost = 40ms;
+  snapshot.own_cost = 20ms;
   run(100ms);
   EXPECT_FALSE(commands.has_credit);
   EXPECT_THAT(stages, ElementsAre(Stage::idle));
@@ -291,14 +291,14 @@ TEST_F(Streams, KeepItIfOnlyThePlannerWasHeldUp) {
 }
 
 TEST_F(Streams, ThatCannotBeSurveyedAreLeftAloneForLongerAndLonger) {
-  actors[0].kernel.step = 10us;
+  actors[0].kernel.step = actors[0].kernel.mean_launch = 10us;
   actors[1].is_stuck = true;
   std::vector<double> rests;
   for (int attempt = 0; attempt < 3; ++attempt) {
     ASSERT_TRUE(run_until(Stage::profiling, 10s));
     snapshot.own_cost = 80ms;
     ASSERT_TRUE(run_until(Stage::backed_off));
-    EXPECT_EQ(actors[0].command.measure.attention, Attention::none);
+    EXPECT_EQ(actors[0].command.measure.attention, Attention::rest);
     const Time start = snapshot.now;
     while (actors[0].command.stage == Stage::backed_off && snapshot.now < start + 100s) run(kTick);
     rests.push_back((snapshot.now - start) / 1s);
@@ -339,6 +339,76 @@ TEST_F(Streams, StayNativeIfPartitionsNeverCome) {
   setup = Setup::overdue;
   ASSERT_TRUE(run_until(Stage::settled));
   EXPECT_TRUE(is_native(plan()));
+}
+
+TEST_F(Streams, ThatOneThreadFeedsInTurnGetSharesByTheirWork) {
+  make_closed();
+  host = Host::in_turn;
+  actors[0].kernel.step = actors[0].kernel.mean_launch = 1500us;
+  actors[1].kernel.mean_launch = 500us;
+  ASSERT_TRUE(run_until(Stage::settled));
+  EXPECT_NEAR(plan()[0].share.sms, 24, 2);
+  run(3s);
+  EXPECT_EQ(count(Event::started_over), 0U) << "its trial showed what lasts";
+}
+
+TEST_F(Streams, ThatOneThreadPollsAreNotTied) {
+  make_closed();
+  host = Host::polling;
+  actors[0].kernel.step = actors[0].kernel.mean_launch = 1500us;
+  actors[1].kernel.mean_launch = 500us;
+  ASSERT_TRUE(run_until(Stage::settled));
+  EXPECT_NEAR(plan()[0].share.sms, 16, 2);
+}
+
+TEST_F(Streams, HoldTheirThreadsOnlyWhileAPlanIsNear) {
+  for (Actor& actor : actors) actor.ticks_to_prepare = 1000;
+  const Command& command = actors[0].command;
+  ASSERT_TRUE(run_until(Stage::preparing));
+  EXPECT_EQ(command.queue, Queue::limited);
+  run(kLongestHeldPreparation);
+  EXPECT_EQ(command.queue, Queue::free) << "the compiler is at work";
+  ASSERT_TRUE(run_until(Stage::searching));
+  EXPECT_EQ(command.queue, Queue::limited);
+  actors[1].tenant.is_gone = true;
+  run(kTick);
+  actors[1].tenant.is_gone = false;
+  run(kTick);
+  EXPECT_TRUE(command.is_trial && command.queue == Queue::free) << "their queues end by themselves";
+}
+
+TEST_F(Streams, ThatGainNothingLoseLittleFromTheStart) {
+  gain_from_sharing = 0.2;
+  for (Actor& actor : actors) actor.kernel.offers = {{{Mode::loop}, {Mode::partition}}};
+  gain_from_partitions = 0.7;
+  run(1s);
+  EXPECT_GT(count(Event::tried), 2U);
+  EXPECT_GT((actors[0].tenant.launches + actors[1].tenant.launches) * actors[0].kernel.step, 970ms);
+}
+
+TEST_F(Streams, AreComparedWithNativeAgainNowAndThen) {
+  ASSERT_TRUE(run_until(Stage::settled));
+  explanations.clear();
+  EXPECT_FALSE(run_until(Stage::searching, kSearchAgainAfter));
+  ASSERT_TRUE(run_until(Stage::searching));
+  ASSERT_TRUE(run_until(Stage::settled));
+  EXPECT_TRUE(is_native(std::ranges::find(explanations, Event::tried, &Explain::event)->plan));
+}
+
+TEST_F(Streams, OfTinyLaunchesRestUntilANewKernelComes) {
+  for (Actor& actor : actors) actor.kernel = {.step = 500us, .mean_launch = 5us};
+  ASSERT_TRUE(run_until(Stage::settled));
+  const Attention& attention = actors[0].command.measure.attention;
+  int followed = 0;
+  for (int turn = 0; turn < 2000; ++turn) {
+    run(10ms);
+    if (attention != Attention::rest) ++followed;
+  }
+  EXPECT_NEAR(followed, 40, 5) << "four checks";
+  ASSERT_EQ(attention, Attention::rest);
+  actors[1].tenant.has_new_kernel = true;
+  run(kTick);
+  EXPECT_EQ(attention, Attention::loose);
 }
 
 TEST_F(Streams, OfLowerPriorityLeaveRoomOnlyIfTheirBlocksAreLong) {

@@ -44,7 +44,10 @@ class Simulation {
     plan::Trials trials(group_, budget_);
     const GpuTime start = gpu_.now();
     while (!trials.is_over() && gpu_.now() - start < 600s) {
+      const GpuTime before = gpu_.now();
+      const GpuTime work = work_;
       step();
+      trials.account(work_ - work, gpu_.now() - before);
       if (trials.advance(window_, gpu_.now() - settled_at_) || !trials.is_running()) adopt(trials.plan());
     }
     EXPECT_TRUE(trials.is_over());

@@ -11,6 +11,8 @@ double held_by(const Assignment& assignment) {
   return assignment.is_native() ? 0 : assignment.share.sms * assignment.share.of_each / (256.0 * World::kSms);
 }
 
+bool has_run_dry(const World::Actor& actor) { return actor.tenant.feeder != 0 && actor.tenant.queued == 0; }
+
 }  // namespace
 
 World::Actor& World::add(TenantId id) {
@@ -51,7 +53,7 @@ double World::speed_of(const Actor& actor) const {
   bool shares_sms = false;
   for (const Actor& each : actors) {
     const Assignment& assignment = each.command.assignment;
-    if (each.tenant.is_gone) continue;
+    if (each.tenant.is_gone || (&each != &actor && has_run_dry(each))) continue;
     left -= held_by(assignment);
     natives += assignment.is_native() && each.command.role != Role::latency ? 1 : 0;
     shares_sms = shares_sms || assignment.share.sms == kSms;
@@ -84,13 +86,22 @@ std::string World::why(Explain::Event event) const {
   return last == explanations.rend() ? "" : last->why;
 }
 
+void World::feed() {
+  const auto has_room = [](const Actor& actor) { return actor.tenant.queued < 4; };
+  const bool all_have_room = std::ranges::all_of(actors, has_room);
+  for (Actor& actor : actors) {
+    if (host == Host::polling ? has_room(actor) : all_have_room) ++actor.tenant.queued;
+    actor.tenant.feeder = 2;
+    actor.tenant.has_work = actor.tenant.queued != 0;
+  }
+}
+
 void World::tick() {
   snapshot.now += kTick;
   snapshot.tenants.clear();
-  for (Actor& actor : actors) {
-    work(actor);
-    snapshot.tenants.push_back(actor.tenant);
-  }
+  for (Actor& actor : actors) work(actor);
+  if (host != Host::thread_each) feed();
+  for (Actor& actor : actors) snapshot.tenants.push_back(actor.tenant);
   commands = planner_->decide(snapshot);
   if (records) recording += line_of(1, snapshot, commands);
   snapshot.own_cost = {};
@@ -149,11 +160,13 @@ void World::work(Actor& actor) {
     return tenant.finished.push_back(
         {.end = snapshot.now, .wait = is_timed ? Duration(has_room ? 20 : 200) : Duration()});
   }
+  if (has_run_dry(actor)) return;
   const double speed = speed_of(actor);
   actor.done += speed * kTick;
   if (actor.done < actor.kernel.step) return;
   actor.done -= actor.kernel.step;
   ++tenant.launches;
+  if (tenant.feeder != 0) --tenant.queued;
   tenant.finished.push_back({snapshot.now - actor.done / speed,
                              tenant.profile.step,
                              {},

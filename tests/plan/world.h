@@ -18,8 +18,12 @@ class World {
   /// How a tenant behaves, and the command that it follows.
   struct Actor {
     Tenant tenant;
-    Profile kernel{
-        .occupancy = 8, .block = {256, 0, 0, 0}, .offers = {{{Mode::loop}}}, .step = 500us, .has_long_kernels = true};
+    Profile kernel{.occupancy = 8,
+                   .block = {256, 0, 0, 0},
+                   .offers = {{{Mode::loop}}},
+                   .step = 500us,
+                   .mean_launch = 500us,
+                   .has_long_kernels = true};
     int ticks_to_survey = 4;
     int ticks_to_prepare = 2;
     bool is_stuck = false;
@@ -52,6 +56,8 @@ class World {
   double slowdown = 1;
   Setup setup = Setup::ready;  ///< Of partitions.
   bool records = false;
+  /// One thread may keep four launches queued in each tenant: in turn, or whenever one has room.
+  enum class Host : std::uint8_t { thread_each, in_turn, polling } host = Host::thread_each;
 
   Commands commands;
   std::vector<Stage> stages;  ///< Of the first tenant, without repeats.
@@ -63,6 +69,7 @@ class World {
 
  private:
   void tick();
+  void feed();
   void obey(Actor& actor);
   void work(Actor& actor);
 

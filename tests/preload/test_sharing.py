@@ -103,6 +103,17 @@ class SharingTest(PreloadTest):
                 self.assertIsNone(run.reported("arithmetic")["load"])
                 self.assertEqual(len(run.recorded("counters_taken")), len(run.recorded("counters_freed")))
 
+    def test_a_capture_ends_with_its_stream(self) -> None:
+        self.assert_right(self.scenario("compete", {}, until=has_looped, meanwhile="abandon"))
+
+    def test_the_report_tells_of_a_capture_that_never_ends(self) -> None:
+        def is_paused(run: Run) -> bool:
+            return any("until a stream capture has ended" in line for line in run.messages)
+
+        settings = {"ELASTIC_LOG": "info", "ELASTIC_TIMELINE": "on"}
+        run = self.scenario("compete", settings, until=is_paused, meanwhile="leave_open")
+        self.assertIn("a stream capture has been open", str(run.report["timeline"]["decisions"]))
+
     def test_the_planner_breaks_no_capture(self) -> None:
         self.assert_right(self.scenario("compete", {}, until=has_replayed_after_looping, meanwhile="capture"))
 

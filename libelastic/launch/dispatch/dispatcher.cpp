@@ -31,6 +31,13 @@ bool is_outranked_by_its_own(const Call& call, const Stream& stream) {
   return priority && std::min(*priority, 0) > stream.context->highest_priority.load(kRelaxed);
 }
 
+/// A resting planner is woken by work that it has not seen.
+void note_size_of_grid(Stream& stream, Kernel& kernel, const registry::Shape& shape) {
+  if (!shape.is_wide_for(stream.context->gpu) || shape.grid.size() <= 2 * kernel.known_blocks.load(kRelaxed)) return;
+  kernel.known_blocks.store(shape.grid.size(), kRelaxed);
+  stream.has_new_kernel.store(true, kRelaxed);
+}
+
 device::Share fixed_partition(const Options& options, const driver::Gpu& gpu) {
   const std::uint32_t sms = options.workers == 0 ? gpu.sms / 2 : std::min(options.workers, gpu.sms);
   return {0, static_cast<std::uint16_t>(std::max(1U, sms / plan::kPartitionStep) * plan::kPartitionStep),
@@ -74,7 +81,7 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
   if (parties.kernel == nullptr) return native();
   if (parties.capturing) return counted(*parties.kernel, call, Outcome::declined(Reason::captured, native()));
   const CUresult status = launch(call, *parties.stream, *parties.kernel, hold, native);
-  queue_limit.attach(*parties.stream);
+  queue_limit.attach(*parties.stream, call.shape);
   return status;
 }
 
@@ -83,14 +90,18 @@ CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, St
   if (!kernel.is_harmless() && options_.policy != Policy::off)
     note_leftovers(registry_, kernel, call.shape, stream.id, call.stream);
   clear_the_way(*stream.context, call.stream);
-  note_activity(stream);
+  note_activity(stream, call.shape);
   LapTimer timer = timer_for(call, stream, kernel);
   const bool has_share = stream.goals.has_share();
   if (!has_share && stream.has_own_size.load(kRelaxed)) note_size(stream, {});
+  const measure::Probe* probe = stream.probe.load(std::memory_order_acquire);
+  if (probe != nullptr) note_size_of_grid(stream, kernel, call.shape);
   Outcome outcome;
   if (has_share) {
     outcome = launch_within_share(call, stream, kernel, hold, native);
-  } else if (stream.is_scheduled() && (options_.policy == Policy::fixed || stream.probe.load(kRelaxed) != nullptr)) {
+  } else if (probe != nullptr && probe->is_resting.load(kRelaxed)) {
+    outcome = Outcome::declined(Reason::measured_best, native());
+  } else if (stream.is_scheduled() && (options_.policy == Policy::fixed || probe != nullptr)) {
     outcome = launch_in_order(call, stream, kernel, hold, native);
   } else {
     outcome = Outcome::declined(reason_unwatched(stream), native());
@@ -107,7 +118,10 @@ void Dispatcher::note_size(Stream& stream, const plan::Assignment& assignment) {
 Reason Dispatcher::reason_unwatched(const Stream& stream) const {
   if (options_.policy == Policy::off) return Reason::rule;
   if (!stream.is_scheduled()) return stream.is_green ? Reason::green_context : Reason::only_linked;
-  return stream.is_outranked() ? Reason::outranked : Reason::alone;
+  if (stream.is_outranked()) return Reason::outranked;
+  const registry::Context& context = *stream.context;
+  return context.has_had_company.load(kRelaxed) && !context.has_had_wide_launch.load(kRelaxed) ? Reason::small_grid
+                                                                                               : Reason::alone;
 }
 
 void Dispatcher::prepare_now(const Call& call) {
@@ -132,7 +146,7 @@ bool Dispatcher::request_fixed_partition(const std::shared_ptr<registry::Context
   return preparer_.request_partitions(context, {&share, 1}) == Preparer::Readiness::pending;
 }
 
-void Dispatcher::note_activity(Stream& stream) {
+void Dispatcher::note_activity(Stream& stream, const registry::Shape& shape) {
   const registry::Clock::time_point now = registry::coarse_now();
   stream.last_launch.store(now, kRelaxed);
   stream.launches.store(stream.launches.load(kRelaxed) + 1, kRelaxed);
@@ -148,11 +162,13 @@ void Dispatcher::note_activity(Stream& stream) {
     context.wants_short_queues = options_.latency_class != LatencyClass::latency;
     on_company_(stream.context);
   }
-  if (context.watched.load(kRelaxed)) return;
+  if (context.watched.load(kRelaxed)) return stream.feeder.note_launch();
+  if (shape.is_wide_for(context.gpu)) context.has_had_wide_launch.store(true, kRelaxed);
   if (context.last_stream.load(kRelaxed) != stream.id) {
     context.last_stream.store(stream.id, kRelaxed);
-    if (now - context.last_launch.load(kRelaxed) < registry::kAloneAfter && !context.watched.exchange(true)) {
-      on_company_(stream.context);
+    if (now - context.last_launch.load(kRelaxed) < registry::kAloneAfter) {
+      context.has_had_company.store(true, kRelaxed);
+      if (context.has_had_wide_launch.load(kRelaxed) && !context.watched.exchange(true)) on_company_(stream.context);
     }
   }
   context.last_launch.store(now, kRelaxed);

@@ -72,7 +72,7 @@ class Dispatcher {
   void note_size(registry::Stream& stream, const plan::Assignment& assignment);
 
   /// For each launch of a kernel or a graph.
-  void note_activity(registry::Stream& stream);
+  void note_activity(registry::Stream& stream, const registry::Shape& shape);
   /// Precedes each. One that may wait comes after all the work that we hold back, which it could keep from ever
   /// running.
   void clear_the_way(registry::Context& context, CUstream stream) {

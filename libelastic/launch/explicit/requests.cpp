@@ -124,7 +124,7 @@ Outcome Requests::launch_sized(const Wanted& wanted, Size size, registry::Stream
   if (conditions.refusal != Reason::none) return Outcome::declined(conditions.refusal);
 
   dispatcher_.clear_the_way(*stream.context, call.stream);
-  dispatcher_.note_activity(stream);
+  dispatcher_.note_activity(stream, call.shape);
   LapTimer timer = dispatcher_.timer_for(call, stream, wanted.kernel);
   const Place place(stream, call.stream);
   Order order = order_of(size, call, conditions, wanted.kernel);

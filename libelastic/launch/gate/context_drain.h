@@ -32,6 +32,7 @@ class ContextDrain {
   Gate& gate_;
   const bool eager_;
   std::chrono::milliseconds patience_;
+  bool has_slowed_in_vain_ = false;
   std::atomic<registry::Clock::time_point> resting_until_{};
 };
 

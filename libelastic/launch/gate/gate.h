@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "launch/gate/stream_locks.h"
+#include "registry/clock.h"
 
 namespace elastic::launch {
 
@@ -28,13 +29,21 @@ class Gate {
   /// Holds new calls back. One thread closes the gate at a time.
   class Closure {
    public:
-    explicit Closure(Gate& gate) : gate_(gate) { gate.state_.fetch_or(kClosed); }
+    /// With a `longest_hold`, a call that has waited so long still passes, until the gate is locked.
+    explicit Closure(Gate& gate, registry::Clock::duration longest_hold = {}) : gate_(gate) {
+      gate.longest_hold_ = longest_hold;
+      gate.state_.fetch_or(longest_hold == registry::Clock::duration() ? kClosed | kLocked : kClosed);
+    }
     Closure(const Closure&) = delete;
     Closure& operator=(const Closure&) = delete;
-    ~Closure() { gate_.state_.fetch_and(~kClosed); }
+    ~Closure() { gate_.state_.fetch_and(~(kClosed | kLocked)); }
 
     /// Whether the calls that were passing have returned.
-    bool is_clear() const { return gate_.state_.load() == kClosed; }
+    bool is_clear() const { return (gate_.state_.load() & ~kLocked) == kClosed; }
+    /// How many calls have passed a closed gate.
+    std::uint64_t overtakings() const { return gate_.overtakings_; }
+    /// Fails if a call is passing, or any has since there were so many.
+    bool lock(std::uint64_t overtakings_before) const;
 
    private:
     Gate& gate_;
@@ -45,10 +54,13 @@ class Gate {
 
  private:
   static constexpr std::uint32_t kClosed = 1U << 31;
+  static constexpr std::uint32_t kLocked = 1U << 30;
 
   void wait_until_open();
 
-  std::atomic<std::uint32_t> state_{0};  ///< kClosed, plus the calls that are passing.
+  std::atomic<std::uint32_t> state_{0};  ///< kClosed and kLocked, plus the calls that are passing.
+  std::atomic<registry::Clock::duration> longest_hold_{};
+  std::atomic<std::uint64_t> overtakings_{0};
   alignas(64) StreamLocks stream_locks_;
 };
 

@@ -4,12 +4,13 @@
 #include <memory>
 
 #include "plan/budget.h"
+#include "registry/kernel.h"
 #include "registry/stream.h"
 
 namespace elastic::launch {
 
 /// A launch that is queued can no longer be changed, and many programs queue all of theirs at once. So while a plan is
-/// sought with other processes, a thread that is far ahead of the GPU waits at the end of its call, as it would at the
+/// sought, a thread that is far ahead of the GPU waits at the end of its call, as it would at the
 /// driver's own limit. It must outlive the call's passage, so that the gate can close meanwhile.
 class QueueLimit {
  public:
@@ -31,15 +32,18 @@ class QueueLimit {
   }
 
   /// Once the stream has launched.
-  void attach(registry::Stream& stream) {
-    if (stream.context->wants_short_queues.load(std::memory_order_relaxed)) stream_ = stream.shared_from_this();
+  void attach(registry::Stream& stream, const registry::Shape& shape) {
+    if (stream.context->watched.load(std::memory_order_relaxed)) consider(stream, shape);
   }
 
  private:
+  void consider(registry::Stream& stream, const registry::Shape& shape);
+  bool is_ahead() const;
   void wait() noexcept;
 
   Credit& credit_;
   std::shared_ptr<registry::Stream> stream_;
+  bool is_for_processes_ = false;
 };
 
 }  // namespace elastic::launch

@@ -29,7 +29,7 @@ BranchShares::BranchShares(std::shared_ptr<registry::Context> context, GraphCopy
 BranchShares::~BranchShares() {
   for (const Place& place : places_) {
     for (CUevent event : place.events) {
-      if (event != nullptr && context_->alive) driver::graph_api().cuEventDestroy(event);
+      if (event != nullptr && context_->alive) driver::api().cuEventDestroy(event);
     }
   }
 }

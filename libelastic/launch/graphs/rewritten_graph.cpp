@@ -23,7 +23,7 @@ RewrittenGraph::~RewrittenGraph() {
   discard();
   if (ended_ == nullptr || !context_->alive) return;
   if (jobs_.empty() || lost_track_) {
-    graph_api().cuEventDestroy(ended_);
+    driver::api().cuEventDestroy(ended_);
     return;
   }
   try {

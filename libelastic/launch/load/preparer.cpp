@@ -205,9 +205,26 @@ void Preparer::load_into(const ContextPointer& context) {
       }
     }
   };
+  // It takes longer than loading does, and needs no idle GPU.
+  if (registry_.waiting_work().nothing_waits() && registry_.is_usable(*context)) {
+    if (const driver::ContextScope scope(context->handle); scope) allocate(context);
+  }
   if (drain_.run(*context, load_all, insisting_ != 0) || context->alive) return;
+  allocated_.erase(context);
   const std::lock_guard lock(mutex_);
   chores_.erase(context);
+}
+
+void Preparer::allocate(const ContextPointer& context) {
+  if (context->workspace || allocated_.contains(context)) return;
+  std::shared_ptr<Workspace>& allocated = allocated_[context];
+  if (!context->spare_memory.take(registry::SpareMemory::kWorkspaceBytes)) {
+    log::info("kernels run native: the program has left too little device memory");
+  } else if (auto workspace = Workspace::create(context->gpu)) {
+    allocated = *workspace;
+  } else {
+    log::warn_once("load", concat("kernels run native: ", workspace.error().message));
+  }
 }
 
 /// Behind the gate. Returns whether the context has a workspace.
@@ -215,15 +232,13 @@ bool Preparer::furnish(const ContextPointer& context) {
   std::unique_lock lock(mutex_);
   const auto chore = chores_.extract(context);
   lock.unlock();
+  allocate(context);
   if (context->workspace) {
     context->workspace->start_new_round();
-  } else if (!context->spare_memory.take(registry::SpareMemory::kWorkspaceBytes)) {
-    log::info("kernels run native: the program has left too little device memory");
-  } else if (auto workspace = Workspace::create(context->gpu)) {
-    context->workspace = *workspace;
+  } else if (const std::shared_ptr<Workspace> workspace = allocated_.extract(context).mapped();
+             workspace && driver::api().cuStreamSynchronize(workspace->control_stream()) == CUDA_SUCCESS) {
+    context->workspace = workspace;
     context->is_furnished = true;
-  } else {
-    log::warn_once("load", concat("kernels run native: ", workspace.error().message));
   }
   if (chore && !chore.mapped().empty() &&
       (!context->workspace ||

@@ -55,6 +55,7 @@ class Preparer {
   void count_request();
   std::optional<Request> next_request();
   void vet_requested();
+  void allocate(const std::shared_ptr<registry::Context>& context);
   bool furnish(const std::shared_ptr<registry::Context>& context);
   void accept(Build build);
   void load_into(const std::shared_ptr<registry::Context>& context);
@@ -66,6 +67,8 @@ class Preparer {
 
   // The thread's own.
   std::vector<Build> unloaded_;
+  /// Until the gate has closed. Null if there was no memory.
+  std::map<std::shared_ptr<registry::Context>, std::shared_ptr<Workspace>> allocated_;
   std::vector<Build> refused_;  ///< By the driver; the next compiler gets its turn.
 
   std::mutex mutex_;

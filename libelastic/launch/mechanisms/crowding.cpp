@@ -26,10 +26,12 @@ void outwait_queued_work(registry::Registry& registry, registry::Context& contex
   if (!paused || !registry.is_usable(context)) return;
   const driver::ContextScope scope(context.handle);
   if (!scope || !driver::record_all_work(context.handle, context.drained)) return;
-  if (stream != nullptr && api().cuStreamWaitEvent(stream, context.drained, 0) == CUDA_SUCCESS) return;
+  if (stream != nullptr && api().cuStreamWaitEvent(stream, context.drained, 0) == CUDA_SUCCESS)
+    return driver::forget_all_work(context.drained);
   const auto deadline = registry::Clock::now() + ContextDrain::kMostPatience;
   while (api().cuEventQuery(context.drained) == CUDA_ERROR_NOT_READY && registry::Clock::now() < deadline)
     std::this_thread::sleep_for(std::chrono::microseconds(20));
+  driver::forget_all_work(context.drained);
 }
 
 }  // namespace

@@ -11,6 +11,17 @@
 namespace elastic::launch {
 namespace {
 
+/// A ticket's blocks run one after another, so a few heavy ones in it can hold up the whole launch. It has only as many
+/// as make up for its claim.
+std::uint32_t most_units_per_ticket(const Order& order, std::uint32_t occupancy, std::uint32_t blocks_per_unit) {
+  constexpr double kUsualNanoseconds = 12'000;
+  const double nanoseconds = (order.assignment.slices == plan::kLongSlices ? 4 : 1) * kUsualNanoseconds;
+  const double unit = order.kernel.nanoseconds_per_block.load(std::memory_order_relaxed) *
+                      static_cast<double>(order.gpu().sms * occupancy * blocks_per_unit);
+  const double most = device::Workers().max_ticket;
+  return static_cast<std::uint32_t>(unit == 0 ? most : std::clamp(nanoseconds / unit, 1.0, most));
+}
+
 LoopFit fit_form(const Order& order, const registry::Form& form) {
   const registry::Shape& logical = order.call.shape;
   const std::uint32_t wanted = order.block_threads != 0 ? order.block_threads : rewrite::kResizedThreads;
@@ -39,6 +50,7 @@ LoopFit fit_form(const Order& order, const registry::Form& form) {
                       .dynamic_shared_bytes = logical.dynamic_shared_bytes,
                       .block = logical.block,
                       .resized_threads = resized,
+                      .max_ticket = most_units_per_ticket(order, occupancy, unit),
                       .alone_on_sm = seats <= order.gpu().sms},
           .physical = physical};
 }

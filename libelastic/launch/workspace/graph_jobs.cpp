@@ -25,7 +25,7 @@ void GraphJobs::reclaim() {
     Returned oldest = std::move(returned_.front());
     returned_.pop_front();
     if (driver::api().cuEventQuery(oldest.ended) != CUDA_SUCCESS) return returned_.push_back(std::move(oldest));
-    driver::graph_api().cuEventDestroy(oldest.ended);
+    driver::api().cuEventDestroy(oldest.ended);
     free_.insert(free_.end(), oldest.jobs.begin(), oldest.jobs.end());
   }
 }

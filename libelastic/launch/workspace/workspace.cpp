@@ -41,7 +41,6 @@ Result<> Workspace::allocate() {
     status = api().cuMemcpyHtoDAsync(table(0), staged_, kTableBytes, control_);
   }
   if (status == CUDA_SUCCESS) status = api().cuMemsetD8Async(memory_, 0, kJobBytes, control_);
-  if (status == CUDA_SUCCESS) status = api().cuStreamSynchronize(control_);
   graph_jobs_.start_at(memory_ + kJobs * sizeof(device::Job));
   return driver::check(status, "setting up share tables");
 }

@@ -35,7 +35,7 @@ class Workspace {
   /// A further table that always gives the whole GPU.
   static constexpr std::uint32_t kWholeTable = kTables;
 
-  /// In the current context, behind the gate.
+  /// In the current context. It can be used once its control stream has drained.
   static Result<std::shared_ptr<Workspace>> create(const driver::Gpu& gpu);
 
   CUstream control_stream() const { return control_; }
