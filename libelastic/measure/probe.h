@@ -78,8 +78,7 @@ class Probe {
   std::atomic<std::uint32_t> shallow_launches{0};
   std::atomic<std::uint32_t> most_queued{0};
   std::atomic<bool> is_paused{false};
-  std::atomic<bool> is_held_among_equals{false};  ///< Not for the sake of other processes.
-  std::atomic<bool> is_resting{false};            ///< Kernels leave no notes.
+  std::atomic<bool> is_held{false};
   /// Set by each launch: something may wait, so the program may be counting on the places in the driver's queue.
   std::atomic<bool> spares_queue{false};
   std::atomic<const Probe*> rival{nullptr};

@@ -110,10 +110,7 @@ void GroupPlanner::take_steps() {
 Measure::Attention GroupPlanner::attention_for(const Tenant& tenant) const {
   using Attention = Measure::Attention;
   if (stage_ == Stage::profiling) return Attention::survey;
-  // Notes cost longer launches nothing, and without them such a stream would seem to be gone between two.
-  const bool may_rest =
-      membership_.scope == Scope::streams && !membership_.needs_room && tenant.profile.mean_launch < kTinyLaunch;
-  if (may_rest && (rests_until_ || stage_ == Stage::backed_off)) return Attention::rest;
+  if ((rests_until_ || stage_ == Stage::backed_off) && may_rest(tenant.profile)) return Attention::rest;
   if (!has_profiles()) return Attention::none;
   // Beside a long launch, the steps also tell when a tenant has stopped.
   return is_trying() || std::ranges::any_of(group_.tenants, &Profile::is_long) ? Attention::close : Attention::loose;

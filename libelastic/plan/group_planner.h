@@ -60,6 +60,10 @@ class GroupPlanner {
   bool is_frozen() const { return any_tenant(&Tenant::is_frozen); }
   bool has_plan() const { return stage_ == Stage::searching || stage_ == Stage::settled; }
   bool has_profiles() const { return stage_ == Stage::preparing || has_plan(); }
+  /// Notes cost longer launches nothing, and without them such a stream would seem to be gone between two.
+  bool may_rest(const Profile& tenant) const {
+    return membership_.scope == Scope::streams && !membership_.needs_room && tenant.mean_launch < kTinyLaunch;
+  }
   bool is_trying() const { return trials_ && trials_->is_running(); }
   void keep_time();
   bool is_outdated() const;

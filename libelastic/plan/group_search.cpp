@@ -115,9 +115,8 @@ void GroupPlanner::settle(Plan plan, std::string why, Progress usual, const Base
 /// A native plan can come to no harm, so it is checked more and more seldom.
 void GroupPlanner::rest() {
   rests_until_.reset();
-  const auto is_tiny = [](const Profile& tenant) { return tenant.mean_launch < kTinyLaunch; };
-  if (membership_.scope != Scope::streams || membership_.needs_room || !is_native(plan_) || is_provisional_ ||
-      std::ranges::none_of(group_.tenants, is_tiny))
+  if (!is_native(plan_) || is_provisional_ ||
+      !any_tenant([this](const Tenant* each) { return may_rest(each->profile); }))
     return;
   rests_for_ = std::clamp(2 * rests_for_, kFirstRest, kLongestRest);
   rests_until_ = now_ + rests_for_;

@@ -5,7 +5,7 @@
 namespace elastic::plan {
 
 Commands Planner::decide(const Snapshot& snapshot) {
-  budget_.at(snapshot.now).add(-snapshot.own_cost);
+  budget_.at(snapshot.now).add(-std::min(snapshot.own_cost, kMostCredit + kOverdraft));
   for (const Reply& reply : snapshot.replies) {
     if (const auto found = groups_.find(reply.membership); found != groups_.end()) found->second.hear(reply);
   }

@@ -35,10 +35,13 @@ double slowdown_of(const Group& group, const Progress& progress) {
   return weighted_mean(group, progress, [](double each) { return 1 / std::max(each, kStarved); });
 }
 
+Progress by_demand(const Group& group, double throughput) {
+  return {throughput * group.demand[0], throughput * group.demand[1]};
+}
+
 Progress in_step(const Group& group, const Progress& progress) {
   if (!group.is_tied) return progress;
-  const double speed = std::min(progress[0] / group.demand[0], progress[1] / group.demand[1]);
-  return {speed * group.demand[0], speed * group.demand[1]};
+  return by_demand(group, std::min(progress[0] / group.demand[0], progress[1] / group.demand[1]));
 }
 
 double unfairness_of(const Group& group, const Progress& progress) {

@@ -28,6 +28,9 @@ double merit_of(const Group& group, const Progress& progress);
 /// The tenants' mean slowdown, by weight.
 double slowdown_of(const Group& group, const Progress& progress);
 
+/// Of a tied pair that has this throughput.
+Progress by_demand(const Group& group, double throughput);
+
 /// What a tied pair is left with once the queue of the one that is ahead has run dry.
 Progress in_step(const Group& group, const Progress& progress);
 

@@ -22,7 +22,7 @@ bool Trials::advance(const Window& window, Duration since_settled) {
     const std::optional<Reading> reading = window.read();
     if (since_settled == Duration()) gain_ = {};
     // Room for latency tenants may cost throughput, and is tried for as long as their requests take to come.
-    const bool loses_too_much = !group_.needs_room && gain_ < -kMostTrialLoss - 2 * round_;
+    const bool loses_too_much = !group_.needs_room && gain_ < -most_loss();
     if (reading && is_conclusive(*reading)) {
       conclude(reading, reading->length);
     } else if (loses_too_much || since_settled > patience(reading.has_value())) {
@@ -54,11 +54,15 @@ void Trials::account(Duration work, Duration elapsed) {
   if (usual <= 0) return;
   if (aftermath_ < Duration() && (!running_ || plan() == done_[0].plan)) {
     // What the best plan so far gives up for fairness must not keep the search from ending.
-    if (!running_) budget_.add(elapsed * std::max(0.0, throughput_of(result().winner.progress) / usual - 1));
+    const auto best = std::ranges::find(done_, next_.best, &Trial::plan);
+    if (!running_ && best != done_.end())
+      budget_.add(elapsed * std::max(0.0, throughput_of(best->progress) / usual - 1));
     return;
   }
-  budget_.add(work / usual - elapsed);
-  gain_ += work / usual - elapsed;
+  // No plan makes all tenants stand still for longer. A capture, a copy or a stopped process does.
+  const Duration gain = std::max(work / usual - elapsed, -most_loss());
+  budget_.add(gain);
+  gain_ += gain;
 }
 
 bool Trials::has_new_leader() {
@@ -117,9 +121,8 @@ void Trials::conclude(const std::optional<Reading>& reading, Duration length) {
     if (!group_.is_tied || !trial.untied.empty()) continue;
     trial.untied = trial.progress;
     // Natively, what one does not use goes to the other.
-    const double all = throughput_of(trial.untied);
-    trial.progress = is_native(trial.plan) ? Progress{all * group_.demand[0], all * group_.demand[1]}
-                                           : in_step(group_, trial.untied);
+    trial.progress =
+        is_native(trial.plan) ? by_demand(group_, throughput_of(trial.untied)) : in_step(group_, trial.untied);
   }
   // One of them has time to spare, and the trials that are to give it to the other need an advance.
   if (const double usual = throughput_of(done_[0].progress); ties && usual > 0)

@@ -44,6 +44,7 @@ class Trials {
  private:
   /// How long a trial may take before it counts as having starved somebody.
   Duration patience(bool has_reading) const;
+  Duration most_loss() const { return kMostTrialLoss + 2 * round_; }
   /// What the next trial is likely to lose.
   Duration risk() const;
   bool has_lasted(const TrialLength& length, const Reading& reading) const;

@@ -35,10 +35,7 @@ class Dial {
     const Trial* trial = scoring.measured(here_);
     if (trial == nullptr || turns_ == kMostTurns || std::ranges::min(trial->progress) <= 0) return -HUGE_VAL;
     const Group& group = scoring.group();
-    if (group.is_tied) {
-      const double speed = speed_in_balance(group, *trial);
-      return merit_of(group, {speed * group.demand[0], speed * group.demand[1]});
-    }
+    if (group.is_tied) return merit_of(group, by_demand(group, speed_in_balance(group, *trial)));
     const auto [slow, fast] = std::ranges::minmax(trial->progress);
     const double gap = std::min(1.0, fast) - std::min(1.0, slow);
     const double speed = (slow + fast) / 2 + kHopeOfFastTenant * gap * std::pow(std::min(1.0, fast), 4);

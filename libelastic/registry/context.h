@@ -62,6 +62,8 @@ struct Turns {
   bool is_queued = false;
 };
 
+enum class Holding : std::uint8_t { none, among_equals, for_processes };
+
 /// One of the program's contexts. What we create in it ends with it, so nothing here frees a driver object.
 struct Context {
   CUcontext handle = nullptr;
@@ -117,8 +119,9 @@ struct Context {
   std::atomic<Clock::time_point> sought_processes_at{};
   /// Its streams are planned together with those of another process.
   std::atomic<bool> is_delegated{false};
-  /// Their queues are limited: a plan is sought, or holds only in a shallow queue.
-  std::atomic<bool> wants_short_queues{false};
+  /// Why their queues are limited: a plan is sought, or holds only in a shallow queue.
+  std::atomic<Holding> holding{Holding::none};
+  std::atomic<Clock::time_point> waited_for_planner_at{};
   std::atomic<Clock::time_point> last_limited{};
   /// For so long one call may be held, for the GPU to catch up. Zero if the planner cannot tell how long that takes.
   std::atomic<Clock::duration> longest_hold{};

@@ -43,6 +43,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   std::atomic<std::uint64_t> ranges{0};    ///< The rules in whose range it has launched since the planner last looked.
   Feeder feeder;
   std::atomic<bool> has_new_kernel{false};            ///< Since the planner last looked.
+  std::atomic<bool> is_resting{false};                ///< Its kernels leave no notes, though it has a probe.
   std::atomic<bool> is_commanded{false};              ///< It has a probe, which the planner has set up.
   std::atomic<std::uint32_t> unfollowed_launches{0};  ///< Wide ones, in company, before that.
 

@@ -26,7 +26,7 @@ std::optional<plan::Duration> ContextMonitor::take_turn() {
   const Clock::time_point now = Clock::now();
   if (!services_.registry.is_usable(*context_)) {
     streams_.clear_assignments();
-    context_->wants_short_queues = false;
+    context_->holding = registry::Holding::none;
     if (now - usable_at_ >= registry::kAloneAfter && !std::exchange(has_told_of_capture_, true)) {
       log::info("streams run native until a stream capture has ended");
       services_.registry.journal().note_decision({}, "paused", "a stream capture has been open for over a second");
@@ -37,7 +37,7 @@ std::optional<plan::Duration> ContextMonitor::take_turn() {
   has_told_of_capture_ = false;
   const driver::ContextScope scope(context_->handle);
   if (!scope) {
-    context_->wants_short_queues = false;
+    context_->holding = registry::Holding::none;
     return plan::kTurn;
   }
   streams_.collect(now);
@@ -62,7 +62,7 @@ std::optional<plan::Duration> ContextMonitor::take_turn() {
   const plan::Duration for_streams = streams_.follow(commands, decided.has_credit);
   const std::optional<plan::Duration> for_graphs = command_graphs(decided.list);
   if (!streams_.is_done()) return for_streams;
-  context_->wants_short_queues = false;
+  context_->holding = registry::Holding::none;
   context_->longest_hold = Clock::duration();
   if (streams_.has_failed() && !std::exchange(has_told_of_failure_, true))
     services_.registry.journal().note_decision({}, "stopped", "the driver refused to time the streams' launches");

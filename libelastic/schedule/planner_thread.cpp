@@ -18,7 +18,7 @@ void PlannerThread::watch(const std::shared_ptr<registry::Context>& context) {
     const std::lock_guard lock(mutex_);
     to_watch_.push_back(context);
   }
-  if (!thread_.wake()) context->wants_short_queues = false;
+  if (!thread_.wake()) context->holding = registry::Holding::none;
 }
 
 void PlannerThread::watch(const std::shared_ptr<launch::BranchShares>& graph) {

@@ -50,8 +50,9 @@ Duration StreamMonitor::follow(std::span<const Command> commands, bool has_credi
   if (std::ranges::any_of(preparations_, &Preparation::is_measuring)) next = plan::kTurnWhileMeasuring;
   partitions_.renew(plan::partitions_of(plan), now_, round, has_credit);
   apply();
-  context_->wants_short_queues =
-      std::ranges::any_of(members_, [this](const auto& each) { return is_held(each.second); });
+  const auto holding = has_other_processes() ? registry::Holding::for_processes : registry::Holding::among_equals;
+  const bool holds = std::ranges::any_of(members_, [this](const auto& each) { return is_held(each.second); });
+  context_->holding = holds ? holding : registry::Holding::none;
   for (const auto& [id, member] : members_) member.stream->is_commanded = true;
   next = std::min(next, regrow());
   release_idle_for(registry::kAloneAfter);
@@ -141,9 +142,9 @@ void StreamMonitor::set_pace(Member& member) {
                             ? kLaunchesAheadOfSurvey
                             : static_cast<std::uint32_t>(kWorkAhead / members_.size() / profile.mean_launch);
   }
-  probe.is_resting = rests(member);
+  member.stream->is_resting = rests(member);
   probe.is_paused = command.queue == plan::Queue::paused && is_held_for_processes;
-  probe.is_held_among_equals = is_held(member) && !is_held_for_processes;
+  probe.is_held = is_held(member);
   probe.most_queued = std::max(member.short_queue.launches(), pace.least_queued);
   probe.launches_per_mark = is_held_for_processes
                                 ? std::min(pace.launches_per_mark, member.short_queue.launches_per_mark())

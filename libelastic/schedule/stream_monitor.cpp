@@ -63,7 +63,7 @@ void StreamMonitor::enrol() {
     if (probe == nullptr) return;
     probe->launches_per_mark = Pace{}.launches_per_mark;
     probe->most_queued = ShortQueue().launches();
-    probe->is_paused = probe->is_resting = probe->is_held_among_equals = false;
+    probe->is_paused = probe->is_held = stream->is_resting = false;
     probe->time_between_waits = 0us;
     Member member{stream, profile_for(stream->id), probe, stream->launches - stream->unfollowed_launches,
                   IdleDetector(stream->last_launch.load())};

@@ -26,3 +26,6 @@ load_environment() {
   # shellcheck source=/dev/null
   source "$build_dir/environment"
 }
+
+# Debian's newest skips the system's headers, and so takes half the time. Ubuntu lacks it.
+clang_tidy() { if grep -qsx ID=debian /etc/os-release; then echo clang-tidy-22; else echo clang-tidy-14; fi; }

@@ -395,6 +395,26 @@ TEST_F(Streams, AreComparedWithNativeAgainNowAndThen) {
   EXPECT_TRUE(is_native(std::ranges::find(explanations, Event::tried, &Explain::event)->plan));
 }
 
+TEST_F(Streams, KeepTheirPlanWhileASecondSearchWaitsForCredit) {
+  make_closed();
+  ASSERT_TRUE(run_until(Stage::settled));
+  const Plan settled = plan();
+  ASSERT_TRUE(run_until(Stage::searching, 2 * kSearchAgainAfter));
+  snapshot.own_cost = 1min;
+  run(100ms);
+  EXPECT_TRUE(!actors[0].command.is_trial && plan() == settled);
+  EXPECT_TRUE(run_until(Stage::settled));
+}
+
+TEST_F(Streams, AreNotChargedForTimeInWhichTheirProcessStoodStill) {
+  ASSERT_TRUE(run_until(Stage::searching));
+  while (is_native(plan())) run(kTick);
+  run(2ms);
+  snapshot.now += 10s;
+  run(2ms);
+  EXPECT_TRUE(commands.has_credit);
+}
+
 TEST_F(Streams, OfTinyLaunchesRestUntilANewKernelComes) {
   for (Actor& actor : actors) actor.kernel = {.step = 500us, .mean_launch = 5us};
   ASSERT_TRUE(run_until(Stage::settled));

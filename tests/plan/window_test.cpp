@@ -67,7 +67,8 @@ TEST(DriftDetector, APlanThatStillClearlyGainsOutlastsAFallOfTheClock) {
   EXPECT_TRUE(changes_with({{0.62, 0.8}}, {1.3}));
   EXPECT_TRUE(changes_with({{0.62, 0.8}}, {}));
   EXPECT_TRUE(changes_with({{0.5, 0.8}}, {1}));
-  EXPECT_TRUE(changes_with({{1.0, 0.8}}, {1}));
+  EXPECT_FALSE(changes_with({{1.0, 0.8}}, {1})) << "one may run ahead";
+  EXPECT_TRUE(changes_with({{1.2, 0.8}}, {1}));
 }
 
 TEST(DriftDetector, ALatencyTenantThatComesMoreSeldomThanACheckIsHeard) {

@@ -94,14 +94,14 @@ CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, St
   LapTimer timer = timer_for(call, stream, kernel);
   const bool has_share = stream.goals.has_share();
   if (!has_share && stream.has_own_size.load(kRelaxed)) note_size(stream, {});
-  const measure::Probe* probe = stream.probe.load(std::memory_order_acquire);
-  if (probe != nullptr) note_size_of_grid(stream, kernel, call.shape);
+  const bool is_followed = stream.probe.load(kRelaxed) != nullptr;
+  if (is_followed) note_size_of_grid(stream, kernel, call.shape);
   Outcome outcome;
   if (has_share) {
     outcome = launch_within_share(call, stream, kernel, hold, native);
-  } else if (probe != nullptr && probe->is_resting.load(kRelaxed)) {
+  } else if (is_followed && stream.is_resting.load(kRelaxed)) {
     outcome = Outcome::declined(Reason::measured_best, native());
-  } else if (stream.is_scheduled() && (options_.policy == Policy::fixed || probe != nullptr)) {
+  } else if (stream.is_scheduled() && (options_.policy == Policy::fixed || is_followed)) {
     outcome = launch_in_order(call, stream, kernel, hold, native);
   } else {
     outcome = Outcome::declined(reason_unwatched(stream), native());
@@ -159,7 +159,7 @@ void Dispatcher::note_activity(Stream& stream, const registry::Shape& shape) {
   if (options_.policy == Policy::fixed || options_.policy == Policy::off) return;
   if (context.has_board && context.sought_processes_at.load(kRelaxed) != now && meets_other_process(context, now) &&
       !context.watched.exchange(true)) {
-    context.wants_short_queues = options_.latency_class != LatencyClass::latency;
+    if (options_.latency_class != LatencyClass::latency) context.holding = registry::Holding::for_processes;
     on_company_(stream.context);
   }
   if (context.watched.load(kRelaxed)) return stream.feeder.note_launch();

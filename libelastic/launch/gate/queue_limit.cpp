@@ -10,6 +10,7 @@ namespace elastic::launch {
 namespace {
 
 using registry::Clock;
+using registry::Holding;
 
 /// Once the credit is spent, until there is enough again to be of use.
 constexpr std::chrono::minutes kRest{1};
@@ -18,16 +19,25 @@ constexpr std::chrono::minutes kRest{1};
 constexpr std::uint32_t kUnfollowedLaunches = 8;
 constexpr std::chrono::milliseconds kLongestWaitForPlanner{5};
 
+/// Streams that begin together do, but not those of a program that keeps making new ones.
+bool may_wait_for_planner(registry::Context& context) {
+  const Clock::time_point now = Clock::now();
+  if (now - context.waited_for_planner_at.load() >= registry::kAloneAfter) context.waited_for_planner_at = now;
+  return now - context.waited_for_planner_at.load() < kLongestWaitForPlanner;
+}
+
 }  // namespace
 
 void QueueLimit::consider(registry::Stream& stream, const registry::Shape& shape) {
-  const registry::Context& context = *stream.context;
+  // The planner sets the stream's flag last.
   const bool is_commanded = stream.is_commanded.load(std::memory_order_acquire);
-  const bool is_wanted = context.wants_short_queues.load(std::memory_order_relaxed);
-  is_for_processes_ = is_wanted && context.longest_hold.load(std::memory_order_relaxed) == Clock::duration();
+  const Holding holding = stream.context->holding.load(std::memory_order_relaxed);
+  is_for_processes_ = holding == Holding::for_processes;
   // Narrow launches keep nobody waiting.
-  if (!is_for_processes_ && !shape.is_wide_for(context.gpu)) return;
-  if (is_for_processes_ || (is_commanded ? is_wanted : ++stream.unfollowed_launches == kUnfollowedLaunches))
+  if (!is_for_processes_ && !shape.is_wide_for(stream.context->gpu)) return;
+  const bool is_new = !is_for_processes_ && !is_commanded;
+  if (is_new ? ++stream.unfollowed_launches == kUnfollowedLaunches && may_wait_for_planner(*stream.context)
+             : holding != Holding::none)
     stream_ = stream.shared_from_this();
 }
 
@@ -39,28 +49,29 @@ bool QueueLimit::is_ahead() const {
     return false;
   const std::lock_guard lock(stream_->order);
   const measure::Probe* probe = stream_->probe.load();
-  if (is_for_processes_) return context.wants_short_queues && (probe == nullptr || probe->is_full());
+  if (is_for_processes_) return context.holding == Holding::for_processes && (probe == nullptr || probe->is_full());
   if (probe == nullptr || !stream_->is_commanded) return true;
   // This may be the thread that the rival is waiting for.
   const measure::Probe* rival = probe->rival.load();
-  return context.wants_short_queues && probe->is_held_among_equals && probe->is_full() && rival != nullptr &&
+  return context.holding == Holding::among_equals && probe->is_held && probe->is_full() && rival != nullptr &&
          rival->has_pending_marks();
 }
 
 void QueueLimit::wait() noexcept {
+  Credit::Account& account = is_for_processes_ ? credit_.for_processes : credit_.among_equals;
   Clock::time_point now = Clock::now();
   const Clock::duration longest =
-      !stream_->is_commanded ? kLongestWaitForPlanner : stream_->context->longest_hold.load();
+      stream_->is_commanded ? stream_->context->longest_hold.load() : kLongestWaitForPlanner;
   const Clock::time_point deadline = is_for_processes_ ? Clock::time_point::max() : now + longest;
-  while (now < deadline && credit_.may_hold(now) && is_ahead()) {
-    if (!credit_.budget.at(now.time_since_epoch()).allows()) {
+  while (now < deadline && !credit_.has_ended && now >= account.resting_until.load() && is_ahead()) {
+    if (!account.budget.at(now.time_since_epoch()).allows()) {
       log::info("launches have been held for as long as they may, and can queue far ahead for a minute");
-      credit_.resting_until = now + kRest;
+      account.resting_until = now + kRest;
     }
     if (is_for_processes_) stream_->context->last_limited = now;
     std::this_thread::sleep_for(std::chrono::microseconds(50));
     const Clock::time_point before = std::exchange(now, Clock::now());
-    credit_.budget.add(before - now);
+    account.budget.add(before - now);
   }
 }
 

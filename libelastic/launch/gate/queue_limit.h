@@ -10,18 +10,24 @@
 namespace elastic::launch {
 
 /// A launch that is queued can no longer be changed, and many programs queue all of theirs at once. So while a plan is
-/// sought, a thread that is far ahead of the GPU waits at the end of its call, as it would at the
-/// driver's own limit. It must outlive the call's passage, so that the gate can close meanwhile.
+/// sought, a thread that is far ahead of the GPU waits at the end of its call, as it would at the driver's own limit.
+/// It must outlive the call's passage, so that the gate can close meanwhile.
 class QueueLimit {
  public:
   /// The time for which a process's threads may be held, which is what it can lose if they have other work.
   struct Credit {
-    /// A starved stream needs about this long to work off a full queue.
-    plan::Budget budget{std::chrono::seconds(2), std::chrono::seconds(2), 0.01};
-    std::atomic<registry::Clock::time_point> resting_until{};
-    std::atomic<bool> has_ended{false};
+    struct Account {
+      explicit Account(plan::Duration most) : budget(most, most, 0.01) {}
 
-    bool may_hold(registry::Clock::time_point now) const { return !has_ended && now >= resting_until.load(); }
+      plan::Budget budget;
+      std::atomic<registry::Clock::time_point> resting_until{};
+    };
+
+    /// A starved stream needs about this long to work off a full queue.
+    Account for_processes{std::chrono::seconds(2)};
+    /// Two streams with compiled kernels have a plan after about 120 ms.
+    Account among_equals{std::chrono::milliseconds(200)};
+    std::atomic<bool> has_ended{false};
   };
 
   explicit QueueLimit(Credit& credit) : credit_(credit) {}

@@ -10,6 +10,9 @@ constexpr std::uint64_t kHarmlessFlags = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_O
                                          CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD |
                                          CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
 
+/// A node whose block changes in every step must not make it grow for ever.
+constexpr std::size_t kLargestChangedCensus = 256;
+
 bool same_work(const KernelNode& a, const KernelNode& b) {
   return a.kernel == b.kernel && a.shape().grid == b.shape().grid && a.shape().block == b.shape().block &&
          a.ancestors == b.ancestors;
@@ -72,6 +75,7 @@ void Executable::add_to_census(const CUDA_KERNEL_NODE_PARAMS& launch) {
     return each.kernel == kernel && each.shape.block == shape.block &&
            each.shape.dynamic_shared_bytes == shape.dynamic_shared_bytes;
   });
+  if (known == census_.end() && census_.size() >= kLargestChangedCensus) return;
   if (known == census_.end() || known->shape.grid.size() < shape.grid.size()) {
     (known == census_.end() ? census_.emplace_back(Launches{.kernel = kernel, .count = 1}) : *known).shape = shape;
     has_new_census = true;

@@ -33,8 +33,9 @@ void Graphs::mirror(Executable* executable, const Change& change) {
       options_.policy == Policy::fixed || (rewritten_graph.ran_last() && !rewritten_graph.is_by_branch());
   const registry::Clock::time_point start = registry::Clock::now();
   const driver::RelaxedCapture relaxed;
-  const bool is_charged = !is_free && for_clones_.at(start.time_since_epoch()).allows();
-  change(is_free || is_charged);
+  // Without a clone, a graph is still read for a while, to learn that it waits for nothing.
+  const bool is_charged = !is_free && for_clones_.at(start.time_since_epoch()).allows(-kReserve);
+  change(is_free || for_clones_.allows());
   if (is_charged) for_clones_.add(start - registry::Clock::now());
 }
 
@@ -59,6 +60,7 @@ void Graphs::updated(CUgraphExec handle, CUgraph graph) {
   const std::shared_ptr<Executable> executable = find(handle);
   mirror(executable.get(), [&](bool is_affordable) {
     executable->may_wait = true;
+    if (!is_affordable && !for_clones_.allows(-kReserve)) return executable->abandon(Reason::graph_changed);
     executable->follow(graph, is_affordable, options_.policy == Policy::fixed);
     // It was read only to know whether it may wait.
     if (!options_.schedules_all()) executable->abandon(Reason::only_linked);

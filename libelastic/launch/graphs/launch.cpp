@@ -121,8 +121,10 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
   }
   registry::Stream* stream = parties.stream;
   if (stream != nullptr && !stream->is_green && stream->context == executable->context() && !census.empty()) {
-    dispatcher_.note_activity(*stream, census.front().shape);
-    queue_limit.attach(*stream, census.front().shape);
+    const registry::Shape& widest =
+        std::ranges::max_element(census, {}, [](const Launches& each) { return each.shape.grid.size(); })->shape;
+    dispatcher_.note_activity(*stream, widest);
+    queue_limit.attach(*stream, widest);
     LapTimer timer(dispatcher_.on_stopwatch(), *stream, stream_handle, {executable->sampling});
     const CUresult status = launch_in_order(*executable, stream_handle, *stream, native);
     const Mode rewritten = executable->rewritten_graph.is_confined() ? Mode::partition : Mode::loop;
