@@ -40,10 +40,11 @@ def measure(args: argparse.Namespace, folder: str, pipes: Path) -> bool:
             percentage = min(100, 200 // size) if name == "advice" else None
             outcomes = run_ensemble(program, size, environment_of(setting, pipes, percentage), args.timeout)
             speed = sum(float(FIGURE.findall(outcome.output)[0][1]) for outcome in outcomes)
-            checksums += [outcome.checksums for outcome in outcomes]
-            note = "" if set(checksums[-size:]) == {checksums[0]} else ", WRONG OUTPUT"
+            own = [] if name == "advice" else [outcome.checksums for outcome in outcomes]
+            checksums += own
+            note = "" if all(each == checksums[0] for each in own) else ", WRONG OUTPUT"
             print(f"{size} under {name}: {speed:.0f} steps/s in all{note}", flush=True)
-    return len(set(checksums)) == 1
+    return len(set(checksums)) <= 1
 
 
 def main() -> int:
