@@ -21,7 +21,7 @@ using ptx::Term;
 using rewrite::Pin;
 
 /// Each takes as long as compiling the kernel.
-constexpr int kMostTests = 12;
+constexpr int kMostTests = 32;
 constexpr std::size_t kTestsAtOnce = 4;
 
 using Instructions = std::set<const ptx::Instruction*>;

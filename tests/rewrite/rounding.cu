@@ -41,7 +41,7 @@ extern "C" __global__ void two_products(double* out, double p) {
       : "d"(wide[2]), "d"(out[0] + p), "d"(wide[1]), "d"(out[1]));
 }
 
-// Each sum has one term that is a product only on some paths, and there are too many to try one by one.
+// Each sum has one term that is a product only on some paths, and one test must settle them all.
 extern "C" __global__ void many_doubts(const float* in, float* out) {
 #pragma unroll
   for (int i = 0; i < 20; ++i, in += 4) {
@@ -50,4 +50,17 @@ extern "C" __global__ void many_doubts(const float* in, float* out) {
         : "=f"(out[i])
         : "f"(in[0]), "f"(in[1]), "f"(in[2]), "f"(in[3]));
   }
+}
+
+// The compiler repeats the first sums on each path into the unrolled loop, and the assembler merges them again.
+extern "C" __global__ void repeated_sums(float* out, int rounds) {
+  float chains[8];
+  for (int i = 0; i < 8; ++i) chains[i] = threadIdx.x * 1e-3f + i;
+#pragma unroll 16
+  for (int round = 0; round < rounds; ++round) {
+    for (float& value : chains) value = value * 0.999f + 0.5f;
+  }
+  float sum = 0;
+  for (const float value : chains) sum += value;
+  out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
 }

@@ -84,6 +84,14 @@ TEST(Doubts, AreSettledWhereTheLineTableLeavesThem) {
   }
 }
 
+TEST(Doubts, ThatNeedATestEachAreSettledToo) {
+  Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
+  const image::Image image = image_in(COMPILED_DIR "/rounding.fatbin");
+  const Built form = Source(image, kArchitecture).build("repeated_sums", {.mode = Mode::loop}, compiler);
+  EXPECT_EQ(fused_part(arithmetic_of(form, "repeated_sums")),
+            fused_part(arithmetic_of(*image::cubin_for(image, kArchitecture), "repeated_sums")));
+}
+
 TEST(Doubts, AWrongPinDoesNotPassForASlicesOwnProduct) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
   Source source(image_in(COMPILED_DIR "/rounding.fatbin"), kArchitecture);
