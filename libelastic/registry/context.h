@@ -90,7 +90,7 @@ struct Context {
   WaitingWork* waiting_work = nullptr;
   /// A partition could not be made, and no further attempt follows.
   std::atomic<bool> lacks_partitions{false};
-  /// Set before the first launch that is confined, is sliced or takes a turn.
+  /// Set before the first launch that is confined, is sliced or takes a turn. Cleared if none can follow.
   std::atomic<bool> has_held_back{false};
 
   Leftovers leftovers;

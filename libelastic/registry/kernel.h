@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -112,8 +113,9 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::atomic<int> mirrored_carveout{-1};
   /// Copied constants serve one stream, whose launches follow one another: the first to ask. Its id plus one.
   std::atomic<std::uint64_t> owner_of_constants{0};
-  /// Keys of what the context's leftovers were last told, which spare most launches their lock.
-  std::atomic<std::uint64_t> last_crowding{0};
+  /// Keys of what the context's leftovers have been told, which spare most launches their lock.
+  std::array<std::atomic<std::uint64_t>, 16> crowdings{};
+  std::atomic<bool> has_crowded{false};
   std::atomic<std::uint64_t> last_admitted{0};
 
   const std::string& name() const { return tally->name; }

@@ -150,12 +150,13 @@ void Dispatcher::note_activity(Stream& stream, const registry::Shape& shape) {
   const registry::Clock::time_point now = registry::coarse_now();
   stream.last_launch.store(now, kRelaxed);
   stream.launches.store(stream.launches.load(kRelaxed) + 1, kRelaxed);
-  // Until they are vetted, kernels count as waiting, and few launches can be timed.
-  if ((on_stopwatch_ && options_.policy != Policy::off) || stream.context->watched.load(kRelaxed))
+  // Until they are vetted, kernels count as waiting. Their launches then take longer, and few can be timed.
+  registry::Context& context = *stream.context;
+  if ((on_stopwatch_ && options_.policy != Policy::off) || context.watched.load(kRelaxed) ||
+      context.has_had_company.load(kRelaxed))
     preparer_.request_vetting();
   if (!stream.is_scheduled()) return;
   if (has_range_rules_) stream.ranges.fetch_or(registry::Ranges::matching(options_.rules), kRelaxed);
-  registry::Context& context = *stream.context;
   if (options_.policy == Policy::fixed || options_.policy == Policy::off) return;
   if (context.has_board && context.sought_processes_at.load(kRelaxed) != now && meets_other_process(context, now) &&
       !context.watched.exchange(true)) {
@@ -209,6 +210,8 @@ void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream)
     if (is_worth_waiting) waited_in_vain_at_ = start;
   }
   if (context.has_board) outwait_confined_work(context);
+  // Nothing is held back from now on, so later launches need not look.
+  if (waiting_work.may_wait() && context.has_held_back && !has_own()) context.has_held_back = false;
   if (!context.has_held_back) return;
   Turn::finish_before(context, stream);
   if (workspace == nullptr) return;

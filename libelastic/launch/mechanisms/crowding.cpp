@@ -14,6 +14,7 @@ namespace {
 using driver::api;
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
+constexpr std::uint64_t kOddFactor = 0x9E3779B97F4A7C15;
 
 /// Threads take 11 bits, and registers and shared bytes at most 20.
 std::uint64_t key_of(std::uint64_t threads, std::uint64_t more_threads, std::uint64_t amount, std::uint64_t bytes) {
@@ -64,15 +65,16 @@ void note_leftovers(registry::Registry& registry, registry::Kernel& kernel, cons
   // An odd factor spreads the queue over all bits, and no two queues get the same.
   const std::uint64_t key =
       key_of(shape.threads(), 0, std::min<std::uint64_t>(waves, device::kMaxBlocksPerSm), shape.dynamic_shared_bytes) ^
-      queue * 0x9E3779B97F4A7C15;
-  const std::uint64_t last = kernel.last_crowding.load(kRelaxed);
-  if (last == key) return;
+      queue * kOddFactor;
+  std::atomic<std::uint64_t>& known = kernel.crowdings[(key * kOddFactor >> 32) % kernel.crowdings.size()];
+  if (known.load(kRelaxed) == key) return;
   if (context.leftovers.add({kernel.shared_from_this(), queue, measure::resources_asked(kernel, shape),
                              measure::resources_of_sm(context.gpu)})) {
-    const bool is_first_to_wait = last == 0 && context.waiting_work->is_only_one_kernel();
+    const bool is_first_to_wait = !kernel.has_crowded.load(kRelaxed) && context.waiting_work->is_only_one_kernel();
     outwait_queued_work(registry, context, is_first_to_wait ? stream : nullptr);
   }
-  kernel.last_crowding.store(key, kRelaxed);
+  kernel.has_crowded.store(true, kRelaxed);
+  known.store(key, kRelaxed);
 }
 
 }  // namespace elastic::launch
