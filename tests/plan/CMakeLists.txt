@@ -9,3 +9,10 @@ add_library(plan_models STATIC gpu_model.cpp world.cpp)
 target_include_directories(plan_models PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(plan_models PUBLIC elastic_plan)
 elastic_test(planner_test SOURCES planner_test.cpp recording_test.cpp simulation_test.cpp USES plan_models)
+
+# A sanitized build has no command.
+if(NOT ELASTIC_SANITIZE)
+  add_test(NAME plan.recordings COMMAND Python3::Interpreter -B -m unittest -v test_recordings
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(plan.recordings PROPERTIES LABELS cpu ENVIRONMENT "ELASTIC_COMMAND=$<TARGET_FILE:elastic_cli>")
+endif()
