@@ -20,7 +20,8 @@ Journal::Journal(std::string path) : path_(std::move(path)) {
 void Journal::add(const std::string& name, Json row) {
   row["name"] = name;
   std::ofstream file(path_, std::ios::app);
-  file << (ends_in_a_line_ ? "\n" : "") << row.dump(-1, ' ', false, Json::error_handler_t::replace) << std::endl;
+  file << (ends_in_a_line_ ? "\n" : "") << row.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n'
+       << std::flush;
   if (!file) throw std::runtime_error("cannot write " + path_);
   ends_in_a_line_ = false;
   rows_[name] = std::move(row);

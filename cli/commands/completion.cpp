@@ -126,6 +126,7 @@ std::string zsh_script(const Command& root) {
 
 void add_fish_lines(std::string& script, const Command& command, const std::string& condition) {
   std::vector<std::string> names;
+  names.reserve(command.subcommands.size());
   for (const Command& subcommand : command.subcommands) names.push_back(subcommand.name);
   const std::string here = names.empty() ? condition : concat(condition, "; and not __elastic_has ", joined(names));
   const std::string start = concat("complete -c elastic -n ", in_single_quotes(here));

@@ -116,7 +116,7 @@ std::optional<std::string> find_control_program() {
 }
 
 std::optional<std::string> configured_pipe_folder() {
-  if (const std::string given = environment(kPipeVariable); !given.empty()) return given;
+  if (std::string given = environment(kPipeVariable); !given.empty()) return given;
   // Only root's daemon can start a server for another user.
   struct stat status {};
   if (::stat(concat(kDefaultPipeFolder, "/control").c_str(), &status) != 0) return std::nullopt;

@@ -105,7 +105,7 @@ Error JitLink::failure(Handle link, Status status) const {
     log.resize(size + 1);
     error_log_(link, log.data());
   }
-  const std::string_view line = trimmed(first_error_in(log.c_str()));
+  const std::string_view line = trimmed(first_error_in(std::string_view(log).substr(0, log.find('\0'))));
   return Error{line.empty() ? concat("nvJitLink failed with status ", status) : printable(line)};
 }
 

@@ -50,6 +50,7 @@ void ControlFlow::find_blocks(const Body& body) {
 void ControlFlow::connect_blocks(const Body& body) {
   const Index last_block = block_of_.back();
   std::vector<Edge> edges;
+  edges.reserve(body.jumps.size() + last_block);
   for (const Edge& jump : body.jumps) edges.push_back({block_of_[jump.from], block_of_[jump.to]});
   for (Index block = 0; block < last_block; ++block) {
     const Step& last = steps(block).back();

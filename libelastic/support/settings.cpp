@@ -47,7 +47,7 @@ template <class Field>
 Result<> set_weight(Field& field, std::string_view value) {
   const std::optional<double> weight = decimal_number(value);
   if (!(weight >= kLeastWeight && weight <= kMostWeight)) return Error{"must be a number from 0.01 to 100"};
-  field = *weight;
+  field = *weight;  // NOLINT(bugprone-optional-value-conversion): only some fields are optional.
   return {};
 }
 
