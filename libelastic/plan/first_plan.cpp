@@ -9,7 +9,8 @@ namespace {
 
 /// Such blocks mostly wait for their loads, so it takes many of them to make progress.
 bool has_short_blocks(const Group& group, const Profile& tenant) {
-  return tenant.block_time(group.sms) > Duration() && tenant.block_time(group.sms) < kShortBlock;
+  const Duration block = tenant.block_time(group.sms);
+  return block > Duration() && block < kShortBlock;
 }
 
 }  // namespace

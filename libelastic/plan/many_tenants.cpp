@@ -48,8 +48,9 @@ std::vector<Division> starts_for(Scoring& scoring) {
   const bool confines = !all_elastic && std::ranges::any_of(group.tenants, &Profile::can_be_confined);
   std::vector<Division> starts;
   // It loses least if it fails, and what it gains pays for the other trials.
-  if (std::ranges::any_of(group.tenants, &Profile::can_be_elastic) && fits(group, evenly_shared(group)))
-    scoring.measured(starts.emplace_back(evenly_shared(group)));
+  const Division shared = evenly_shared(group);
+  if (std::ranges::any_of(group.tenants, &Profile::can_be_elastic) && fits(group, shared))
+    scoring.measured(starts.emplace_back(shared));
   // A brief launch is over before its surplus has found the way to a few SMs: three streams lost 46%, and 32 nearly
   // all.
   if (!confines && std::ranges::any_of(group.tenants, &Profile::is_brief)) return starts;

@@ -102,9 +102,7 @@ class TwoTenants {
     if (best_.kind == Kind::partitions) fit_to_waves();
     nudge_to_balance();
     turn_beyond_limit(richest);
-    // Uneven blocks lose even with the usual tickets, and far more with long ones.
-    if (gains(1) && !is_good_enough() && to_plan(group_, scoring_.with_long_tickets(best_)) != to_plan(group_, best_))
-      try_beyond_limit(scoring_.with_long_tickets(best_));
+    try_long_tickets();
     return true;
   }
 
@@ -123,6 +121,13 @@ class TwoTenants {
     if (throughput_at(dial.here()) <= kRicherDial * to_beat || std::abs(imbalance(*trial)) <= kFarFromBalance) return;
     dial.turn(scoring_);
     try_beyond_limit(dial.here());
+  }
+
+  /// Uneven blocks lose even with the usual tickets, and far more with long ones.
+  void try_long_tickets() {
+    if (!gains(1) || is_good_enough()) return;
+    const Division longer = scoring_.with_long_tickets(best_);
+    if (to_plan(group_, longer) != to_plan(group_, best_)) try_beyond_limit(longer);
   }
 
   void try_beyond_limit(const Division& division) {

@@ -170,6 +170,14 @@ class Streams : public ::testing::Test, protected World {
     for (Actor& actor : actors) actor.kernel = {.offers = {{{Mode::partition}}}, .step = 500us, .is_in_the_way = true};
     gain_from_partitions = 1.4;
   }
+
+  /// One thread feeds closed kernels, and the first stream's are three times as long.
+  void feed_unequally(Host how) {
+    make_closed();
+    host = how;
+    actors[0].kernel.step = actors[0].kernel.mean_launch = 1500us;
+    actors[1].kernel.mean_launch = 500us;
+  }
 };
 
 TEST_F(Streams, GetAProvisionalPlanThatHoldsForASecondAndThenOneFullSearch) {
@@ -342,10 +350,7 @@ TEST_F(Streams, StayNativeIfPartitionsNeverCome) {
 }
 
 TEST_F(Streams, ThatOneThreadFeedsInTurnGetSharesByTheirWork) {
-  make_closed();
-  host = Host::in_turn;
-  actors[0].kernel.step = actors[0].kernel.mean_launch = 1500us;
-  actors[1].kernel.mean_launch = 500us;
+  feed_unequally(Host::in_turn);
   ASSERT_TRUE(run_until(Stage::settled));
   EXPECT_NEAR(plan()[0].share.sms, 24, 2);
   run(3s);
@@ -353,10 +358,7 @@ TEST_F(Streams, ThatOneThreadFeedsInTurnGetSharesByTheirWork) {
 }
 
 TEST_F(Streams, ThatOneThreadPollsAreNotTied) {
-  make_closed();
-  host = Host::polling;
-  actors[0].kernel.step = actors[0].kernel.mean_launch = 1500us;
-  actors[1].kernel.mean_launch = 500us;
+  feed_unequally(Host::polling);
   ASSERT_TRUE(run_until(Stage::settled));
   EXPECT_NEAR(plan()[0].share.sms, 16, 2);
 }

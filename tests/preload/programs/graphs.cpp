@@ -142,7 +142,6 @@ SCENARIO(graph_churn) {
   check(cuCtxSynchronize());
 }
 
-/// Two kernels compete as the `branches` of one graph, which a third joins, or in the graphs of two `streams`.
 /// No change brings anything that may wait, unless the kernel that is named does.
 SCENARIO(launch_after_graph_changes) {
   open_device();
@@ -158,6 +157,7 @@ SCENARIO(launch_after_graph_changes) {
   check(cuCtxSynchronize());
 }
 
+/// Two kernels compete as the `branches` of one graph, which a third joins, or in the graphs of two `streams`.
 SCENARIO(graph_compete) {
   open_device();
   const Code code;
