@@ -41,10 +41,10 @@ extern "C" __global__ void two_products(double* out, double p) {
       : "d"(wide[2]), "d"(out[0] + p), "d"(wide[1]), "d"(out[1]));
 }
 
-// Each sum has one term that is a product only on some paths, and one test must settle them all.
+// Each sum has one term that is a product only on some paths, and there are too many to try one by one.
 extern "C" __global__ void many_doubts(const float* in, float* out) {
 #pragma unroll
-  for (int i = 0; i < 20; ++i, in += 4) {
+  for (int i = 0; i < 40; ++i, in += 4) {
     asm("{ .reg .pred p; .reg .f32 a, b; mul.f32 a, %1, %2; mul.f32 b, %3, %4; setp.gt.f32 p, %3, 0f00000000;"
         "selp.f32 b, b, %4, p; sub.f32 %0, a, b; }"
         : "=f"(out[i])

@@ -77,7 +77,7 @@ TEST_P(Rounding, NoFormIsMadeIfAnotherAssemblerChoseOtherwise) {
 TEST(Doubts, AreSettledWhereTheLineTableLeavesThem) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
   Source source(image_in(COMPILED_DIR "/rounding.fatbin"), kArchitecture);
-  for (const auto& [kernel, fused, products] : {std::tuple("exact_product", 1U, 0U), {"many_doubts", 20U, 20U}}) {
+  for (const auto& [kernel, fused, products] : {std::tuple("exact_product", 1U, 0U), {"many_doubts", 40U, 40U}}) {
     const image::Arithmetic arithmetic = arithmetic_of(source.build(kernel, {}, compiler), kernel);
     EXPECT_EQ(arithmetic.count(Precision::single, Operation::fused), fused) << kernel;
     EXPECT_EQ(arithmetic.count(Precision::single, Operation::multiply), products) << kernel;
