@@ -21,8 +21,12 @@ bool waits_for_stream(Hook hook, Word bytes) {
   return (hook == Hook::for_cuMemcpyHtoD_v2 || hook == Hook::for_cuMemcpyHtoD_v2_ptds) && bytes > kMostUploadedAtOnce;
 }
 
-CUresult hand_on(const Interception& next, const Words& words, int stream) {
-  const auto call = [&] { return std::apply(next, words); };
+CUresult hand_on(const Interception& next, const Words& words, int stream,
+                 registry::WaitingWork* waiting_work = nullptr) {
+  const auto call = [&] {
+    if (waiting_work != nullptr) waiting_work->note_waiting_call();
+    return std::apply(next, words);
+  };
   if (stream == kEveryStream) return next.in_stream(launch::StreamLocks::kEveryStream, call);
   return next.in_stream(next.named(stream == kDefaultStream ? nullptr : std::bit_cast<CUstream>(words[stream])), call);
 }
@@ -38,8 +42,10 @@ CUresult queueing(Hook hook, const Words& words, int stream) {
 
 CUresult waiting(Hook hook, const Words& words, int stream) {
   const Interception next(hook);
-  next.note_waiting_call();
-  return hand_on(next, words, stream);
+  registry::WaitingWork* waiting_work = nullptr;
+  // This makes the runtime, since the call may come before the first load and still be waiting long after.
+  next.with_runtime([&](runtime::Runtime& runtime) { waiting_work = &runtime.registry().waiting_work(); });
+  return hand_on(next, words, stream, waiting_work);
 }
 
 }  // namespace

@@ -90,11 +90,6 @@ class Interception {
     return call();
   }
 
-  /// It makes the runtime, since the call may come before the first load and still be waiting long after.
-  void note_waiting_call() const {
-    with_runtime([](runtime::Runtime& runtime) { runtime.registry().waiting_work().note_waiting_call(); });
-  }
-
   /// Has `route(runtime, native)` make the call, or else makes it as it is. `route` may throw only before it has.
   template <class Route, class... Arguments>
   CUresult launch(const Route& route, Arguments... arguments) const {

@@ -3,9 +3,11 @@
 namespace elastic::interpose {
 namespace {
 
+/// These are inlined, so that the return address is the hook's.
 template <class... Arguments>
-CUresult dispatch(Hook hook, launch::Call call, Arguments... arguments) {
+[[gnu::always_inline]] inline CUresult dispatch(Hook hook, launch::Call call, Arguments... arguments) {
   const Interception next(hook);
+  call.caller = __builtin_return_address(0);
   call.stream = next.named(call.stream);
   const auto route = [&](runtime::Runtime& runtime, launch::Native native) {
     return runtime.dispatcher().launch(call, native);
@@ -13,8 +15,8 @@ CUresult dispatch(Hook hook, launch::Call call, Arguments... arguments) {
   return next.launch(route, arguments...);
 }
 
-CUresult dispatch_configured(Hook hook, const CUlaunchConfig* config, CUfunction function, void** parameters,
-                             void** extra) {
+[[gnu::always_inline]] inline CUresult dispatch_configured(Hook hook, const CUlaunchConfig* config, CUfunction function,
+                                                           void** parameters, void** extra) {
   if (config == nullptr || (config->attrs == nullptr && config->numAttrs != 0)) {
     return Interception(hook)(config, function, parameters, extra);
   }

@@ -28,7 +28,10 @@ CUresult begin_capture(Hook hook, CUstream stream, Rest... rest) {
   const CUresult status = next.in_stream(next.named(stream), [&] { return next(stream, rest...); });
   if (runtime != nullptr && status != CUDA_SUCCESS) runtime->registry().end_capture(next.named(stream));
   // The work runs whenever the program submits its command buffer.
-  if (kind == registry::Capture::to_graphics && status == CUDA_SUCCESS) next.note_waiting_call();
+  if (runtime != nullptr && kind == registry::Capture::to_graphics && status == CUDA_SUCCESS) {
+    runtime->registry().waiting_work().is_endless = true;
+    runtime->registry().waiting_work().note_waiting_call();
+  }
   return status;
 }
 

@@ -55,6 +55,12 @@ Json json_of(const std::optional<T>& value) {
   return value ? json_of(*value) : Json();
 }
 
+Json json_of(const std::optional<report_file::Outcome>& outcome) {
+  if (!outcome) return nullptr;
+  return {
+      {"step_us", or_null(outcome->step_us)}, {"mechanism", name_of(outcome->mechanism)}, {"cause", outcome->cause}};
+}
+
 Json json_of(const Stream& stream) {
   return {{"id", stream.id},
           {"gpu", or_null(stream.gpu)},
@@ -62,7 +68,8 @@ Json json_of(const Stream& stream) {
           {"priority", stream.priority},
           {"launches", stream.launches},
           {"progress", or_null(stream.progress)},
-          {"share", json_of(stream.share)}};
+          {"share", json_of(stream.share)},
+          {"outcome", json_of(stream.outcome)}};
 }
 
 template <class T>

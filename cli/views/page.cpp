@@ -67,6 +67,7 @@ Json stream_of(const Report& report, const StreamHistory& history) {
   Json progress = Json::array();
   for (const ProgressSample& sample : history.progress) progress.push_back({sample.time_us, sample.progress});
   const auto& share = stream.share;
+  const report_file::Outcome outcome = stream.outcome.value_or(report_file::Outcome());
   return {{"id", concat(stream.id)},
           {"label", label_of(stream)},
           {"gpu", stream.gpu.value_or(0)},
@@ -76,6 +77,8 @@ Json stream_of(const Report& report, const StreamHistory& history) {
           {"lastShare",
            share ? concat(name_of(share->mode), ": ", share_text(share->first_sm, share->sms, share->of_each_sm))
                  : "native"},
+          {"step", outcome.step_us ? duration_text(*outcome.step_us / 1e6) : "-"},
+          {"outcome", outcome.cause.empty() ? std::string(name_of(outcome.mechanism)) : outcome.cause},
           {"spans", std::move(spans)},
           {"shares", std::move(shares)},
           {"progress", std::move(progress)}};

@@ -25,7 +25,7 @@ Mode read_mode(const JsonField& field) {
   for (const Mode mode : kModes) {
     if (name == name_of(mode)) return mode;
   }
-  field.reject("native, loop, slice or partition");
+  field.reject("native, loop, slice, partition or priority");
 }
 
 std::size_t read_index(const JsonField& field, std::size_t size, std::string_view list) {
@@ -68,6 +68,10 @@ Share read_share(const JsonField& field) {
           field["of_each_sm"].amount(), field["of_gpu"].amount()};
 }
 
+Outcome read_outcome(const JsonField& field) {
+  return {field["step_us"].maybe(&JsonField::amount), read_mode(field["mechanism"]), text_or_empty(field["cause"])};
+}
+
 Stream read_stream(const JsonField& field, std::size_t gpus) {
   return {.id = field["id"].count(),
           .gpu = field["gpu"].maybe([gpus](const JsonField& gpu) { return read_index(gpu, gpus, "gpus"); }),
@@ -75,7 +79,8 @@ Stream read_stream(const JsonField& field, std::size_t gpus) {
           .priority = field["priority"].maybe(&JsonField::integer).value_or(0),
           .launches = count_or_zero(field["launches"]),
           .progress = field["progress"].maybe(&JsonField::amount),
-          .share = field["share"].maybe(read_share)};
+          .share = field["share"].maybe(read_share),
+          .outcome = field["outcome"].maybe(read_outcome)};
 }
 
 Occupancy read_occupancy(const JsonField& field) {

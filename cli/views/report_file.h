@@ -58,6 +58,12 @@ struct Share {
   double of_gpu = 0;
 };
 
+struct Outcome {
+  std::optional<double> step_us;
+  Mode mechanism = Mode::native;
+  std::string cause;
+};
+
 struct Stream {
   std::uint64_t id = 0;
   std::optional<std::size_t> gpu;  ///< An index into `gpus`.
@@ -66,6 +72,7 @@ struct Stream {
   std::uint64_t launches = 0;
   std::optional<double> progress;
   std::optional<Share> share;
+  std::optional<Outcome> outcome;
 };
 
 struct Occupancy {

@@ -110,6 +110,22 @@ std::vector<std::string> caveats_of(const Report& report) {
 
 }  // namespace
 
+std::vector<std::string> causes_of(std::span<const report_file::Stream> streams) {
+  constexpr std::size_t kMostNamed = 8;
+  std::map<std::string_view, std::vector<std::uint64_t>> by_cause;
+  for (const report_file::Stream& stream : streams) {
+    if (stream.outcome && !stream.outcome->cause.empty()) by_cause[stream.outcome->cause].push_back(stream.id);
+  }
+  std::vector<std::string> sentences;
+  for (const auto& [cause, ids] : by_cause) {
+    std::string named;
+    for (std::size_t i = 0; i < std::min(ids.size(), kMostNamed); ++i) named += concat(i == 0 ? " " : ", ", ids[i]);
+    sentences.push_back(concat(ids.size() == 1 ? "Stream" : "Streams", named,
+                               ids.size() > kMostNamed ? " and more" : "", " gained nothing: ", cause, '.'));
+  }
+  return sentences;
+}
+
 Summary summarise(const Report& report) {
   Summary summary;
   for (const Kernel& kernel : report.kernels) {

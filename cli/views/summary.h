@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,9 @@ struct Summary {
   std::vector<std::size_t> stayed_native;  ///< Those with a native launch, likewise.
   std::vector<NativeGroup> native_groups;  ///< The longest first.
 };
+
+/// A sentence for each cause that kept some of these streams from gaining.
+std::vector<std::string> causes_of(std::span<const report_file::Stream> streams);
 
 Summary summarise(const report_file::Report& report);
 

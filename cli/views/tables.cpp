@@ -69,17 +69,24 @@ std::vector<Stream> busiest_first(std::vector<Stream> streams) {
   return streams;
 }
 
-std::string stream_table(std::span<const Stream> streams, const Terminal& terminal) {
-  Table table({">STREAM", "NAME", ">GPU", ">LAUNCHES", "PROGRESS", "MODE", "SHARE"});
+/// Once a stream has ended it holds no share, so its mode is that of its last plan.
+std::string stream_table(std::span<const Stream> streams, bool has_ended, const Terminal& terminal) {
+  Table table({">STREAM", "NAME", ">GPU", ">LAUNCHES", ">STEP", "PROGRESS", "MODE", "SHARE"});
   for (const Stream& stream : streams) {
     const auto& share = stream.share;
+    const report_file::Outcome outcome = stream.outcome.value_or(report_file::Outcome());
+    const Mode last = has_ended ? outcome.mechanism : Mode::native;
+    const Mode mode = share ? share->mode : last;
     table.add_row({concat(stream.id), shortened(stream.name, kStreamNameColumns),
                    stream.gpu ? concat(*stream.gpu) : "-", grouped(stream.launches),
+                   outcome.step_us ? duration_text(*outcome.step_us / 1e6) : "-",
                    stream.progress ? progress_bar(*stream.progress) : "-",
-                   share ? Cell(std::string(name_of(share->mode)), Colour::green) : Cell("native"),
+                   mode != Mode::native ? Cell(std::string(name_of(mode)), Colour::green) : Cell("native"),
                    share ? share_text(share->first_sm, share->sms, share->of_each_sm) : "-"});
   }
-  return table.render(terminal);
+  std::string text = table.render(terminal);
+  for (const std::string& line : causes_of(streams)) text += terminal.paragraph(line, 0, Colour::yellow);
+  return text;
 }
 
 std::string time_in(const Kernel& kernel, std::optional<Mode> mode) {
@@ -138,13 +145,12 @@ std::string report_table(const Report& report, const Summary& summary, const Ter
   if (!text.empty()) text += '\n';
   text += answer_to("Was it active?", summary.was_active, terminal);
   text += answer_to("Did it help?", summary.helped, terminal);
-  if (report.energy) {
-    text += terminal.paragraph("Energy", 0, Colour::bold) + terminal.paragraph(energy_text(*report.energy), 2);
-  }
   if (!report.streams.empty()) {
-    text += '\n' + stream_table(first(extent.rows, busiest_first(report.streams)), terminal);
+    text += '\n' + stream_table(first(extent.rows, busiest_first(report.streams)), true, terminal);
     text += the_rest(extent.rows, report.streams.size(), "stream", 0, terminal);
   }
+  if (report.energy)
+    text += '\n' + terminal.paragraph("Energy", 0, Colour::bold) + terminal.paragraph(energy_text(*report.energy), 2);
   if (!report.kernels.empty()) text += '\n' + kernel_table(report, summary, extent, terminal);
   if (!summary.native_groups.empty()) text += '\n' + native_section(report, summary, extent, terminal);
   return text;
@@ -156,7 +162,7 @@ std::string top_table(const std::vector<Report>& processes, const Terminal& term
     text += concat(text.empty() ? "" : "\n", heading_of(process, terminal));
     if (process.energy) text += terminal.paragraph(energy_text(*process.energy), 0, Colour::faint);
     text += process.streams.empty() ? "No stream has launched yet.\n"
-                                    : stream_table(busiest_first(process.streams), terminal);
+                                    : stream_table(busiest_first(process.streams), false, terminal);
   }
   return text;
 }

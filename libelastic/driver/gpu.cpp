@@ -44,6 +44,8 @@ Result<Gpu> describe_current_gpu() {
   gpu.shared_bytes_per_sm = read(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
   gpu.shared_bytes_per_block = read(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   gpu.reserved_shared_bytes = read(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK);
+  int lowest_priority = 0;
+  if (status == CUDA_SUCCESS) status = api().cuCtxGetStreamPriorityRange(&lowest_priority, &gpu.highest_priority);
   std::array<char, 256> name{};
   if (status == CUDA_SUCCESS) status = api().cuDeviceGetName(name.data(), name.size() - 1, gpu.device);
   gpu.name = name.data();

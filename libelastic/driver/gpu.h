@@ -19,6 +19,7 @@ struct Gpu {
   std::uint32_t shared_bytes_per_sm = 0;
   std::uint32_t shared_bytes_per_block = 0;  ///< With opting in.
   std::uint32_t reserved_shared_bytes = 0;
+  int highest_priority = 0;  ///< Lower numbers go first.
   std::string name;
   std::string uuid;         ///< As NVML spells it. A MIG instance has its own.
   std::string parent_uuid;  ///< That of the whole GPU, which has the energy counter.

@@ -18,6 +18,7 @@ struct Cost {
   GpuTime alone{};  ///< Of a launch of that shape.
   std::uint32_t launches = 0;
   std::uint32_t repeats = 1;  ///< As in its notes, which `launches` counts.
+  bool in_graph = false;
   bool has_own_size = false;  ///< To the planner it is like a closed kernel: others can make room for it.
   /// What `alone` cannot exceed: at first, the time from one end in its stream to the next.
   GpuTime ceiling = GpuTime::max();
@@ -29,9 +30,13 @@ struct Cost {
 class Costs {
  public:
   /// Native kernels that fill the GPU take turns, so each has had it since the last one ended, in whichever stream.
-  /// Takes each stream's notes in order, and gives its costs: this quantile of each kernel's turns, which leaves out
-  /// those that began with an idle GPU.
-  static std::vector<Costs> from_turns(const std::vector<std::vector<Note>>& streams, double quantile = 0.5);
+  /// Takes each stream's notes in order, and gives its costs. A library's kernel may do unlike work on one grid, so its
+  /// turns are averaged within each step. This quantile of the steps leaves out those in which the GPU was idle.
+  static std::vector<Costs> from_turns(const std::vector<std::vector<Note>>& streams,
+                                       std::vector<std::uint32_t> launches_per_step = {}, double quantile = 0.5);
+
+  /// Replaces its times with those of launches that overlapped nothing.
+  void take_times_of(const Costs& timed);
 
   /// Empty for a kernel not seen before.
   std::optional<GpuTime> of(const Note& note) const;

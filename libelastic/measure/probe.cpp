@@ -55,7 +55,8 @@ void Probe::add(Note note, CUstream stream, bool last) {
   const std::uint32_t places = room();
   note.in_graph = !last;
   note.follows_closely = has_pending_marks();
-  note.marked = places > 0 && last && try_to_mark(stream, is_announced_);
+  note.marked = places > 0 && last &&
+                try_to_mark(stream, is_announced_ || note.took_turn, note.took_turn ? kMostEvents : kEvents);
   note.timed = note.marked && is_announced_;
   if (places <= 1 && !note.marked) {
     gap_ = true;
@@ -78,7 +79,7 @@ const Note* Probe::queued(std::uint32_t place) const {
   return place < added_.load() - first ? &notes_[(first + place) % kNotes] : nullptr;
 }
 
-bool Probe::try_to_mark(CUstream stream, bool is_due) {
+bool Probe::try_to_mark(CUstream stream, bool is_due, std::uint32_t most_pending) {
   const std::uint32_t marks = marks_added_.load(std::memory_order_relaxed);
   const std::uint32_t pending = marks - marks_collected_.load(std::memory_order_acquire);
   // Marks thin out in a deep queue, so that the events last to its end.
@@ -87,11 +88,13 @@ bool Probe::try_to_mark(CUstream stream, bool is_due) {
   const auto now = registry::Clock::now();
   const bool is_seldom = pending <= kEvents / 4 && now - last_mark_ >= kMarkAtLeastEvery;
   is_due = ++unmarked_ >= stride || is_due || eager_marks_ > 0 || is_seldom;
-  if (!is_due || pending == kEvents) return false;
+  if (!is_due || pending >= most_pending) return false;
   if (spares_queue.load(std::memory_order_relaxed) &&
       (pending >= kSparingMarks || unmarked_ < 1U << pending >> kCloseMarks))
     return false;
-  CUevent& event = events_[marks % kEvents];
+  CUevent& event = events_[marks % kMostEvents];
+  // Making an event takes longer than a launch.
+  if (event == nullptr && pending < kEvents) std::swap(event, events_[(marks - kEvents) % kMostEvents]);
   if (!driver::ensure_event_in(context_, event, CU_EVENT_DEFAULT) || api().cuEventRecord(event, stream) != CUDA_SUCCESS)
     return false;
   unmarked_ = 0;
@@ -103,7 +106,7 @@ bool Probe::try_to_mark(CUstream stream, bool is_due) {
 Result<> Probe::collect(Timeline& timeline, std::vector<Note>& finished) {
   const std::uint32_t marks = marks_added_.load(std::memory_order_acquire);
   for (std::uint32_t mark = marks_collected_.load(); mark != marks; marks_collected_.store(++mark)) {
-    CUevent& event = events_[mark % kEvents];
+    CUevent& event = events_[mark % kMostEvents];
     const CUresult status = api().cuEventQuery(event);
     if (status == CUDA_ERROR_NOT_READY) break;
     if (status != CUDA_SUCCESS) return check(status, "querying an event");

@@ -89,6 +89,8 @@ class Probe {
   // The driver queues about a thousand launches in a stream.
   static constexpr std::uint32_t kNotes = 2048;
   static constexpr std::uint32_t kEvents = 256;
+  // Launches that take turns each need a mark, however deep their queue is.
+  static constexpr std::uint32_t kMostEvents = 1024;
   // A stream's first launches are queued before anyone knows that they will be surveyed.
   static constexpr std::uint32_t kEagerMarks = 32;
 
@@ -100,13 +102,13 @@ class Probe {
   static constexpr std::uint32_t kAlwaysShallow = 4;
 
   std::uint32_t room() const { return kNotes - depth(); }
-  bool try_to_mark(CUstream stream, bool is_due);
+  bool try_to_mark(CUstream stream, bool is_due, std::uint32_t most_pending = kEvents);
   void append(Note note);
 
   CUcontext context_;
   std::uint32_t index_;
   std::array<Note, kNotes> notes_;
-  std::array<CUevent, kEvents> events_{};  ///< Each is made when it is first needed.
+  std::array<CUevent, kMostEvents> events_{};  ///< Each is made when it is first needed.
 
   alignas(64) std::atomic<std::uint32_t> added_{0};
   std::atomic<std::uint32_t> marks_added_{0};

@@ -94,6 +94,8 @@ void describe_stream(plan::Profile& profile, Costs& costs) {
   profile.mean_launch = costs.mean();
   profile.step = std::max(costs.longest(), profile.mean_launch * profile.launches_per_step);
   if (all.empty()) return;
+  profile.has_graphs = std::ranges::any_of(all, &Cost::in_graph);
+  profile.has_large_clusters = all.front()->kernel->context->has_large_clusters;
   const Cost* rewritten = longest_rewritten(costs);
   describe_cost(profile, rewritten != nullptr ? *rewritten : *all.front(), rewritten != nullptr);
   profile.is_long = rewritten != nullptr && rewritten->alone >= registry::kLongLaunch;
@@ -110,7 +112,7 @@ plan::Offer offer_of_forms(Mode mechanism, const registry::Kernel& kernel, const
           resized == nullptr ? 0 : occupancy_as(*resized, kernel, shape).blocks_per_sm};
 }
 
-bool can_be_confined(const registry::Kernel& kernel, const registry::Shape& shape) {
+bool ends_on_few_sms(const registry::Kernel& kernel, const registry::Shape& shape) {
   const rewrite::Confinable confinable = kernel.confinable();
   if (confinable != rewrite::Confinable::large_grids) return confinable == rewrite::Confinable::always;
   // It is 0 on a GPU that is newer than the occupancy calculator.

@@ -25,8 +25,11 @@ void describe_stream(plan::Profile& profile, Costs& costs);
 /// The variants that a kernel's forms give a mechanism that rewrites it.
 plan::Offer offer_of_forms(Mode mechanism, const registry::Kernel& kernel, const registry::Shape& shape);
 
-/// Whether the kernel's code allows this launch a partition.
-bool can_be_confined(const registry::Kernel& kernel, const registry::Shape& shape);
+/// Whether this launch ends though its blocks are not all resident at once.
+bool ends_on_few_sms(const registry::Kernel& kernel, const registry::Shape& shape);
+inline bool can_be_confined(const registry::Kernel& kernel, const registry::Shape& shape) {
+  return kernel.is_allowed(Mode::partition) && ends_on_few_sms(kernel, shape);
+}
 
 /// What the program's own launch would take of each SM, alone.
 plan::Resources resources_asked(const registry::Kernel& kernel, const registry::Shape& shape);

@@ -9,7 +9,8 @@ namespace {
 
 std::string describe(const Assignment& assignment) {
   if (assignment.is_confined())
-    return concat("a ", name_of(assignment.mechanism), " of ", assignment.share.sms, " SMs");
+    return concat("a ", name_of(assignment.mechanism), " of ", assignment.share.sms, " SMs",
+                  assignment.range().keeps_clusters ? " in whole clusters" : "");
   if (!assignment.is_elastic()) return std::string(name_of(assignment.mechanism));
   return concat(
       100 * assignment.share.of_each / device::kWholeSm, "% of ", assignment.share.sms, " SMs",
@@ -31,12 +32,12 @@ bool Assignment::serves(const Assignment& wanted) const {
 
 bool is_native(const Plan& plan) { return std::ranges::all_of(plan, &Assignment::is_native); }
 
-std::vector<device::Share> partitions_of(const Plan& plan) {
-  std::vector<device::Share> shares;
+std::vector<SmRange> partitions_of(const Plan& plan) {
+  std::vector<SmRange> ranges;
   for (const Assignment& assignment : plan) {
-    if (assignment.is_confined()) shares.push_back(assignment.share);
+    if (assignment.is_confined()) ranges.push_back(assignment.range());
   }
-  return shares;
+  return ranges;
 }
 
 std::string describe(const Plan& plan) {

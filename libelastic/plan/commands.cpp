@@ -5,12 +5,12 @@
 namespace elastic::plan {
 
 bool is_sound(const Command& command, std::uint32_t sms) {
-  return is_sound(command.assignment, sms) && is_sound(command.prepare.expected, sms) &&
+  return is_sound(command.assignment, sms) && is_sound(command.best, sms) && is_sound(command.prepare.expected, sms) &&
          is_time(command.measure.between_waits) && command.progress >= 0 && is_time(Duration(command.progress));
 }
 
 std::string describe(const Explain& explanation) {
-  const auto& [membership, event, plan, progress, why] = explanation;
+  const auto& [membership, event, plan, progress, why, is_best] = explanation;
   const std::size_t count = membership.tenants.size();
   const std::string group =
       membership.scope == Scope::branches ? concat("a graph's ", count, " branches") : concat(count, " streams");

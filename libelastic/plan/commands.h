@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "plan/cause.h"
 #include "plan/search.h"
 #include "plan/snapshot.h"
 
@@ -17,8 +18,9 @@ enum class Stage : std::uint8_t { idle, profiling, preparing, searching, settled
 enum class Role : std::uint8_t { none, tenant, latency };
 
 struct Measure {
-  /// A survey makes a profile, with an event after each launch. At rest, launches are not even noted.
-  enum class Attention : std::uint8_t { none, survey, close, loose, rest };
+  /// A survey makes a profile, with an event after each launch. So does `alone`, while the tenant has the GPU to
+  /// itself. At rest, launches are not even noted.
+  enum class Attention : std::uint8_t { none, survey, alone, close, loose, rest };
 
   Attention attention = Attention::none;
   std::uint32_t stale = 0;   ///< The serial of a profile that no longer holds.
@@ -55,6 +57,7 @@ struct Command {
   Measure measure;
   Prepare prepare;
   double progress = 0;  ///< The last that was measured.
+  Cause cause = Cause::none;
 
   /// Whether the assignment applies.
   bool is_planned() const { return role == Role::tenant || (role == Role::latency && scope == Scope::processes); }
@@ -90,6 +93,7 @@ struct Explain {
   Plan plan;
   Progress progress;  ///< Often empty.
   std::string why;
+  bool is_best = true;  ///< Of the plans so far.
 };
 
 struct Commands {

@@ -62,16 +62,30 @@ void share_sms(const Group& group, const Division& division, const SmSet& set, d
 Plan partitioned(const Group& group, const Division& division) {
   Plan plan = native_plan(group);
   const auto count = static_cast<std::uint32_t>(plan.size());
-  const std::uint32_t steps = group.sms / kPartitionStep;
+  const std::uint32_t step = division.keeps_clusters ? kClusterStep : kPartitionStep;
+  const std::uint32_t all = group.sms / kPartitionStep * kPartitionStep;
+  if (count * step > all) return plan;
+  // The SMs that fit no whole cluster come last, and a native tenant could not tell that they are its own.
+  SmSet order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](std::size_t tenant) { return division.manners[tenant].native; });
   double reached = 0;
-  for (std::uint32_t tenant = 0, first = 0; tenant < count && count <= steps; ++tenant) {
+  for (std::uint32_t place = 0, first = 0; place < count; ++place) {
+    const std::size_t tenant = order[place];
+    const Profile& described = group.tenants[tenant];
+    const Manner& manner = division.manners[tenant];
     reached += division.parts[tenant];
-    const auto end = std::clamp<std::uint32_t>(std::lround(reached * steps), first + 1, steps - (count - 1 - tenant));
-    if (const Profile& described = group.tenants[tenant]; described.can_be_confined()) {
+    const std::uint32_t later = count - 1 - place;
+    const std::uint32_t end = later == 0 ? all
+                                         : step * std::clamp<std::uint32_t>(std::lround(reached * all / step),
+                                                                            first / step + 1, all / step - later);
+    if (manner.native) {
+      if (manner.mechanism) plan[tenant] = {device::whole_gpu(group.sms), *manner.mechanism};
+    } else if (described.can_be_confined()) {
       plan[tenant] = {
-          .share = {static_cast<std::uint16_t>(first * kPartitionStep),
-                    static_cast<std::uint16_t>((end - first) * kPartitionStep), device::kWholeSm},
-          .mechanism = division.manners[tenant].mechanism.value_or(described.offer_of(Divides::sms).mechanism),
+          .share = {static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(end - first), device::kWholeSm},
+          .mechanism = manner.mechanism.value_or(described.offer_of(Divides::sms).mechanism),
+          .second_form = division.keeps_clusters,
           .grows = described.is_long && described.divides(Divides::seats)};
     }
     first = end;
@@ -84,6 +98,8 @@ Plan partitioned(const Group& group, const Division& division) {
 Division even_division(const Group& group, Division::Kind kind) {
   const std::size_t count = group.tenants.size();
   Division division{.kind = kind, .parts = std::vector<double>(count), .manners = std::vector<Manner>(count)};
+  division.keeps_clusters =
+      std::ranges::any_of(group.tenants, &Profile::has_large_clusters) && 2 * count * kClusterStep <= group.sms;
   SmSet tightest_first(count);
   std::iota(tightest_first.begin(), tightest_first.end(), 0);
   std::ranges::stable_sort(tightest_first, {}, [&](std::size_t tenant) {

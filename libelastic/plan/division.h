@@ -15,7 +15,7 @@ struct Manner {
   bool resized = false;
   bool native = false;  ///< It takes what the others leave, and pays nothing for a loop.
   Slices slices = kUsualSlices;
-  std::optional<Mode> mechanism;  ///< If not the first that is offered.
+  std::optional<Mode> mechanism;  ///< If not the first that is offered. A native tenant's gives it priority.
 };
 
 /// A point in the space that `auto` chooses from.
@@ -32,6 +32,7 @@ struct Division {
   double withdrawn_part = 0;
   bool exact = false;
   bool urgent = false;
+  bool keeps_clusters = false;  ///< Of partitions.
 };
 
 /// Parts in proportion to the weights. What a cap cuts off goes to the others.

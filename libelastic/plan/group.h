@@ -8,9 +8,11 @@
 
 namespace elastic::plan {
 
-/// Partitions begin and end at multiples of this many SMs, and a context has at most so many.
+/// Partitions begin and end at multiples of this many SMs, which is also the most blocks of a cluster in them.
 inline constexpr std::uint32_t kPartitionStep = 2;
-inline constexpr std::size_t kMostPartitions = 12;
+/// The same for those that keep clusters, which is also the most blocks that a portable cluster has.
+inline constexpr std::uint32_t kClusterStep = 8;
+inline constexpr std::size_t kMostPartitions = 12;  ///< Of one context.
 
 /// Tenants that are busy together, as a search sees them.
 struct Group {

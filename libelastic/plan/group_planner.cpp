@@ -16,6 +16,11 @@ void GroupPlanner::decide(const Turn& turn) {
   turn_ = &turn;
   keep_time();
   if (is_outdated()) start_over("a stream has a new profile or new goals");
+  if (has_stopped_waiting()) {
+    // A plan that was stored meanwhile had fewer mechanisms to choose from.
+    doubted_key_ = key_;
+    start_over("work that may wait has ended");
+  }
   take_steps();
   if (stage_ == Stage::backed_off && now_ >= backs_off_until_) start_over({});
   if (stage_ == Stage::idle) begin_profiling();
@@ -67,6 +72,13 @@ bool GroupPlanner::is_outdated() const {
          std::ranges::any_of(group_.tenants, &Profile::can_be_confined);
 }
 
+bool GroupPlanner::has_stopped_waiting() const {
+  const auto is_as_before = [](const Member& member, const Tenant* tenant) {
+    return !member.may_wait || tenant->may_wait;
+  };
+  return has_profiles() && !std::ranges::equal(members_, tenants(), is_as_before);
+}
+
 void GroupPlanner::take_steps() {
   Duration all_work{};
   const std::optional<Time> end_before = last_end_;
@@ -109,7 +121,11 @@ void GroupPlanner::take_steps() {
 
 Measure::Attention GroupPlanner::attention_for(const Tenant& tenant) const {
   using Attention = Measure::Attention;
-  if (stage_ == Stage::profiling) return Attention::survey;
+  if (stage_ == Stage::profiling) {
+    const bool is_alone = alone_ && tenants()[*alone_] == &tenant &&
+                          !any_tenant([&](const Tenant* each) { return each != &tenant && each->queued != 0; });
+    return is_alone ? Attention::alone : Attention::survey;
+  }
   if ((rests_until_ || stage_ == Stage::backed_off) && may_rest(tenant.profile)) return Attention::rest;
   if (!has_profiles()) return Attention::none;
   // Beside a long launch, the steps also tell when a tenant has stopped.
@@ -124,13 +140,21 @@ Queue GroupPlanner::queue() const {
   return has_plan_soon && !has_parted_ && !membership_.needs_room ? Queue::limited : Queue::free;
 }
 
+Cause GroupPlanner::cause() const {
+  if (stage_ == Stage::idle) return Cause::no_contention;
+  if (stage_ == Stage::backed_off) return Cause::too_costly;
+  if (!is_native(trials_ ? trials_->best() : plan_)) return Cause::none;
+  return stage_ == Stage::settled ? cause_ : Cause::unfinished;
+}
+
 void GroupPlanner::give_commands() {
   const Command common{.scope = membership_.scope,
                        .role = Role::tenant,
                        .needs_room = membership_.needs_room,
                        .stage = stage_,
                        .is_trial = is_trying(),
-                       .queue = queue()};
+                       .queue = queue(),
+                       .cause = cause()};
   for (std::size_t i = 0; i < members_.size(); ++i) {
     Command& command = turn_->commands.of(membership_.tenants[i]) = common;
     command.tenant = membership_.tenants[i];
@@ -139,7 +163,7 @@ void GroupPlanner::give_commands() {
     command.measure = {attention_for(*tenants()[i]), members_[i].stale};
     command.progress = members_[i].progress;
     if (is_of_processes() && plan_[i].needs_shallow_queue()) command.queue = Queue::limited;
-    if (stage_ == Stage::profiling && now_ < pauses_until_ && i != slowest_) command.queue = Queue::paused;
+    if (is_paused(i)) command.queue = Queue::paused;
     if (stage_ != Stage::preparing) continue;
     command.prepare = prepare_;
     // Getting ready for partitions stalls a process, so only one that is in the way does.

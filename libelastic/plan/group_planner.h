@@ -46,6 +46,9 @@ class GroupPlanner {
     std::uint32_t stale = 0;        ///< The serial of a profile that no longer holds.
     std::uint32_t unconfirmed = 0;  ///< That of one from other company, until a step shows that it still does.
     Goals goals;                    ///< Its own, when the group was last described.
+    bool may_wait = false;          ///< Then.
+    Duration time_alone{};          ///< For which the others have paused, so that a profile could be timed.
+    std::uint32_t timed = 0;        ///< Its serial.
     double progress = 0;
   };
 
@@ -67,9 +70,11 @@ class GroupPlanner {
   bool is_trying() const { return trials_ && trials_->is_running(); }
   void keep_time();
   bool is_outdated() const;
+  bool has_stopped_waiting() const;
   void take_steps();
   Measure::Attention attention_for(const Tenant& tenant) const;
   Queue queue() const;
+  Cause cause() const;
   void give_commands();
   void explain(Explain::Event event, std::string why, Progress progress = {});
   void adopt(Plan plan);
@@ -87,11 +92,13 @@ class GroupPlanner {
   void begin_profiling();
   void profile();
   void let_slowest_catch_up();
+  bool time_processes_alone();
+  bool is_paused(std::size_t tenant) const;
   void describe_group();
   std::vector<double> demand() const;
   bool may_confine() const;
   void prepare();
-  void leave_native(std::string why);
+  void leave_native(Cause cause);
 
   // group_search.cpp: from prepared to settled, and on
   void open();
@@ -101,6 +108,7 @@ class GroupPlanner {
   void settle(Plan plan, std::string why, Progress usual = {}, const Baseline& baseline = {});
   void check();
   void rest();
+  Duration time_to_search_again() const;
   void begin_full_search();
   void doubt(std::string why);
 
@@ -110,6 +118,7 @@ class GroupPlanner {
   Stage stage_ = Stage::idle;
   Group group_;
   Plan plan_;
+  Cause cause_ = Cause::none;  ///< If that is settled and native.
 
   const Turn* turn_ = nullptr;  ///< During one.
   Time now_{};
@@ -124,6 +133,7 @@ class GroupPlanner {
   std::size_t slowest_ = 0;
   std::size_t steps_past_slowest_ = 0;
   std::optional<Time> pauses_until_;
+  std::optional<std::size_t> alone_;  ///< The tenant for which the others pause, so that it can be timed.
   Duration backs_off_for_{};
   Time backs_off_until_{};
   std::vector<TenantId> waited_for_in_vain_;

@@ -35,6 +35,7 @@ void GroupPlanner::begin_profiling() {
   looks_ = contended_looks_ = 0;
   has_reply_ = lacks_contention_ = false;
   stored_.reset();
+  alone_.reset();
   for (std::size_t i = 0; i < members_.size(); ++i) {
     members_[i].unconfirmed = tenants()[i]->profile.serial;
     members_[i].launches_before = tenants()[i]->launches;
@@ -50,7 +51,7 @@ void GroupPlanner::hear(const Reply& reply) {
 }
 
 void GroupPlanner::profile() {
-  if (is_of_processes()) let_slowest_catch_up();
+  if (is_of_processes() && !alone_) let_slowest_catch_up();
   bool are_known = true;
   bool are_ready = true;
   std::uint64_t launches = 0;
@@ -61,14 +62,16 @@ void GroupPlanner::profile() {
   }
   if (!are_ready && !budget_.allows(-kOverdraft)) return back_off("profiling costs too much");
   const bool is_final = are_ready && (looks_ >= kFewestLooks || launches >= kLaunchesForLooks);
-  // Kernels that have met before need no whole survey, since their stored plan has their times. That of processes has
-  // not.
+  if (!is_final) alone_.reset();
+  // Kernels that have met before need no whole survey, since their stored plan has their times. Processes look
+  // theirs up by themselves.
   if (!is_final && (!are_known || is_of_processes() || formula() != nullptr)) return;
   if (contention() < kLeastContention) {
     lacks_contention_ = is_final;
-    if (is_final) leave_native("the streams do not keep each other waiting");
+    if (is_final) leave_native(Cause::no_contention);
     return;
   }
+  if (is_final && time_processes_alone()) return;
   const bool is_answered = std::exchange(has_reply_, false) && has_asked_finally_;
   // Frozen plans have nothing better than the one that was doubted, if a whole survey finds the same kernels.
   if (key_ == doubted_key_ && !(is_answered && is_frozen())) stored_.reset();
@@ -92,6 +95,36 @@ void GroupPlanner::let_slowest_catch_up() {
     pauses_until_ = now_ + kLongestPause;
 }
 
+/// Launches cannot take turns across processes, so the others pause while one tenant does a few steps. Returns whether
+/// any still has to.
+bool GroupPlanner::time_processes_alone() {
+  if (alone_) {
+    const Duration passed = std::min(since_last_turn_, kHeldUpAfter);
+    members_[*alone_].time_alone += passed;
+    const double loss = kLikelyLoss * (1 - 1 / static_cast<double>(members_.size()));
+    budget_.add(-(tenants()[*alone_]->has_work ? loss : 1) * passed);
+  }
+  alone_.reset();
+  if (!is_of_processes() || membership_.needs_room || formula() != nullptr || is_frozen()) return false;
+  // A thread that is held may be the one that something waits for.
+  if (any_tenant(&Tenant::may_wait) || any_tenant(&Tenant::is_urgent) || !budget_.allows(-kOverdraft)) return false;
+  if (!any_tenant([](const Tenant* each) { return each->profile.is_in_the_way; })) return false;
+  for (std::size_t i = 0; i < members_.size() && !alone_; ++i) {
+    const std::uint32_t serial = tenants()[i]->profile.serial;
+    if (std::exchange(members_[i].timed, serial) != serial) members_[i].time_alone = {};
+    const auto is_of_same_process = [&](TenantId id) { return id.process == membership_.tenants[i].process; };
+    if (tenants()[i]->profile.lacks_times && members_[i].time_alone < kLongestPause &&
+        std::ranges::count_if(membership_.tenants, is_of_same_process) == 1)
+      alone_ = i;
+  }
+  return alone_.has_value();
+}
+
+bool GroupPlanner::is_paused(std::size_t tenant) const {
+  if (stage_ != Stage::profiling) return false;
+  return alone_ ? tenant != *alone_ : now_ < pauses_until_ && tenant != slowest_;
+}
+
 void GroupPlanner::describe_group() {
   const Snapshot& snapshot = turn_->snapshot;
   group_ = {{}, snapshot.sms, snapshot.sm, membership_.needs_room, false, std::move(group_.incumbent)};
@@ -103,6 +136,7 @@ void GroupPlanner::describe_group() {
   for (std::size_t i = 0; i < members_.size(); ++i) {
     const Tenant& tenant = *tenants()[i];
     members_[i].goals = tenant.profile.goals;
+    members_[i].may_wait = tenant.may_wait;
     Goals& goals = group_.tenants.emplace_back(tenant.profile).goals;
     if (is_of_processes()) goals.weight *= tenant.process_weight / weights[tenant.id.process];
   }
@@ -142,7 +176,7 @@ void GroupPlanner::prepare() {
                                  : any(&Profile::has_long_kernels) || (may_confine() && any(&Profile::is_in_the_way));
   const bool may_gain = is_in_the_way && (may_search || (!membership_.needs_room && any(has_cap)));
   if (!may_gain && (!stored_ || is_native(stored_->plan())))
-    return leave_native("no kernel is long and large enough to gain, or plans are frozen");
+    return leave_native(is_in_the_way ? Cause::frozen : Cause::short_kernels);
 
   stage_ = Stage::preparing;
   preparing_since_ = now_;
@@ -150,17 +184,17 @@ void GroupPlanner::prepare() {
   prepare_ = {.serial = ++turn_->preparations, .restores = stored_.has_value(), .may_confine = may_confine()};
   // Attaching CUPTI closes the gate once more, and turns hold streams up, which a latency tenant would feel.
   if (!may_search || stored_ || membership_.needs_room) return;
-  // Launches cannot take turns across processes.
   prepare_.times_alone = formula() == nullptr && membership_.scope == Scope::streams;
   const bool puts_off_records = prepare_.times_alone && group_.is_quick && members_.size() == 2 && !any(has_cap);
   prepare_.records = puts_off_records ? Prepare::Records::if_waiting : Prepare::Records::now;
 }
 
-void GroupPlanner::leave_native(std::string why) {
+void GroupPlanner::leave_native(Cause cause) {
   describe_group();
   for (Profile& tenant : group_.tenants) tenant.offers = {};
   is_provisional_ = false;
-  settle(native_plan(group_), std::move(why));
+  settle(native_plan(group_), std::string(message_of(cause)));
+  cause_ = cause;
 }
 
 }  // namespace elastic::plan

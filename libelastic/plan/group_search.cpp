@@ -18,16 +18,19 @@ Duration blocked_after(const Group& group) { return kBlockedAfter + kBlockedAfte
 
 void GroupPlanner::open() {
   describe_group();
-  // Each trial of partitions stalls every process, so they are only for the sake of a tenant that cannot be rewritten.
-  if (!may_confine() || (is_of_processes() && std::ranges::all_of(group_.tenants, &Profile::can_be_elastic))) {
+  const auto withdraw = [this](Divides what) {
     for (Profile& tenant : group_.tenants)
-      std::ranges::replace(tenant.offers, Divides::sms, Offer(),
-                           [](const Offer& each) { return divided_by(each.mechanism); });
-  }
+      std::ranges::replace(tenant.offers, what, Offer(), [](const Offer& each) { return divided_by(each.mechanism); });
+  };
+  // Each trial of partitions stalls every process, so they are only for the sake of a tenant that cannot be rewritten.
+  if (!may_confine() || (is_of_processes() && std::ranges::all_of(group_.tenants, &Profile::can_be_elastic)))
+    withdraw(Divides::sms);
+  // The program's own priorities come first.
+  if (formula() != nullptr || membership_.needs_room) withdraw(Divides::priority);
   is_provisional_ = false;
   steady_for_ = {};
   if (std::ranges::none_of(group_.tenants, &Profile::has_offers)) {
-    settle(native_plan(group_), "no stream's kernels can be rewritten or confined");
+    leave_native(any_tenant(&Tenant::may_wait) ? Cause::waiting_work : Cause::no_offers);
   } else if (formula() != nullptr) {
     settle(plan_by(*formula(), group_), "the policy's formula gives it");
   } else if (stored_ && stored_->suits(group_)) {
@@ -40,7 +43,8 @@ void GroupPlanner::open() {
     is_provisional_ = stored_->is_provisional && !is_frozen();
     settle(stored_->plan(), "it is remembered from when these kernels last met", std::move(usual), stored_->baseline);
   } else if (is_frozen()) {
-    settle(fallback_plan(group_), "plans are frozen, and none is remembered");
+    settle(fallback_plan(group_), std::string(message_of(Cause::frozen)));
+    cause_ = Cause::frozen;
   } else {
     group_.demand = demand();
     last_end_.reset();
@@ -72,7 +76,8 @@ void GroupPlanner::search() {
   explain_trials();
   // Trials that gain throughput pay for themselves. Those that are to end a starvation or a wait need an advance.
   if (!trials_->done().empty() && !std::exchange(has_had_advance_, true))
-    budget_.add(membership_.needs_room ? kMostCredit : kUnfairFor * unfairness_of(group_, trials_->done()[0].progress));
+    budget_.add(membership_.needs_room ? kMostCredit
+                                       : advance_period(group_) * unfairness_of(group_, trials_->done()[0].progress));
   // Short programs may never stay together for a whole search.
   if (trials_->is_over() || trials_->has_new_leader())
     turn_->commands.results.push_back({membership_, group_, trials_->result()});
@@ -98,6 +103,7 @@ void GroupPlanner::explain_trials() {
                        : concat("; latency tenants wait ", std::lround(trial.wait.count()), " us")),
             trial.progress);
     turn_->commands.explanations.back().plan = trial.plan;
+    turn_->commands.explanations.back().is_best = trial.plan == trials_->best();
   }
 }
 
@@ -107,6 +113,7 @@ void GroupPlanner::settle(Plan plan, std::string why, Progress usual, const Base
   adopt(std::move(plan));
   trials_.reset();
   stage_ = Stage::settled;
+  cause_ = Cause::no_better_plan;
   backs_off_for_ = rests_for_ = {};
   rest();
   explain(Event::settled, std::move(why));
@@ -157,10 +164,13 @@ void GroupPlanner::check() {
   budget_.add(reading->length * drift_detector_.gain_in(*reading));
   const bool may_search = formula() == nullptr && !is_frozen() && !membership_.needs_room &&
                           std::ranges::any_of(group_.tenants, &Profile::has_offers);
-  if (may_search && steady_for_ >= (is_provisional_ ? kFullSearchAfter : kSearchAgainAfter) &&
-      !any_tenant(&Tenant::has_deep_queue))
+  if (may_search && steady_for_ >= time_to_search_again() && !any_tenant(&Tenant::has_deep_queue))
     return begin_full_search();
   if (!drift_detector_.is_suspicious()) rest();
+}
+
+Duration GroupPlanner::time_to_search_again() const {
+  return std::max(is_provisional_ ? kFullSearchAfter : kSearchAgainAfter, kFullSearchAfterRounds * round_of(group_));
 }
 
 void GroupPlanner::begin_full_search() {

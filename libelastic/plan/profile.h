@@ -48,7 +48,10 @@ struct Profile {
   bool has_long_kernels = false;   ///< That are worth rewriting.
   bool has_long_blocks = false;    ///< For which a latency tenant would wait noticeably.
   bool is_in_the_way = false;      ///< A kernel takes most SMs for long enough to be worth a partition.
-  bool lacks_records = false;      ///< That CUPTI may be asked for.
+  bool has_graphs = false;
+  bool has_large_clusters = false;  ///< Its context has launched clusters of more than two blocks.
+  bool lacks_records = false;       ///< That CUPTI may be asked for.
+  bool lacks_times = false;  ///< It was surveyed beside another process, so its times may be wrong many times over.
 
   /// An empty offer if there is none.
   Offer offer_of(Divides what) const {

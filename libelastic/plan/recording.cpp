@@ -38,8 +38,10 @@ ELASTIC_NAMES(Setup, "ready", "pending", "overdue", "refused")
 ELASTIC_NAMES(Scope, "none", "streams", "processes", "branches")
 ELASTIC_NAMES(Stage, "idle", "profiling", "preparing", "searching", "settled", "backed_off")
 ELASTIC_NAMES(Role, "none", "tenant", "latency")
+ELASTIC_NAMES(Cause, "none", "unfinished", "no_contention", "short_kernels", "waiting_work", "no_offers", "frozen",
+              "too_costly", "no_better_plan")
 ELASTIC_NAMES(Queue, "limited", "free", "paused")
-ELASTIC_NAMES(Measure::Attention, "none", "survey", "close", "loose", "rest")
+ELASTIC_NAMES(Measure::Attention, "none", "survey", "alone", "close", "loose", "rest")
 ELASTIC_NAMES(Prepare::Records, "never", "if_waiting", "now")
 
 inline void to_json(Json& to, const Assignment& from) {
@@ -68,7 +70,7 @@ ELASTIC_FIELDS(Membership, scope, tenants, needs_room)
 ELASTIC_FIELDS(Offer, mechanism, has_second_form, resized_occupancy)
 ELASTIC_FIELDS(Profile, occupancy, block, queued, blocks, launch, intensity, bottleneck, is_long, offers, goals, serial,
                is_complete, prepared, launches_per_step, step, mean_launch, kernels, has_long_kernels, has_long_blocks,
-               is_in_the_way, lacks_records)
+               is_in_the_way, has_graphs, has_large_clusters, lacks_records, lacks_times)
 ELASTIC_FIELDS(Step, end, work, wait, assignment, counts, launches, unknown_launches)
 ELASTIC_FIELDS(Tenant, id, process_weight, is_urgent, is_frozen, may_wait, is_outranked, priority, is_gone, has_work,
                has_deep_queue, has_new_kernel, setup, assignment, launches, queued, feeder, profile, finished)
@@ -91,7 +93,7 @@ ELASTIC_FIELDS(Snapshot, now, sms, sm, policy, starts_quickly, tenants, replies,
 ELASTIC_FIELDS(Measure, attention, stale, between_waits)
 ELASTIC_FIELDS(Prepare, serial, restores, may_confine, times_alone, keeps_times, records, expected)
 ELASTIC_FIELDS(Command, tenant, scope, role, needs_room, stage, is_trial, queue, assignment, best, measure, prepare,
-               progress)
+               progress, cause)
 
 namespace {
 

@@ -54,6 +54,18 @@ Division Scoring::with_long_tickets(Division division) const {
   return division;
 }
 
+void Scoring::try_priority() {
+  const std::vector<double> standings = standings_in(group_, baseline_);
+  const std::vector<std::size_t> order = order_by(standings);
+  const Mode mechanism = group_.tenants[order.front()].offer_of(Divides::priority).mechanism;
+  // Among tenants that are even it only makes one of them slower.
+  const bool is_behind = std::log(standings[order.back()] / standings[order.front()]) > kFarFromBalance;
+  if (mechanism == Mode::native || !is_behind || !is_native(baseline_.plan)) return;
+  Plan plan = baseline_.plan;
+  plan[order.front()] = {device::whole_gpu(group_.sms), mechanism};
+  history_.measured(plan);
+}
+
 /// Slow tenants ask first, as they are the likeliest to gain.
 void Scoring::climb(Division& division, double stride) {
   for (bool moved = true; moved;) {

@@ -39,6 +39,9 @@ class Scoring {
   bool improve(Division& division, const Division& candidate);
   /// Has loops of short blocks claim more at once, which gains up to 8% if their blocks are even.
   Division with_long_tickets(Division division) const;
+  /// Tries letting the tenant that is natively furthest behind go first, with nothing divided.
+  void try_priority();
+
   /// Moves shares while that helps.
   void climb(Division& division, double stride);
 

@@ -91,37 +91,25 @@ class Search {
     if (!group_.incumbent.empty() && history_.measured(group_.incumbent) == nullptr)
       return history_.step(group_.incumbent);
     Scoring scoring(group_, history_, *baseline);
-    try_priorities();
     if (std::ranges::any_of(group_.tenants, &Profile::can_make_room)) {
       std::optional<Division> best =
           group_.tenants.size() == 2 ? divide_between_two(scoring) : divide_among_many(scoring);
       if (best) try_other_launches(scoring, *best);
     }
+    scoring.try_priority();
     const std::vector<const Trial*> leaders = ranking(scoring, *baseline, kSlackOfShortTrial);
     if (leaders.empty()) return history_.step(fallback_);
     return history_.step(history_.wants_trial() ? leaders.front()->plan : hold_final(scoring, *baseline, leaders));
   }
 
  private:
-  /// A mechanism that divides no part of the GPU has one plan for each tenant, in which that one goes first.
-  void try_priorities() {
-    for (std::size_t tenant = 0; is_native(fallback_) && tenant < fallback_.size(); ++tenant) {
-      for (const Offer& offer : group_.tenants[tenant].offers) {
-        if (divided_by(offer.mechanism) != Divides::priority) continue;
-        Plan plan = fallback_;
-        plan[tenant] = {device::whole_gpu(group_.sms), offer.mechanism};
-        history_.measured(plan);
-      }
-    }
-  }
-
   /// Empty where only a full search will do.
   std::optional<NextTrial> run_quickly(const Trial& baseline) const {
     if (!group_.is_quick || group_.tenants.size() != 2 || !is_native(fallback_) ||
         std::ranges::none_of(group_.tenants, &Profile::can_make_room))
       return std::nullopt;
     const std::span<const Trial> trials = history_.trials();
-    TrialHistory history(trials.first(std::min(trials.size(), kQuickTrials + 2)), kQuickTrials);
+    TrialHistory history(trials.first(std::min(trials.size(), kQuickTrials + kMostExtraTrials)), kQuickTrials);
     Scoring scoring(group_, history, baseline);
     if (!divide_quickly(scoring)) return std::nullopt;
     // No second trial follows, so a short one gets no benefit of the doubt.

@@ -45,7 +45,7 @@ struct Status {
   double process_weight = 1;
   bool is_urgent = false;  ///< Its process's class is `latency`.
   bool is_frozen = false;  ///< Its process allows no trial.
-  bool may_wait = false;   ///< Its process has launched something that does.
+  bool may_wait = false;   ///< Its process has launched something that does, and that may not have ended.
 
   bool is_outranked = false;  ///< Within its process.
   std::int32_t priority = 0;

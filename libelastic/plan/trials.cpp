@@ -40,7 +40,7 @@ bool Trials::advance(const Window& window, Duration since_settled) {
 
 Duration Trials::risk() const {
   if (done_.empty()) return {};
-  const std::vector<device::Share> partitions = partitions_of(next_.trial);
+  const std::vector<SmRange> partitions = partitions_of(next_.trial);
   const bool are_made = partitions.empty() || std::ranges::any_of(done_, [&](const Trial& trial) {
                           return partitions_of(trial.plan) == partitions;
                         });
@@ -126,7 +126,7 @@ void Trials::conclude(const std::optional<Reading>& reading, Duration length) {
   }
   // One of them has time to spare, and the trials that are to give it to the other need an advance.
   if (const double usual = throughput_of(done_[0].progress); ties && usual > 0)
-    budget_.add(kUnfairFor * std::max(0.0, speed_in_balance(group_, done_.back()) / usual - 1));
+    budget_.add(advance_period(group_) * std::max(0.0, speed_in_balance(group_, done_.back()) / usual - 1));
   aftermath_ = next_.trial == done_[0].plan ? Duration() : length;
   gain_ = {};
   next_ = search(group_, done_);

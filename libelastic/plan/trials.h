@@ -11,6 +11,10 @@ namespace elastic::plan {
 
 /// The time in which each tenant does one step, taking turns.
 Duration round_of(const Group& group);
+/// What a plan promises to gain in so long is credited beforehand.
+inline Duration advance_period(const Group& group) {
+  return std::max(kAdvanceFor, kAdvanceForRounds * round_of(group));
+}
 
 /// Runs the search's trials one after another, as far as the budget allows.
 class Trials {

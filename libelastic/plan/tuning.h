@@ -20,7 +20,8 @@ inline constexpr double kToleratedLoss = 0.015;  ///< Of the time that passes. W
 inline constexpr Duration kFirstCredit = 5ms;    ///< Loading and two trials that need no partition.
 inline constexpr Duration kMostCredit = 50ms;    ///< So that a long calm does not pay for a long loss.
 inline constexpr Duration kOverdraft = 25ms;     ///< What has begun would otherwise be lost.
-inline constexpr Duration kUnfairFor = 100ms;    ///< What fairness would gain in so long is credited at the start.
+inline constexpr Duration kAdvanceFor = 100ms;   ///< What fairness would gain in so long is credited at the start.
+inline constexpr int kAdvanceForRounds = 16;     ///< Or in so many, if that is longer: about four trials.
 inline constexpr Duration kCostOfMark = 2us;     ///< An event between two launches.
 inline constexpr Duration kCostOfPartition = 5ms;  ///< The GPU stands still for 3 to 7 ms while two are made.
 inline constexpr Duration kCostOfDoubt = 10ms;     ///< Besides a round: processes drain their queues to profile again.
@@ -82,6 +83,7 @@ inline constexpr double kLeastProgress = 0.01;        ///< Assumed of a starved 
 // Settled plans
 
 inline constexpr Duration kFullSearchAfter = 1s;    ///< Long enough to earn back a full search, which gains 1 to 2%.
+inline constexpr int kFullSearchAfterRounds = 400;  ///< The same for long steps, whose search loses about six rounds.
 inline constexpr Duration kSearchAgainAfter = 30s;  ///< Against native, among others; that costs about 0.1%.
 inline constexpr Duration kFirstRest = 1s;  ///< Between the checks of a native plan. Following tiny launches costs 10%,
 inline constexpr Duration kLongestRest = 8s;    ///< so rests double until checks cost 0.2%.
@@ -112,7 +114,8 @@ inline constexpr double kStarved = 1e-4;             ///< Progress; keeps logari
 inline constexpr std::size_t kMostFinalists = 4;     ///< The best of many short trials is partly luck.
 inline constexpr std::size_t kTrialsPerTenant = 12;  ///< With the next, bounds a search's length.
 inline constexpr std::size_t kMostTrials = 48;
-inline constexpr std::size_t kQuickTrials = 5;  ///< Short programs end before a full search would.
+inline constexpr std::size_t kQuickTrials = 5;      ///< Short programs end before a full search would.
+inline constexpr std::size_t kMostExtraTrials = 8;  ///< That it may add, each for a reason of its own.
 
 // Which plans to try: parts are of the GPU, unless said
 
@@ -134,7 +137,7 @@ inline constexpr double kPlainThroughput = 1.12;      ///< Below it, one tenant 
 inline constexpr double kNearlyAlone = 0.92;          ///< Progress of both that leaves nothing to look for.
 inline constexpr double kClearGain = 1.25;        ///< Times native's throughput: a quick search tries no separate SMs.
 inline constexpr double kAmpleThroughput = 1.3;   ///< Natively: nor does it then, as the launches overlap already.
-inline constexpr double kGreatGain = 1.45;        ///< The same: nor does it swap the tenants' parts.
+inline constexpr double kGreatGain = 1.45;        ///< Times native's throughput: nor does it swap the tenants' parts.
 inline constexpr double kRicherDial = 1.05;       ///< Times the best plan's throughput: worth a trial beyond the limit.
 inline constexpr double kSoundPartitions = 0.95;  ///< Of native's throughput; with less they have not taken hold.
 inline constexpr std::uint64_t kFewWaves = 12;    ///< Of blocks. With more, one wave less gains too little.

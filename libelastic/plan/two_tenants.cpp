@@ -36,6 +36,11 @@ class Dial {
     if (trial == nullptr || turns_ == kMostTurns || std::ranges::min(trial->progress) <= 0) return -HUGE_VAL;
     const Group& group = scoring.group();
     if (group.is_tied) return merit_of(group, by_demand(group, speed_in_balance(group, *trial)));
+    // If neither is faster on SMs of its own, the slow one lacks something else, as one that its host holds up does.
+    const auto is_no_faster = [](double now, double natively) { return std::log(now / natively) < kInBalance; };
+    if (here_.kind == Kind::partitions &&
+        std::ranges::equal(trial->progress, scoring.baseline().progress, is_no_faster))
+      return -HUGE_VAL;
     const auto [slow, fast] = std::ranges::minmax(trial->progress);
     const double gap = std::min(1.0, fast) - std::min(1.0, slow);
     const double speed = (slow + fast) / 2 + kHopeOfFastTenant * gap * std::pow(std::min(1.0, fast), 4);
@@ -82,6 +87,7 @@ class TwoTenants {
     } else {
       if (best_.kind == Kind::partitions) fit_to_waves();
       if (joined || !is_plain_trade()) scoring_.climb(best_, stride());
+      if (best_.kind == Kind::partitions) vary_partitions();
     }
     return best_;
   }
@@ -103,6 +109,11 @@ class TwoTenants {
     nudge_to_balance();
     turn_beyond_limit(richest);
     try_long_tickets();
+    if (!is_any_elastic() && !gains(kClearGain)) {
+      vary_partitions();
+      scoring_.allow_another_trial();
+      scoring_.try_priority();
+    }
     return true;
   }
 
@@ -157,7 +168,7 @@ class TwoTenants {
 
   double stride() const {
     if (shares_sms(best_)) return kStride;
-    const double step = static_cast<double>(kPartitionStep) / group_.sms;
+    const double step = static_cast<double>(best_.keeps_clusters ? kClusterStep : kPartitionStep) / group_.sms;
     return std::max(step, kStride * std::ranges::min(best_.parts));
   }
 
@@ -217,19 +228,61 @@ class TwoTenants {
 
   const Trial* open(const Division& even) { return open_at(guided(even)); }
 
+  bool is_any_elastic() const { return std::ranges::any_of(group_.tenants, &Profile::can_be_elastic); }
+
+  /// A graph is slow if only some of its nodes can be confined, and beside another partition the two take turns. So the
+  /// tenant that is natively ahead is first confined by itself. Returns whether that gains, or is still to be tried.
+  bool confine_leader() {
+    const std::size_t leader = imbalance(scoring_.baseline()) > 0 ? 0 : 1;
+    if (std::ranges::none_of(group_.tenants, &Profile::has_graphs) || !group_.tenants[leader].can_be_confined())
+      return false;
+    Division division = even_division(group_, Kind::partitions);
+    division.manners[1 - leader].native = true;
+    const Trial* trial = open(division);
+    return trial == nullptr || scoring_.score(trial) > scoring_.score(&scoring_.baseline());
+  }
+
+  void vary_partitions() {
+    const auto try_out = [this](const Division& other) {
+      if (group_.is_quick) scoring_.allow_another_trial();
+      scoring_.improve(best_, other);
+    };
+    // Speed rises in jumps with the SMs, as waves are saved, so a dial may have turned past the best.
+    const Division turned = best_;
+    const double change = stride();
+    for (std::size_t tenant = 0; tenant < 2 && (turned.manners[0].native || turned.manners[1].native); ++tenant)
+      try_out(shifted(turned, tenant, change));
+    // A tenant that is not confined makes no hops, and uses the SMs that the other leaves idle.
+    const Division start = best_;
+    for (std::size_t tenant = 0; tenant < 2 && partitions_of(to_plan(group_, start)).size() == 2; ++tenant) {
+      Division freed = start;
+      freed.manners[tenant].native = true;
+      try_out(freed);
+    }
+    for (std::size_t tenant = 0; tenant < 2; ++tenant) {
+      Division raised = best_;
+      raised.manners[tenant].mechanism = group_.tenants[tenant].offer_of(Divides::priority).mechanism;
+      if (raised.manners[tenant].native && group_.tenants[tenant].divides(Divides::priority)) try_out(raised);
+    }
+    if (!best_.keeps_clusters) return;
+    Division spread = best_;
+    spread.keeps_clusters = false;
+    try_out(spread);
+  }
+
   /// Each on SMs of its own.
   const Trial* open_apart() {
     const Trial* apart = nullptr;
-    if (std::ranges::any_of(group_.tenants, &Profile::can_be_confined))
+    if (std::ranges::any_of(group_.tenants, &Profile::can_be_confined) && (is_any_elastic() || !confine_leader()))
       apart = open(even_division(group_, Kind::partitions));
-    if (std::ranges::none_of(group_.tenants, &Profile::can_be_elastic)) return apart;
+    if (!is_any_elastic()) return apart;
     if (apart != nullptr && (group_.is_quick || scoring_.throughput_ratio(*apart) >= kSoundPartitions)) return apart;
     return open(even_division(group_, Kind::sm_sets));
   }
 
   void open_dials() {
     const Trial* apart = open_apart();
-    if (std::ranges::none_of(group_.tenants, &Profile::can_be_elastic)) return;
+    if (!is_any_elastic()) return;
     const Bottleneck first = group_.tenants[0].bottleneck;
     if (first != Bottleneck::unknown && first == group_.tenants[1].bottleneck) return;
 
@@ -266,7 +319,8 @@ class TwoTenants {
       const Profile& described = group_.tenants[tenant];
       const auto divided_up = [](std::uint64_t amount, std::uint64_t by) { return (amount + by - 1) / by; };
       const std::uint64_t places = divided_up(described.blocks, described.occupancy);
-      if (!here->plan[tenant].is_confined() || places == 0) continue;
+      // The grid of one kernel among many says nothing about the others'.
+      if (!here->plan[tenant].is_confined() || places == 0 || 2 * described.launch < described.step) continue;
       const std::uint64_t waves = divided_up(places, here->plan[tenant].share.sms);
       if (waves > kFewWaves) continue;
       const Division start = best_;

@@ -44,7 +44,8 @@ constexpr std::array kRows = {
     Row{"mma movmatrix", Role::observe, kWarpWide},
     Row{"wmma", Role::observe, kWarpWide | kScratch},
     Row{"ldmatrix stmatrix", Role::observe, kWarpWide | kScratch | kSharedMemory},
-    Row{"wgmma tcgen05", Role::observe, kNeedsThreadExit | kSeesWarp | kScratch | kSharedMemory},
+    // cuDNN spells wgmma.mma_async as _mma.warpgroup.
+    Row{"wgmma _mma tcgen05", Role::observe, kNeedsThreadExit | kSeesWarp | kScratch | kSharedMemory},
     Row{"mbarrier", Role::observe, kNeedsThreadExit | kScratch | kSharedMemory},
     Row{"setmaxnreg", Role::effect, kNeedsThreadExit | kSeesWarp},
     Row{"tensormap", Role::effect, kNeedsThreadExit},

@@ -108,6 +108,7 @@ struct Context {
   /// Until a launch takes most of the SMs, none of its streams is in another's way.
   std::atomic<bool> has_had_wide_launch{false};
   std::atomic<bool> has_had_company{false};
+  std::atomic<bool> has_large_clusters{false};  ///< Of more than two blocks.
   std::atomic<std::uint64_t> last_stream{0};
   std::atomic<Clock::time_point> last_launch{};
 

@@ -10,7 +10,7 @@ class Feeder {
  public:
   void note_launch() {
     static constinit std::atomic<std::uint32_t> threads{kSeveral};
-    static constinit thread_local std::uint32_t own = kNone;
+    [[gnu::tls_model("initial-exec")]] static constinit thread_local std::uint32_t own = kNone;
     if (own == kNone) own = ++threads;
     if (const std::uint32_t before = thread_.load(std::memory_order_relaxed); before != own && before != kSeveral)
       thread_.store(before == kNone ? own : kSeveral, std::memory_order_relaxed);

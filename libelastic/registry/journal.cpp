@@ -41,10 +41,17 @@ void Journal::change_share(Stream& stream, const plan::Assignment& assignment) {
   if (timeline_) timeline_->add(report::Change<report::Holding>{stream.id, now(), holding});
 }
 
-void Journal::note_progress(const std::vector<std::uint64_t>& streams, const std::vector<double>& progress) {
+void Journal::note_outcome(Stream& stream, const report::Outcome& outcome) {
+  if (outcome == stream.noted_outcome || (stream.noted_outcome.is_settled && !outcome.is_settled)) return;
+  const std::lock_guard lock(mutex_);
+  row_of(stream).outcome = stream.noted_outcome = outcome;
+}
+
+void Journal::note_progress(const std::vector<std::uint64_t>& streams, const std::vector<double>& progress,
+                            bool lasts) {
   const std::lock_guard lock(mutex_);
   for (std::size_t i = 0; i < progress.size(); ++i) {
-    if (const auto row = streams_.find(streams[i]); row != streams_.end()) row->second.progress = progress[i];
+    if (const auto row = streams_.find(streams[i]); lasts && row != streams_.end()) row->second.progress = progress[i];
     if (timeline_) timeline_->add(report::Change<double>{streams[i], now(), progress[i]});
   }
 }

@@ -29,7 +29,10 @@ class Journal {
     const plan::Assignment plain{assignment.is_native() ? device::Share() : assignment.share, assignment.mechanism};
     if (stream.noted_share.load(std::memory_order_relaxed) != plain) change_share(stream, plain);
   }
-  void note_progress(const std::vector<std::uint64_t>& streams, const std::vector<double>& progress);
+  /// For the planner's thread. One that is settled stands until the next that is.
+  void note_outcome(Stream& stream, const report::Outcome& outcome);
+  /// That of a trial which lost goes to the timeline only.
+  void note_progress(const std::vector<std::uint64_t>& streams, const std::vector<double>& progress, bool lasts = true);
   void note_decision(std::vector<std::uint64_t> streams, std::string what, std::string why);
   void note_spans(const std::vector<report::Span>& spans);
   void note_range(std::uint64_t thread, std::string_view name, Clock::time_point start);

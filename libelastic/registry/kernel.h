@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -102,6 +103,7 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   Tally* tally = nullptr;
   CUfunction original = nullptr;
   driver::Footprint footprint;
+  bool is_private = false;  ///< As its module is, so its handle may have come to mean another.
   /// Of a kernel written with elastic/blocks.cuh, which is its own loop form; otherwise 0. The last is the record.
   std::uint32_t own_loops_parameters = 0;
 
@@ -131,18 +133,28 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   /// False once the program has unloaded its module.
   bool is_loaded() const { return !module || module->loaded; }
 
-  /// Which launches may run in a partition; none until it is vetted.
+  /// Which launches end on however few SMs; none until it is vetted.
   rewrite::Confinable confinable() const { return confinable_.load(std::memory_order_relaxed); }
+  /// Whether the settings let it take that mode.
+  bool is_allowed(Mode mode) const { return only_mode_.load(std::memory_order_relaxed).value_or(mode) == mode; }
   bool is_vetted() const { return is_vetted_.load(); }
   /// It is known to wait for no other launch.
   bool is_harmless() const { return is_harmless_.load(std::memory_order_relaxed); }
 
+  /// It is known that it may.
+  bool may_wait() const { return may_wait_.load(); }
   /// Only the first call counts.
-  void vet(bool may_wait, rewrite::Confinable confinable) {
+  void vet(bool may_wait, rewrite::Confinable confinable, std::optional<Mode> only_mode = {}) {
     if (is_vetted_.exchange(true)) return;
+    only_mode_ = only_mode;
     confinable_ = confinable;
+    if (confinable == rewrite::Confinable::whole_gpu) context->waiting_work->has_whole_gpu_kernel = true;
     is_harmless_ = !may_wait;
-    if (may_wait) ++context->waiting_work->waiting_kernels;
+    may_wait_ = may_wait;
+    if (may_wait) {
+      ++context->waiting_work->waiting_kernels;
+      context->waiting_work->note_submission();
+    }
     --context->waiting_work->unvetted_kernels;
   }
 
@@ -165,6 +177,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::atomic<bool> ready_{false};
   std::atomic<bool> is_vetted_{false};
   std::atomic<bool> is_harmless_{false};
+  std::atomic<bool> may_wait_{false};
+  std::atomic<std::optional<Mode>> only_mode_{};
   std::atomic<rewrite::Confinable> confinable_{rewrite::Confinable::never};
 };
 

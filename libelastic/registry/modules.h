@@ -24,6 +24,7 @@ struct Module {
   std::string owner;
   const void* loaded_from = nullptr;  ///< Of an adopted module. It is compared, and never read.
   bool is_adopted = false;  ///< We did not see it being loaded. It serves the one kernel that `loaded_from` is.
+  bool is_private = false;  ///< Nor will we see it being unloaded. It is closed, and serves one kernel.
   /// Bytes that the program keeps while the module is loaded. Most are never launched from, so they are read on demand.
   const void* preserved = nullptr;
   /// Set before any of its kernels is registered.

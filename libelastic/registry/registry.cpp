@@ -6,11 +6,18 @@
 #include "driver/api.h"
 #include "registry/inherited.h"
 #include "registry/thread_cache.h"
+#include "rewrite/families.h"
+#include "support/cuda_libraries.h"
 
 namespace elastic::registry {
 namespace {
 
 using driver::api;
+
+bool has_name(CUfunction function, std::string_view expected) {
+  const char* name = nullptr;
+  return api().cuFuncGetName(&name, function) == CUDA_SUCCESS && name == expected;
+}
 
 bool is_primary(CUcontext context, CUdevice device) {
   unsigned flags = 0;
@@ -25,7 +32,7 @@ bool is_primary(CUcontext context, CUdevice device) {
 
 }  // namespace
 
-Parties Registry::look_up(CUstream stream, CUfunction function) {
+Parties Registry::look_up(CUstream stream, CUfunction function, const void* caller) {
   ThreadCache::current().keep_only(generation_.load(std::memory_order_acquire));
   Parties parties{.capturing = is_capturing(stream)};
   if (!parties.capturing) {
@@ -34,9 +41,9 @@ Parties Registry::look_up(CUstream stream, CUfunction function) {
   }
   if (function == nullptr) return parties;
   if (parties.stream != nullptr) {
-    parties.kernel = kernel_of(function, parties.stream->context);
+    parties.kernel = kernel_of(function, parties.stream->context, caller);
   } else if (const auto context = current_context()) {
-    parties.kernel = kernel_of(function, context);
+    parties.kernel = kernel_of(function, context, caller);
   }
   return parties;
 }
@@ -95,10 +102,11 @@ void Registry::reread_attributes(Stream& stream, CUstream handle) {
   stream.inherited = std::move(inherited);
 }
 
-Kernel* Registry::kernel_of(CUfunction handle, const std::shared_ptr<Context>& context) {
+Kernel* Registry::kernel_of(CUfunction handle, const std::shared_ptr<Context>& context, const void* caller) {
   ThreadCache::KernelEntry& entry = ThreadCache::current().kernel_entry(handle, context.get());
-  if (!entry.kernel || entry.handle != handle || entry.kernel->context != context) {
-    entry = {handle, find_or_add_kernel(handle, context)};
+  if (!entry.kernel || entry.handle != handle || entry.kernel->context != context ||
+      (entry.kernel->is_private && !has_name(handle, entry.kernel->name()))) {
+    entry = {handle, find_or_add_kernel(handle, context, caller)};
   }
   return entry.kernel.get();
 }
@@ -195,6 +203,18 @@ std::shared_ptr<Context> Registry::find_or_add_context(CUcontext handle) {
   return contexts_.try_emplace(id, std::move(context)).first->second;
 }
 
+/// cuFFT loads and unloads its kernels by calls that have no name to hook. Only their launches show whose they are.
+bool Registry::adopt_if_private(CUfunction handle, const Context& context, const void* caller) {
+  auto module = std::make_shared<Module>();
+  module->owner = library_at(caller);
+  const char* name = nullptr;
+  if (!rewrite::loads_privately(module->owner) || api().cuFuncGetName(&name, handle) != CUDA_SUCCESS) return false;
+  module->context = context.handle;
+  module->is_private = true;
+  adopt(handle, name, std::move(module));
+  return true;
+}
+
 Origin Registry::origin_of(CUfunction handle) {
   const std::lock_guard lock(mutex_);
   const Origin* origin = modules_.find(handle);
@@ -205,13 +225,16 @@ Origin Registry::origin_of(CUfunction handle) {
   return *origin;
 }
 
-std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const std::shared_ptr<Context>& context) {
+std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const std::shared_ptr<Context>& context,
+                                                     const void* caller) {
   Origin origin = origin_of(handle);
   // A library's functions end with their context, and a graph node can bring their address back as another's.
   if (const char* name = nullptr; origin.module && !origin.is_library_kernel &&
                                   api().cuFuncGetName(&name, handle) == CUDA_SUCCESS && origin.name != name) {
+    if (origin.module->is_private) remove_module(origin.module.get());
     origin = {.name = name};
   }
+  if (!origin.module && caller != nullptr && adopt_if_private(handle, *context, caller)) origin = origin_of(handle);
   Tally& tally = tallies_.of(origin.name);
   {
     const std::lock_guard lock(tally.mutex);
@@ -230,6 +253,7 @@ std::shared_ptr<Kernel> Registry::find_or_add_kernel(CUfunction handle, const st
     // This may load the kernel, which the launch that brought us here is about to do anyway.
     const driver::ContextScope scope(context->handle);
     kernel->original = handle;
+    kernel->is_private = kernel->module->is_private;
     if (origin.is_library_kernel &&
         api().cuKernelGetFunction(&kernel->original, reinterpret_cast<CUkernel>(handle)) != CUDA_SUCCESS) {
       return nullptr;

@@ -38,7 +38,7 @@ class Registry {
       : loading_(options.loading), tallies_(!options.report.empty()), journal_(options.has_timeline()) {}
 
   /// Takes no lock and allocates nothing once this thread has seen the stream and the kernel.
-  Parties look_up(CUstream stream, CUfunction function);
+  Parties look_up(CUstream stream, CUfunction function, const void* caller = nullptr);
 
   /// For a graph's node, whose function the program may never have held. Either handle may be null.
   std::shared_ptr<Kernel> find_kernel(CUfunction function, CUkernel kernel, const std::shared_ptr<Context>& context);
@@ -96,10 +96,12 @@ class Registry {
  private:
   Stream* stream_of(CUstream handle);
   void reread_attributes(Stream& stream, CUstream handle);
-  Kernel* kernel_of(CUfunction handle, const std::shared_ptr<Context>& context);
+  Kernel* kernel_of(CUfunction handle, const std::shared_ptr<Context>& context, const void* caller = nullptr);
   std::shared_ptr<Stream> find_or_add_stream(CUstream handle, std::uint64_t id);
-  std::shared_ptr<Kernel> find_or_add_kernel(CUfunction handle, const std::shared_ptr<Context>& context);
+  std::shared_ptr<Kernel> find_or_add_kernel(CUfunction handle, const std::shared_ptr<Context>& context,
+                                             const void* caller);
   std::shared_ptr<Context> find_or_add_context(CUcontext handle);
+  bool adopt_if_private(CUfunction handle, const Context& context, const void* caller);
   Origin origin_of(CUfunction handle);
   void prune_streams();
   void drop_ended_kernels();

@@ -12,6 +12,7 @@
 #include "registry/feeder.h"
 #include "registry/goals.h"
 #include "registry/untimed.h"
+#include "report/report.h"
 #include "report/timeline.h"
 
 namespace elastic::measure {
@@ -50,6 +51,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   /// For the journal.
   mutable std::uint64_t journalled_launches = 0;
   std::atomic<plan::Assignment> noted_share{};
+  report::Outcome noted_outcome;
   std::atomic<bool> has_own_size{false};  ///< Its last launch had, so the planner's assignment is not what it holds.
   Untimed untimed;
   report::Time last_span_ends{};
@@ -69,6 +71,8 @@ struct Stream : std::enable_shared_from_this<Stream> {
   bool has_room_for_lap(CUstream handle) const {
     return context->waiting_work->nothing_waits() || context->lap_limit.admits(context->handle, id, handle);
   }
+  /// Just above its equals', so that any which the program gives later is no lower.
+  int raised_priority() const { return std::max(priority - 1, context->gpu.highest_priority); }
   bool is_outranked() const { return priority > context->highest_priority.load(std::memory_order_relaxed); }
 };
 

@@ -33,7 +33,11 @@ class ThreadCache {
   KernelEntry& kernel_entry(CUfunction handle, const Context* context) {
     constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
     const std::uint64_t key = reinterpret_cast<std::uintptr_t>(handle) + reinterpret_cast<std::uintptr_t>(context);
-    return kernels_[key * kGoldenRatio >> (64 - kKernelBits)];
+    // A model's step has a hundred kernels, some of which would otherwise keep replacing each other.
+    const std::size_t place = key * kGoldenRatio >> (64 - kKernelBits);
+    KernelEntry& first = kernels_[place];
+    KernelEntry& second = kernels_[place ^ 1];
+    return first.handle == handle || !first.kernel || (second.kernel && second.handle != handle) ? first : second;
   }
 
  private:

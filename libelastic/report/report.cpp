@@ -96,6 +96,12 @@ Json describe(const Holding& holding, const Gpu& gpu) {
           {"of_gpu", part_of_each(share) * share.sms / gpu.sms}};
 }
 
+Json describe(const Outcome& outcome) {
+  return {{"step_us", outcome.step > Time() ? Json(outcome.step.count()) : Json()},
+          {"mechanism", name_of(outcome.mechanism)},
+          {"cause", outcome.cause}};
+}
+
 Json describe(const Stream& stream, const Gpu& gpu) {
   return {{"id", stream.id},
           {"gpu", stream.gpu},
@@ -103,7 +109,8 @@ Json describe(const Stream& stream, const Gpu& gpu) {
           {"priority", stream.priority},
           {"launches", stream.launches},
           {"progress", or_null(stream.progress)},
-          {"share", describe(stream.holding, gpu)}};
+          {"share", describe(stream.holding, gpu)},
+          {"outcome", stream.outcome ? describe(*stream.outcome) : Json()}};
 }
 
 std::string text_of(const Json& json, int indent = -1) {

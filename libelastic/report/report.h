@@ -78,6 +78,16 @@ struct Energy {
   double seconds = 0;
 };
 
+/// What the planner made of a stream that had rivals.
+struct Outcome {
+  Time step{};  ///< What one repetition of its launches takes alone; 0 if unknown.
+  Mode mechanism = Mode::native;
+  std::string_view cause;  ///< What kept its group from gaining.
+  bool is_settled = false;
+
+  bool operator==(const Outcome&) const = default;
+};
+
 struct Stream {
   std::uint64_t id = 0;
   std::size_t gpu = 0;
@@ -86,6 +96,7 @@ struct Stream {
   std::uint64_t launches = 0;
   std::optional<double> progress;
   Holding holding;
+  std::optional<Outcome> outcome;
 };
 
 struct Report {

@@ -11,10 +11,11 @@
 
 namespace elastic::rewrite {
 
-/// Which of a kernel's launches end in a partition of any size. Unless that is none, it waits for no other launch.
+/// Which of a kernel's launches end in a partition of any size. From `whole_gpu` on, it waits for no other launch.
 enum class Confinable : std::uint8_t {
   never,
   if_listed,
+  whole_gpu,    ///< None, since its blocks may wait for each other.
   large_grids,  ///< Those that do not fit the whole GPU at once, and so cannot have a barrier among all their blocks.
   always,
 };
@@ -38,11 +39,12 @@ struct Eligibility {
     return !assumes_whole_warps && (!assumes_warps_in_rows || block.size() == block.x);
   }
 
+  bool may_wait_for_others() const { return confinable < Confinable::whole_gpu; }
+
   bool allows(Mode mode) const {
     return (divided_by(mode) == Divides::seats && against_loop == Reason::none) ||
            (divided_by(mode) == Divides::time && against_slice == Reason::none) ||
-           (divided_by(mode) == Divides::sms && confinable >= Confinable::large_grids) ||
-           divided_by(mode) == Divides::priority;
+           (divided_by(mode) == Divides::sms && confinable >= Confinable::large_grids);
   }
 };
 

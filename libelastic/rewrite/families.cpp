@@ -14,7 +14,7 @@ struct Family {
   std::string_view start;
   std::string_view part;
   Confinable confinable;
-  bool with_ptx = false;  ///< It also holds for a kernel whose PTX shows that it may wait.
+  Confinable if_seen_to_wait = Confinable::if_listed;  ///< By its PTX.
 
   bool has(std::string_view kernel) const { return kernel.starts_with(start) && kernel.find(part) != kernel.npos; }
 };
@@ -30,11 +30,13 @@ constexpr auto kPyTorchFiles =
 // In each list, the first row that matches counts.
 constexpr auto kPyTorchFamilies = std::to_array<Family>({
     // CUB's own code waits only for blocks that have begun.
-    {"_ZN3cub", "", always, true},
-    {"_ZN14at_cuda_detail3cub", "", always, true},
+    {"_ZN3cub", "", always, always},
+    {"_ZN14at_cuda_detail3cub", "", always, always},
     {"_ZN2at", "", always},
     {"_ZN", "softmax_warp_", always},
     {"_ZN", "elementwise_kernel_with_index", always},
+    // A sum that is split over blocks is finished by another kernel.
+    {"_ZN13pytorch_flash", "flash_fwd", always},
     {"_ZN13pytorch_flash", "", large_grids},
     {"", "fmha_cutlass", large_grids},
 });
@@ -42,17 +44,23 @@ constexpr auto kPyTorchFamilies = std::to_array<Family>({
 constexpr auto kNvidiaFiles = std::to_array<std::string_view>(
     {"libcublas", "libcublasLt", "libcudnn", "libcudnn_adv", "libcudnn_adv_infer", "libcudnn_adv_train", "libcudnn_cnn",
      "libcudnn_cnn_infer", "libcudnn_cnn_train", "libcudnn_engines_precompiled", "libcudnn_engines_runtime_compiled",
-     "libcudnn_graph", "libcudnn_ops", "libcudnn_ops_infer", "libcudnn_ops_train"});
+     "libcudnn_graph", "libcudnn_ops", "libcudnn_ops_infer", "libcudnn_ops_train", "libcufft", "libcurand",
+     "libcusparse"});
 
-// Blocks that split one sum may wait for each other.
+// These libraries order their launches by streams and events. Blocks that split one sum may wait for each other.
 constexpr auto kNvidiaFamilies = std::to_array<Family>({
     {"nvjet_", "splitK", large_grids},
     {"nvjet_", "streamK", large_grids},
     {"nvjet_", "", always},
     {"sm", "segment_k_off", always},
-    {"cudnn_generated_", "flash_fprop", always},
-    {"", "", large_grids},
+    // What looks like a wait is a queue of tiles.
+    {"cudnn_generated_", "flash_fprop", always, always},
+    {"", "", large_grids, whole_gpu},
 });
+
+// The blocks of its factorisations wait for each other, and most have no PTX to tell which.
+constexpr std::string_view kSolverFile = "libcusolver";
+constexpr auto kSolverFamilies = std::to_array<Family>({{"", "", whole_gpu, whole_gpu}});
 
 /// "libcublas" of libcublas.so.13, and of libcublas-0a1b2c3d.so.13, as auditwheel renames the copy in a wheel.
 std::string_view stem_of(std::string_view file) {
@@ -71,6 +79,7 @@ std::span<const Family> families_in(std::string_view library) {
   const std::string_view stem = stem_of(library);
   if (std::ranges::count(kPyTorchFiles, stem) != 0) return kPyTorchFamilies;
   if (std::ranges::count(kNvidiaFiles, stem) != 0) return kNvidiaFamilies;
+  if (stem == kSolverFile) return kSolverFamilies;
   return {};
 }
 
@@ -103,8 +112,8 @@ Eligibility with_listing(Eligibility eligibility, std::string_view kernel, std::
   if (eligibility.confinable != if_listed) return eligibility;
   const std::span<const Family> families = families_in(library);
   const auto family = std::ranges::find_if(families, [kernel](const Family& each) { return each.has(kernel); });
-  if (family != families.end() && (family->with_ptx || !eligibility.is_seen_to_wait))
-    eligibility.confinable = family->confinable;
+  if (family != families.end())
+    eligibility.confinable = eligibility.is_seen_to_wait ? family->if_seen_to_wait : family->confinable;
   const bool has_ptx =
       eligibility.against_slice != Reason::no_ptx && eligibility.against_slice != Reason::unreadable_ptx;
   if (has_ptx && has_only_cubs_code(kernel)) eligibility.confinable = always;
@@ -113,5 +122,7 @@ Eligibility with_listing(Eligibility eligibility, std::string_view kernel, std::
     eligibility.confinable = never;
   return eligibility;
 }
+
+bool loads_privately(std::string_view library) { return stem_of(library) == "libcufft"; }
 
 }  // namespace elastic::rewrite

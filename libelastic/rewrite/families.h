@@ -11,4 +11,7 @@ namespace elastic::rewrite {
 /// library does the mangled name count.
 Eligibility with_listing(Eligibility eligibility, std::string_view kernel, std::string_view library);
 
+/// Whether this library loads kernels by private calls to the driver.
+bool loads_privately(std::string_view library);
+
 }  // namespace elastic::rewrite

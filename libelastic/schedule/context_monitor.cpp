@@ -27,19 +27,21 @@ std::optional<plan::Duration> ContextMonitor::take_turn() {
   if (!services_.registry.is_usable(*context_)) {
     streams_.clear_assignments();
     context_->holding = registry::Holding::none;
-    if (now - usable_at_ >= registry::kAloneAfter && !std::exchange(has_told_of_capture_, true)) {
+    unusable_since_ = unusable_since_.value_or(now);
+    if (now - *unusable_since_ >= registry::kAloneAfter && !std::exchange(has_told_of_capture_, true)) {
       log::info("streams run native until a stream capture has ended");
       services_.registry.journal().note_decision({}, "paused", "a stream capture has been open for over a second");
     }
     return plan::kTurn;
   }
-  usable_at_ = now;
+  unusable_since_.reset();
   has_told_of_capture_ = false;
   const driver::ContextScope scope(context_->handle);
   if (!scope) {
     context_->holding = registry::Holding::none;
     return plan::kTurn;
   }
+  end_of_waiting_.look(*context_, services_, now);
   streams_.collect(now);
   peer_link_.read(now, streams_.has_streams());
   const std::vector<plan::Tenant> streams = streams_.report();
@@ -62,6 +64,7 @@ std::optional<plan::Duration> ContextMonitor::take_turn() {
   const plan::Duration for_streams = streams_.follow(commands, decided.has_credit);
   const std::optional<plan::Duration> for_graphs = command_graphs(decided.list);
   if (!streams_.is_done()) return for_streams;
+  end_of_waiting_.stop_asking();
   context_->holding = registry::Holding::none;
   context_->longest_hold = Clock::duration();
   if (streams_.has_failed() && !std::exchange(has_told_of_failure_, true))
@@ -120,7 +123,7 @@ void ContextMonitor::recall(const plan::Recall& recall) {
 
 void ContextMonitor::explain(const plan::Explain& explanation) {
   using Event = plan::Explain::Event;
-  const auto& [membership, event, plan, progress, why] = explanation;
+  const auto& [membership, event, plan, progress, why, is_best] = explanation;
   log::debug(plan::describe(explanation));
   // Each process of a group tells of its own part.
   if (membership.scope == Scope::processes) return;
@@ -132,7 +135,7 @@ void ContextMonitor::explain(const plan::Explain& explanation) {
   registry::Journal& journal = services_.registry.journal();
   std::vector<std::uint64_t> streams(membership.tenants.size());
   std::ranges::transform(membership.tenants, streams.begin(), &plan::TenantId::stream);
-  journal.note_progress(streams, progress);
+  journal.note_progress(streams, progress, is_best);
   if (event == Event::tried)
     journal.note_decision(streams, "tried " + plan::describe(plan), "progress was" + plan::describe(progress));
   if (event == Event::settled) journal.note_decision(streams, "settled on " + plan::describe(plan), why);

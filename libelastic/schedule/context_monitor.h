@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plan/planner.h"
+#include "schedule/end_of_waiting.h"
 #include "schedule/graph_profile.h"
 #include "schedule/stream_monitor.h"
 
@@ -36,10 +37,11 @@ class ContextMonitor {
   const plan::Resources sm_;
   plan::Planner planner_;
   std::vector<plan::Reply> replies_;
-  registry::Clock::time_point usable_at_ = registry::Clock::now();
+  std::optional<registry::Clock::time_point> unusable_since_;
   bool has_told_of_capture_ = false;
   bool has_told_of_failure_ = false;
 
+  EndOfWaiting end_of_waiting_;
   PeerLink peer_link_;
   StreamMonitor streams_;
   std::map<std::uint64_t, GraphProfile> graphs_;

@@ -17,7 +17,7 @@ class PartitionRequest {
       : context_(std::move(context)), preparer_(preparer) {}
 
   /// `round` is the time in which each of the streams does a step.
-  void renew(std::vector<device::Share> partitions, registry::Clock::time_point now, plan::Duration round,
+  void renew(std::vector<plan::SmRange> partitions, registry::Clock::time_point now, plan::Duration round,
              bool has_credit) {
     using Readiness = launch::Preparer::Readiness;
     if (partitions != partitions_) {
@@ -47,7 +47,7 @@ class PartitionRequest {
 
   std::shared_ptr<registry::Context> context_;
   launch::Preparer& preparer_;
-  std::vector<device::Share> partitions_;
+  std::vector<plan::SmRange> partitions_;
   plan::Setup setup_ = plan::Setup::ready;
   std::optional<registry::Clock::time_point> allowed_at_;
 };

@@ -10,7 +10,7 @@ PlannerThread::PlannerThread(const Options& options, int driver_version, registr
     : registry_(registry),
       profiler_(driver_version, drain),
       recording_(options.record),
-      services_{options, registry, preparer, profiler_, plans, recording_},
+      services_{options, registry, drain.gate(), preparer, profiler_, plans, recording_},
       thread_("elastic-plan", [this] { return step(); }) {}
 
 void PlannerThread::watch(const std::shared_ptr<registry::Context>& context) {

@@ -98,7 +98,7 @@ void Preparation::take_records(Clock::time_point now) {
   const bool is_over = window_->advance(now, !wanted_.keeps_times);
   for (const Stream& stream : streams_) {
     if (window_->is_recording()) stream.profile->begin_window();
-    if (is_over && window_->has_records()) stream.profile->end_window();
+    if (is_over && window_->has_records()) stream.profile->take_sound_times();
   }
   if (is_over) window_.reset();
 }

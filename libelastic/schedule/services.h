@@ -12,6 +12,7 @@ namespace elastic::schedule {
 struct Services {
   const Options& options;
   registry::Registry& registry;
+  const launch::Gate& gate;
   launch::Preparer& preparer;
   Profiler& profiler;
   measure::PlanStore& plans;

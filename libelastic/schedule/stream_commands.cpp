@@ -20,6 +20,12 @@ constexpr std::uint32_t kLaunchesAheadOfSurvey = 8;
 // With a load behind it, such a call takes under 10 ms.
 constexpr Duration kShortHold = std::chrono::milliseconds(3);
 
+report::Outcome outcome_of(const StreamProfile& stream) {
+  const Command& command = stream.command();
+  return {stream.profile().step, command.best.mechanism, message_of(command.cause),
+          command.stage >= plan::Stage::settled};
+}
+
 }  // namespace
 
 Duration StreamMonitor::follow(std::span<const Command> commands, bool has_credit) {
@@ -112,22 +118,25 @@ Assignment StreamMonitor::assignment_of(const Member& member) const {
   return last;
 }
 
+bool StreamMonitor::has_company(const Member& member) const {
+  return std::ranges::any_of(
+      members_, [&](const auto& each) { return &each.second != &member && !each.second.idle_detector.is_gone(); });
+}
+
 bool StreamMonitor::is_held(const Member& member) const {
   if (services_.options.latency_class == LatencyClass::latency || member.command().queue == plan::Queue::free)
     return false;
+  if (!has_other_processes()) return member.is_among_equals();
   // A thread that is held for one stream could be the one that feeds another, so it must know of that one's queue.
-  return has_other_processes() ? members_.size() == 1 : member.is_among_equals();
+  return member.command().queue == plan::Queue::paused || !has_company(member);
 }
 
 /// A stream whose company has gone is followed for another second, which one that launches fast would feel.
 bool StreamMonitor::rests(const Member& member) const {
   if (member.command().role != plan::Role::none)
     return member.command().measure.attention == plan::Measure::Attention::rest;
-  const auto is_company = [&](const auto& each) {
-    return &each.second != &member && !each.second.idle_detector.is_gone();
-  };
   return member.launched_lately >= plan::kTurn / plan::kTinyLaunch && member.stream->assignment.load().is_native() &&
-         !has_other_processes() && std::ranges::none_of(members_, is_company);
+         !has_other_processes() && !has_company(member);
 }
 
 void StreamMonitor::set_pace(Member& member) {
@@ -140,15 +149,16 @@ void StreamMonitor::set_pace(Member& member) {
   if (const plan::Profile& profile = member.profile->profile(); !has_other_processes()) {
     pace.least_queued = profile.serial == 0
                             ? kLaunchesAheadOfSurvey
-                            : static_cast<std::uint32_t>(kWorkAhead / members_.size() / profile.mean_launch);
+                            : std::max(static_cast<std::uint32_t>(kWorkAhead / members_.size() / profile.mean_launch),
+                                       Pace::launches_of_step(profile));
   }
   member.stream->is_resting = rests(member);
-  probe.is_paused = command.queue == plan::Queue::paused && is_held_for_processes;
   probe.is_held = is_held(member);
   probe.most_queued = std::max(member.short_queue.launches(), pace.least_queued);
   probe.launches_per_mark = is_held_for_processes
                                 ? std::min(pace.launches_per_mark, member.short_queue.launches_per_mark())
                                 : pace.launches_per_mark;
+  probe.is_paused = command.queue == plan::Queue::paused && is_held_for_processes;
   probe.shallow_launches = pace.shallow_launches;
   probe.time_between_waits = std::chrono::round<std::chrono::microseconds>(command.measure.between_waits);
 
@@ -192,6 +202,8 @@ void StreamMonitor::apply() {
     if (!member.stream->has_own_size)
       services_.registry.journal().note_share(*member.stream,
                                               member.idle_detector.is_gone() ? Assignment{} : assignment);
+    if (member.command().role == plan::Role::tenant)
+      services_.registry.journal().note_outcome(*member.stream, outcome_of(*member.profile));
     // Loop launches that a native stream still has queued take what they can, but must not shut a latency tenant out.
     const device::Share most =
         member.stream->is_outranked() || hosts_other_process ? plan::all_but_a_few_sms(sms) : device::whole_gpu(sms);

@@ -78,6 +78,8 @@ class StreamMonitor {
   void prepare();
   bool leaves_room_for(plan::Scope scope) const;
   plan::Assignment assignment_of(const Member& member) const;
+  /// In its own process.
+  bool has_company(const Member& member) const;
   bool is_held(const Member& member) const;
   bool rests(const Member& member) const;
   void set_pace(Member& member);

@@ -1,4 +1,5 @@
 #include "schedule/stream_profile.h"
+#include "schedule/timing.h"
 
 #include <algorithm>
 #include <atomic>
@@ -45,10 +46,12 @@ plan::Resources resources_queued(const measure::Probe& probe) {
 void StreamProfile::add(const measure::Note& note, bool tables_written) {
   ++launches_;
   if (survey_) survey_->add(note);
+  if (command_.measure.attention == Attention::alone) notes_alone_.push_back(note);
   const std::optional<measure::GpuTime> cost = costs_.of(note);
   has_missed_kernels_ = profile_.is_complete && (has_missed_kernels_ || !cost);
   if (met_process_) overstatement_.add(note, cost);
   if (command_.role == plan::Role::none) return;
+  work_in_company_ += cost.value_or(profile_.mean_launch);
   ++step_.launches;
   step_.work += cost.value_or(profile_.mean_launch);
   if (!cost) ++step_.unknown_launches;
@@ -66,6 +69,7 @@ void StreamProfile::add(const measure::Note& note, bool tables_written) {
 
 void StreamProfile::report(plan::Tenant& tenant, const measure::Probe& probe, double weight, const Labels& labels) {
   if (survey_) take(survey_->look());
+  if (profile_.lacks_times) find_times();
   if (weight != weight_ || labels != labels_) {
     weight_ = weight;
     labels_ = labels;
@@ -93,12 +97,19 @@ void StreamProfile::take(Survey::Finding finding) {
   if (!std::exchange(has_early_finding_, true)) profile_ = {.serial = ++serials};
   costs_ = survey_->costs();
   met_process_ = command_.scope == plan::Scope::processes;
-  has_sound_times_ = has_had_window_ = false;
+  has_sound_times_ = has_sought_times_ = has_had_window_ = false;
   profile_.is_complete = finding == Survey::Finding::complete;
   describe();
   find_goals();
   measure::PlanFolder::key_of(times_as_plan()).copy(profile_.kernels.data(), profile_.kernels.size());
   if (profile_.is_complete) survey_.reset();
+}
+
+void StreamProfile::find_times() {
+  has_sought_times_ = has_sought_times_ || recall_times();
+  // Kernels whose times are stored need no whole survey.
+  if (has_sound_times_) return survey_.reset();
+  if (time_alone(costs_, notes_alone_)) take_sound_times();
 }
 
 void StreamProfile::forget() {
@@ -115,9 +126,10 @@ void StreamProfile::forget() {
 void StreamProfile::describe() {
   measure::describe_stream(profile_, costs_);
   overstatement_ = {};
+  profile_.lacks_times = met_process_ && !has_sound_times_;
   profile_.lacks_records =
       services_.options.may_attach_cupti() && !has_had_window_ &&
-      (met_process_ ? !has_sound_times_ : !std::ranges::all_of(measure::long_kernels(costs_), has_cupti_profile));
+      (met_process_ ? profile_.lacks_times : !std::ranges::all_of(measure::long_kernels(costs_), has_cupti_profile));
   for (const Cost* cost : costs_.ranked()) {
     const std::lock_guard lock(cost->kernel->tally->mutex);
     std::vector<std::uint64_t>& streams = cost->kernel->tally->streams;
@@ -136,6 +148,8 @@ void StreamProfile::find_goals() {
 void StreamProfile::follow(const plan::Command& command, bool has_rivals) {
   if (command.role != command_.role || command.scope != command_.scope || command_.measure.attention == Attention::rest)
     step_ = {};
+  if (command.role == plan::Role::none) work_in_company_ = {};
+  if (command.measure.attention != Attention::alone) notes_alone_.clear();
   if (command.assignment != command_.assignment) {
     // The launch that is running has begun under another.
     step_.counts = false;
@@ -154,7 +168,11 @@ void StreamProfile::follow(const plan::Command& command, bool has_rivals) {
 
 Pace StreamProfile::pace(bool looks_closely) const {
   const Attention attention = command_.measure.attention;
-  Pace pace = Pace::of(profile_.mean_launch, looks_closely || attention != Attention::loose);
+  Pace pace = Pace::of(profile_, work_in_company_, looks_closely || attention != Attention::loose);
+  // Only a mark shows that a paused stream has drained.
+  if (attention == Attention::alone || command_.queue == plan::Queue::paused)
+    return {
+        .launches_per_mark = 1, .shallow_launches = pace.shallow_launches, .least_queued = profile_.launches_per_step};
   // Its marks serve its rivals' surveys too. If it has launched so much meanwhile, they are slow and need fewer.
   if (attention == Attention::survey &&
       (!profile_.is_complete || launches_ - launches_before_survey_ < Survey::kMostNotes))
@@ -162,7 +180,7 @@ Pace StreamProfile::pace(bool looks_closely) const {
   if (attention == Attention::none || attention == Attention::rest) return {.least_queued = profile_.launches_per_step};
   if (command_.scope != plan::Scope::processes) return pace;
   // It takes longer to find that a process has left than that a stream has.
-  pace.shallow_launches /= 2;
+  pace.shallow_launches = std::max(pace.shallow_launches / 2, Pace::launches_of_step(profile_));
   pace.least_queued = profile_.launches_per_step;
   if (command_.stage == plan::Stage::settled)
     pace.least_queued = std::max(pace.least_queued, pace.shallow_launches / 2);
@@ -214,7 +232,7 @@ void StreamProfile::remember_times() {
   services_.plans.remember(std::move(times));
 }
 
-void StreamProfile::end_window() {
+void StreamProfile::take_sound_times() {
   has_sound_times_ = true;
   describe();
   remember_times();

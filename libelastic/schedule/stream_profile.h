@@ -41,7 +41,7 @@ class StreamProfile {
   /// Keeps a stored plan's times, until `restore` replaces the survey's with them.
   void keep(plan::TenantSketch stored) { stored_ = std::move(stored); }
   void restore();
-  /// Beside another process a survey can take one stream's long launch for the other's, so times that CUPTI gave are
+  /// Beside another process a survey can take one stream's long launch for the other's, so sound times are
   /// stored by themselves. Returns whether they have been looked for.
   bool recall_times();
   /// CUPTI gets one window for each survey, since attaching it holds the program up.
@@ -49,11 +49,13 @@ class StreamProfile {
     has_had_window_ = true;
     profile_.lacks_records = false;
   }
-  void end_window();
+  /// Its costs now have times that no other process has spoilt.
+  void take_sound_times();
   void end_preparation(std::uint32_t serial, const std::vector<plan::Offer>& offers);
 
  private:
   void take(Survey::Finding finding);
+  void find_times();
   void forget();
   void find_goals();
   plan::StoredPlan times_as_plan();
@@ -77,10 +79,13 @@ class StreamProfile {
   std::optional<plan::TenantSketch> stored_;
   bool met_process_ = false;  ///< In its survey.
   bool has_sound_times_ = false;
+  bool has_sought_times_ = false;  ///< In the store.
+  std::vector<measure::Note> notes_alone_;
   bool has_had_window_ = false;
   Overstatement overstatement_;
 
   std::uint64_t launches_ = 0;
+  measure::GpuTime work_in_company_{};  ///< Without a break.
   bool has_missed_kernels_ = false;
   plan::Step step_;
   std::vector<plan::Step> steps_;

@@ -100,9 +100,7 @@ Survey::Finding Survey::look() {
 }
 
 measure::Costs Survey::costs() const {
-  measure::Costs costs = std::move(measure::Costs::from_turns(notes_).front());
-  costs.launches_per_step = launches_per_step(notes_[0]).value_or(1);
-  return costs;
+  return std::move(measure::Costs::from_turns(notes_, {launches_per_step(notes_[0]).value_or(1)}).front());
 }
 
 }  // namespace elastic::schedule

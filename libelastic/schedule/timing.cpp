@@ -7,6 +7,10 @@ namespace {
 
 constexpr std::size_t kMarks = 3;
 constexpr std::size_t kSteps = 2;
+// Beside so long a step, the host's delays are small.
+constexpr std::chrono::milliseconds kLongStep{20};
+// Without overlap, a turn can only be too long, as all of them are if the host is held up.
+constexpr double kQuantile = 0.25;
 // A host that queues in bursts must not take turns for long.
 constexpr std::size_t kMostTurnsPerStream = 64;
 constexpr std::size_t kMostTurns = 2048;
@@ -49,12 +53,21 @@ bool Timing::is_complete() const {
 
 bool Timing::apply() const {
   if (std::ranges::any_of(streams_, [](const Stream& stream) { return stream.marks < kMarks; })) return false;
-  // Without overlap, a turn can only be too long, as all of them are if the host is held up.
-  const std::vector<measure::Costs> timed = measure::Costs::from_turns(notes_, 0.25);
-  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
-    for (measure::Cost* cost : tenants_[tenant]->ranked())
-      cost->alone = std::min(timed[tenant].of({cost->kernel, cost->shape}).value_or(cost->alone), cost->ceiling);
-  }
+  std::vector<std::uint32_t> launches_per_step(tenants_.size());
+  std::ranges::transform(tenants_, launches_per_step.begin(), &measure::Costs::launches_per_step);
+  const std::vector<measure::Costs> timed = measure::Costs::from_turns(notes_, launches_per_step, kQuantile);
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) tenants_[tenant]->take_times_of(timed[tenant]);
+  return true;
+}
+
+bool time_alone(measure::Costs& costs, const std::vector<measure::Note>& notes) {
+  const auto is_marked = [](const measure::Note& note) { return note.marked; };
+  if (static_cast<std::size_t>(std::ranges::count_if(notes, is_marked)) < kMarks) return false;
+  // The first mark only tells when the rest began.
+  const auto first = std::ranges::find_if(notes, is_marked);
+  const std::size_t steps = static_cast<std::size_t>(notes.end() - first - 1) / costs.launches_per_step;
+  if (steps < (notes.back().end - first->end >= kLongStep ? 1 : kSteps)) return false;
+  costs.take_times_of(measure::Costs::from_turns({notes}, {costs.launches_per_step}, kQuantile).front());
   return true;
 }
 

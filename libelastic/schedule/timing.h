@@ -37,4 +37,7 @@ class Timing {
   std::vector<std::vector<measure::Note>> notes_;
 };
 
+/// Replaces a stream's estimates and returns true, if these are enough launches. It had the GPU to itself for them.
+bool time_alone(measure::Costs& costs, const std::vector<measure::Note>& notes);
+
 }  // namespace elastic::schedule

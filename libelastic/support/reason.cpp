@@ -45,7 +45,7 @@ std::string_view message_of(Reason reason) {
     case Reason::launch_attribute: return "was launched with an attribute that only the original honours";
     case Reason::no_memory: return "device memory for its job could not be had";
     case Reason::beside_waiting:
-      return "other work of the program's may wait, so nothing is sliced or runs in a partition";
+      return "other work of the program's may wait, so nothing is sliced, confined or given priority";
     case Reason::needs_more_room: return "its rewritten form might not fit beside a kernel that may wait for it";
     case Reason::may_need_whole_gpu: return "its blocks fit the GPU at once, and may count on that";
     case Reason::no_partition: return "its partition had not been set up";

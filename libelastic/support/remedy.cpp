@@ -81,6 +81,8 @@ std::string_view advice_for(Reason reason) {
 }  // namespace
 
 std::string remedy_for(Reason reason, std::uint32_t architecture, bool can_be_confined) {
+  if (can_be_confined && (reason == Reason::may_wait || reason == Reason::unknown_instruction))
+    return "Nothing is needed: it can have a partition of the SMs.";
   if (reason != Reason::no_ptx) return std::string(advice_for(reason));
   if (can_be_confined) {
     return "It comes as machine code only, so it cannot be rewritten. Nothing is needed: while its stream competes "

@@ -102,7 +102,7 @@ TEST_F(Settings, ReportPathIsExpandedAndAbsolute) {
 TEST_F(Settings, ABadValueIsNamedAndTurnsThePolicyOff) {
   variables.set("ELASTIC_MODE", "na\ntive");
   const auto [options, problems] = load_options();
-  EXPECT_THAT(problems, ElementsAre("ELASTIC_MODE must be loop, slice or partition, not \"na?tive\""));
+  EXPECT_THAT(problems, ElementsAre("ELASTIC_MODE must be loop, slice, partition or priority, not \"na?tive\""));
   EXPECT_EQ(options.policy, Policy::off);
 }
 
@@ -179,7 +179,8 @@ TEST_F(Settings, EachMistakeInAFileGetsOneLine) {
       {"rules = [1]", "line 1: each rule must start with [[rules]]"},
       {"[[rules]]\nkernel = 'k'", "line 1: a rule needs a mode, a weight or a cap"},
       {"[[rules]]\nkernel = ''\nmode = 'loop'", "line 2: kernel must be a name or a pattern"},
-      {"[[rules]]\nkernel = 'k'\nmode = 'fast'", "line 3: mode must be native, loop, slice or partition, not \"fast\""},
+      {"[[rules]]\nkernel = 'k'\nmode = 'fast'",
+       "line 3: mode must be native, loop, slice, partition or priority, not \"fast\""},
       {"[[rules]]\nkernel = 'k'\nmode = 'loop'\nlog = 'off'", "line 4: log must come before the first [[rules]]"},
       {"a = " + std::string(100'000, '['), "line 1: not valid TOML"},
       {deep_key + " = 1", "line 1: a line may hold at most 100 dots"},

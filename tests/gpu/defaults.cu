@@ -295,6 +295,33 @@ CASE(later_streams_stay_independent) {
   }
 }
 
+// The library asks now and then whether a wait has ended, and no stream may be stuck behind that question.
+CASE(streams_go_on_beside_a_long_wait) {
+  const int4* ballast = new_ballast();
+  int *values = zeros(kBlocks), *seen = zeros(1);
+  volatile int* flag = mapped_zeros(1);
+  cudaStream_t s = new_stream(), waiting = new_stream();
+  const cudaStream_t others[] = {new_stream(), new_stream(), new_stream(), new_stream()};
+  auto step = [&](int) { note_values<<<kBlocks, kThreads, 0, s>>>(ballast, values, seen); };
+  compete(s, 0.002, step);
+  wait_for(waiting, flag, 1);
+  std::atomic<bool> has_ended{false};
+  bool was_in_time = false;
+  std::thread watchdog([&] {
+    was_in_time = within(4, [&] { return has_ended.load(); });
+    *flag = 1;
+  });
+  compete(s, 1.5, step);
+  for (cudaStream_t other : others) {
+    note_values<<<1, kThreads, 0, other>>>(ballast, values, seen);
+    OK(cudaStreamSynchronize(other));
+  }
+  has_ended = true;
+  watchdog.join();
+  OK(cudaDeviceSynchronize());
+  REQUIRE(was_in_time);
+}
+
 // ---- Priority: an urgent request starts when any block of a batch ends, long before the batch does
 
 extern "C" __global__ void take_number(const int4* ballast, int* started, int* numbers) {

@@ -19,11 +19,11 @@ RUNS = {
     "closed_kernel": ({}, "bench/tenants 0 0.5 gemm+triad"),
     "brief_launches": ({}, "bench/tenants 0 0.3 brief+fma"),
     "long_launches": ({}, "bench/tenants 0 0.9 hubs+fma"),
-    "four_streams": ({}, "bench/tenants 0 0.7 fma+dfma+triad+gather"),
+    "four_streams": ({}, "bench/tenants 0 1.5 fma+dfma+triad+gather"),
     "one_thread": ({}, "bench/tenants 0 0.8 pipeline"),
     "formula": ({"ELASTIC_POLICY": "equal"}, "bench/tenants 0 0.2 fma+triad"),
     "latency": ({}, "samples/service_and_batch 0.5"),
-    "graphs": ({}, "bench/graph_replay 0.2"),
+    "graphs": ({}, "bench/graph_replay 0.5"),
     "processes": ({}, f"./elastic run --share --quiet -- sh -c {shlex.quote(PROCESSES)}"),
 }
 

@@ -25,6 +25,7 @@ SETTINGS = {
     "slice": {"POLICY": "fixed", "WORKERS": "1000", "MODE": "slice"},
     "resized": {"POLICY": "fixed", "WORKERS": "1000", "BLOCK_THREADS": "96"},
     "partition": {"POLICY": "fixed", "WORKERS": "16", "MODE": "partition"},
+    "priority": {"POLICY": "fixed", "MODE": "priority"},
 }
 
 # A case that passes because nothing was rewritten proves nothing: these must show launches in the mode.
@@ -40,8 +41,8 @@ COMPETE |= {"long_kernel_beside_a_rival_that_comes_and_goes"}
 def expected_mode(case: str, setting: str) -> str | None:
     if setting in ("linked", "none", "auto", "off", "equal"):
         return "loop" if case in COMPETE and setting == "equal" else None
-    if setting == "partition":
-        return "partition" if case in CONFINED or (case.startswith("graph_") and case not in WAITING) else None
+    if setting in ("partition", "priority"):
+        return setting if case in CONFINED or (case.startswith("graph_") and case not in WAITING) else None
     if case.startswith("graph_"):
         return None if setting == "slice" else "loop"
     if case in SLICES or (case in LOOPS and setting == "slice"):

@@ -25,7 +25,7 @@ SCRIPTS = {
     "mpi_ranks": (("mpi4py", "cupy"), ("add_index",)),
 }
 # Kernels that must run in a partition.
-CONFINED = {"torch_libraries": ("gemm", "fprop", "elementwise_kernel", "cub")}
+CONFINED = {"torch_libraries": ("gemm", "fprop", "elementwise_kernel", "cub", "_fft", "cusparse")}
 ENVIRONMENT = {
     "CUBLAS_WORKSPACE_CONFIG": ":4096:8",
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",

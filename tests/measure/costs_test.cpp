@@ -85,6 +85,20 @@ TEST_F(CostsTest, ATurnThatBeganOnAnIdleGpuIsLeftOut) {
   EXPECT_EQ(cost_of(costs[0], unmarked(a)), 100);
 }
 
+TEST_F(CostsTest, UnlikeWorkOnOneGridAddsUpToTheStep) {
+  std::vector<Note> notes = {ending(0, a)};
+  for (const double time : {100, 100, 700, 100, 100, 5000, 100, 100, 700, 100})
+    notes.push_back(ending(notes.back().end.count() + time, a));
+  EXPECT_EQ(cost_of(Costs::from_turns({notes}, {3}).front(), unmarked(a)), 300);
+}
+
+TEST_F(CostsTest, LaunchesSayNothingOfAGraphOfTheSameKernels) {
+  Note node = unmarked(a);
+  node.in_graph = true;
+  EXPECT_EQ(Costs::from_turns({{ending(0, a), ending(100, a)}}).front().of(node), std::nullopt);
+  EXPECT_EQ(cost_of(Costs::from_turns({{ending(0, b), node, ending(100, b)}}).front(), node), 50);
+}
+
 TEST_F(CostsTest, LaunchesBetweenTwoMarksShareTheTimeByThreads) {
   auto costs = Costs::from_turns({{ending(0, c), unmarked(a, 1024), ending(400, b, 3072)}}).front();
   EXPECT_EQ(cost_of(costs, unmarked(a, 1024)), 100);

@@ -212,6 +212,16 @@ TEST_F(Streams, AreShownToCuptiOnlyBeforeTheFullSearchIfTheirKernelsAreCompiled)
   EXPECT_FALSE(results.back().is_provisional);
 }
 
+TEST_F(Streams, OfLongStepsEarnTheirFullSearchEvenIfNothingGained) {
+  snapshot.starts_quickly = true;
+  gain_from_sharing = 0.8;
+  for (Actor& actor : actors) actor.kernel.step = actor.kernel.mean_launch = 5ms;
+  ASSERT_TRUE(run_until(Stage::settled));
+  ASSERT_TRUE(is_native(plan()));
+  EXPECT_FALSE(run_until(Stage::searching, kFullSearchAfterRounds * 10ms));
+  EXPECT_TRUE(run_until(Stage::searching, 1s));
+}
+
 TEST_F(Streams, KeepAProvisionalPlanIfPlansAreFrozenOrAQueueIsDeep) {
   snapshot.starts_quickly = true;
   ASSERT_TRUE(run_until(Stage::settled));
@@ -342,11 +352,25 @@ TEST_F(Streams, AreNotJudgedWhileTheirPartitionsAreBeingMade) {
   EXPECT_THAT(why(Event::started_over), HasSubstr("partitions could not be had"));
 }
 
+TEST_F(Streams, SayWhyTheyGainNothingAndTryAgainOnceNothingWaits) {
+  make_closed();
+  const auto offers = actors[0].kernel.offers;
+  for (Actor& actor : actors)
+    std::tie(actor.tenant.may_wait, actor.kernel.offers) = std::pair(true, decltype(offers)());
+  ASSERT_TRUE(run_until(Stage::settled));
+  EXPECT_EQ(actors[0].command.cause, Cause::waiting_work);
+  for (Actor& actor : actors) std::tie(actor.tenant.may_wait, actor.kernel.offers) = std::pair(false, offers);
+  run(2s);
+  EXPECT_FALSE(partitions_of(plan()).empty());
+  EXPECT_EQ(actors[0].command.cause, Cause::none);
+}
+
 TEST_F(Streams, StayNativeIfPartitionsNeverCome) {
   make_closed();
   setup = Setup::overdue;
   ASSERT_TRUE(run_until(Stage::settled));
   EXPECT_TRUE(is_native(plan()));
+  EXPECT_EQ(actors[0].command.cause, Cause::no_better_plan);
 }
 
 TEST_F(Streams, ThatOneThreadFeedsInTurnGetSharesByTheirWork) {
@@ -494,6 +518,44 @@ TEST_F(Processes, AreConfinedOnlyWhileNoneMayWait) {
     ASSERT_TRUE(is_native(plan()));
   }
   EXPECT_EQ(actors[0].command.stage, Stage::settled);
+}
+
+TEST_F(Processes, AreTimedOneByOneWhileTheOtherHasPausedAndDrained) {
+  for (Actor& actor : actors) actor.kernel.lacks_times = actor.kernel.is_in_the_way = true;
+  actors[1].tenant.queued = 3;
+  run(20ms);
+  EXPECT_EQ(actors[1].command.queue, Queue::paused);
+  EXPECT_EQ(actors[0].command.measure.attention, Attention::survey);
+  actors[1].tenant.queued = 0;
+  run(kTick);
+  EXPECT_EQ(actors[0].command.measure.attention, Attention::alone);
+  run(kTick);
+  EXPECT_EQ(actors[0].command.queue, Queue::paused);
+  EXPECT_EQ(actors[1].command.measure.attention, Attention::alone);
+  ASSERT_TRUE(run_until(Stage::settled));
+  EXPECT_FALSE(is_native(plan()));
+}
+
+TEST_F(Processes, PauseOnlyForABoundedTimeToBeTimed) {
+  for (Actor& actor : actors) actor.kernel.is_in_the_way = true;
+  actors[1].kernel.lacks_times = true;
+  actors[0].tenant.queued = 3;
+  double paused = 0;
+  for (int burst = 0; burst < 15; ++burst) {
+    paused += pauses_within(100ms);
+    actors[1].tenant.is_gone = true;
+    run(kTick);
+    actors[1].tenant.is_gone = false;
+  }
+  EXPECT_NEAR(paused, kLongestPause / 1ms, 40);
+  run(kTick);
+  EXPECT_GT(actors[0].command.stage, Stage::profiling);
+}
+
+TEST_F(Processes, ThatMayWaitAreNotPausedToBeTimed) {
+  for (Actor& actor : actors) actor.kernel.lacks_times = actor.kernel.is_in_the_way = true;
+  actors[0].tenant.may_wait = true;
+  EXPECT_EQ(pauses_within(1s), 0);
 }
 
 TEST_F(Processes, ThatCanAllBeRewrittenAreNeverConfined) {

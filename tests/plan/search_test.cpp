@@ -112,12 +112,56 @@ TEST(Search, GivesClosedTenantsPartitionsThatTouchAndDoNotOverlap) {
   const Found found = run(closed_group(), [](const Plan& plan) {
     return Progress{part_of(plan[0]), std::min(1.0, 4 * part_of(plan[1]))};
   });
-  const std::vector<device::Share> partitions = partitions_of(found.plan);
+  const std::vector<SmRange> partitions = partitions_of(found.plan);
   ASSERT_EQ(partitions.size(), 2U);
-  EXPECT_NEAR(partitions[1].sms, 32, 3);
-  EXPECT_EQ(partitions[0], (device::Share{0, partitions[1].first_sm, device::kWholeSm}));
-  EXPECT_EQ(partitions[0].sms + partitions[1].sms, kSms);
+  EXPECT_NEAR(partitions[1].count, 32, 3);
+  EXPECT_EQ(partitions[0], (SmRange{0, partitions[1].first}));
+  EXPECT_EQ(partitions[0].count + partitions[1].count, kSms);
   EXPECT_LE(found.trials, 10U);
+}
+
+/// A server that replays a graph, which natively gets a quarter of its speed beside a batch job.
+Group models() {
+  Group group{std::vector<Profile>(2, {.offers = {{{Mode::partition}, {Mode::priority}}}}), kSms};
+  group.tenants[0].has_graphs = group.is_quick = true;
+  return group;
+}
+
+TEST(Search, BesideAGraphOnlyTheTenantThatIsAheadIsConfined) {
+  for (const bool has_large_clusters : {false, true}) {
+    Group group = models();
+    group.tenants[0].has_large_clusters = has_large_clusters;
+    const auto model = [&](const Plan& plan) {
+      EXPECT_FALSE(plan[0].is_confined());
+      if (!plan[1].is_confined()) return Progress{0.45, 0.7};
+      const bool fits_clusters = !has_large_clusters || plan[1].range().keeps_clusters;
+      return Progress{(fits_clusters ? 1.6 : 1) * (1 - part_of(plan[1])), part_of(plan[1])};
+    };
+    const Plan plan = run(group, model, {0.25, 0.85}, true).plan;
+    EXPECT_TRUE(plan[0].is_native());
+    const SmRange range = plan[1].range();
+    EXPECT_EQ(range.keeps_clusters, has_large_clusters);
+    EXPECT_EQ(range.first + range.count, kSms);
+    EXPECT_EQ(range.first % (has_large_clusters ? kClusterStep : kPartitionStep), 0U);
+  }
+}
+
+TEST(Search, TheTenantThatIsBehindGetsPriorityWherePartitionsLose) {
+  const auto model = [](const Plan& plan) {
+    EXPECT_NE(plan[1].mechanism, Mode::priority);
+    return partitions_of(plan).empty() ? Progress{0.5, 0.7} : Progress{0.4, 0.4};
+  };
+  EXPECT_EQ(describe(run(models(), model, {0.25, 0.85}, true).plan), "priority | native");
+}
+
+TEST(Search, ATenantThatItsHostHoldsUpIsNotGivenMostOfTheGpu) {
+  Group group = models();
+  group.tenants[0].has_graphs = false;
+  const auto model = [](const Plan& plan) {
+    EXPECT_LE(plan[0].is_confined() ? part_of(plan[0]) : 0, 0.6);
+    return Progress{0.18, plan[1].is_confined() ? 1.3 * part_of(plan[1]) : 0.7};
+  };
+  EXPECT_TRUE(is_native(run(group, model, {0.18, 0.7}, true).plan));
 }
 
 TEST(Search, FitsAPartitionToTheWavesOfItsKernel) {
@@ -127,6 +171,18 @@ TEST(Search, FitsAPartitionToTheWavesOfItsKernel) {
     return Progress{2 / std::ceil(220.0 / plan[0].share.sms), std::min(1.0, 6 * part_of(plan[1]))};
   };
   EXPECT_EQ(run(group, model).plan[0].share.sms, 110);
+}
+
+TEST(Search, DoesNotFitAPartitionToOneKernelAmongMany) {
+  Group group = models();
+  group.tenants[1].blocks = 8;
+  group.tenants[1].launch = 100us;
+  group.tenants[1].step = 30ms;
+  const auto model = [](const Plan& plan) {
+    EXPECT_GE(part_of(plan[1].is_confined() ? plan[1] : Assignment{device::whole_gpu(kSms)}), 0.25);
+    return plan[1].is_confined() ? Progress{1.1 * (1 - part_of(plan[1])), 1.1 * part_of(plan[1])} : Progress{0.4, 0.6};
+  };
+  EXPECT_TRUE(run(group, model, {0.25, 0.85}, true).plan[1].is_confined());
 }
 
 TEST(Search, OnlyALongLaunchLoopsInItsPartition) {

@@ -143,6 +143,7 @@ void World::obey(Actor& actor) {
     }
     profile.is_complete = actor.ticks >= actor.ticks_to_survey;
   }
+  if (command.measure.attention == Measure::Attention::alone && !actor.is_stuck) profile.lacks_times = false;
   if (command.prepare.serial != 0 && actor.ticks >= actor.ticks_to_prepare) {
     profile.offers = actor.kernel.offers;
     profile.prepared = command.prepare.serial;

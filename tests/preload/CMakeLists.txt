@@ -70,7 +70,7 @@ endforeach()
 add_custom_target(preload_inputs ALL)
 add_dependencies(preload_inputs ${programs} least_driver solver elastic fake_cupti fake_nvml fake_old_driver)
 
-foreach(name fake routes modes graphs sharing policies partitions regrowth plans copies failures injection lifetimes host
+foreach(name fake routes modes graphs sharing policies partitions priority regrowth plans copies failures injection lifetimes host
     requests stream_settings recording signals processes calls expectations release replay)
   add_test(NAME preload.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

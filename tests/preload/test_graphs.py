@@ -29,7 +29,9 @@ def has_divided(run: Run) -> bool:
 
 
 def has_tried_and_gone_back(run: Run) -> bool:
-    return {each["mode"] for each in latest(run)} == {"native"} and "loop" in run.modes
+    """A search is also native while it waits for credit."""
+    urgent = {each["kernel"] for each in run.launches if each.get("urgent")}
+    return {each["mode"] for each in latest(run)} == {"native"} and len(urgent) == 2
 
 
 class GraphsTest(PreloadTest):

@@ -145,7 +145,7 @@ class ReportTest(PreloadTest):
         run = self.scenario("launch", with_workers(61), kernel="returns_early", times=3, block=128)
         kernel = run.reported("returns_early")
         self.assertEqual((run.report["version"], run.report["policy"], len(run.report["kernels"])), (1, "fixed", 1))
-        self.assertEqual(kernel["launches"], {"native": 0, "loop": 0, "slice": 3, "partition": 0})
+        self.assertEqual(kernel["launches"], {"native": 0, "loop": 0, "slice": 3, "partition": 0, "priority": 0})
         self.assertIn("may return before a barrier", kernel["reason"])
         expected = {"source": "attributes", "blocks_per_sm": 16, "fraction": 1, "block_threads": 128}
         self.assertEqual({name: kernel["occupancy"][name] for name in expected}, expected)

@@ -1,6 +1,7 @@
 """The original code runs in green contexts, in its stream's order, and only while nothing may wait."""
 
 import shutil
+import time
 from itertools import pairwise
 
 from harness import CUBIN, FIXED, INPUTS, Line, PreloadTest, Run, Settings, has_settled
@@ -97,6 +98,33 @@ class PartitionsTest(PreloadTest):
                 run = self.scenario("launch", CONFINED, image=image, kernel=kernel, load=load, library=copy)
                 self.assert_right(run)
                 self.assertEqual(set(run.modes), {mode})
+
+    def test_cufft_is_known_by_its_launches_even_if_a_handle_is_reused(self) -> None:
+        for library, mode, names in (
+            ("libcufft.so.12", "partition", {"arithmetic", "bandwidth"}),
+            ("libmine.so", "native", {"(unknown)"}),
+        ):
+            with self.subTest(library):
+                copy = shutil.copy(INPUTS / "libowns_code.so", self.new_folder() / library)
+                run = self.scenario("private_kernels", CONFINED, library=copy)
+                self.assertEqual((run.status, run.messages, run.modes), (0, [], [mode] * 2))
+                self.assertEqual({kernel["name"] for kernel in run.report["kernels"]}, names)
+
+    def test_they_come_back_once_what_may_wait_has_ended(self) -> None:
+        settings = self.listing("[ab]*", ELASTIC_LOG="info")
+        run = self.scenario("rivals_after_a_wait", settings, until=is_confined, image=CUBIN, ends="yes")
+        self.assert_each_ran_once(run)
+        outcomes = [stream["outcome"] for stream in run.report["streams"] if stream["launches"] > STEADY / 4]
+        self.assertEqual({(each["mechanism"], each["cause"]) for each in outcomes}, {("partition", "")})
+
+        start = time.monotonic()
+
+        def has_outlasted_a_wait_that_ends(run: Run) -> bool:
+            return has_settled(run) and time.monotonic() > start + 3
+
+        run = self.scenario("rivals_after_a_wait", settings, until=has_outlasted_a_wait_that_ends, image=CUBIN)
+        self.assertEqual((run.status, set(run.modes)), (0, {"native"}))
+        self.assertIn("waits may wait", "".join(run.messages))
 
     def test_a_kernel_that_may_wait_comes_after_all_confined_work_and_ends_partitions(self) -> None:
         run = self.scenario("interrupted", self.listing("arithmetic", **CONFINED), image=CUBIN)

@@ -36,6 +36,7 @@ constexpr Row kRows[] = {
     {trait::kNeedsThreadExit, "setmaxnreg.inc.sync.aligned.u32 64;", "bar.warp.sync -1;"},
     {trait::kNeedsThreadExit, "cp.async.bulk.commit_group;", "cp.async.commit_group;"},
     {trait::kNeedsThreadExit, "wgmma.fence.sync.aligned;", "fence.sc.gpu;"},
+    {trait::kNeedsThreadExit, "_mma.warpgroup.m64n8k16.f32.bf16.bf16.f32 {%r1}, %rd1, %rd1;", "fence.sc.gpu;"},
     {trait::kNeedsThreadExit, "call exits;", "exit;"},
     {trait::kNeedsThreadExit, "alloca.u64 %rd1, 8;", "call grows;"},
     {trait::kNeedsThreadExit, "bar.sync 1, 64;", "bar.sync 1;"},

@@ -22,12 +22,14 @@ TEST(Report, GivesEveryFieldOfAKernel) {
                               .streams = {13, 14},
                               .load = Load{0.5, 0.25, 0.75}});
   std::erase_if(json, [](char c) { return c == ' ' || c == '\n'; });
-  EXPECT_THAT(json, HasSubstr(R"({"name":"_Z5triadPf","reason":"","remedy":"",)"
-                              R"("launches":{"native":1,"loop":5000000000,"slice":3,"partition":4},"gpu_seconds":null,)"
-                              R"("occupancy":{"source":"cupti","blocks_per_sm":6,"fraction":0.75,)"
-                              R"("limited_by":"registers","registers":40,"shared_bytes":1024,"block_threads":256},)"
-                              R"("load":{"warps":0.5,"issue":0.25,"memory":0.75},)"
-                              R"("share":{"sms":66,"of_each_sm":0.5,"of_gpu":0.25},"streams":[13,14])"));
+  EXPECT_THAT(
+      json,
+      HasSubstr(R"({"name":"_Z5triadPf","reason":"","remedy":"",)"
+                R"("launches":{"native":1,"loop":5000000000,"slice":3,"partition":4,"priority":0},"gpu_seconds":null,)"
+                R"("occupancy":{"source":"cupti","blocks_per_sm":6,"fraction":0.75,)"
+                R"("limited_by":"registers","registers":40,"shared_bytes":1024,"block_threads":256},)"
+                R"("load":{"warps":0.5,"issue":0.25,"memory":0.75},)"
+                R"("share":{"sms":66,"of_each_sm":0.5,"of_gpu":0.25},"streams":[13,14])"));
 }
 
 TEST(Report, WhatWasNotMeasuredIsNull) {

@@ -28,6 +28,7 @@ TEST(Families, KernelsThatNeverWaitForALaterBlockMayAlwaysBeConfined) {
   EXPECT_EQ(closed(kProduct, kBlas), always);
   EXPECT_EQ(closed("sm90_xmma_fprop_implicit_gemm_f16f16_execute_segment_k_off_kernel__5x_cudnn", kDnn), always);
   EXPECT_EQ(closed(kElementwise, kTorch), always);
+  EXPECT_EQ(closed("_ZN13pytorch_flash16flash_fwd_kernelIiEEvv", kTorch), always);
   EXPECT_EQ(waiting(kScan, kTorch), always);
 }
 
@@ -36,6 +37,19 @@ TEST(Families, OtherLibraryKernelsOnlyWithGridsThatCannotHaveABarrier) {
   EXPECT_EQ(closed("sm90_xmma_wgrad_implicit_gemm_execute_segment_k_on_kernel__5x_cudnn", kDnn), large_grids);
   EXPECT_EQ(closed("_ZN5cudnn24bn_fw_tr_1C11_singlereadIfEEvv", kDnn), large_grids);
   EXPECT_EQ(closed("_Z18sgemm_largek_lds64v", kBlas), large_grids);
+}
+
+TEST(Families, CudnnsAttentionOnlyLooksAsIfItWaited) {
+  EXPECT_EQ(waiting("cudnn_generated_fort_native_sdpa_sm90_flash_fprop_wgmma_f16_knob_7_kernel0_0", kDnn), always);
+  EXPECT_EQ(waiting("cudnn_generated_fort_native_sdpa_sm90_flash_bprop_wgmma_f16_knob_26_kernel0_0", kDnn), whole_gpu);
+}
+
+TEST(Families, TheMathLibrariesWaitForNoOtherLaunch) {
+  for (const std::string_view library : {"libcufft.so.12", "libcusparse.so.12", "libcurand.so.10"})
+    EXPECT_EQ(closed("_Z6kernelv", library), large_grids) << library;
+  EXPECT_EQ(closed("_Z18geqr2_smem_domino_fastv", "libcusolver.so.12"), whole_gpu);
+  EXPECT_EQ(waiting("_Z11getrf_pivotv", "libcusolver.so.12"), whole_gpu);
+  EXPECT_EQ(closed("_Z6kernelv", "libcusolverMp.so.0"), if_listed);
 }
 
 TEST(Families, ANameCountsOnlyInItsOwnLibrary) {

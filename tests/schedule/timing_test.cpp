@@ -55,5 +55,17 @@ TEST(Timing, TheEstimatesStayUnlessEveryStreamHadItsTurns) {
   EXPECT_EQ(tenants[1].mean(), GpuTime(1));
 }
 
+TEST(Timing, AStreamThatHasTheGpuToItselfNeedsTwoStepsOrALongOne) {
+  for (const auto& [launch, needed] : {std::pair(100, 9U), std::pair(10'000, 5U)}) {
+    std::vector<Note> survey = {ending_at(0), ending_at(50'000), ending_at(100'000)};
+    measure::Costs costs = measure::Costs::from_turns({survey}).front();
+    costs.launches_per_step = 4;
+    std::vector<Note> notes;
+    while (!time_alone(costs, notes) && notes.size() < 20) notes.push_back(ending_at(launch * std::ssize(notes) * 1.0));
+    EXPECT_EQ(notes.size(), needed);
+    EXPECT_EQ(costs.mean(), GpuTime(launch));
+  }
+}
+
 }  // namespace
 }  // namespace elastic::schedule

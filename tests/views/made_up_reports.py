@@ -15,7 +15,7 @@ ADD_STREAM = "Launch independent work in a second stream."
 
 
 def by_mode(native: float = 0, loop: float = 0) -> dict[str, float]:
-    return {"native": native, "loop": loop, "slice": 0, "partition": 0}
+    return {"native": native, "loop": loop, "slice": 0, "partition": 0, "priority": 0}
 
 
 def kernel(name: str, launches: dict[str, float], seconds: dict[str, float] | None, reason: str = "") -> Report:
@@ -33,6 +33,7 @@ def stream(number: int, name: str, progress: float | None, of_each_sm: float | N
         "launches": 500,
         "progress": progress,
         "share": share if of_each_sm else None,
+        "outcome": None,
     }
 
 

@@ -19,8 +19,20 @@ class TableTest(ViewCase):
         self.assertIn("Was it active? Yes.\n  600 of 759 launches ran elastic, with 73% of the GPU time.", table)
         self.assertRegex(table, r"Did it help\? Yes\.\n.* 1\.70 times their native throughput")
         self.assertIn("1.60 kJ over 4.00 s, 400 W on average; energy-delay product 6.40 kJ s", table)
-        self.assertRegex(table, r"13 +solver +0 +500 +#{9}\. 90% +loop +75% of each of SMs 0-131\n")
+        self.assertRegex(table, r"13 +solver +0 +500 +- +#{9}\. 90% +loop +75% of each of SMs 0-131\n")
         self.assertNotIn("had not ended", table)
+
+    def test_each_stream_has_its_step_its_last_mechanism_and_what_kept_it_from_gaining(self) -> None:
+        report = reports.two_streams()
+        report["streams"] = [reports.stream(number, "", 0.5, None) for number in (13, 14, 15)]
+        outcomes = ((2200, "priority", ""), (None, "native", "too\x1b short"), (900, "native", "too\x1b short"))
+        for stream, outcome in zip(report["streams"], outcomes, strict=True):
+            stream["outcome"] = dict(zip(("step_us", "mechanism", "cause"), outcome, strict=True))
+        table = self.table_of(report)
+        self.assertRegex(table, r"13 +0 +500 +2\.20 ms +#{5}\.{5} 50% +priority")
+        self.assertIn("Streams 14, 15 gained nothing: too? short.\n", table)
+        summary = json.loads(self.table_of(report, "--json"))
+        self.assertEqual(summary["streams"][0]["outcome"], report["streams"][0]["outcome"])
 
     def test_kernels_are_demangled_and_ordered_by_gpu_time(self) -> None:
         self.assertRegex(

@@ -40,7 +40,7 @@ class TopTest(TopCase):
         self.publish(status_of(os.getpid()))
         table = self.output_of("top")
         self.assertIn(f"./app --frames 500\npid {os.getpid()}, policy auto", table)
-        self.assertRegex(table, r"13 +solver +0 +500 +#{9}\. 90% +loop +75% of each of SMs 0-131\n")
+        self.assertRegex(table, r"13 +solver +0 +500 +- +#{9}\. 90% +loop +75% of each of SMs 0-131\n")
         self.assertNotIn("\x1b", table)
         self.assertEqual([process["streams"] for process in self.listed()], [reports.status()["streams"]])
 

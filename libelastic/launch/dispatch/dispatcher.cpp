@@ -77,8 +77,9 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
   QueueLimit queue_limit = this->queue_limit();
   const Gate::Passage passage(gate_);
   StreamLocks::Hold hold(gate_.stream_locks(), call.stream);
-  const registry::Parties parties = registry_.look_up(call.stream, call.function);
+  const registry::Parties parties = registry_.look_up(call.stream, call.function, call.caller);
   if (parties.kernel == nullptr) return native();
+  if (call.cluster_blocks() > plan::kPartitionStep) parties.kernel->context->has_large_clusters.store(true, kRelaxed);
   if (parties.capturing) return counted(*parties.kernel, call, Outcome::declined(Reason::captured, native()));
   const CUresult status = launch(call, *parties.stream, *parties.kernel, hold, native);
   queue_limit.attach(*parties.stream, call.shape);
@@ -87,6 +88,7 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
 
 CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, StreamLocks::Hold& hold, Native native) {
   if (const std::optional<int> priority = call.own_priority()) registry_.note_priority(*stream.context, *priority);
+  if (kernel.may_wait()) registry_.waiting_work().note_submission();
   if (!kernel.is_harmless() && options_.policy != Policy::off)
     note_leftovers(registry_, kernel, call.shape, stream.id, call.stream);
   clear_the_way(*stream.context, call.stream);
@@ -127,7 +129,7 @@ Reason Dispatcher::reason_unwatched(const Stream& stream) const {
 void Dispatcher::prepare_now(const Call& call) {
   {
     const Gate::Passage passage(gate_);
-    const auto [stream, kernel, capturing] = registry_.look_up(call.stream, call.function);
+    const auto [stream, kernel, capturing] = registry_.look_up(call.stream, call.function, call.caller);
     if (capturing || kernel == nullptr || !stream->is_scheduled()) return;
     if (options_.mode == Mode::partition) {
       if (!request_fixed_partition(stream->context)) return;
@@ -142,8 +144,8 @@ void Dispatcher::prepare_now(const Call& call) {
 }
 
 bool Dispatcher::request_fixed_partition(const std::shared_ptr<registry::Context>& context) {
-  const device::Share share = fixed_partition(options_, context->gpu);
-  return preparer_.request_partitions(context, {&share, 1}) == Preparer::Readiness::pending;
+  const plan::SmRange range{0, fixed_partition(options_, context->gpu).sms};
+  return preparer_.request_partitions(context, {&range, 1}) == Preparer::Readiness::pending;
 }
 
 void Dispatcher::note_activity(Stream& stream, const registry::Shape& shape) {
@@ -210,8 +212,12 @@ void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream)
     if (is_worth_waiting) waited_in_vain_at_ = start;
   }
   if (context.has_board) outwait_confined_work(context);
-  // Nothing is held back from now on, so later launches need not look.
-  if (waiting_work.may_wait() && context.has_held_back && !has_own()) context.has_held_back = false;
+  // Nothing is held back until the waiting has ended, so later launches need not look.
+  if (const std::uint64_t finished = waiting_work.finished;
+      waiting_work.may_wait() && context.has_held_back && !has_own()) {
+    context.has_held_back = false;
+    if (waiting_work.finished != finished) context.has_held_back = true;
+  }
   if (!context.has_held_back) return;
   Turn::finish_before(context, stream);
   if (workspace == nullptr) return;

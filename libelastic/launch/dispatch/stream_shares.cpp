@@ -46,12 +46,14 @@ StreamShares::Means StreamShares::means_for(const Call& call, const registry::St
   if (static_cast<double>(call.shape.grid.size()) <= std::max(1.0, share * occupancy * gpu.sms))
     return Means::none_needed;
   if (kernel.forms() == nullptr || !kernel.forms()->all.empty()) return Means::rewriting;
-  return kernel.confinable() < rewrite::Confinable::large_grids ? Means::none_possible : Means::partition;
+  const bool may_be_confined =
+      kernel.is_allowed(Mode::partition) && kernel.confinable() >= rewrite::Confinable::large_grids;
+  return may_be_confined ? Means::partition : Means::none_possible;
 }
 
 bool StreamShares::request(const Call& call) {
   const Gate::Passage passage(gate_);
-  const auto [stream, kernel, capturing] = registry_.look_up(call.stream, call.function);
+  const auto [stream, kernel, capturing] = registry_.look_up(call.stream, call.function, call.caller);
   if (stream == nullptr || kernel == nullptr) return false;
   const Means means = means_for(call, *stream, *kernel);
   bool is_missing = false;
@@ -60,8 +62,8 @@ bool StreamShares::request(const Call& call) {
     preparer_.request({kernel->shared_from_this(), call.shape, conditions.in_clusters()});
     is_missing = true;
   } else if (means == Means::partition) {
-    const device::Share partition = stream->goals.partition.load().share;
-    is_missing = partition.sms != 0 &&
+    const plan::SmRange partition = stream->goals.partition.load().range();
+    is_missing = partition.count != 0 &&
                  preparer_.request_partitions(stream->context, {&partition, 1}) == Preparer::Readiness::pending;
   }
   return is_missing && registry::coarse_now() - stream->goals.waited_in_vain_at.load() > kBetweenVainWaits;

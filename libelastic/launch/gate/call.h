@@ -22,6 +22,14 @@ struct Call {
   void** extra = nullptr;
   std::span<const CUlaunchAttribute> attributes;
   bool cooperative = false;
+  const void* caller = nullptr;  ///< An address in the code that made it.
+
+  /// As far as its attributes tell.
+  std::uint32_t cluster_blocks() const {
+    const auto found = std::ranges::find(attributes, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &CUlaunchAttribute::id);
+    if (found == attributes.end()) return 1;
+    return found->value.clusterDim.x * found->value.clusterDim.y * found->value.clusterDim.z;
+  }
 
   std::optional<int> own_priority() const {
     const auto found = std::ranges::find(attributes, CU_LAUNCH_ATTRIBUTE_PRIORITY, &CUlaunchAttribute::id);

@@ -22,6 +22,8 @@ class ContextDrain {
   /// not come about in a bounded time. Needs Registry::lifetimes() held.
   bool run(registry::Context& context, const std::function<void()>& work, bool insists = false);
 
+  const Gate& gate() const { return gate_; }
+
   /// After a failure, the time before which attempts should not be repeated.
   registry::Clock::time_point resting_until() const { return resting_until_; }
 

@@ -49,6 +49,9 @@ class Gate {
     Gate& gate_;
   };
 
+  /// Whether every call that had passed has returned.
+  bool is_clear() const { return state_.load() == 0; }
+
   /// A call takes its stream's once it has passed.
   StreamLocks& stream_locks() { return stream_locks_; }
 

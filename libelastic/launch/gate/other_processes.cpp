@@ -37,6 +37,10 @@ bool meets_other_process(registry::Context& context, registry::Clock::time_point
   return context.board->has_other_launched(now, registry::kAloneAfter);
 }
 
+bool has_waiting_neighbour(const registry::Context& context) {
+  return context.is_delegated && context.board->has_suspect(registry::coarse_now());
+}
+
 bool may_confine_beside_others(registry::Context& context) {
   if (!context.is_delegated) return true;
   const registry::Clock::time_point now = registry::coarse_now();

@@ -12,6 +12,9 @@ void seek_board(const Options& options, registry::Context& context);
 /// tick of the coarse clock is enough.
 bool meets_other_process(registry::Context& context, registry::Clock::time_point now);
 
+/// Whether a process that it is planned with has lately launched a kernel that may wait.
+bool has_waiting_neighbour(const registry::Context& context);
+
 /// Before a confined launch: false if a process that it is planned with has launched a kernel that may wait.
 bool may_confine_beside_others(registry::Context& context);
 

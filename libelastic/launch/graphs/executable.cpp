@@ -90,6 +90,7 @@ void Executable::set_enabled(CUgraphNode node, bool enabled) {
     disabled_.erase(node);
   } else {
     disabled_.insert(node);
+    has_uncounted_nodes = true;
   }
   if (!graph_copy) return;
   CUgraphNode ours = graph_copy->counterpart_of(node);
@@ -103,6 +104,7 @@ void Executable::set_enabled(CUgraphNode node, bool enabled) {
 
 void Executable::abandon(Reason reason) {
   census();
+  has_uncounted_nodes = has_uncounted_nodes || !census_is_current_;
   refusal_ = reason;
   rewritten_graph.discard();
   branches = {};

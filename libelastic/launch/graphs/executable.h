@@ -42,8 +42,9 @@ class Executable {
     std::uint64_t replays = 0;  ///< With the GPU to itself.
     std::shared_ptr<BranchShares> shares;
   } branches;
-  bool has_new_census = false;  ///< Until a replay has noted what its launches leave of an SM.
-  bool may_wait = true;         ///< As in Outline; also once it may have a kernel that we have not seen.
+  bool has_new_census = false;       ///< Until a replay has noted what its launches leave of an SM.
+  bool has_uncounted_nodes = false;  ///< The census may lack a kernel that was disabled or changed.
+  bool may_wait = true;              ///< As in Outline; also once it may have a kernel that we have not seen.
 
  private:
   /// For the length of a change, so that an exception leaves no graph copy that lacks it.

@@ -8,6 +8,7 @@
 #include "launch/gate/submission.h"
 #include "launch/mechanisms/loop.h"
 #include "launch/mechanisms/partition.h"
+#include "launch/mechanisms/priority.h"
 
 namespace elastic::launch {
 namespace {
@@ -111,34 +112,43 @@ void GraphCopy::set_enabled(CUgraphNode node, bool enabled) {
   branches_.reset();
 }
 
-std::optional<std::vector<Reason>> GraphCopy::lay_out(const Layout& layout, bool prioritise,
+std::optional<std::vector<Reason>> GraphCopy::lay_out(const Layout& layout, std::optional<int> priority,
                                                       const JobSource& next_job) {
   std::vector<Reason> reasons;
   for (std::size_t index = 0; index < nodes().size(); ++index) {
     const KernelNode& node = nodes()[index];
-    const std::optional<Reason> reason =
-        layout.partition ? confine(index, *layout.partition) : rewrite(index, layout, next_job);
+    const std::optional<Reason> reason = change(index, layout, next_job);
     if (!reason) return std::nullopt;
     const bool is_changed = reasons.emplace_back(*reason) == Reason::none;
-    if (!is_changed && std::exchange(originals_[index].is_replaced, false) && !set_original(index, node.launch))
+    const bool runs_original = !is_changed || layout.mode() == Mode::priority;
+    if (runs_original && std::exchange(originals_[index].is_replaced, false) && !set_original(index, node.launch))
       return std::nullopt;
-    if (!set_urgent(node.handle, is_changed && prioritise)) return std::nullopt;
+    if (!set_priority(node.handle, is_changed ? priority : std::nullopt)) return std::nullopt;
   }
   partition_ = layout.partition;
   return reasons;
 }
 
-/// A node that kept the highest priority from an earlier layout would no longer make way for the urgent ones.
-bool GraphCopy::set_urgent(CUgraphNode node, bool is_urgent) {
-  if (is_urgent == own_priorities_.contains(node)) return true;
+std::optional<Reason> GraphCopy::change(std::size_t index, const Layout& layout, const JobSource& next_job) {
+  if (layout.mode() == Mode::partition) return confine(index, layout);
+  if (layout.mode() == Mode::loop) return rewrite(index, layout, next_job);
+  const KernelNode& node = nodes()[index];
+  if (node.refusal != Reason::none) return node.refusal;
+  const auto attributes = deciding_attributes(node);
+  return attributes ? refusal_to_raise(*node.kernel, {.shape = node.shape(), .attributes = *attributes})
+                    : Reason::launch_attribute;
+}
+
+/// A node that kept a priority from an earlier layout would no longer make way for those that have one now.
+bool GraphCopy::set_priority(CUgraphNode node, std::optional<int> priority) {
+  if (!priority && !own_priorities_.contains(node)) return true;
   CUkernelNodeAttrValue value{};
-  if (is_urgent) {
+  if (!own_priorities_.contains(node)) {
     if (graph_api().cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value) != CUDA_SUCCESS)
       return false;
-    own_priorities_[node] = std::exchange(value.priority, scope_.context->workspace->highest_priority());
-  } else {
-    value.priority = own_priorities_.extract(node).mapped();
+    own_priorities_[node] = value.priority;
   }
+  value.priority = priority ? *priority : own_priorities_.extract(node).mapped();
   return graph_api().cuGraphKernelNodeSetAttribute(node, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value) == CUDA_SUCCESS;
 }
 
@@ -157,13 +167,14 @@ bool GraphCopy::set_original(std::size_t index, const CUDA_KERNEL_NODE_PARAMS& l
   return after && after->size() == before->size();
 }
 
-std::optional<Reason> GraphCopy::confine(std::size_t index, CUcontext partition) {
+std::optional<Reason> GraphCopy::confine(std::size_t index, const Layout& layout) {
   const KernelNode& node = nodes()[index];
   if (node.refusal != Reason::none) return node.refusal;
   const auto attributes = deciding_attributes(node);
   if (!attributes) return Reason::launch_attribute;
   const Call call{.function = node.kernel->original, .shape = node.shape(), .attributes = *attributes};
-  const Reason refusal = refusal_to_confine(*node.kernel, call.shape, conditions_of(call, *node.kernel));
+  const Reason refusal =
+      refusal_to_confine(*node.kernel, call.shape, conditions_of(call, *node.kernel), layout.largest_cluster);
   if (refusal != Reason::none) return refusal;
 
   CUDA_KERNEL_NODE_PARAMS launch = node.launch;
@@ -171,7 +182,7 @@ std::optional<Reason> GraphCopy::confine(std::size_t index, CUcontext partition)
   launch.kern = nullptr;
   launch.ctx = nullptr;
   originals_[index].is_replaced = true;
-  const driver::ContextScope scope(partition);
+  const driver::ContextScope scope(*layout.partition);
   return scope && set_original(index, launch) ? std::optional(Reason::none) : std::nullopt;
 }
 

@@ -31,13 +31,19 @@ struct Lane {
 struct Layout {
   std::array<Lane, kMostBranches> lanes{};  ///< The first is for all, unless `by_branch`.
   bool by_branch = false;
-  Partition::Pin partition;  ///< If there is one, the original kernels run in it, and the lanes mean nothing.
+  Partition::Pin partition;           ///< If there is one, the original kernels run in it, and the lanes mean nothing.
+  std::uint32_t largest_cluster = 0;  ///< That fits it.
+  std::optional<int> priority;        ///< The same, for running at this one.
 
   bool fixed = false;  ///< These three are as in Order.
   std::uint32_t workers = 0;
   std::uint32_t block_threads = 0;
 
   bool operator==(const Layout&) const = default;
+  Mode mode() const {
+    if (partition) return Mode::partition;
+    return priority ? Mode::priority : Mode::loop;
+  }
 };
 
 /// Our clone of the graph that an executable stands for. Rewritten graphs are made from it, with its nodes rewritten in
@@ -69,9 +75,10 @@ class GraphCopy {
 
   bool is_confined() const { return partition_ != nullptr; }
 
-  /// Gives each node its loop form or its partition, or else the program's launch, and returns why the last. Empty
-  /// after a failure. A layout's partition must be locked. With `prioritise`, loop forms get the highest priority.
-  std::optional<std::vector<Reason>> lay_out(const Layout& layout, bool prioritise, const JobSource& next_job);
+  /// Changes each node as the layout says, or else gives it the program's launch, and returns why. Empty after a
+  /// failure. A layout's partition must be locked. The nodes that are changed get the priority, if there is one.
+  std::optional<std::vector<Reason>> lay_out(const Layout& layout, std::optional<int> priority,
+                                             const JobSource& next_job);
 
  private:
   /// What a node loses when it is rewritten.
@@ -82,8 +89,9 @@ class GraphCopy {
 
   explicit GraphCopy(const GraphScope& scope) : scope_(scope) {}
   Reason rewrite(std::size_t index, const Layout& layout, const JobSource& next_job);
-  std::optional<Reason> confine(std::size_t index, CUcontext partition);
-  bool set_urgent(CUgraphNode node, bool is_urgent);
+  std::optional<Reason> confine(std::size_t index, const Layout& layout);
+  std::optional<Reason> change(std::size_t index, const Layout& layout, const JobSource& next_job);
+  bool set_priority(CUgraphNode node, std::optional<int> priority);
   bool set_original(std::size_t index, const CUDA_KERNEL_NODE_PARAMS& launch);
   bool save_arguments(std::size_t index, const Call& call, const registry::Form& form);
 
@@ -92,7 +100,7 @@ class GraphCopy {
   Outline outline_;
   std::vector<Original> originals_;
   std::unordered_map<CUgraphNode, std::size_t> indices_;
-  std::unordered_map<CUgraphNode, int> own_priorities_;  ///< Of the nodes that are urgent.
+  std::unordered_map<CUgraphNode, int> own_priorities_;  ///< Of the nodes that have one of ours.
   std::set<CUgraphNode> disabled_;
   std::optional<Branches> branches_;
   Partition::Pin partition_;

@@ -55,8 +55,9 @@ class Graphs {
 
   void prepare_now(Executable& executable, CUstream handle);
   CUresult launch_in_order(Executable& executable, CUstream handle, registry::Stream& stream, Native native);
-  std::optional<Layout> choose_layout(Executable& executable, const plan::Assignment& assignment,
-                                      const measure::Probe* probe, const Admission& admission);
+  std::optional<Layout> choose_layout(Executable& executable, const registry::Stream& stream,
+                                      const plan::Assignment& assignment, const measure::Probe* probe,
+                                      const Admission& admission);
 
   const Options& options_;
   registry::Registry& registry_;

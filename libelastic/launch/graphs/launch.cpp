@@ -9,6 +9,7 @@
 #include "launch/graphs/executable.h"
 #include "launch/graphs/graphs.h"
 #include "launch/mechanisms/crowding.h"
+#include "launch/mechanisms/priority.h"
 #include "measure/probe.h"
 #include "support/log.h"
 
@@ -76,11 +77,16 @@ void count(Route route, Executable& executable, Reason why_original) {
     return count_native(executable.census(),
                         was_tuned || why_original == Reason::none ? Reason::measured_best : why_original);
   }
-  const Mode mode = executable.rewritten_graph.is_confined() ? Mode::partition : Mode::loop;
+  const Mode mode = executable.rewritten_graph.mode();
   for (const Launches& launches : executable.rewritten_graph.census()) {
     const Outcome outcome{launches.reason == Reason::none ? mode : Mode::native, launches.reason};
     count_launches(*launches.kernel, launches.shape, outcome, launches.count);
   }
+}
+
+bool may_have_waiting_kernel(Executable& executable) {
+  return executable.has_uncounted_nodes ||
+         std::ranges::any_of(executable.census(), [](const Launches& launches) { return launches.kernel->may_wait(); });
 }
 
 void leave_notes(std::span<const Launches> census, const plan::Assignment& assignment, const Turn& turn,
@@ -103,7 +109,11 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
   const StreamLocks::Hold hold(gate_.stream_locks(), stream_handle);
   std::unique_lock<std::mutex> lock;
   if (executable) lock = std::unique_lock(executable->mutex);
-  if (!executable || executable->may_wait || has_unseen_changes) registry_.waiting_work().note_waiting_call();
+  if (!executable || executable->may_wait || has_unseen_changes) {
+    registry_.waiting_work().note_waiting_call();
+  } else if (registry_.waiting_work().waiting_kernels != 0 && may_have_waiting_kernel(*executable)) {
+    registry_.waiting_work().note_submission();
+  }
   const registry::Parties parties = registry_.look_up(stream_handle, nullptr);
   if (parties.stream != nullptr) dispatcher_.clear_the_way(*parties.stream->context, stream_handle);
   if (parties.stream != nullptr && parties.stream->goals.has_share() && parties.stream->goals.share < 1)
@@ -127,8 +137,8 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
     queue_limit.attach(*stream, widest);
     LapTimer timer(dispatcher_.on_stopwatch(), *stream, stream_handle, {executable->sampling});
     const CUresult status = launch_in_order(*executable, stream_handle, *stream, native);
-    const Mode rewritten = executable->rewritten_graph.is_confined() ? Mode::partition : Mode::loop;
-    if (status == CUDA_SUCCESS) timer.launched(executable->rewritten_graph.ran_last() ? rewritten : Mode::native);
+    const RewrittenGraph& rewritten = executable->rewritten_graph;
+    if (status == CUDA_SUCCESS) timer.launched(rewritten.ran_last() ? rewritten.mode() : Mode::native);
     return status;
   }
   const CUresult status = take(Route::original, *executable, stream_handle, stream, native);
@@ -155,11 +165,17 @@ void Graphs::prepare_now(Executable& executable, CUstream handle) {
   if (must_wait) preparer_.wait();
 }
 
-std::optional<Layout> Graphs::choose_layout(Executable& executable, const plan::Assignment& assignment,
-                                            const measure::Probe* probe, const Admission& admission) {
+std::optional<Layout> Graphs::choose_layout(Executable& executable, const registry::Stream& stream,
+                                            const plan::Assignment& assignment, const measure::Probe* probe,
+                                            const Admission& admission) {
   if (executable.graph_copy() == nullptr || has_unseen_changes) return std::nullopt;
-  if (admission) return Layout{.partition = admission.context()};
+  if (admission) return Layout{.partition = admission.context(), .largest_cluster = admission.largest_cluster()};
   if (admission.refusal() != Reason::measured_best) return std::nullopt;
+  if (assignment.mechanism == Mode::priority) {
+    // Nodes that are not raised would lose the stream's own priority.
+    if (stream.priority != 0 || !may_raise(*stream.context)) return std::nullopt;
+    return Layout{.priority = stream.raised_priority()};
+  }
   if (options_.policy == Policy::fixed) {
     return Layout{.lanes = {Lane{assignment}},
                   .fixed = true,
@@ -183,8 +199,9 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   Admission admission =
       assignment.is_confined() ? admit(stream, probe, assignment, preparer_) : Admission(Reason::measured_best);
   const bool must_yield = stream.is_outranked() && !assignment.is_elastic();
-  std::optional<Layout> layout = must_yield ? std::nullopt : choose_layout(executable, assignment, probe, admission);
-  const bool is_crowded = layout && !layout->partition && stream.context->leftovers.crowd_any();
+  std::optional<Layout> layout =
+      must_yield ? std::nullopt : choose_layout(executable, stream, assignment, probe, admission);
+  const bool is_crowded = layout && layout->mode() == Mode::loop && stream.context->leftovers.crowd_any();
   if (is_crowded) layout.reset();
   // Once one node has a priority of its own, the others no longer have the stream's.
   if (layout && stream.priority != 0) {

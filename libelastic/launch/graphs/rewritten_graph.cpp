@@ -60,15 +60,16 @@ bool RewrittenGraph::fit(GraphCopy& graph_copy, const Layout& layout) {
     }
     return jobs_[used++];
   };
-  const bool prioritise = programs_flags_ == 0 &&
-                          std::ranges::any_of(layout.lanes, [](const Lane& lane) { return lane.assignment.urgent; });
-  const auto reasons = graph_copy.lay_out(layout, prioritise, next_job);
+  const bool is_urgent = programs_flags_ == 0 &&
+                         std::ranges::any_of(layout.lanes, [](const Lane& lane) { return lane.assignment.urgent; });
+  const std::optional<int> priority = is_urgent ? context_->gpu.highest_priority : layout.priority;
+  const auto reasons = graph_copy.lay_out(layout, priority, next_job);
   if (!reasons) return false;
   census_ = take_census(graph_copy.nodes(), *reasons);
   const bool changes_nodes = std::ranges::find(census_, Reason::none, &Launches::reason) != census_.end();
   // No update moves a node to another context.
   if (!changes_nodes || layout.partition != layout_.partition) discard();
-  if (changes_nodes && !update_or_instantiate(graph_copy, prioritise ? kNodePriority : programs_flags_)) return false;
+  if (changes_nodes && !update_or_instantiate(graph_copy, priority ? kNodePriority : programs_flags_)) return false;
   layout_ = layout;
   is_current_ = true;
   return true;

@@ -24,6 +24,7 @@ class RewrittenGraph {
   /// Brings it up to date. False if it cannot be had. It may then change no node, and so have no executable.
   bool fit(GraphCopy& graph_copy, const Layout& layout);
   bool exists() const { return executable_ != nullptr; }
+  Mode mode() const { return layout_.mode(); }
   bool is_confined() const { return layout_.partition != nullptr; }
   const std::vector<Launches>& census() const { return census_; }
 

@@ -50,12 +50,12 @@ rewrite::Eligibility Builder::vet(registry::Kernel& kernel) {
     eligibility = rewrite::with_listing(eligibility, kernel.name(), kernel.module->owner);
   if (eligibility.confinable != Confinable::never && mode_for(options_.rules, kernel.name()) == Mode::partition)
     eligibility.confinable = Confinable::always;
-  const bool may_wait = !eligibility.allows(Mode::partition);
+  const bool may_wait = eligibility.may_wait_for_others();
   if (may_wait && !kernel.is_vetted())
-    log::info("no kernel runs in a partition or regrows, because ", kernel.name(), " may wait: ", explain(eligibility));
-  const bool is_wanted = mode_asked_for(options_, kernel.name()).value_or(Mode::partition) == Mode::partition;
+    log::info("no kernel runs in a partition or regrows for now, because ", kernel.name(),
+              " may wait: ", explain(eligibility));
   note_eligibility(kernel, eligibility);
-  kernel.vet(may_wait, is_wanted ? eligibility.confinable : Confinable::never);
+  kernel.vet(may_wait, eligibility.confinable, mode_asked_for(options_, kernel.name()));
   return eligibility;
 }
 
@@ -106,7 +106,7 @@ prepare::Source& Builder::source_of(const registry::Kernel& kernel) {
 void Builder::warn_of_refusal(const registry::Kernel& kernel, const rewrite::Eligibility& eligibility) const {
   const Reason reason = eligibility.against_slice;
   const std::string line = concat(kernel.name(), " runs native: ", rewrite::explain(eligibility));
-  if (reason == Reason::no_ptx && options_.policy != Policy::fixed && !eligibility.allows(Mode::partition)) {
+  if (reason == Reason::no_ptx && options_.policy != Policy::fixed && eligibility.may_wait_for_others()) {
     const std::uint32_t architecture = kernel.context->gpu.architecture;
     log::warn_once("no PTX", concat(line, ". If it is yours, keep its PTX with nvcc -arch=sm_", architecture,
                                     " or CMAKE_CUDA_ARCHITECTURES=", architecture));

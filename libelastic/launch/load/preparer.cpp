@@ -67,17 +67,17 @@ bool Preparer::request_vetting() {
   return false;
 }
 
-Preparer::Readiness Preparer::request_partitions(const ContextPointer& context, std::span<const device::Share> shares,
+Preparer::Readiness Preparer::request_partitions(const ContextPointer& context, std::span<const plan::SmRange> ranges,
                                                  bool may_close) {
   if (!context->is_primary || registry_.waiting_work().may_wait() || context->lacks_partitions) return Readiness::never;
   const bool is_vetted = request_vetting();
   Partitions* partitions = context->is_furnished ? &context->workspace->partitions() : nullptr;
-  if (shares.empty() || (partitions != nullptr && partitions->has_all(shares)))
+  if (ranges.empty() || (partitions != nullptr && partitions->has_all(ranges)))
     return is_vetted ? Readiness::ready : Readiness::pending;
-  if (!may_close || (partitions != nullptr && !partitions->has_room_for(shares))) return Readiness::pending;
+  if (!may_close || (partitions != nullptr && !partitions->has_room_for(ranges))) return Readiness::pending;
   const std::lock_guard lock(mutex_);
-  if (std::vector<device::Share>& wanted = chores_[context]; !std::ranges::equal(wanted, shares)) {
-    wanted.assign(shares.begin(), shares.end());
+  if (std::vector<plan::SmRange>& wanted = chores_[context]; !std::ranges::equal(wanted, ranges)) {
+    wanted.assign(ranges.begin(), ranges.end());
     count_request();
   }
   return Readiness::pending;

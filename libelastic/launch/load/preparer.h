@@ -35,7 +35,7 @@ class Preparer {
   enum class Readiness : std::uint8_t { ready, pending, never };
   /// Asks for what launches in these partitions still lack. It replaces the context's last such request. Missing
   /// partitions close the gate, and stay pending unless it `may_close`.
-  Readiness request_partitions(const std::shared_ptr<registry::Context>& context, std::span<const device::Share> shares,
+  Readiness request_partitions(const std::shared_ptr<registry::Context>& context, std::span<const plan::SmRange> ranges,
                                bool may_close = true);
   void withdraw_partitions(const std::shared_ptr<registry::Context>& context);
 
@@ -75,7 +75,7 @@ class Preparer {
   std::condition_variable tried_;
   std::deque<Request> requests_;
   /// The contexts that need a quiet moment without a kernel to load, and the partitions that they want.
-  std::map<std::shared_ptr<registry::Context>, std::vector<device::Share>> chores_;
+  std::map<std::shared_ptr<registry::Context>, std::vector<plan::SmRange>> chores_;
   bool wants_vetting_ = false;
   std::atomic<int> insisting_{0};
   std::uint64_t requests_made_ = 0;

@@ -6,5 +6,6 @@
 #define ELASTIC_MECHANISMS(X) \
   X(loop, seats)              \
   X(slice, time)              \
-  X(partition, sms)
+  X(partition, sms)           \
+  X(priority, priority)
 // clang-format on

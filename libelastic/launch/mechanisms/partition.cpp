@@ -13,12 +13,11 @@ namespace {
 
 using driver::api;
 
-constexpr std::uint64_t kLargestCluster = 2;
-
 /// A long launch loops, with a worker for each seat of the partition, so that helpers can join it from outside.
 Outcome launch_in_lane(Order order, registry::Stream& stream) {
   if (order.assignment.grows && order.kernel.forms() != nullptr && order.is_long()) {
     order.assignment.exact = true;
+    order.assignment.second_form = false;
     if (const Outcome looped = launch_loop(order, stream); looped.mode == Mode::loop) return looped;
   }
   return launch_kernel(order.call) == CUDA_SUCCESS ? Outcome{Mode::partition}
@@ -58,18 +57,18 @@ const Mechanism& mechanisms::partition() {
   return kMechanism;
 }
 
-Admission::Admission(registry::Stream& stream, device::Share share) {
+Admission::Admission(registry::Stream& stream, plan::SmRange range) {
   registry::Context& context = *stream.context;
   if (context.waiting_work->may_wait()) {
     refusal_ = Reason::beside_waiting;
     return;
   }
-  if (!context.is_furnished || (partition_ = context.workspace->partitions().find(share)) == nullptr) return;
+  if (!context.is_furnished || (partition_ = context.workspace->partitions().find(range)) == nullptr) return;
   if (!may_confine_beside_others(context)) return;
   if (!context.has_held_back) context.has_held_back = true;
   // A native launch may block behind work that waits, so a refusal keeps no lock.
   std::unique_lock lock(partition_->mutex);
-  if (partition_->is_for(share)) refusal_ = find_lane(stream);
+  if (partition_->is_for(range)) refusal_ = find_lane(stream);
   if (refusal_ == Reason::none) lock_ = std::move(lock);
 }
 
@@ -91,7 +90,7 @@ bool Admission::ends_in(CUstream stream) {
 
 Admission admit(registry::Stream& stream, const measure::Probe* probe, plan::Assignment& assignment,
                 Preparer& preparer) {
-  Admission admission(stream, assignment.share);
+  Admission admission(stream, assignment.range());
   if (admission.refusal() == Reason::no_memory) preparer.request_new_round(stream.context);
   if (admission.refusal() == Reason::no_partition) assignment = {};
   // A confined launch may not be able to grow, so it must not outlast the rivals' queues by much.
@@ -99,11 +98,12 @@ Admission admit(registry::Stream& stream, const measure::Probe* probe, plan::Ass
   return admission;
 }
 
-Reason refusal_to_confine(const registry::Kernel& kernel, const registry::Shape& shape, const Conditions& conditions) {
+Reason refusal_to_confine(const registry::Kernel& kernel, const registry::Shape& shape, const Conditions& conditions,
+                          std::uint32_t largest_cluster) {
   if (conditions.refusal != Reason::none) return conditions.refusal;
-  if (conditions.cluster.size() > kLargestCluster) return Reason::clusters;
-  if (measure::can_be_confined(kernel, shape)) return Reason::none;
-  return kernel.confinable() == rewrite::Confinable::large_grids ? Reason::may_need_whole_gpu : Reason::rule;
+  if (conditions.cluster.size() > largest_cluster) return Reason::clusters;
+  if (!kernel.is_allowed(Mode::partition)) return Reason::rule;
+  return measure::ends_on_few_sms(kernel, shape) ? Reason::none : Reason::may_need_whole_gpu;
 }
 
 Outcome launch_confined(const Call& call, registry::Kernel& kernel, const plan::Assignment& assignment,
@@ -119,7 +119,8 @@ Outcome launch_confined(const Call& call, registry::Kernel& kernel, const plan::
   const Call moved{kernel.original, call.shape,        lane.stream,     call.parameters,
                    call.extra,      attributes.span(), call.cooperative};
   const Conditions conditions = conditions_of(moved, kernel);
-  if (const Reason refusal = refusal_to_confine(kernel, call.shape, conditions); refusal != Reason::none)
+  if (const Reason refusal = refusal_to_confine(kernel, call.shape, conditions, admission.largest_cluster());
+      refusal != Reason::none)
     return Outcome::declined(refusal);
 
   if (!driver::order_after(call.stream, lane.stream, lane.event)) return Outcome::declined(Reason::no_partition);

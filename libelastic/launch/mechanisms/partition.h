@@ -12,13 +12,14 @@ namespace elastic::launch {
 class Admission {
  public:
   /// Needs the stream's order held.
-  Admission(registry::Stream& stream, device::Share share);
+  Admission(registry::Stream& stream, plan::SmRange range);
   explicit Admission(Reason refusal) : refusal_(refusal) {}
 
   explicit operator bool() const { return refusal_ == Reason::none; }
   Reason refusal() const { return refusal_; }
   /// These need an admission that was not refused.
   Partition::Pin context() const { return partition_->context(); }
+  std::uint32_t largest_cluster() const { return partition_->largest_cluster(); }
   const Partition::Lane& lane() const { return *lane_; }
   /// Says that the confined work ends with what this stream now holds. False if that could not be recorded.
   bool ends_in(CUstream stream);
@@ -37,7 +38,8 @@ Admission admit(registry::Stream& stream, const measure::Probe* probe, plan::Ass
                 Preparer& preparer);
 
 /// Why this launch cannot run in a partition.
-Reason refusal_to_confine(const registry::Kernel& kernel, const registry::Shape& shape, const Conditions& conditions);
+Reason refusal_to_confine(const registry::Kernel& kernel, const registry::Shape& shape, const Conditions& conditions,
+                          std::uint32_t largest_cluster);
 
 /// Hops into the partition and back. `probe` is the index of the stream's.
 Outcome launch_confined(const Call& call, registry::Kernel& kernel, const plan::Assignment& assignment,

@@ -21,7 +21,7 @@ Partition::Lane* Partition::lane(std::uint32_t slot, CUcontext primary) {
                                                                                                        : nullptr;
 }
 
-Result<> Partition::open(device::Share share, std::span<CUdevResource> groups, CUdevice device) {
+Result<> Partition::open(plan::SmRange range, std::span<CUdevResource> groups, CUdevice device) {
   CUdevResourceDesc description = nullptr;
   CUcontext context = nullptr;
   CUresult status = api().cuDevResourceGenerateDesc(&description, groups.data(), static_cast<unsigned>(groups.size()));
@@ -33,7 +33,7 @@ Result<> Partition::open(device::Share share, std::span<CUdevResource> groups, C
     return check(status, "creating a green context");
   }
   *context_ = context;
-  range_ = range_of(share);
+  range_ = key_of(range);
   return {};
 }
 
@@ -55,64 +55,81 @@ bool Partition::is_busy() {
   return may_be_busy_ = std::ranges::any_of(lanes_, &Lane::is_busy);
 }
 
-Partition* Partitions::find(device::Share share) {
-  auto* found = std::ranges::find_if(partitions_, [share](const Partition& each) { return each.is_for(share); });
+Partition* Partitions::find(plan::SmRange range) {
+  auto* found = std::ranges::find_if(partitions_, [range](const Partition& each) { return each.is_for(range); });
   return found == partitions_.end() ? nullptr : found;
 }
 
-bool Partitions::has_room_for(std::span<const device::Share> shares) const {
-  const auto is_of_use = [shares](const Partition& each) {
-    return !each.is_pinned() || std::ranges::any_of(shares, [&](device::Share share) { return each.is_for(share); });
+bool Partitions::has_room_for(std::span<const plan::SmRange> ranges) const {
+  const auto is_of_use = [ranges](const Partition& each) {
+    return !each.is_pinned() || std::ranges::any_of(ranges, [&](plan::SmRange range) { return each.is_for(range); });
   };
-  return std::ranges::count_if(partitions_, is_of_use) >= std::ssize(shares);
+  return std::ranges::count_if(partitions_, is_of_use) >= std::ssize(ranges);
 }
 
-bool Partitions::has_all(std::span<const device::Share> shares) {
-  return std::ranges::all_of(shares, [this](device::Share share) { return find(share) != nullptr; });
+bool Partitions::has_all(std::span<const plan::SmRange> ranges) {
+  return std::ranges::all_of(ranges, [this](plan::SmRange range) { return find(range) != nullptr; });
 }
 
-bool Partitions::provide(std::span<const device::Share> shares, CUdevice device, registry::SpareMemory& memory) {
+bool Partitions::provide(std::span<const plan::SmRange> ranges, CUdevice device, registry::SpareMemory& memory) {
   ++requests_;
-  for (const device::Share share : shares) {
-    if (Partition* partition = find(share)) partition->last_wanted_ = requests_;
+  for (const plan::SmRange range : ranges) {
+    if (Partition* partition = find(range)) partition->last_wanted_ = requests_;
   }
-  return std::ranges::all_of(shares, [&](device::Share share) {
-    const Result<> added = find(share) == nullptr ? add(share, device, memory) : Result<>();
+  return std::ranges::all_of(ranges, [&](plan::SmRange range) {
+    const Result<> added = find(range) == nullptr ? add(range, device, memory) : Result<>();
     if (!added) log::warn_once("partition", concat("no kernel runs in a partition: ", added.error().message));
     return static_cast<bool>(added);
   });
 }
 
-/// The smallest groups are worth their price, which is clusters of at most two blocks: a kernel with a block for each
-/// SM loses a third of a partition that is just short of half the GPU.
-Result<> Partitions::split(CUdevice device) {
+Result<Partitions::Split> Partitions::split(CUdevice device, bool keeps_clusters) {
   CUdevResource whole{};
   if (auto read = check(api().cuDeviceGetDevResource(device, &whole, CU_DEV_RESOURCE_TYPE_SM), "reading the GPU's SMs");
       !read) {
-    return read;
+    return read.error();
   }
   std::vector<CUdevResource> groups(whole.sm.smCount);
   CUdevResource rest{};
   unsigned count = whole.sm.smCount;
   const CUresult status = api().cuDevSmResourceSplitByCount(
-      groups.data(), &count, &whole, &rest, CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING, plan::kPartitionStep);
-  if (status != CUDA_SUCCESS) return check(status, "splitting the GPU's SMs");
+      groups.data(), &count, &whole, &rest, keeps_clusters ? 0 : CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING,
+      keeps_clusters ? plan::kClusterStep : plan::kPartitionStep);
+  if (status != CUDA_SUCCESS) return check(status, "splitting the GPU's SMs").error();
   groups.resize(count);
   if (rest.type == CU_DEV_RESOURCE_TYPE_SM && rest.sm.smCount != 0) groups.push_back(rest);
-  groups_ = std::move(groups);
-  return {};
+  return Split{std::move(groups), count};
 }
 
-Result<> Partitions::add(device::Share share, CUdevice device, registry::SpareMemory& memory) {
-  if (Result<> done = groups_.empty() ? split(device) : Result<>(); !done) return done;
-  const auto group_from = [this](std::uint32_t sm) {
-    auto group = groups_.begin();
-    for (std::uint32_t reached = 0; group != groups_.end() && reached < sm; ++group) reached += group->sm.smCount;
+bool Partitions::Split::can_cut(plan::SmRange range) const {
+  std::uint32_t all = 0;
+  for (const CUdevResource& group : groups) all += group.sm.smCount;
+  const std::size_t in_whole_groups = whole_groups * plan::kClusterStep;
+  const std::uint32_t end = range.first + range.count;
+  return range.first < in_whole_groups && (end <= in_whole_groups || end + plan::kPartitionStep > all);
+}
+
+Result<> Partitions::add(plan::SmRange range, CUdevice device, registry::SpareMemory& memory) {
+  const auto make_split = [&](bool keeps_clusters) -> Result<> {
+    if (!splits_[keeps_clusters ? 1 : 0].groups.empty()) return {};
+    Result<Split> made = split(device, keeps_clusters);
+    if (!made) return made.error();
+    splits_[keeps_clusters ? 1 : 0] = *std::move(made);
+    return {};
+  };
+  // The planner does not know how many whole groups this GPU has.
+  const bool keeps_clusters = range.keeps_clusters && make_split(true) && splits_[1].can_cut(range);
+  if (Result<> made = make_split(keeps_clusters); !made) return made;
+  Split& all = splits_[keeps_clusters ? 1 : 0];
+  const auto group_from = [&all](std::uint32_t sm) {
+    std::size_t group = 0;
+    for (std::uint32_t reached = 0; group < all.groups.size() && reached < sm; ++group)
+      reached += all.groups[group].sm.smCount;
     return group;
   };
-  const std::span groups(group_from(share.first_sm), group_from(share.first_sm + share.sms));
-  if (groups.empty()) return Error{concat("the GPU has no group of ", share.sms, " SMs")};
-
+  const std::size_t first = group_from(range.first);
+  const auto groups = std::span(all.groups).subspan(first, group_from(range.first + range.count) - first);
+  if (groups.empty()) return Error{concat("the GPU has no group of ", range.count, " SMs")};
   auto* unused = std::ranges::find(partitions_, false, &Partition::has_memory_);
   const bool is_short = unused != partitions_.end() && !memory.take(registry::SpareMemory::kPartitionBytes);
   if (unused != partitions_.end() && !is_short) unused->has_memory_ = true;
@@ -125,7 +142,8 @@ Result<> Partitions::add(device::Share share, CUdevice device, registry::SpareMe
   const std::lock_guard lock(oldest->mutex);
   oldest->close();
   oldest->last_wanted_ = requests_;
-  return oldest->open(share, groups, device);
+  oldest->largest_cluster_ = keeps_clusters ? plan::kClusterStep : plan::kPartitionStep;
+  return oldest->open(range, groups, device);
 }
 
 void Partitions::close_all(const std::function<void()>& unpin) {

@@ -20,6 +20,7 @@ PRODUCTS = (
     (1536, 1536, 8192),
 )
 source = torch.randn(1 << 25, device="cuda")
+sparse = torch.eye(8192, device="cuda").to_sparse_csr()
 
 
 def take(dtype: Any, *shape: int) -> Any:
@@ -45,6 +46,9 @@ def compute() -> Any:
         table @ table[0],
     ]
     results += [table.flatten().sort().values, (table > 0).flatten().cumsum(0), table.topk(5).values]
+    signals = take(torch.float32, 2048, 1000)
+    results += [torch.view_as_real(torch.fft.rfft(signals)), torch.fft.irfft2(torch.fft.rfft2(signals))]
+    results.append(sparse @ take(torch.float32, 8192, 256))
     return torch.stack([result.contiguous().view(-1).view(torch.int16).sum() for result in results])
 
 

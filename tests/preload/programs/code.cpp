@@ -1,5 +1,3 @@
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <fstream>
 #include <sstream>
@@ -22,12 +20,6 @@ CUfunction find_in_list(CUresult (*enumerate)(Handle*, unsigned, Owner), CUresul
     check(get_name(&name, handle));
     return name == wanted;
   }));
-}
-
-/// A function of the copy of owns_code.cpp that the option `library` names.
-template <class Function>
-Function* in_library(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(dlopen(option("library").c_str(), RTLD_NOW), name));
 }
 
 }  // namespace

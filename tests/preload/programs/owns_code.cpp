@@ -17,4 +17,8 @@ __attribute__((visibility("default"))) const void* hold_image(const void* bytes,
 __attribute__((visibility("default"))) CUresult load_image(CUmodule* module, const void* bytes) {
   return cuModuleLoadData(module, bytes);
 }
+
+__attribute__((visibility("default"))) CUresult launch_kernel(CUfunction function, void** arguments) {
+  return cuLaunchKernel(function, 4096, 1, 1, 256, 1, 1, 0, nullptr, arguments, nullptr);
+}
 }

@@ -7,6 +7,7 @@
 #include <thread>
 #include <vector>
 
+#include "tests/preload/programs/arguments.h"
 #include "tests/preload/programs/busy_stream.h"
 #include "tests/support/fake_driver/control.h"
 
@@ -191,6 +192,40 @@ SCENARIO(interrupted) {
   second.grid = {1};
   second.run(create_stream());
   first.run(stream);
+  check(cuCtxSynchronize());
+}
+
+/// A library launches one kernel after another that it has loaded privately. The driver gives them one handle.
+SCENARIO(private_kernels) {
+  open_device();
+  const Code loaded_as_usual;
+  const auto launch = in_library<CUresult(CUfunction, void**)>("launch_kernel");
+  unsigned tag = 0;
+  for (const char* name : {"arithmetic", "bandwidth"}) {
+    CUfunction function = nullptr;
+    check(fakeLoadPrivately(&function, option("image").c_str(), name));
+    Arguments arguments{++tag};
+    check(launch(function, arguments.pointers().data()));
+    check(cuCtxSynchronize());
+  }
+}
+
+/// Two streams compete after a kernel that may wait. With `ends`, it has; otherwise it does once they have finished.
+SCENARIO(rivals_after_a_wait) {
+  open_device();
+  const Code code;
+  Launch waits(code, "waits");
+  Launch signals(code, "signals");
+  waits.grid = signals.grid = {1};
+  waits.run(create_stream());
+  const bool ends = !option("ends").empty();
+  if (ends) signals.run(create_stream());
+  std::vector<BusyStream> streams = busy_streams(code, "arithmetic,bandwidth");
+  while (!is_told_to_stop()) {
+    for (BusyStream& stream : streams) stream.top_up();
+    check(fakePassTime(200));
+  }
+  if (!ends) signals.run(create_stream());
   check(cuCtxSynchronize());
 }
 

@@ -3,6 +3,7 @@
 // What the scenarios are made of. They print what they did as lines of JSON, and the tests judge that.
 
 #include <cuda.h>
+#include <dlfcn.h>
 
 #include <cstddef>
 #include <functional>
@@ -28,6 +29,12 @@ bool is_told_to_stop();
 /// Makes a device's primary context current.
 CUcontext open_device(CUdevice device = 0);
 CUstream create_stream();
+
+/// A function of the copy of owns_code.cpp that the option `library` names.
+template <class Function>
+Function* in_library(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(dlopen(option("library").c_str(), RTLD_NOW), name));
+}
 
 /// The kernels of one image, loaded by the call that the option `load` names.
 class Code {

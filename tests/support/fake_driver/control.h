@@ -34,6 +34,9 @@ extern "C" {
 /// Moves the current context's clock on.
 CUresult fakePassTime(unsigned microseconds);
 
+/// Loads a kernel as cuFFT does, by a call that no hook sees. The one that it loaded before is unloaded.
+CUresult fakeLoadPrivately(CUfunction* function, const char* path, const char* name);
+
 /// The observer, if not null, is told of each kernel as it ends, under the driver's lock.
 CUresult fakeObserveKernels(fake::KernelObserver observer);
 }

@@ -94,6 +94,13 @@ FAKE_CALL(cuModuleGetFunction, 2000, (CUfunction * function, CUmodule module, co
   *function = function_of(all<Module>().at(module), name).handle;
 }
 
+FAKE_CALL(fakeLoadPrivately, 0, (CUfunction * function, const char* path, const char* name), (function, path, name)) {
+  static CUmodule module = nullptr;
+  if (module != nullptr) body_cuModuleUnload(module);
+  body_cuModuleLoad(&module, path);
+  body_cuModuleGetFunction(function, module, name);
+}
+
 FAKE_CALL(cuModuleEnumerateFunctions, 12040, (CUfunction * functions, unsigned most, CUmodule handle),
           (functions, most, handle)) {
   Module& module = all<Module>().at(handle);
