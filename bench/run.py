@@ -102,8 +102,6 @@ def measure_pytorch(args: argparse.Namespace, sms: int, results: Results) -> Non
     results.workloads |= {pair: Workload("pytorch") for pair in TORCH_PAIRS}
     tenants = Tenants([sys.executable, str(ROOT / "bench/torch_tenants.py")])
     measure_tenants(args, tenants, list(TORCH_PAIRS), [each for each in args.rivals if each == "green"], sms, results)
-    command = [sys.executable, str(ROOT / "bench/torch_models.py"), str(2 * args.seconds)]
-    measure_command(args, command, results.workloads.setdefault("torch_models", Workload("services")))
 
 
 def measure(args: argparse.Namespace, tenants: Tenants, sms: int, results: Results) -> None:
