@@ -36,7 +36,7 @@ class RegrowthTest(PreloadTest):
         run = self.scenario("parting", EQUAL, until=has_halved, first="arithmetic")
         self.assertEqual({each.get("serial", 0) for each in run.launches}, {0})
 
-    def test_none_come_once_a_kernel_may_wait(self) -> None:
+    def test_none_come_while_a_kernel_may_wait(self) -> None:
         image = self.new_folder() / "strange.ptx"
         before, entry, after = PTX.read_text().partition(".entry plain")
         image.write_text(before + entry + after.replace("ret;", "frobnicate.b32 %r1; ret;", 1))

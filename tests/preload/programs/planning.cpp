@@ -158,11 +158,15 @@ SCENARIO(outranked) {
 }
 
 /// Two streams compete. Then the second stops, and the first goes on in slow motion, or with `burst` queues that many
-/// launches at once. The kernel `before` runs ahead of it all.
+/// launches at once. The kernel `before` runs ahead of it all on another device, so that its end goes unseen.
 SCENARIO(parting) {
+  if (const std::string before = option("before"); !before.empty()) {
+    open_device(1);
+    Launch(Code(), before).run(create_stream());
+    check(cuCtxSynchronize());
+  }
   open_device();
   const Code code;
-  if (const std::string before = option("before"); !before.empty()) Launch(code, before).run(create_stream());
   CUstream own = create_stream();
   BusyStream first(code, option("first"), own);
   BusyStream second(code, "bandwidth");
