@@ -32,7 +32,9 @@ class HostTest(PreloadTest):
 
     @unittest.skipIf(SANITIZER, "these programs are not built for a sanitizer")
     def test_bash(self) -> None:
-        script = "(echo child) | cat; grep -E '^(Threads|SigCgt)' /proc/$$/status; cd /proc/self/fd; echo *"
+        # With builtins, since bash changes its handlers as it begins to wait for a child.
+        status = 'while read -r line; do [[ $line =~ ^(Threads|SigCgt) ]] && echo "$line"; done </proc/$$/status'
+        script = f"(echo child) | cat; {status}; cd /proc/self/fd; echo *"
         self.assertIn("Threads:\t1\n", self.assert_same("bash", "-c", script))
 
     @unittest.skipIf(SANITIZER, "these programs are not built for a sanitizer")
