@@ -50,15 +50,13 @@ Json json_of(const Share& share) {
           {"of_gpu", share.of_gpu}};
 }
 
+Json json_of(const report_file::Outcome& outcome) {
+  return {{"step_us", or_null(outcome.step_us)}, {"mechanism", name_of(outcome.mechanism)}, {"cause", outcome.cause}};
+}
+
 template <class T>
 Json json_of(const std::optional<T>& value) {
   return value ? json_of(*value) : Json();
-}
-
-Json json_of(const std::optional<report_file::Outcome>& outcome) {
-  if (!outcome) return nullptr;
-  return {
-      {"step_us", or_null(outcome->step_us)}, {"mechanism", name_of(outcome->mechanism)}, {"cause", outcome->cause}};
 }
 
 Json json_of(const Stream& stream) {

@@ -1,11 +1,11 @@
 #include "schedule/stream_profile.h"
-#include "schedule/timing.h"
 
 #include <algorithm>
 #include <atomic>
 #include <map>
 
 #include "measure/profile.h"
+#include "schedule/timing.h"
 
 namespace elastic::schedule {
 namespace {

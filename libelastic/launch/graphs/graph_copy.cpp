@@ -130,13 +130,13 @@ std::optional<std::vector<Reason>> GraphCopy::lay_out(const Layout& layout, std:
 }
 
 std::optional<Reason> GraphCopy::change(std::size_t index, const Layout& layout, const JobSource& next_job) {
-  if (layout.mode() == Mode::partition) return confine(index, layout);
   if (layout.mode() == Mode::loop) return rewrite(index, layout, next_job);
   const KernelNode& node = nodes()[index];
   if (node.refusal != Reason::none) return node.refusal;
   const auto attributes = deciding_attributes(node);
-  return attributes ? refusal_to_raise(*node.kernel, {.shape = node.shape(), .attributes = *attributes})
-                    : Reason::launch_attribute;
+  if (!attributes) return Reason::launch_attribute;
+  const Call call{.function = node.kernel->original, .shape = node.shape(), .attributes = *attributes};
+  return layout.mode() == Mode::partition ? confine(index, call, layout) : refusal_to_raise(*node.kernel, call);
 }
 
 /// A node that kept a priority from an earlier layout would no longer make way for those that have one now.
@@ -167,12 +167,8 @@ bool GraphCopy::set_original(std::size_t index, const CUDA_KERNEL_NODE_PARAMS& l
   return after && after->size() == before->size();
 }
 
-std::optional<Reason> GraphCopy::confine(std::size_t index, const Layout& layout) {
+std::optional<Reason> GraphCopy::confine(std::size_t index, const Call& call, const Layout& layout) {
   const KernelNode& node = nodes()[index];
-  if (node.refusal != Reason::none) return node.refusal;
-  const auto attributes = deciding_attributes(node);
-  if (!attributes) return Reason::launch_attribute;
-  const Call call{.function = node.kernel->original, .shape = node.shape(), .attributes = *attributes};
   const Reason refusal =
       refusal_to_confine(*node.kernel, call.shape, conditions_of(call, *node.kernel), layout.largest_cluster);
   if (refusal != Reason::none) return refusal;

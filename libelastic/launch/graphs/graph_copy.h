@@ -89,7 +89,7 @@ class GraphCopy {
 
   explicit GraphCopy(const GraphScope& scope) : scope_(scope) {}
   Reason rewrite(std::size_t index, const Layout& layout, const JobSource& next_job);
-  std::optional<Reason> confine(std::size_t index, const Layout& layout);
+  std::optional<Reason> confine(std::size_t index, const Call& call, const Layout& layout);
   std::optional<Reason> change(std::size_t index, const Layout& layout, const JobSource& next_job);
   bool set_priority(CUgraphNode node, std::optional<int> priority);
   bool set_original(std::size_t index, const CUDA_KERNEL_NODE_PARAMS& launch);

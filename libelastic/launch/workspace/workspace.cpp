@@ -16,6 +16,7 @@ using driver::api;
 Result<std::shared_ptr<Workspace>> Workspace::create(const driver::Gpu& gpu) {
   std::shared_ptr<Workspace> workspace(new Workspace);
   workspace->sms_ = gpu.sms;
+  workspace->highest_priority_ = gpu.highest_priority;
   if (auto allocated = workspace->allocate(); !allocated) return allocated.error();
   return workspace;
 }
@@ -23,12 +24,10 @@ Result<std::shared_ptr<Workspace>> Workspace::create(const driver::Gpu& gpu) {
 Result<> Workspace::allocate() {
   constexpr std::size_t kJobBytes = (kJobs + GraphJobs::kCount) * sizeof(device::Job);
   constexpr std::size_t kTableBytes = kAllTables * sizeof(ShareTable);
-  int lowest_priority = 0;
   void* pinned = nullptr;
   // The likeliest failure comes first, so that it leaves nothing behind.
   CUresult status = api().cuMemAlloc(&memory_, kJobBytes + kTableBytes);
   if (status == CUDA_SUCCESS) status = api().cuMemHostAlloc(&pinned, kTableBytes, 0);
-  if (status == CUDA_SUCCESS) status = api().cuCtxGetStreamPriorityRange(&lowest_priority, &highest_priority_);
   if (status == CUDA_SUCCESS)
     status = api().cuStreamCreateWithPriority(&control_, CU_STREAM_NON_BLOCKING, highest_priority_);
   if (status == CUDA_SUCCESS) status = api().cuEventCreate(&written_, CU_EVENT_DISABLE_TIMING);
