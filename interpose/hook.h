@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <exception>
-#include <optional>
 #include <span>
 #include <string_view>
 
@@ -95,10 +94,12 @@ class Interception {
   CUresult launch(const Route& route, Arguments... arguments) const {
     const auto native = [&] { return (*this)(arguments...); };
     // Whatever can be launched comes from a load, which has made the runtime.
-    if (existing_runtime() == nullptr) return native();
-    std::optional<CUresult> status;
-    with_runtime([&](runtime::Runtime& runtime) { status = route(runtime, launch::Native(native)); });
-    return status ? *status : native();
+    try {
+      if (runtime::Runtime* runtime = existing_runtime()) return route(*runtime, launch::Native(native));
+    } catch (const std::exception& error) {
+      warn_of(error);
+    }
+    return native();
   }
 
   /// The default stream under a name that means the same in every entry point.

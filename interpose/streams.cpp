@@ -63,6 +63,7 @@ CUresult destroy(Hook hook, CUstream stream) {
   const Interception next(hook);
   Runtime* runtime = next.existing_runtime();
   const bool abandons = runtime != nullptr && runtime->registry().has_capture_from(stream);
+  if (runtime != nullptr) runtime->registry().note_destroyed_stream();
   const CUresult status = next(stream);
   if (abandons && status == CUDA_SUCCESS) runtime->registry().end_capture(stream);
   return status;

@@ -33,6 +33,11 @@ bool is_near(std::uint64_t ticks, Clock::time_point now, Clock::duration within)
   return ticks != 0 && std::min(ticks - ticks_of(now), ticks_of(now) - ticks) < std::uint64_t(within.count());
 }
 
+/// Every launch of every process may do this, and they would otherwise fight over the word's cache line.
+void refresh(Word& word, Clock::time_point now) {
+  if (!is_near(word, now, kSilentAfter / 16)) word = ticks_of(now);
+}
+
 std::uint64_t draw_name(const void* own) {
   const std::string seed = concat(::getpid(), ' ', ticks_of(Clock::now()), ' ', reinterpret_cast<std::uintptr_t>(own));
   return std::hash<std::string>()(seed) | 1;
@@ -107,13 +112,13 @@ bool Board::has_other_launched(Clock::time_point now, Clock::duration within) co
   return is_near(was_last ? memory_->last_launch_by_another : memory_->last_launch, now, within);
 }
 
-void Board::note_confined_work(Clock::time_point now) { memory_->last_confined_work = ticks_of(now); }
+void Board::note_confined_work(Clock::time_point now) { refresh(memory_->last_confined_work, now); }
 
 bool Board::has_confined_work(Clock::time_point now) const {
   return is_near(memory_->last_confined_work, now, kSilentAfter);
 }
 
-void Board::note_suspect(Clock::time_point now) { memory_->last_suspect = ticks_of(now); }
+void Board::note_suspect(Clock::time_point now) { refresh(memory_->last_suspect, now); }
 
 bool Board::has_suspect(Clock::time_point now) const { return is_near(memory_->last_suspect, now, 2 * kSilentAfter); }
 

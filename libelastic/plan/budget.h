@@ -11,7 +11,8 @@ namespace elastic::plan {
 /// losses. Threads that share one may lose each other's entries.
 class Budget {
  public:
-  explicit Budget(Duration first = kFirstCredit, Duration most = kMostCredit, double part_of_time = kToleratedLoss)
+  constexpr explicit Budget(Duration first = kFirstCredit, Duration most = kMostCredit,
+                            double part_of_time = kToleratedLoss)
       : most_(most), part_of_time_(part_of_time), credit_(first) {}
 
   Budget& at(Time now) {

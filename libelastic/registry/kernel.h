@@ -32,6 +32,7 @@ struct Shape {
   device::Extent block;
   std::uint32_t dynamic_shared_bytes = 0;
 
+  bool operator==(const Shape&) const = default;
   std::uint32_t threads() const { return static_cast<std::uint32_t>(block.size()); }
   /// Library kernels often have a block for each SM, or a few less.
   bool is_wide_for(const driver::Gpu& gpu) const { return 2 * grid.size() > gpu.sms; }

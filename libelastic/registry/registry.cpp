@@ -5,7 +5,6 @@
 
 #include "driver/api.h"
 #include "registry/inherited.h"
-#include "registry/thread_cache.h"
 #include "rewrite/families.h"
 #include "support/cuda_libraries.h"
 

@@ -18,6 +18,7 @@
 #include "registry/modules.h"
 #include "registry/stream.h"
 #include "registry/tally.h"
+#include "registry/thread_cache.h"
 #include "support/options.h"
 
 namespace elastic::registry {
@@ -39,6 +40,18 @@ class Registry {
 
   /// Takes no lock and allocates nothing once this thread has seen the stream and the kernel.
   Parties look_up(CUstream stream, CUfunction function, const void* caller = nullptr);
+
+  /// Null unless this thread has just noted the same launch, and its handles surely mean the same.
+  const Repeats::Entry* find_repeat(const Repeats::Launch& launch) const {
+    if (captures_.load(std::memory_order_relaxed) != 0) return nullptr;
+    return ThreadCache::current().repeats.find(launch, version_of_handles());
+  }
+  void note_launch(const Repeats::Launch& launch, const Parties& parties) const {
+    if (loading_.is_interposed && !parties.kernel->is_private)
+      ThreadCache::current().repeats.add(launch, version_of_handles(), *parties.stream, *parties.kernel);
+  }
+  /// Before the driver may reuse its handle.
+  void note_destroyed_stream() { ++destroyed_streams_; }
 
   /// For a graph's node, whose function the program may never have held. Either handle may be null.
   std::shared_ptr<Kernel> find_kernel(CUfunction function, CUkernel kernel, const std::shared_ptr<Context>& context);
@@ -94,6 +107,7 @@ class Registry {
   std::vector<CUmodule> take_orphans(const Context& context);
 
  private:
+  std::uint64_t version_of_handles() const { return generation_.load() + destroyed_streams_.load(); }
   Stream* stream_of(CUstream handle);
   void reread_attributes(Stream& stream, CUstream handle);
   Kernel* kernel_of(CUfunction handle, const std::shared_ptr<Context>& context, const void* caller = nullptr);
@@ -114,6 +128,7 @@ class Registry {
   std::atomic<int> graphics_captures_{0};
   WaitingWork waiting_work_;
   std::atomic<std::uint64_t> generation_{0};  ///< Changes when a thread's cache may be stale.
+  std::atomic<std::uint64_t> destroyed_streams_{0};
   std::atomic<std::uint64_t> attribute_changes_{0};
   Tallies tallies_;
   Journal journal_;

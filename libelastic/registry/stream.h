@@ -67,6 +67,13 @@ struct Stream : std::enable_shared_from_this<Stream> {
   std::vector<void*> argument_pointers;
 
   bool is_scheduled() const { return !is_green && (is_always_scheduled || goals.asks_for_planner()); }
+  /// Whether nobody wants to change its launches, or to know of each.
+  bool is_left_alone() const {
+    constexpr auto kRelaxed = std::memory_order_relaxed;
+    return !goals.has_share() &&
+           (!context->watched.load(kRelaxed) || (is_resting.load(kRelaxed) && probe.load(kRelaxed) != nullptr));
+  }
+  void count_launch() { launches.store(launches.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
   /// Just before a launch that is to be timed.
   bool has_room_for_lap(CUstream handle) const {
     return context->waiting_work->nothing_waits() || context->lap_limit.admits(context->handle, id, handle);

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "registry/kernel.h"
+#include "registry/repeats.h"
 #include "registry/stream.h"
 #include "support/per_thread.h"
 
@@ -25,6 +26,7 @@ class ThreadCache {
     if (generation_ == generation) return;
     streams_.fill(nullptr);
     kernels_.fill({});
+    repeats.clear();
     generation_ = generation;
   }
 
@@ -39,6 +41,8 @@ class ThreadCache {
     KernelEntry& second = kernels_[place ^ 1];
     return first.handle == handle || !first.kernel || (second.kernel && second.handle != handle) ? first : second;
   }
+
+  Repeats repeats;
 
  private:
   static constexpr int kKernelBits = 9;

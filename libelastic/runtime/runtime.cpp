@@ -19,7 +19,6 @@ namespace {
 constexpr std::chrono::seconds kLongestLastReport{10};
 constexpr std::chrono::seconds kPatienceOutsideOurCode{30};
 
-constinit std::atomic<Runtime*> instance{nullptr};
 constinit std::atomic<bool> decided{false};
 constinit std::atomic<bool> forked{false};
 
@@ -57,8 +56,6 @@ Runtime::Runtime(Options options, int driver_version)
       copies_(options_.schedules_all() ? std::size_t{options_.copy_mb} << 20 : 0, registry_, preparer_),
       requests_(registry_, gate_, preparer_, dispatcher_) {}
 
-Runtime* Runtime::existing() { return instance.load(std::memory_order_acquire); }
-
 bool Runtime::is_forked() { return forked; }
 
 Runtime* Runtime::get() {
@@ -82,11 +79,11 @@ Runtime* Runtime::get() {
     log::info(loading.is_preloaded ? "active" : "linked", ", with the policy ", name_of(loaded.options.policy));
     stop_when_main_returns();
     pthread_atfork(nullptr, nullptr, [] {
-      instance = nullptr;
+      instance_ = nullptr;
       forked = true;
     });
-    instance = new Runtime(std::move(loaded.options), driver_version);
-    instance.load()->recorder_.start();
+    instance_ = new Runtime(std::move(loaded.options), driver_version);
+    instance_.load()->recorder_.start();
     if (loading.is_preloaded && driver::is_under_mps(0)) client_end::prepare(existing()->registry_, existing()->gate_);
     return std::atexit(stop_threads) == 0;
   }();

@@ -22,7 +22,7 @@ class Runtime {
   /// Makes it if need be. Null if the driver is too old, and in a forked child, which has none of our threads.
   static Runtime* get();
   /// Null also if it has not been made.
-  static Runtime* existing();
+  static Runtime* existing() { return instance_.load(std::memory_order_acquire); }
   /// Whether this is a child that was forked from a process which had one.
   static bool is_forked();
 
@@ -55,6 +55,8 @@ class Runtime {
   /// `patience` holds only for a thread that a signal has interrupted in our code.
   static void at_the_end(void (*work)(), std::chrono::seconds patience);
   void stop_each();
+
+  static inline constinit std::atomic<Runtime*> instance_{nullptr};
 
   const Options options_;
   launch::Gate gate_;

@@ -121,12 +121,12 @@ class ProcessesTest(PreloadTest):
         """Without a planner to end it, a hold uses up the whole credit."""
         self.assertEqual((run.status, len(run.asked)), (0, 120), run.messages)
         self.assert_each_ran_once(run)
-        self.assertEqual([line for line in run.messages if "held for as long as they may" in line], [])
+        self.assertEqual([line for line in run.messages if "held for as long as it may" in line], [])
 
     def test_no_thread_is_held_for_a_planner_that_sleeps(self) -> None:
         other = self.tenant("bandwidth", EQUAL)
         self.wait_until(lambda: other.holds(100))
-        late = self.tenant("plain", {**EQUAL, **LOGGED}, scenario="afterthought")
+        late = self.tenant("plain", {**EQUAL, "ELASTIC_LOG": "debug"}, scenario="afterthought")
         self.wait_until(lambda: len(late.run.asked) == 20)
         # The planner goes to sleep while the other process is still there, and that then counts as gone.
         time.sleep(2)
@@ -137,7 +137,7 @@ class ProcessesTest(PreloadTest):
     def test_no_thread_is_held_for_a_planner_that_has_stopped(self) -> None:
         other = self.tenant("bandwidth", EQUAL)
         self.wait_until(lambda: other.holds(100))
-        late = self.tenant("plain", {**EQUAL, **LOGGED}, scenario="afterthought", at_exit=1)
+        late = self.tenant("plain", {**EQUAL, "ELASTIC_LOG": "debug"}, scenario="afterthought", at_exit=1)
         self.assert_was_not_held_for_long(late.finish())
 
     def test_weights_are_by_process(self) -> None:

@@ -54,6 +54,21 @@ class SharingTest(PreloadTest):
             kernel = run.reported(name)
             self.assertTrue(0.25 <= kernel["share"]["of_gpu"] <= 0.75, kernel)
 
+    def test_it_does_so_without_a_report_too(self) -> None:
+        self.assert_right(self.scenario("compete", {"ELASTIC_REPORT": ""}, until=has_divided))
+
+    def test_a_repeated_launch_is_looked_up_again_only_if_its_handles_may_mean_something_else(self) -> None:
+        def look_ups_per_launch(name: str, **options: object) -> float:
+            run = self.scenario(name, {"ELASTIC_REPORT": "", "FAKE_CUDA_TRACE": 1}, **options)
+            self.assert_right(run)
+            return [each["symbol"] for each in run.recorded("call")].count("cuStreamGetId") / len(run.asked)
+
+        for stream in ("own", "default"):
+            self.assertLess(look_ups_per_launch("launch", times=500, stream=stream), 1)
+        self.assertGreaterEqual(look_ups_per_launch("streams", count=100), 1)
+        self.assertGreaterEqual(look_ups_per_launch("devices", load="cuLibraryLoadData"), 1)
+        self.assertGreaterEqual(look_ups_per_launch("reuse", end="unload"), 1)
+
     def test_cupti_is_attached_once_by_the_end_of_a_staged_search(self) -> None:
         def has_two_plans(run: Run) -> bool:
             return sum("plan for" in line for line in run.messages) >= 2

@@ -69,6 +69,7 @@ Dispatcher::Dispatcher(const Options& options, registry::Registry& registry, Gat
       on_company_(std::move(on_company)),
       on_stopwatch_(std::move(on_stopwatch)),
       has_range_rules_(std::ranges::any_of(options.rules, [](const Rule& rule) { return !rule.range.empty(); })),
+      skips_repeats_(options.policy != Policy::fixed && options.report.empty() && !on_stopwatch_ && !has_range_rules_),
       shares_(registry, gate, preparer) {}
 
 CUresult Dispatcher::launch(const Call& call, Native native) {
@@ -77,11 +78,22 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
   QueueLimit queue_limit = this->queue_limit();
   const Gate::Passage passage(gate_);
   StreamLocks::Hold hold(gate_.stream_locks(), call.stream);
+  const registry::Repeats::Launch key{call.function, call.stream, call.shape};
+  const bool may_repeat = skips_repeats_ && call.attributes.empty();
+  if (const auto* repeat = may_repeat ? registry_.find_repeat(key) : nullptr;
+      repeat != nullptr && repeat->stream->is_left_alone() && !repeat->kernel->may_wait()) {
+    repeat->stream->count_launch();
+    clear_the_way(*repeat->stream->context, call.stream);
+    return native();
+  }
   const registry::Parties parties = registry_.look_up(call.stream, call.function, call.caller);
   if (parties.kernel == nullptr) return native();
-  if (call.cluster_blocks() > plan::kPartitionStep) parties.kernel->context->has_large_clusters.store(true, kRelaxed);
+  if (std::atomic<bool>& has_large = parties.kernel->context->has_large_clusters;
+      !has_large.load(kRelaxed) && call.cluster_blocks() > plan::kPartitionStep)
+    has_large = true;
   if (parties.capturing) return counted(*parties.kernel, call, Outcome::declined(Reason::captured, native()));
   const CUresult status = launch(call, *parties.stream, *parties.kernel, hold, native);
+  if (may_repeat && parties.stream->is_left_alone()) registry_.note_launch(key, parties);
   queue_limit.attach(*parties.stream, call.shape);
   return status;
 }
@@ -151,7 +163,7 @@ bool Dispatcher::request_fixed_partition(const std::shared_ptr<registry::Context
 void Dispatcher::note_activity(Stream& stream, const registry::Shape& shape) {
   const registry::Clock::time_point now = registry::coarse_now();
   stream.last_launch.store(now, kRelaxed);
-  stream.launches.store(stream.launches.load(kRelaxed) + 1, kRelaxed);
+  stream.count_launch();
   // Until they are vetted, kernels count as waiting. Their launches then take longer, and few can be timed.
   registry::Context& context = *stream.context;
   if ((on_stopwatch_ && options_.policy != Policy::off) || context.watched.load(kRelaxed) ||

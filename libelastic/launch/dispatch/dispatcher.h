@@ -60,9 +60,9 @@ class Dispatcher {
   bool rewrites_all_of(const registry::Stream& stream) const {
     return options_.policy == Policy::fixed && stream.is_scheduled();
   }
-  QueueLimit queue_limit() { return QueueLimit(for_short_queues_); }
+  QueueLimit queue_limit() const { return QueueLimit(has_lifted_queue_limit_); }
   /// For good, since the planner is about to stop.
-  void lift_queue_limit() { for_short_queues_.has_ended = true; }
+  void lift_queue_limit() { has_lifted_queue_limit_ = true; }
   StreamShares& shares() { return shares_; }
   const OnStopwatch& on_stopwatch() const { return on_stopwatch_; }
   LapTimer timer_for(const Call& call, registry::Stream& stream, registry::Kernel& kernel) const {
@@ -102,8 +102,9 @@ class Dispatcher {
   OnCompany on_company_;
   OnStopwatch on_stopwatch_;
   const bool has_range_rules_;
+  const bool skips_repeats_;  ///< The settings need no look at each launch.
   StreamShares shares_;
-  QueueLimit::Credit for_short_queues_;
+  std::atomic<bool> has_lifted_queue_limit_{false};
   std::atomic<registry::Clock::time_point> waited_in_vain_at_{};
 };
 

@@ -24,16 +24,27 @@ struct Call {
   bool cooperative = false;
   const void* caller = nullptr;  ///< An address in the code that made it.
 
+  /// Null if it has none such.
+  const CUlaunchAttributeValue* attribute(CUlaunchAttributeID id) const {
+    const auto found = std::ranges::find(attributes, id, &CUlaunchAttribute::id);
+    return found == attributes.end() ? nullptr : &found->value;
+  }
+
   /// As far as its attributes tell.
   std::uint32_t cluster_blocks() const {
-    const auto found = std::ranges::find(attributes, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &CUlaunchAttribute::id);
-    if (found == attributes.end()) return 1;
-    return found->value.clusterDim.x * found->value.clusterDim.y * found->value.clusterDim.z;
+    const CUlaunchAttributeValue* value = attribute(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+    return value == nullptr ? 1 : value->clusterDim.x * value->clusterDim.y * value->clusterDim.z;
   }
 
   std::optional<int> own_priority() const {
-    const auto found = std::ranges::find(attributes, CU_LAUNCH_ATTRIBUTE_PRIORITY, &CUlaunchAttribute::id);
-    return found == attributes.end() ? std::nullopt : std::optional(found->value.priority);
+    const CUlaunchAttributeValue* value = attribute(CU_LAUNCH_ATTRIBUTE_PRIORITY);
+    return value == nullptr ? std::nullopt : std::optional(value->priority);
+  }
+
+  /// By its entry point or by an attribute.
+  bool is_cooperative() const {
+    const CUlaunchAttributeValue* value = attribute(CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+    return cooperative || (value != nullptr && value->cooperative != 0);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <thread>
 #include <utility>
 
+#include "launch/gate/delay.h"
 #include "measure/probe.h"
 #include "support/log.h"
 
@@ -12,8 +13,10 @@ namespace {
 using registry::Clock;
 using registry::Holding;
 
-/// Once the credit is spent, until there is enough again to be of use.
-constexpr std::chrono::minutes kRest{1};
+/// A starved stream needs about this long to work off a full queue.
+constinit thread_local Delay delay_for_processes{std::chrono::seconds(2)};
+/// Two streams with compiled kernels have a plan after about 120 ms.
+constinit thread_local Delay delay_among_equals{std::chrono::milliseconds(200)};
 
 /// A host that has got this far before the planner has looked is likely to queue all that it has.
 constexpr std::uint32_t kUnfollowedLaunches = 8;
@@ -58,20 +61,22 @@ bool QueueLimit::is_ahead() const {
 }
 
 void QueueLimit::wait() noexcept {
-  Credit::Account& account = is_for_processes_ ? credit_.for_processes : credit_.among_equals;
+  Delay& delay = is_for_processes_ ? delay_for_processes : delay_among_equals;
   Clock::time_point now = Clock::now();
+  if (!delay.may_grow(now) && !is_for_processes_ && is_ahead()) {
+    const std::lock_guard lock(stream_->order);
+    if (const measure::Probe* probe = stream_->probe.load(); probe != nullptr && stream_->is_commanded)
+      delay.see_queue(probe->depth(), now, stream_->context->longest_hold);
+  }
   const Clock::duration longest =
       stream_->is_commanded ? stream_->context->longest_hold.load() : kLongestWaitForPlanner;
   const Clock::time_point deadline = is_for_processes_ ? Clock::time_point::max() : now + longest;
-  while (now < deadline && !credit_.has_ended && now >= account.resting_until.load() && is_ahead()) {
-    if (!account.budget.at(now.time_since_epoch()).allows()) {
-      log::info("launches have been held for as long as they may, and can queue far ahead for a minute");
-      account.resting_until = now + kRest;
-    }
+  while (now < deadline && !is_lifted_ && delay.may_grow(now) && is_ahead()) {
     if (is_for_processes_) stream_->context->last_limited = now;
     std::this_thread::sleep_for(std::chrono::microseconds(50));
     const Clock::time_point before = std::exchange(now, Clock::now());
-    account.budget.add(before - now);
+    delay.add(before, now);
+    if (!delay.may_grow(now)) log::debug("a thread has been held for as long as it may, and can queue far ahead");
   }
 }
 

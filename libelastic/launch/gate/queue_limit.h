@@ -3,7 +3,6 @@
 #include <atomic>
 #include <memory>
 
-#include "plan/budget.h"
 #include "registry/kernel.h"
 #include "registry/stream.h"
 
@@ -14,23 +13,8 @@ namespace elastic::launch {
 /// It must outlive the call's passage, so that the gate can close meanwhile.
 class QueueLimit {
  public:
-  /// The time for which a process's threads may be held, which is what it can lose if they have other work.
-  struct Credit {
-    struct Account {
-      explicit Account(plan::Duration most) : budget(most, most, 0.01) {}
-
-      plan::Budget budget;
-      std::atomic<registry::Clock::time_point> resting_until{};
-    };
-
-    /// A starved stream needs about this long to work off a full queue.
-    Account for_processes{std::chrono::seconds(2)};
-    /// Two streams with compiled kernels have a plan after about 120 ms.
-    Account among_equals{std::chrono::milliseconds(200)};
-    std::atomic<bool> has_ended{false};
-  };
-
-  explicit QueueLimit(Credit& credit) : credit_(credit) {}
+  /// Once `is_lifted`, no thread waits.
+  explicit QueueLimit(const std::atomic<bool>& is_lifted) : is_lifted_(is_lifted) {}
   QueueLimit(const QueueLimit&) = delete;
   QueueLimit& operator=(const QueueLimit&) = delete;
   ~QueueLimit() {
@@ -47,7 +31,7 @@ class QueueLimit {
   bool is_ahead() const;
   void wait() noexcept;
 
-  Credit& credit_;
+  const std::atomic<bool>& is_lifted_;
   std::shared_ptr<registry::Stream> stream_;
   bool is_for_processes_ = false;
 };

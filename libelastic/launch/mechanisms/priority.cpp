@@ -51,10 +51,7 @@ bool may_raise(const registry::Context& context) {
 }
 
 Reason refusal_to_raise(const registry::Kernel& kernel, const Call& call) {
-  const auto cooperates = [](const CUlaunchAttribute& attribute) {
-    return attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute.value.cooperative != 0;
-  };
-  if (call.cooperative || std::ranges::any_of(call.attributes, cooperates)) return Reason::cooperative;
+  if (call.is_cooperative()) return Reason::cooperative;
   if (call.attributes.size() > kMostAttributes || call.own_priority()) return Reason::launch_attribute;
   if (!kernel.is_allowed(Mode::priority)) return Reason::rule;
   // Two kernels whose blocks wait for each other could each get a part of the GPU, if one overtook the other.
