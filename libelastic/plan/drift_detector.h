@@ -11,8 +11,9 @@ namespace elastic::plan {
 class DriftDetector {
  public:
   /// Without `usual`, the first reading stands for it. The baseline is what the plan had to beat, if anything.
-  explicit DriftDetector(Progress usual = {}, const Baseline& baseline = {})
-      : usual_(std::move(usual)), baseline_(baseline) {}
+  /// Progress must be unusual in so many `checks` in a row.
+  explicit DriftDetector(Progress usual = {}, const Baseline& baseline = {}, int checks = kUnusualChecks)
+      : usual_(std::move(usual)), baseline_(baseline), checks_(checks) {}
 
   void count(const Step& step) {
     launches_ += step.launches;
@@ -24,7 +25,7 @@ class DriftDetector {
   /// Takes one reading for each window.
   bool has_changed(const Reading& reading);
   /// The last reading was unusual.
-  bool is_suspicious() const { return unusual_checks_ != 0; }
+  bool is_suspicious() const { return unusual_checks_ != 0 || unknown_checks_ != 0; }
   /// In throughput, as a part of the baseline's; 0 if there is none.
   double gain_in(const Reading& reading) const {
     return baseline_.throughput > 0 ? std::max(0.0, throughput_of(reading.progress) / baseline_.throughput - 1) : 0;
@@ -34,9 +35,11 @@ class DriftDetector {
  private:
   Progress usual_;
   Baseline baseline_;
+  int checks_;
   double launches_ = 0;
   double unknown_launches_ = 0;
   int unusual_checks_ = 0;
+  int unknown_checks_ = 0;
   int late_checks_ = 0;
 };
 

@@ -65,7 +65,7 @@ class GroupPlanner {
   bool has_profiles() const { return stage_ == Stage::preparing || has_plan(); }
   /// Notes cost longer launches nothing, and without them such a stream would seem to be gone between two.
   bool may_rest(const Profile& tenant) const {
-    return membership_.scope == Scope::streams && !membership_.needs_room && tenant.mean_launch < kTinyLaunch;
+    return membership_.scope != Scope::branches && !membership_.needs_room && tenant.mean_launch < kTinyLaunch;
   }
   bool is_trying() const { return trials_ && trials_->is_running(); }
   void keep_time();
@@ -106,6 +106,7 @@ class GroupPlanner {
   void search();
   void explain_trials();
   void settle(Plan plan, std::string why, Progress usual = {}, const Baseline& baseline = {});
+  void fall_back(Cause cause);
   void check();
   void rest();
   Duration time_to_search_again() const;
@@ -157,6 +158,7 @@ class GroupPlanner {
   std::optional<Time> rests_until_;
   Window window_;
   DriftDetector drift_detector_;
+  int checks_to_doubt_ = kUnusualChecks;
   std::optional<Time> last_end_;  ///< Of any step since there has been a plan, by the GPU's clock.
   Time settled_at_{};             ///< When the last step under another plan ended.
 };

@@ -193,8 +193,7 @@ void GroupPlanner::leave_native(Cause cause) {
   describe_group();
   for (Profile& tenant : group_.tenants) tenant.offers = {};
   is_provisional_ = false;
-  settle(native_plan(group_), std::string(message_of(cause)));
-  cause_ = cause;
+  fall_back(cause);
 }
 
 }  // namespace elastic::plan

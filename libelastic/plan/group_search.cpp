@@ -43,8 +43,7 @@ void GroupPlanner::open() {
     is_provisional_ = stored_->is_provisional && !is_frozen();
     settle(stored_->plan(), "it is remembered from when these kernels last met", std::move(usual), stored_->baseline);
   } else if (is_frozen()) {
-    settle(fallback_plan(group_), std::string(message_of(Cause::frozen)));
-    cause_ = Cause::frozen;
+    fall_back(Cause::frozen);
   } else {
     group_.demand = demand();
     last_end_.reset();
@@ -97,7 +96,7 @@ void GroupPlanner::explain_trials() {
   for (; explained_trials_ < trials_->done().size(); ++explained_trials_) {
     const Trial& trial = trials_->done()[explained_trials_];
     explain(Event::tried,
-            concat("over ", std::lround(trial.length.count()), " us",
+            concat("over ", std::lround(trial.length.count()), " us, busy", describe(trial.busy),
                    trial.wait == Duration::max()
                        ? ""
                        : concat("; latency tenants wait ", std::lround(trial.wait.count()), " us")),
@@ -109,7 +108,8 @@ void GroupPlanner::explain_trials() {
 
 void GroupPlanner::settle(Plan plan, std::string why, Progress usual, const Baseline& baseline) {
   const bool had_to_win = !is_native(plan) && plan != fallback_plan(group_);
-  drift_detector_ = DriftDetector(std::move(usual), had_to_win ? baseline : Baseline());
+  if (!is_native(plan)) checks_to_doubt_ = kUnusualChecks;
+  drift_detector_ = DriftDetector(std::move(usual), had_to_win ? baseline : Baseline(), checks_to_doubt_);
   adopt(std::move(plan));
   trials_.reset();
   stage_ = Stage::settled;
@@ -119,12 +119,15 @@ void GroupPlanner::settle(Plan plan, std::string why, Progress usual, const Base
   explain(Event::settled, std::move(why));
 }
 
+void GroupPlanner::fall_back(Cause cause) {
+  settle(fallback_plan(group_), std::string(message_of(cause)));
+  cause_ = cause;
+}
+
 /// A native plan can come to no harm, so it is checked more and more seldom.
 void GroupPlanner::rest() {
   rests_until_.reset();
-  if (!is_native(plan_) || is_provisional_ ||
-      !any_tenant([this](const Tenant* each) { return may_rest(each->profile); }))
-    return;
+  if (!is_native(plan_) || !any_tenant([this](const Tenant* each) { return may_rest(each->profile); })) return;
   rests_for_ = std::clamp(2 * rests_for_, kFirstRest, kLongestRest);
   rests_until_ = now_ + rests_for_;
 }
@@ -132,6 +135,7 @@ void GroupPlanner::rest() {
 void GroupPlanner::check() {
   if (rests_until_) {
     if (now_ < *rests_until_ && !any_tenant(&Tenant::has_new_kernel)) return;
+    steady_for_ += rests_for_ - std::max(*rests_until_ - now_, Duration());
     rests_until_.reset();
     looks_ = contended_looks_ = 0;
     return adopt(plan_);
@@ -156,6 +160,8 @@ void GroupPlanner::check() {
       throughput_of(reading->progress) < kLeastThroughput && !is_frozen())
     return doubt("the plan that was remembered no longer gains");
   if (drift_detector_.has_changed(*reading)) {
+    // A tenant that its host holds up changes its speed all the time.
+    checks_to_doubt_ = std::min(4 * checks_to_doubt_, kMostUnusualChecks);
     if (!is_frozen() || !drift_detector_.delays_latency_tenants()) return doubt("the streams' work has changed");
     return settle(fallback_plan(group_), "the plan came to delay a stream of higher priority");
   }

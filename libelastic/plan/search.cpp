@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "plan/many_tenants.h"
 #include "plan/room.h"
@@ -16,6 +17,23 @@ using Kind = Division::Kind;
 bool is_repeatable(const Trial& first, const Trial& second) {
   return std::ranges::equal(first.progress, second.progress,
                             [](double a, double b) { return std::max(a, b) <= kRepeatsWithin * std::min(a, b); });
+}
+
+/// The standard error of a merit, by two trials of one plan. What slows all tenants alike, as heat does, is left out.
+double luck_between(const Trial& first, const Trial& second) {
+  std::vector<double> changes(first.progress.size());
+  std::ranges::transform(first.progress, second.progress, changes.begin(),
+                         [](double a, double b) { return std::log(std::max(a, kStarved) / std::max(b, kStarved)); });
+  const auto count = static_cast<double>(changes.size());
+  const double mean = std::reduce(changes.begin(), changes.end()) / count;
+  const double squares = std::inner_product(changes.begin(), changes.end(), changes.begin(), 0.0) / count;
+  return std::sqrt(std::max(0.0, squares - mean * mean) / std::max(1.0, count - 1));
+}
+
+/// A survey's events slow the tenants down, so that even one which waits for its host seems to have work.
+bool keep_each_other_waiting(const Trial& trial) {
+  const auto seldom = std::ranges::count_if(trial.busy, [](double busy) { return busy < kLeastContention; });
+  return std::ssize(trial.progress) - seldom >= 2 || !is_native(trial.plan);
 }
 
 bool has_finer_shares(const Profile& tenant, const Manner& manner, const Manner& before) {
@@ -87,6 +105,7 @@ class Search {
     const Trial* baseline = history_.measured(fallback_);
     if (baseline == nullptr || std::ranges::none_of(group_.tenants, &Profile::has_offers))
       return history_.step(group_.incumbent.empty() ? fallback_ : group_.incumbent);
+    if (!keep_each_other_waiting(*baseline)) return history_.step(fallback_);
     if (std::optional<NextTrial> quick = run_quickly(*baseline)) return *std::move(quick);
     if (!group_.incumbent.empty() && history_.measured(group_.incumbent) == nullptr)
       return history_.step(group_.incumbent);
@@ -132,6 +151,11 @@ class Search {
            worth_of(group_, trial.progress) >= (kLeastThroughput - slack) * worth_of(group_, baseline.progress);
   }
 
+  bool is_clear(const Trial* trial, const Trial& baseline) const {
+    return trial != nullptr && gain(*trial, baseline) > kBeyondLuck &&
+           worth_of(group_, trial->progress) > (1 + kBeyondLuck) * worth_of(group_, baseline.progress);
+  }
+
   /// The short trials that beat the fallback, best first.
   std::vector<const Trial*> ranking(const Scoring& scoring, const Trial& baseline, double slack_for_luck) const {
     std::vector<const Trial*> ranked;
@@ -143,7 +167,7 @@ class Search {
   }
 
   /// The best of many short trials is partly luck, so the leaders are measured again for as long as the next could
-  /// still win, and so is the fallback unless it is far behind.
+  /// still win. So is the fallback, and the winner must be further ahead than luck took that.
   Plan hold_final(const Scoring& scoring, const Trial& first_baseline, const std::vector<const Trial*>& leaders) {
     const Trial* best = nullptr;
     const Trial* best_unsteady = nullptr;
@@ -154,14 +178,12 @@ class Search {
       const Trial*& kept = is_repeatable(*leader, *again) ? best : best_unsteady;
       if (scoring.score(again) > scoring.score(kept)) kept = again;
     }
-    const auto is_clear = [&](const Trial* trial) {
-      return trial != nullptr && gain(*trial, first_baseline) > kBeyondLuck &&
-             scoring.throughput_ratio(*trial) > 1 + kBeyondLuck;
-    };
     // None repeats its result if the GPU has reached its power limit meanwhile.
-    if (best == nullptr) return is_clear(best_unsteady) ? best_unsteady->plan : fallback_;
-    const Trial* baseline = is_clear(best) ? &first_baseline : history_.measured(fallback_, true);
-    return baseline == nullptr || beats(*best, *baseline) ? best->plan : fallback_;
+    if (best == nullptr) return is_clear(best_unsteady, first_baseline) ? best_unsteady->plan : fallback_;
+    const Trial* baseline = history_.measured(fallback_, true);
+    if (baseline == nullptr) return best->plan;
+    const bool is_luck = !is_clear(best, *baseline) && gain(*best, *baseline) < luck_between(first_baseline, *baseline);
+    return beats(*best, *baseline) && !is_luck ? best->plan : fallback_;
   }
 
   const Group& group_;

@@ -90,7 +90,8 @@ bool Trials::has_lasted(const TrialLength& length, const Reading& reading) const
 
 bool Trials::is_conclusive(const Reading& reading) const {
   if (next_.thorough) return has_lasted(kThorough, reading);
-  return has_lasted(kShort, reading) || (has_lasted(kGlance, reading) && is_hopeless(reading));
+  const bool has_long_step = !group_.needs_room && reading.fewest_steps > 0 && reading.length >= kThorough.time;
+  return has_lasted(kShort, reading) || ((has_long_step || has_lasted(kGlance, reading)) && is_hopeless(reading));
 }
 
 bool Trials::is_hopeless(const Reading& reading) const {

@@ -91,10 +91,11 @@ inline constexpr Duration kCheckEvery = 100ms;  ///< With so many steps: a readi
 inline constexpr std::size_t kStepsPerCheck = 12;
 inline constexpr double kUnusualChange = 0.15;  ///< Of a tenant's progress, in so many checks in a row.
 inline constexpr int kUnusualChecks = 2;
-/// Busy units bring a GPU to its power limit within a second, and its clock then falls by about a fifth. A search would
-/// let it cool and find the same plan, so one with so many times native's throughput may slow down by more.
-inline constexpr double kStillGains = 1.2;
-inline constexpr double kUnusualFallOfGain = 0.3;
+inline constexpr int kMostUnusualChecks = 64;  ///< They grow while new searches find nothing but native again.
+/// A winning trial is partly luck, and at its power limit a GPU's clock falls by a fifth. A search would find the same
+/// plan again, so one that keeps native's throughput may slow a tenant down by so much.
+inline constexpr double kUnusualFallOfGain = 0.5;
+inline constexpr double kStillGains = 1.2;       ///< Times native's throughput. Below it, a rise may be lighter work.
 inline constexpr Duration kBlockedAfter = 20ms;  ///< With so many rounds: a tenant waits for something, or is starved.
 inline constexpr int kBlockedAfterRounds = 8;
 
@@ -108,7 +109,7 @@ inline constexpr double kWorthLeavingFallback = 0.02;  ///< Merit; less may be n
 inline constexpr double kEndsStarvation = 0.2;         ///< Merit, which is worth so much more of the throughput.
 inline constexpr double kSlackAgainstStarvation = 0.01;
 inline constexpr double kSlackOfShortTrial = 0.015;  ///< Of the throughput; a thorough trial follows.
-inline constexpr double kBeyondLuck = 0.08;          ///< Merit and throughput that need no second native trial.
+inline constexpr double kBeyondLuck = 0.08;          ///< Merit and throughput that even an unsteady plan has earned.
 inline constexpr double kRepeatsWithin = 1.3;        ///< A factor. Beyond it, chance decides whose blocks get an SM.
 inline constexpr double kStarved = 1e-4;             ///< Progress; keeps logarithms finite.
 inline constexpr std::size_t kMostFinalists = 4;     ///< The best of many short trials is partly luck.

@@ -457,6 +457,28 @@ TEST_F(Streams, OfTinyLaunchesRestUntilANewKernelComes) {
   EXPECT_EQ(attention, Attention::loose);
 }
 
+TEST_F(Streams, OfTinyLaunchesRestBeforeTheirFullSearchToo) {
+  snapshot.starts_quickly = true;
+  gain_from_sharing = 0.8;
+  for (Actor& actor : actors) actor.kernel.mean_launch = 5us;
+  ASSERT_TRUE(run_until(Stage::settled));
+  ASSERT_TRUE(results.back().is_provisional);
+  EXPECT_EQ(actors[0].command.measure.attention, Attention::rest);
+  EXPECT_TRUE(run_until(Stage::searching, 1500ms));
+}
+
+TEST_F(Streams, ThatStayNativeAreNotSearchedAgainForEachChangeOfSpeed) {
+  gain_from_sharing = 0.8;
+  ASSERT_TRUE(run_until(Stage::settled));
+  for (int phase = 0; phase < 40; ++phase) {
+    slowdown = phase % 2 == 0 ? 1 : 0.7;
+    run(500ms);
+  }
+  EXPECT_EQ(count(Event::started_over), 1U);
+  actors[0].runs_other_kernels = true;
+  EXPECT_TRUE(run_until(Stage::profiling, 400ms));
+}
+
 TEST_F(Streams, OfLowerPriorityLeaveRoomOnlyIfTheirBlocksAreLong) {
   actors[0].tenant.is_outranked = true;
   actors[1].tenant.priority = -1;
@@ -494,6 +516,12 @@ TEST_F(Processes, HaveAWeightEachHoweverManyStreamsTheyUse) {
   add({0, 2});
   run(100ms);
   EXPECT_EQ(describe(plan()), "12% of 32 SMs, exact | 75% of 32 SMs, exact | 12% of 32 SMs, exact");
+}
+
+TEST_F(Processes, OfTinyLaunchesRestUnderANativePlan) {
+  for (Actor& actor : actors) actor.kernel = {.step = 500us, .mean_launch = 5us};
+  ASSERT_TRUE(run_until(Stage::settled));
+  for (const Actor& actor : actors) EXPECT_EQ(actor.command.measure.attention, Attention::rest);
 }
 
 TEST_F(Processes, LeaveRoomForOneOfTheLatencyClass) {

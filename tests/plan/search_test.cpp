@@ -117,7 +117,37 @@ TEST(Search, GivesClosedTenantsPartitionsThatTouchAndDoNotOverlap) {
   EXPECT_NEAR(partitions[1].count, 32, 3);
   EXPECT_EQ(partitions[0], (SmRange{0, partitions[1].first}));
   EXPECT_EQ(partitions[0].count + partitions[1].count, kSms);
-  EXPECT_LE(found.trials, 10U);
+  EXPECT_LE(found.trials, 11U);
+}
+
+/// Every plan but native makes `divided`. The first trial of native gives `first`, and the second `second`.
+Plan winner_against(const Progress& divided, const Progress& first, const Progress& second,
+                    const std::vector<double>& busy = {}) {
+  const Group group = closed_group();
+  std::vector<Trial> trials;
+  NextTrial step = search(group, trials);
+  for (; !step.trial.empty(); step = search(group, trials)) {
+    const Progress& natively = step.thorough ? second : first;
+    trials.push_back({.plan = step.trial,
+                      .thorough = step.thorough,
+                      .progress = is_native(step.trial) ? natively : divided,
+                      .busy = busy});
+  }
+  return step.best;
+}
+
+TEST(Search, TakesNoGainThatIsWithinTheSpreadOfNativesOwnTrials) {
+  EXPECT_FALSE(is_native(winner_against({0.45, 0.55}, {0.38, 0.57}, {0.37, 0.58})));
+  EXPECT_TRUE(is_native(winner_against({0.45, 0.55}, {0.38, 0.57}, {0.29, 0.66})));
+}
+
+TEST(Search, TakesNoGainOverANativeTrialThatWasDisturbed) {
+  EXPECT_TRUE(is_native(winner_against({0.5, 0.5}, {0.39, 0.39}, {0.5, 0.5})));
+}
+
+TEST(Search, TriesNothingIfOnlyOneTenantOftenHasWork) {
+  EXPECT_FALSE(is_native(winner_against({0.7, 0.7}, {0.5, 0.5}, {0.5, 0.5}, {0.4, 0.7})));
+  EXPECT_TRUE(is_native(winner_against({0.7, 0.7}, {0.5, 0.5}, {0.5, 0.5}, {0.17, 0.7})));
 }
 
 /// A server that replays a graph, which natively gets a quarter of its speed beside a batch job.
