@@ -73,6 +73,9 @@ struct Stream {
   std::optional<double> progress;
   std::optional<Share> share;
   std::optional<Outcome> outcome;
+
+  /// The planner has given a cause for which it gained nothing.
+  bool has_cause() const { return outcome && !outcome->cause.empty(); }
 };
 
 struct Occupancy {

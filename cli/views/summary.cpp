@@ -114,7 +114,7 @@ std::vector<std::string> causes_of(std::span<const report_file::Stream> streams)
   constexpr std::size_t kMostNamed = 8;
   std::map<std::string_view, std::vector<std::uint64_t>> by_cause;
   for (const report_file::Stream& stream : streams) {
-    if (stream.outcome && !stream.outcome->cause.empty()) by_cause[stream.outcome->cause].push_back(stream.id);
+    if (stream.has_cause()) by_cause[stream.outcome->cause].push_back(stream.id);
   }
   std::vector<std::string> sentences;
   for (const auto& [cause, ids] : by_cause) {

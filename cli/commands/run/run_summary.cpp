@@ -77,11 +77,9 @@ void add_progress(std::vector<std::string>& lines, const Reports& reports) {
   if (streams >= 2)
     lines.push_back(concat("side by side, ", streams, " streams kept ", speeds, " of their speed alone"));
   // Processes that were planned together have the same cause.
-  const auto has_cause = [](const report_file::Stream& stream) {
-    return stream.outcome && !stream.outcome->cause.empty();
-  };
   for (const report_file::Report& report : reports.all) {
-    if (const auto stream = std::ranges::find_if(report.streams, has_cause); stream != report.streams.end())
+    if (const auto stream = std::ranges::find_if(report.streams, &report_file::Stream::has_cause);
+        stream != report.streams.end())
       return lines.push_back(concat("stream ", stream->id, " gained nothing: ", stream->outcome->cause));
   }
 }
