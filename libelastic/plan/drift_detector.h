@@ -24,8 +24,8 @@ class DriftDetector {
   static bool is_long_enough(const Reading& reading);
   /// Takes one reading for each window.
   bool has_changed(const Reading& reading);
-  /// The last reading was unusual.
-  bool is_suspicious() const { return unusual_checks_ != 0 || unknown_checks_ != 0; }
+  /// The last reading was the first to be unusual.
+  bool is_suspicious() const { return unusual_checks_ == 1 || unknown_checks_ != 0; }
   /// In throughput, as a part of the baseline's; 0 if there is none.
   double gain_in(const Reading& reading) const {
     return baseline_.throughput > 0 ? std::max(0.0, throughput_of(reading.progress) / baseline_.throughput - 1) : 0;

@@ -105,7 +105,7 @@ class Search {
     const Trial* baseline = history_.measured(fallback_);
     if (baseline == nullptr || std::ranges::none_of(group_.tenants, &Profile::has_offers))
       return history_.step(group_.incumbent.empty() ? fallback_ : group_.incumbent);
-    if (!keep_each_other_waiting(*baseline)) return history_.step(fallback_);
+    if (is_native(group_.incumbent) && !keep_each_other_waiting(*baseline)) return history_.step(fallback_);
     if (std::optional<NextTrial> quick = run_quickly(*baseline)) return *std::move(quick);
     if (!group_.incumbent.empty() && history_.measured(group_.incumbent) == nullptr)
       return history_.step(group_.incumbent);
@@ -182,7 +182,9 @@ class Search {
     if (best == nullptr) return is_clear(best_unsteady, first_baseline) ? best_unsteady->plan : fallback_;
     const Trial* baseline = history_.measured(fallback_, true);
     if (baseline == nullptr) return best->plan;
-    const bool is_luck = !is_clear(best, *baseline) && gain(*best, *baseline) < luck_between(first_baseline, *baseline);
+    const bool ends_starvation = std::min(gain(*best, first_baseline), gain(*best, *baseline)) > kEndsStarvation;
+    const bool is_luck = !ends_starvation && !is_clear(best, *baseline) &&
+                         gain(*best, *baseline) < luck_between(first_baseline, *baseline);
     return beats(*best, *baseline) && !is_luck ? best->plan : fallback_;
   }
 

@@ -94,7 +94,7 @@ inline constexpr int kUnusualChecks = 2;
 inline constexpr int kMostUnusualChecks = 64;  ///< They grow while new searches find nothing but native again.
 /// A winning trial is partly luck, and at its power limit a GPU's clock falls by a fifth. A search would find the same
 /// plan again, so one that keeps native's throughput may slow a tenant down by so much.
-inline constexpr double kUnusualFallOfGain = 0.5;
+inline constexpr double kUnusualFallOfGain = 0.3;
 inline constexpr double kStillGains = 1.2;       ///< Times native's throughput. Below it, a rise may be lighter work.
 inline constexpr Duration kBlockedAfter = 20ms;  ///< With so many rounds: a tenant waits for something, or is starved.
 inline constexpr int kBlockedAfterRounds = 8;

@@ -68,7 +68,8 @@ void PeerLink::post(std::span<const plan::Tenant> tenants, std::span<const Comma
   });
   for (const plan::Tenant& tenant : tenants) add(tenant);
   const bool is_harmless = services_.preparer.request_vetting() && !context_->waiting_work->may_wait();
-  if (!is_harmless && std::ranges::any_of(tenants, &plan::Tenant::has_work)) board.note_suspect(Clock::now());
+  const auto may_have_work = [](const plan::Tenant& tenant) { return tenant.has_work || tenant.queued != 0; };
+  if (!is_harmless && std::ranges::any_of(tenants, may_have_work)) board.note_suspect(Clock::now());
   if (has_confined_work) board.note_confined_work(Clock::now());
 
   own_.commands.clear();

@@ -184,6 +184,8 @@ std::vector<plan::Tenant> StreamMonitor::report() {
   for (auto& [id, member] : members_) {
     registry::Stream& stream = *member.stream;
     if (takes_ranges) member.ranges_before = stream.ranges.exchange(0);
+    // Without marks, a stream looks idle while its thread waits for it.
+    const plan::Duration pause = stream.is_resting ? plan::kSilentProcess : longest_pause;
     plan::Tenant& tenant = tenants.emplace_back(
         plan::Tenant{{.id = {0, id},
                       .process_weight = options.weight,
@@ -192,7 +194,7 @@ std::vector<plan::Tenant> StreamMonitor::report() {
                       .may_wait = context_->waiting_work->may_wait(),
                       .is_outranked = stream.is_outranked(),
                       .priority = stream.priority,
-                      .is_gone = member.idle_detector.is_gone() && member.idle_detector.idle_for() >= longest_pause,
+                      .is_gone = member.idle_detector.is_gone() && member.idle_detector.idle_for() >= pause,
                       .has_work = member.has_work,
                       .has_deep_queue = member.probe->is_deep(),
                       .has_new_kernel = stream.has_new_kernel.load() && stream.has_new_kernel.exchange(false),

@@ -25,6 +25,12 @@ TEST_F(SpentDelay, StaysSpentWhileItsThreadRunsFurtherAhead) {
   EXPECT_TRUE(delay.may_grow(now + 1min));
 }
 
+TEST_F(SpentDelay, StaysSpentWhileItsThreadHasOtherWork) {
+  delay.see_queue(100, now, 3ms);
+  delay.see_queue(60, now += 40ms, 3ms);
+  EXPECT_FALSE(delay.may_grow(now));
+}
+
 TEST_F(SpentDelay, IsForgivenEachTimeThatTheGpuTurnsOutToPaceItsThread) {
   for (const std::uint32_t own_limit : {8, 4}) {
     delay.see_queue(own_limit, now, 3ms);

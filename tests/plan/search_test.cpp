@@ -139,6 +139,7 @@ Plan winner_against(const Progress& divided, const Progress& first, const Progre
 TEST(Search, TakesNoGainThatIsWithinTheSpreadOfNativesOwnTrials) {
   EXPECT_FALSE(is_native(winner_against({0.45, 0.55}, {0.38, 0.57}, {0.37, 0.58})));
   EXPECT_TRUE(is_native(winner_against({0.45, 0.55}, {0.38, 0.57}, {0.29, 0.66})));
+  EXPECT_FALSE(is_native(winner_against({0.5, 0.5}, {0.02, 0.9}, {0.2, 0.8}))) << "starvation is erratic";
 }
 
 TEST(Search, TakesNoGainOverANativeTrialThatWasDisturbed) {

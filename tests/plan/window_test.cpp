@@ -64,10 +64,10 @@ bool changes_with(const Reading& reading, const Baseline& baseline) {
 
 TEST(DriftDetector, APlanThatKeepsNativesThroughputOutlastsAFall) {
   EXPECT_FALSE(changes_with({{0.62, 0.8}}, {1}));
-  EXPECT_FALSE(changes_with({{0.5, 0.8}}, {1.3}));
+  EXPECT_FALSE(changes_with({{0.62, 0.8}}, {1.4}));
   EXPECT_TRUE(changes_with({{0.62, 0.8}}, {1.5}));
   EXPECT_TRUE(changes_with({{0.62, 0.8}}, {}));
-  EXPECT_TRUE(changes_with({{0.35, 0.8}}, {1}));
+  EXPECT_TRUE(changes_with({{0.5, 0.8}}, {1}));
   EXPECT_FALSE(changes_with({{1.0, 0.8}}, {1})) << "one may run ahead";
   EXPECT_TRUE(changes_with({{1.2, 0.8}}, {1}));
 }

@@ -113,7 +113,8 @@ CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, St
   Outcome outcome;
   if (has_share) {
     outcome = launch_within_share(call, stream, kernel, hold, native);
-  } else if (is_followed && stream.is_resting.load(kRelaxed)) {
+  } else if (is_followed && stream.is_resting.load(kRelaxed) && !(kernel.may_wait() && stream.context->has_board)) {
+    // Other processes must hear of a waiting kernel for as long as it runs.
     outcome = Outcome::declined(Reason::measured_best, native());
   } else if (stream.is_scheduled() && (options_.policy == Policy::fixed || is_followed)) {
     outcome = launch_in_order(call, stream, kernel, hold, native);

@@ -13,8 +13,8 @@ namespace {
 using registry::Clock;
 using registry::Holding;
 
-/// A starved stream needs about this long to work off a full queue.
-constinit thread_local Delay delay_for_processes{std::chrono::seconds(2)};
+/// A starved stream needs about this long to work off a full queue. A plan may hold threads for good, so they share it.
+constinit Delay delay_for_processes{std::chrono::seconds(2)};
 /// Two streams with compiled kernels have a plan after about 120 ms.
 constinit thread_local Delay delay_among_equals{std::chrono::milliseconds(200)};
 
