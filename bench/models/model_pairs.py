@@ -125,13 +125,18 @@ def measure(pair: list[str], teams: dict[str, list[Worker]]) -> dict[str, Any]:
 
 
 def time_alone(name: str) -> None:
-    """In turns and on one core, since a tenant that is bound by its launches is as fast as its core happens to be."""
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    teams = ([Worker([name])], [Worker([name], LD_PRELOAD=args.library)])
-    rounds = [[run(team, {name: "plain"}, 0, WARM_UP / 2, half / 10)[0]["rate"] for team in teams] for _ in range(11)]
-    ratios = sorted(without / within for without, within in rounds)
-    print(f"{name} alone takes {median(ratios):.3f} times as long ({ratios[1]:.3f} to {ratios[-2]:.3f})", flush=True)
-    end([worker for team in teams for worker in team])
+    """By the fastest step of several processes that take turns, since the host's noise only ever adds time."""
+    team = [Worker([name], **env) for env in ({}, {"LD_PRELOAD": args.library}) * 4]
+    ask(team, "place", {name: "plain"})
+    rounds = [[run([each], {name: "plain"}, 0, 0, half / 12)[0]["fastest"] for each in team] for _ in range(6)]
+    fastest = [1e3 * min(turns) for turns in zip(*rounds, strict=True)]
+    without, within = sorted(fastest[::2]), sorted(fastest[1::2])
+    print(
+        f"{name} alone takes {median(within) / median(without):.3f} times as long: "
+        f"{within[0]:.2f} to {within[-1]:.2f} ms against {without[0]:.2f} to {without[-1]:.2f} ms",
+        flush=True,
+    )
+    end(team)
 
 
 def end(team: list[Worker]) -> None:

@@ -92,6 +92,7 @@ class Tenant:
         times = sorted(ended - began for began, ended in steps)
         return {
             "rate": len(steps) / (steps[-1][1] - steps[0][0]),
+            "fastest": times[0],
             "p99": times[len(times) * 99 // 100],
             "checksums": sorted(checksums),
         }
