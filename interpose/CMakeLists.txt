@@ -1,5 +1,5 @@
 add_library(elastic SHARED contexts.cpp copies.cpp dlsym.cpp graphs.cpp hook.cpp launches.cpp lifetime.cpp modules.cpp)
-target_sources(elastic PRIVATE forwarded.cpp plain_calls.cpp proc_address.cpp streams.cpp)
+target_sources(elastic PRIVATE forwarded.cpp plain_calls.cpp proc_address.cpp streams.cpp waits.cpp)
 target_sources(elastic PRIVATE compiler_routes.cpp compilers.cpp jit_log.cpp jit_options.cpp linker.cpp nvtx.cpp)
 target_sources(elastic PRIVATE memory.cpp other_dlsym.cpp sanitizer.cpp signals.cpp)
 target_include_directories(elastic PRIVATE ${PROJECT_SOURCE_DIR}

@@ -12,6 +12,9 @@ CUresult copy(Hook hook, CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CU
   const Interception next(hook);
   runtime::Runtime* runtime = next.existing_runtime();
   if (runtime == nullptr) return next(to, from, bytes, stream);
+  // A download to pageable memory returns only after the stream's earlier work.
+  if (hook != Hook::for_cuMemcpyHtoDAsync_v2 && hook != Hook::for_cuMemcpyHtoDAsync_v2_ptsz)
+    next.with_latency([&](launch::Latency& latency) { latency.note_wait_for(next.named(stream)); });
   const launch::Gate::Passage passage(runtime->gate());
   launch::StreamLocks::Hold hold(runtime->gate().stream_locks(), next.named(stream));
   launch::Pieces pieces{bytes};

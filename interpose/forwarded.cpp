@@ -31,8 +31,26 @@ CUresult hand_on(const Interception& next, const Words& words, int stream,
   return next.in_stream(next.named(stream == kDefaultStream ? nullptr : std::bit_cast<CUstream>(words[stream])), call);
 }
 
+/// Events join streams, and they and downloads end requests.
+void tell(launch::Latency& latency, const Interception& next, Hook hook, const Words& words) {
+  const auto stream = [&](int place) { return next.named(std::bit_cast<CUstream>(words[place])); };
+  switch (hook) {
+    case Hook::for_cuEventRecord:
+    case Hook::for_cuEventRecord_ptsz:
+    case Hook::for_cuEventRecordWithFlags:
+    case Hook::for_cuEventRecordWithFlags_ptsz: return latency.note_record(std::bit_cast<CUevent>(words[0]), stream(1));
+    case Hook::for_cuStreamWaitEvent:
+    case Hook::for_cuStreamWaitEvent_ptsz:
+      return latency.note_wait_for_event(stream(0), std::bit_cast<CUevent>(words[1]));
+    case Hook::for_cuMemcpyDtoH_v2:
+    case Hook::for_cuMemcpyDtoH_v2_ptds: return latency.note_wait_for(next.named(nullptr));
+    default: return;
+  }
+}
+
 CUresult queueing(Hook hook, const Words& words, int stream) {
   const Interception next(hook);
+  next.with_latency([&](launch::Latency& latency) { tell(latency, next, hook, words); });
   if (waits_for_stream(hook, words[2]) && next.existing_runtime() != nullptr) {
     next.with_runtime(
         [&](runtime::Runtime& runtime) { runtime.copies().wait_before_blocking_copy(next.named(nullptr)); });

@@ -79,6 +79,13 @@ class Interception {
     }
   }
 
+  /// Runs `work(latency)` if some context may have servers or batch work.
+  template <class Work>
+  void with_latency(const Work& work) const {
+    if (runtime::Runtime* runtime = existing_runtime(); runtime != nullptr && runtime->latency().is_in_use())
+      with_runtime([&](runtime::Runtime&) { work(runtime->latency()); });
+  }
+
   /// Runs `call`, which queues work, past the gate and with the stream lock of a named stream.
   template <class Call>
   CUresult in_stream(CUstream stream, const Call& call) const {

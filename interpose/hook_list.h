@@ -48,6 +48,10 @@
   BOTH(cuStreamEndCaptureToCig, _ptsz, 13010, 13010)                         \
   BOTH(cuStreamSetAttribute, _ptsz, 11000, 11000)                            \
   BOTH(cuStreamCopyAttributes, _ptsz, 11000, 11000)                          \
+  BOTH(cuStreamSynchronize, _ptsz, 2000, 7000)                               \
+  BOTH(cuStreamQuery, _ptsz, 2000, 7000)                                     \
+  ONE(cuCtxSynchronize, 2000)                                                \
+  ONE(cuCtxSynchronize_v2, 13000)                                            \
   ONE(cuMemGetInfo_v2, 3020)                                                 \
   ONE(cuEGLStreamProducerPresentFrame, 7000)
 

@@ -26,7 +26,7 @@ constexpr std::string_view kPlainCalls =
     "cuCtxGetCacheConfig cuCtxGetCurrent cuCtxGetDevResource cuCtxGetDevice cuCtxGetDevice_v2 cuCtxGetExecAffinity "
     "cuCtxGetFlags cuCtxGetId cuCtxGetLimit cuCtxGetSharedMemConfig cuCtxGetStreamPriorityRange cuCtxPopCurrent "
     "cuCtxPopCurrent_v2 cuCtxPushCurrent cuCtxPushCurrent_v2 cuCtxResetPersistingL2Cache cuCtxSetCacheConfig "
-    "cuCtxSetCurrent cuCtxSetFlags cuCtxSetSharedMemConfig cuCtxSynchronize cuCtxSynchronize_v2 "
+    "cuCtxSetCurrent cuCtxSetFlags cuCtxSetSharedMemConfig "
     "cuDevResourceGenerateDesc cuDevSmResourceSplit cuDevSmResourceSplitByCount cuDevicePrimaryCtxGetState "
     "cuDevicePrimaryCtxSetFlags cuDevicePrimaryCtxSetFlags_v2 cuGreenCtxDestroy cuGreenCtxGetDevResource "
     "cuGreenCtxGetId "
@@ -44,7 +44,7 @@ constexpr std::string_view kPlainCalls =
     "cuEventQuery cuEventSynchronize cuStreamGetAttribute cuStreamGetCaptureInfo "
     "cuStreamGetCaptureInfo_v2 cuStreamGetCaptureInfo_v3 cuStreamGetCtx cuStreamGetCtx_v2 cuStreamGetDevResource "
     "cuStreamGetDevice cuStreamGetFlags cuStreamGetGreenCtx cuStreamGetId cuStreamGetPriority cuStreamIsCapturing "
-    "cuStreamQuery cuStreamSynchronize cuStreamUpdateCaptureDependencies cuStreamUpdateCaptureDependencies_v2 "
+    "cuStreamUpdateCaptureDependencies cuStreamUpdateCaptureDependencies_v2 "
     "cuThreadExchangeStreamCaptureMode "
     // Graphs, which run nothing until they are launched.
     "cuGraphAddBatchMemOpNode cuGraphAddChildGraphNode cuGraphAddDependencies cuGraphAddDependencies_v2 "

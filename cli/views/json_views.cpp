@@ -54,6 +54,14 @@ Json json_of(const report_file::Outcome& outcome) {
   return {{"step_us", or_null(outcome.step_us)}, {"mechanism", name_of(outcome.mechanism)}, {"cause", outcome.cause}};
 }
 
+Json json_of(const report_file::Requests& requests) {
+  return {{"count", requests.count},
+          {"p50_us", requests.p50_us},
+          {"p99_us", requests.p99_us},
+          {"target_us", or_null(requests.target_us)},
+          {"cause", requests.cause}};
+}
+
 template <class T>
 Json json_of(const std::optional<T>& value) {
   return value ? json_of(*value) : Json();
@@ -67,7 +75,9 @@ Json json_of(const Stream& stream) {
           {"launches", stream.launches},
           {"progress", or_null(stream.progress)},
           {"share", json_of(stream.share)},
-          {"outcome", json_of(stream.outcome)}};
+          {"outcome", json_of(stream.outcome)},
+          {"requests", json_of(stream.requests)},
+          {"yielded_us", stream.yielded_us}};
 }
 
 template <class T>

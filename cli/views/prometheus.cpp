@@ -29,6 +29,11 @@ constexpr Metric kProgress{"elastic_stream_progress_ratio", "A stream's speed ov
 constexpr Metric kShare{"elastic_stream_share_ratio", "A stream's part of its GPU; absent while it is native."};
 constexpr Metric kSms{"elastic_stream_sms", "The SMs that a stream may use; absent while it is native."};
 constexpr Metric kSmShare{"elastic_stream_sm_share_ratio", "Its part of each of those SMs."};
+constexpr Metric kRequests{"elastic_stream_requests_total", "The requests that were timed beside batch work."};
+constexpr Metric kMedian{"elastic_stream_request_p50_seconds", "The median of a stream's latest requests."};
+constexpr Metric kTail{"elastic_stream_request_p99_seconds", "Their 99th percentile."};
+constexpr Metric kTarget{"elastic_stream_request_target_seconds", "The target for that; absent without one."};
+constexpr Metric kYielded{"elastic_stream_yielded_seconds_total", "For how long a stream has paused for requests."};
 
 std::string label(std::string_view name, std::string_view value) {
   std::string text = concat(name, "=\"");
@@ -74,6 +79,13 @@ void add_stream(Exposition& metrics, const Report& report, const Stream& stream,
   const Mode current = stream.share ? stream.share->mode : Mode::native;
   for (const Mode mode : kModes) metrics.add(kMode, labels + ',' + label("mode", name_of(mode)), mode == current);
   if (stream.progress) metrics.add(kProgress, labels, *stream.progress);
+  if (stream.yielded_us > 0) metrics.add(kYielded, labels, stream.yielded_us / 1e6);
+  if (const auto& requests = stream.requests) {
+    metrics.add(kRequests, labels, static_cast<double>(requests->count));
+    metrics.add(kMedian, labels, requests->p50_us / 1e6);
+    metrics.add(kTail, labels, requests->p99_us / 1e6);
+    if (requests->target_us) metrics.add(kTarget, labels, *requests->target_us / 1e6);
+  }
   if (!stream.share) return;
   metrics.add(kShare, labels, stream.share->of_gpu);
   metrics.add(kSms, labels, static_cast<double>(stream.share->sms));

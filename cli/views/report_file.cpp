@@ -72,6 +72,11 @@ Outcome read_outcome(const JsonField& field) {
   return {field["step_us"].maybe(&JsonField::amount), read_mode(field["mechanism"]), text_or_empty(field["cause"])};
 }
 
+Requests read_requests(const JsonField& field) {
+  return {field["count"].count(), field["p50_us"].amount(), field["p99_us"].amount(),
+          field["target_us"].maybe(&JsonField::amount), text_or_empty(field["cause"])};
+}
+
 Stream read_stream(const JsonField& field, std::size_t gpus) {
   return {.id = field["id"].count(),
           .gpu = field["gpu"].maybe([gpus](const JsonField& gpu) { return read_index(gpu, gpus, "gpus"); }),
@@ -80,7 +85,9 @@ Stream read_stream(const JsonField& field, std::size_t gpus) {
           .launches = count_or_zero(field["launches"]),
           .progress = field["progress"].maybe(&JsonField::amount),
           .share = field["share"].maybe(read_share),
-          .outcome = field["outcome"].maybe(read_outcome)};
+          .outcome = field["outcome"].maybe(read_outcome),
+          .requests = field["requests"].maybe(read_requests),
+          .yielded_us = field["yielded_us"].maybe(&JsonField::amount).value_or(0)};
 }
 
 Occupancy read_occupancy(const JsonField& field) {

@@ -64,6 +64,14 @@ struct Outcome {
   std::string cause;
 };
 
+struct Requests {
+  std::uint64_t count = 0;
+  double p50_us = 0;
+  double p99_us = 0;
+  std::optional<double> target_us;
+  std::string cause;  ///< Why the p99 is above that.
+};
+
 struct Stream {
   std::uint64_t id = 0;
   std::optional<std::size_t> gpu;  ///< An index into `gpus`.
@@ -73,6 +81,8 @@ struct Stream {
   std::optional<double> progress;
   std::optional<Share> share;
   std::optional<Outcome> outcome;
+  std::optional<Requests> requests;
+  double yielded_us = 0;
 
   /// The planner has given a cause for which it gained nothing.
   bool has_cause() const { return outcome && !outcome->cause.empty(); }

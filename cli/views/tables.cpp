@@ -69,6 +69,27 @@ std::vector<Stream> busiest_first(std::vector<Stream> streams) {
   return streams;
 }
 
+/// Empty unless some stream has served requests or paused for them.
+std::string latency_table(std::span<const Stream> streams, const Terminal& terminal) {
+  Table table({">STREAM", "NAME", ">REQUESTS", ">P50", ">P99", ">TARGET", ">YIELDED"});
+  const auto time = [](double microseconds) { return microseconds > 0 ? duration_text(microseconds / 1e6) : "-"; };
+  bool has_rows = false;
+  std::string misses;
+  for (const Stream& stream : streams) {
+    if (!stream.requests && stream.yielded_us == 0) continue;
+    const report_file::Requests requests = stream.requests.value_or(report_file::Requests());
+    table.add_row({concat(stream.id), shortened(stream.name, kStreamNameColumns),
+                   stream.requests ? grouped(requests.count) : "-", time(requests.p50_us), time(requests.p99_us),
+                   time(requests.target_us.value_or(0)), time(stream.yielded_us)});
+    has_rows = true;
+    if (!requests.cause.empty()) {
+      misses += terminal.paragraph(concat("Stream ", stream.id, " misses its target: ", requests.cause, '.'), 0,
+                                   Colour::yellow);
+    }
+  }
+  return has_rows ? concat('\n', table.render(terminal), misses) : "";
+}
+
 /// Once a stream has ended it holds no share, so its mode is that of its last plan.
 std::string stream_table(std::span<const Stream> streams, bool has_ended, const Terminal& terminal) {
   Table table({">STREAM", "NAME", ">GPU", ">LAUNCHES", ">STEP", "PROGRESS", "MODE", "SHARE"});
@@ -86,7 +107,7 @@ std::string stream_table(std::span<const Stream> streams, bool has_ended, const 
   }
   std::string text = table.render(terminal);
   for (const std::string& line : causes_of(streams)) text += terminal.paragraph(line, 0, Colour::yellow);
-  return text;
+  return text + latency_table(streams, terminal);
 }
 
 std::string time_in(const Kernel& kernel, std::optional<Mode> mode) {

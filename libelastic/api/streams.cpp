@@ -85,6 +85,18 @@ elastic_status elastic_stream_set_class(CUstream handle, elastic_class latency_c
   });
 }
 
+elastic_status elastic_stream_set_latency(CUstream handle, double milliseconds) {
+  return with_stream(handle, [&](Runtime& runtime, Stream& stream) {
+    if (milliseconds != 0 && !(milliseconds >= kLeastLatencyMs && milliseconds <= kMostLatencyMs)) {
+      return api::fail(ELASTIC_INVALID_ARGUMENT,
+                       concat("a latency must be 0, or from 0.01 to 60000 milliseconds, not ", milliseconds));
+    }
+    const elastic_status status = milliseconds == 0 ? ELASTIC_OK : check_reach(runtime, stream, true);
+    if (status == ELASTIC_OK) stream.goals.latency_ms = milliseconds;
+    return status;
+  });
+}
+
 elastic_status elastic_stream_describe(CUstream handle, elastic_stream_info* info) {
   return with_stream(handle, [&](Runtime&, const Stream& stream) {
     if (const elastic_status status = api::check_size(info, "the info"); status != ELASTIC_OK) return status;

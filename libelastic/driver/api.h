@@ -57,6 +57,8 @@ extern "C" CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device);
   X(cuLibraryGetManaged)            \
   X(cuMemAlloc)                     \
   X(cuMemHostAlloc)                 \
+  X(cuMemHostGetDevicePointer)      \
+  X(cuMemHostRegister)              \
   X(cuMemcpyDtoDAsync)              \
   X(cuMemcpyHtoDAsync)              \
   X(cuMemsetD8Async)                \
@@ -78,6 +80,7 @@ extern "C" CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device);
   X(cuStreamSetAttribute)           \
   X(cuStreamSynchronize)            \
   X(cuStreamWaitEvent)              \
+  X(cuStreamWaitValue32)            \
   X(cuStreamWriteValue32)           \
   X(cuThreadExchangeStreamCaptureMode)
 

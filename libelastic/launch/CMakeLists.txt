@@ -7,6 +7,7 @@ elastic_layer(launch
     workspace/slice_ends.cpp workspace/workspace.cpp
     load/builder.cpp load/load.cpp load/preparer.cpp
     ${mechanisms}
+    latency/latency.cpp latency/pauses.cpp latency/server.cpp
     dispatch/dispatcher.cpp dispatch/lap_timer.cpp dispatch/size.cpp dispatch/stream_shares.cpp
     explicit/requests.cpp explicit/resizable.cpp
     graphs/branches.cpp graphs/executable.cpp graphs/graph_copy.cpp graphs/graphs.cpp graphs/launch.cpp

@@ -10,6 +10,9 @@ namespace {
 
 using driver::api;
 
+constexpr GpuTime kEmptyLap{5};
+constexpr float kFading = 0.9F;
+
 bool create_events(Lap& lap, CUcontext context) {
   if (lap.ended != nullptr) return true;
   const driver::RelaxedCapture relaxed;
@@ -88,6 +91,11 @@ void Stopwatch::enter(Lap& lap, const registry::Journal& journal, std::vector<re
   if (!begun) return;
   const GpuTime duration = std::chrono::duration<double, std::milli>(std::max(milliseconds, 0.0F));
   lap.sampling->microseconds_per_block = static_cast<float>(std::max(duration.count(), 1.0) / lap.blocks);
+  if (2 * lap.blocks > lap.stream->context->gpu.sms) {
+    std::atomic<float>& most = lap.sampling->most_microseconds_per_block;
+    most =
+        std::max(kFading * most, static_cast<float>(std::max(duration.count() - kEmptyLap.count(), 0.1) / lap.blocks));
+  }
   if (lap.tally != nullptr) add_to_tally(lap, duration);
 
   const GpuTime least_offset = journal.time_of(lap.queued_at) - *begun;

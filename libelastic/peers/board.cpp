@@ -1,24 +1,19 @@
 #include "peers/board.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 #include <cstring>
 #include <functional>
 
-#include "support/file_descriptor.h"
+#include "peers/shared_memory.h"
 #include "support/files.h"
 #include "support/text.h"
 
 namespace elastic::peers {
 namespace {
-
-using Word = std::atomic<std::uint64_t>;
-static_assert(Word::is_always_lock_free);
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
 constexpr std::chrono::seconds kAbandonedAfter{1};
@@ -26,38 +21,9 @@ constexpr std::uint64_t kMagic = 0x656c'6173'0000'0000;
 
 constexpr std::size_t words_in(std::size_t bytes) { return (bytes + sizeof(Word) - 1) / sizeof(Word); }
 
-std::uint64_t ticks_of(Clock::time_point moment) { return moment.time_since_epoch().count(); }
-
-/// In either direction, for any word: another process may have read the clock later, or have another.
-bool is_near(std::uint64_t ticks, Clock::time_point now, Clock::duration within) {
-  return ticks != 0 && std::min(ticks - ticks_of(now), ticks_of(now) - ticks) < std::uint64_t(within.count());
-}
-
-/// Every launch of every process may do this, and they would otherwise fight over the word's cache line.
-void refresh(Word& word, Clock::time_point now) {
-  if (!is_near(word, now, kSilentAfter / 16)) word = ticks_of(now);
-}
-
 std::uint64_t draw_name(const void* own) {
   const std::string seed = concat(::getpid(), ' ', ticks_of(Clock::now()), ' ', reinterpret_cast<std::uintptr_t>(own));
   return std::hash<std::string>()(seed) | 1;
-}
-
-Result<void*> map_file(const std::string& path, std::size_t bytes) {
-  const FileDescriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600));
-  struct stat status {};
-  if (!file || ::fstat(file.get(), &status) != 0) return system_error("open", path);
-  if (auto trusted = check_trust(status, path); !trusted) return trusted.error();
-  if (!S_ISREG(status.st_mode) || (status.st_size != 0 && static_cast<std::size_t>(status.st_size) != bytes))
-    return Error{concat(path, " is not libelastic's")};
-  if (!fits_file_size_limit(bytes)) return Error{concat(path, " would be larger than `ulimit -f` allows")};
-  // The size comes in one step, for others to see. A page that a full file system could not supply would be a signal.
-  const auto size = static_cast<off_t>(bytes);
-  if (::ftruncate(file.get(), size) != 0 || (::fallocate(file.get(), 0, 0, size) != 0 && errno != EOPNOTSUPP))
-    return system_error("grow", path);
-  void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  if (memory == MAP_FAILED) return system_error("map", path);
-  return memory;
 }
 
 }  // namespace

@@ -155,4 +155,15 @@ inline constexpr double kWorthLeavingRoom = 0.75;    ///< Of the native wait, wh
 inline constexpr double kFreeSms = 0.025;            ///< For blocks that fit beside no worker.
 inline constexpr std::size_t kMostTrialsOfRoom = 8;  ///< Each may delay requests.
 
+// Pausing batch work for requests
+
+inline constexpr Duration kBetweenCheckpoints = 150us;       ///< Of GPU work. One costs 2.3 us, and so 1.5%.
+inline constexpr Duration kLongestYield = 64ms;              ///< With the looks that find it out, under 100 ms.
+inline constexpr Duration kTurnOfBatch = 8ms;                ///< It follows, so the batch has a ninth of the time.
+inline constexpr std::size_t kRequestsPerTrial = 5;          ///< Their median outlasts two that were unusual.
+inline constexpr std::size_t kRequestsBetweenTrials = 2000;  ///< Those without pauses then stay out of the p99.
+inline constexpr double kAimOfTarget = 0.9;    ///< The rest is for the host's part of a request, which we do not see.
+inline constexpr int kStepsTowardsTarget = 8;  ///< Pauses begin later by such a part of the time to spare.
+inline constexpr std::size_t kRequestsOfTail = 100;  ///< The longest of so many, or twice that, stands for the p99.
+
 }  // namespace elastic::plan

@@ -20,8 +20,9 @@ class Stopwatch;
 }
 
 namespace elastic::launch {
+class Pauses;
 class Workspace;
-}
+}  // namespace elastic::launch
 
 namespace elastic::peers {
 class Board;
@@ -100,6 +101,7 @@ struct Context {
   /// Of any stream that has launched, and of any launch; lower numbers go first. A loop kernel's workers would make
   /// such work wait for the whole launch, so streams of lower priority stay native unless their plan leaves it room.
   std::atomic<int> highest_priority{std::numeric_limits<int>::max()};
+  std::atomic<int> lowest_priority{std::numeric_limits<int>::min()};  ///< Of any stream.
   /// Of the launches and graph nodes that have a priority of their own.
   std::atomic<int> highest_own_priority{std::numeric_limits<int>::max()};
 
@@ -131,6 +133,11 @@ struct Context {
   std::atomic<Clock::duration> stood_still{};
 
   bool limits_queues(Clock::time_point now) const { return now - last_limited.load() < std::chrono::milliseconds(100); }
+
+  /// Null until it may have a server or a batch. It outlives the context.
+  std::atomic<launch::Pauses*> pauses{nullptr};
+  std::atomic<Clock::time_point> sought_servers_at{};
+  std::atomic<bool> has_latency_work{false};  ///< Lately.
 
   Turns turns;
   CopyEngine uploads;

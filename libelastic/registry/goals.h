@@ -14,6 +14,7 @@ namespace elastic::registry {
 struct StreamGoals {
   std::atomic<double> share{0};
   std::atomic<double> weight{0};
+  std::atomic<double> latency_ms{0};
   std::atomic<LatencyClass> latency_class{LatencyClass::unset};
   int own_priority = 0;  ///< From before it had a class. The stream's order guards it.
 
@@ -30,7 +31,7 @@ struct StreamGoals {
     return weight.load(std::memory_order_relaxed) != 0 ||
            latency_class.load(std::memory_order_relaxed) != LatencyClass::unset;
   }
-  bool are_any() const { return has_share() || asks_for_planner(); }
+  bool are_any() const { return has_share() || asks_for_planner() || latency_ms != 0; }
 };
 
 }  // namespace elastic::registry

@@ -26,10 +26,15 @@ void Journal::see(const Stream& stream) {
   const std::uint64_t launches = stream.launches.load();
   const std::lock_guard lock(mutex_);
   const std::uint64_t before = std::exchange(stream.journalled_launches, launches);
-  if (launches <= before) return;
+  if (launches <= before && !streams_.contains(stream.id)) return;
   report::Stream& row = row_of(stream);
-  row.launches += launches - before;
+  row.launches += launches - std::min(before, launches);
   row.priority = stream.priority;
+  const LatencyState& latency = stream.latency;
+  row.yielded = std::max(row.yielded, report::Time(latency.yielded.load()));
+  if (latency.requests == 0) return;
+  row.requests = {latency.requests, report::Time(latency.median.load()), report::Time(latency.p99.load()),
+                  report::Time(latency.target.load()), latency.cause_of_miss.load()};
 }
 
 void Journal::change_share(Stream& stream, const plan::Assignment& assignment) {

@@ -11,6 +11,7 @@
 #include "registry/context.h"
 #include "registry/feeder.h"
 #include "registry/goals.h"
+#include "registry/latency_state.h"
 #include "registry/untimed.h"
 #include "report/report.h"
 #include "report/timeline.h"
@@ -38,6 +39,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
 
   bool is_always_scheduled = true;  ///< Otherwise the library is only linked, and the stream must ask.
   StreamGoals goals;
+  LatencyState latency;
 
   std::atomic<Clock::time_point> last_launch{};
   std::atomic<std::uint64_t> launches{0};  ///< Threads that share the stream may lose counts.
@@ -70,7 +72,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   /// Whether nobody wants to change its launches, or to know of each.
   bool is_left_alone() const {
     constexpr auto kRelaxed = std::memory_order_relaxed;
-    return !goals.has_share() &&
+    return !goals.has_share() && !latency.is_involved.load(kRelaxed) &&
            (!context->watched.load(kRelaxed) || (is_resting.load(kRelaxed) && probe.load(kRelaxed) != nullptr));
   }
   void count_launch() { launches.store(launches.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }

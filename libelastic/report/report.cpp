@@ -102,6 +102,14 @@ Json describe(const Outcome& outcome) {
           {"cause", outcome.cause}};
 }
 
+Json describe(const Requests& requests) {
+  return {{"count", requests.count},
+          {"p50_us", requests.median.count()},
+          {"p99_us", requests.p99.count()},
+          {"target_us", requests.target > Time() ? Json(requests.target.count()) : Json()},
+          {"cause", requests.cause}};
+}
+
 Json describe(const Stream& stream, const Gpu& gpu) {
   return {{"id", stream.id},
           {"gpu", stream.gpu},
@@ -110,7 +118,9 @@ Json describe(const Stream& stream, const Gpu& gpu) {
           {"launches", stream.launches},
           {"progress", or_null(stream.progress)},
           {"share", describe(stream.holding, gpu)},
-          {"outcome", stream.outcome ? describe(*stream.outcome) : Json()}};
+          {"outcome", stream.outcome ? describe(*stream.outcome) : Json()},
+          {"requests", stream.requests ? describe(*stream.requests) : Json()},
+          {"yielded_us", stream.yielded.count()}};
 }
 
 std::string text_of(const Json& json, int indent = -1) {

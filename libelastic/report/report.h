@@ -88,6 +88,15 @@ struct Outcome {
   bool operator==(const Outcome&) const = default;
 };
 
+/// Those of a latency tenant. Its times are of the latest ones.
+struct Requests {
+  std::uint64_t count = 0;
+  Time median{};
+  Time p99{};
+  Time target{};           ///< 0 for none.
+  std::string_view cause;  ///< Why the p99 is above that.
+};
+
 struct Stream {
   std::uint64_t id = 0;
   std::size_t gpu = 0;
@@ -97,6 +106,8 @@ struct Stream {
   std::optional<double> progress;
   Holding holding;
   std::optional<Outcome> outcome;
+  std::optional<Requests> requests;
+  Time yielded{};  ///< To requests, at checkpoints.
 };
 
 struct Report {

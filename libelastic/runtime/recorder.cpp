@@ -121,8 +121,9 @@ driver::OwnThread::Duration Recorder::step() {
     const std::lock_guard lifetimes(registry_.lifetimes());
     collect_laps();
   }
-  const bool is_active =
-      has_report || std::ranges::any_of(living(watched_), [](const auto& context) { return context->watched.load(); });
+  const bool is_active = has_report || std::ranges::any_of(living(watched_), [](const auto& context) {
+                           return context->watched || context->has_latency_work;
+                         });
   const Clock::time_point now = Clock::now();
   if (now - status_at_ >= kBetweenStatuses || !is_active) {
     status_at_ = now;

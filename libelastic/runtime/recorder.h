@@ -24,7 +24,7 @@ class Recorder {
 
   /// For a report, once the runtime is there.
   void start();
-  /// Streams of this context compete.
+  /// Streams of this context compete, serve requests or pause for them.
   void watch(const std::shared_ptr<registry::Context>& context);
   /// This context has got its stopwatch.
   void time(const std::shared_ptr<registry::Context>& context);

@@ -45,13 +45,14 @@ Runtime::Runtime(Options options, int driver_version)
       plans_(options_),
       planner_(options_, driver_version, registry_, drain_, preparer_, plans_),
       recorder_(options_, registry_, preparer_),
+      latency_(options_, registry_, preparer_, [this](const auto& context) { recorder_.watch(context); }),
       dispatcher_(
-          options_, registry_, gate_, preparer_,
+          options_, registry_, gate_, preparer_, latency_,
           [this](const auto& context) {
             planner_.watch(context);
             recorder_.watch(context);
           },
-          options_.has_timeline() ? [this](const auto& context) { recorder_.time(context); } : launch::OnStopwatch()),
+          [this](const auto& context) { recorder_.time(context); }),
       graphs_(options_, registry_, gate_, preparer_, dispatcher_, [this](const auto& graph) { planner_.watch(graph); }),
       copies_(options_.schedules_all() ? std::size_t{options_.copy_mb} << 20 : 0, registry_, preparer_),
       requests_(registry_, gate_, preparer_, dispatcher_) {}

@@ -42,6 +42,7 @@ class Runtime {
   launch::Gate& gate() { return gate_; }
   registry::Registry& registry() { return registry_; }
   launch::Dispatcher& dispatcher() { return dispatcher_; }
+  launch::Latency& latency() { return latency_; }
   const Options& options() const { return options_; }
   launch::Graphs& graphs() { return graphs_; }
   Recorder& recorder() { return recorder_; }
@@ -66,6 +67,7 @@ class Runtime {
   measure::PlanStore plans_;
   schedule::PlannerThread planner_;
   Recorder recorder_;
+  launch::Latency latency_;
   launch::Dispatcher dispatcher_;
   launch::Graphs graphs_;
   launch::Copies copies_;

@@ -24,6 +24,7 @@ struct Options {
   bool pm_sampling = false;
   double weight = 1;  ///< Against other processes, as is the class.
   LatencyClass latency_class = LatencyClass::throughput;
+  double latency_ms = 0;            ///< The target of its latency tenants; 0 for none.
   std::uint32_t workers = 0;        ///< With `fixed`: physical blocks per launch or slice; 0 fills the GPU.
   std::optional<Mode> mode;         ///< The only elastic mode to use.
   std::uint32_t block_threads = 0;  ///< With `fixed`: physical threads per block; 0 keeps the program's.

@@ -21,7 +21,19 @@ bool matches(const std::string& pattern, const std::vector<std::string>& spellin
   });
 }
 
+bool selects(const Rule& rule, std::uint64_t stream, const std::string& name) {
+  return rule.stream.value_or(stream) == stream &&
+         (rule.stream_name.empty() || (!name.empty() && matches(rule.stream_name, {name})));
+}
+
 }  // namespace
+
+std::optional<double> latency_ms_for(std::span<const Rule> rules, std::uint64_t stream, const std::string& name) {
+  for (const Rule& rule : rules) {
+    if (rule.latency_ms && selects(rule, stream, name)) return rule.latency_ms;
+  }
+  return std::nullopt;
+}
 
 std::optional<Mode> mode_for(std::span<const Rule> rules, const std::string& kernel) {
   if (rules.empty()) return std::nullopt;
@@ -51,8 +63,7 @@ Goals goals_for(std::span<const Rule> rules, std::uint64_t stream, const std::ve
   std::vector<std::string> spellings;
   for (const Rule& rule : rules) {
     if (!rule.range.empty() && (std::exchange(ranges, ranges >> 1) & 1) == 0) continue;
-    if (!rule.stream_name.empty() && (labels.name.empty() || !matches(rule.stream_name, {labels.name}))) continue;
-    if ((!rule.weight && !rule.cap) || rule.stream.value_or(stream) != stream) continue;
+    if ((!rule.weight && !rule.cap) || !selects(rule, stream, labels.name)) continue;
     if (!rule.pattern.empty() && spellings.empty()) {
       for (const std::string& kernel : kernels) std::ranges::move(spellings_of(kernel), std::back_inserter(spellings));
     }

@@ -13,6 +13,8 @@ namespace elastic {
 
 inline constexpr double kLeastWeight = 0.01;
 inline constexpr double kMostWeight = 100;
+inline constexpr double kLeastLatencyMs = 0.01;
+inline constexpr double kMostLatencyMs = 60'000;
 
 enum class LatencyClass : std::uint8_t { unset, throughput, latency };
 
@@ -25,6 +27,7 @@ struct Rule {
   std::optional<double> cap;
   std::string stream_name;  ///< A shell pattern for NVTX's; empty for any.
   std::string range;        ///< The same for an NVTX range in which the stream launches.
+  std::optional<double> latency_ms;
 };
 
 inline constexpr std::size_t kMostRangeRules = 64;
@@ -51,6 +54,9 @@ struct Goals {
 
 /// The mode of the first rule that has one and matches.
 std::optional<Mode> mode_for(std::span<const Rule> rules, const std::string& kernel);
+
+/// That of the first rule that has one and matches.
+std::optional<double> latency_ms_for(std::span<const Rule> rules, std::uint64_t stream, const std::string& name);
 
 /// Each goal comes from the first rule that has it and matches the stream and one of its kernels.
 Goals goals_for(std::span<const Rule> rules, std::uint64_t stream, const std::vector<std::string>& kernels,

@@ -51,6 +51,14 @@ Result<> set_weight(Field& field, std::string_view value) {
   return {};
 }
 
+template <class Field>
+Result<> set_latency(Field& field, std::string_view value) {
+  const std::optional<double> ms = decimal_number(value);
+  if (!(ms >= kLeastLatencyMs && ms <= kMostLatencyMs)) return Error{"must be milliseconds, from 0.01 to 60000"};
+  field = *ms;  // NOLINT(bugprone-optional-value-conversion): only some fields are optional.
+  return {};
+}
+
 /// Paths are made absolute at once, because programs change their working folder.
 Result<> set_path(std::string& field, std::string_view value) {
   if (value.find('\0') != std::string_view::npos) return Error{"must be a path"};
@@ -106,7 +114,7 @@ Result<> set_cache_size(Options& options, std::string_view value) {
   return result;
 }
 
-constexpr std::array<Setting, 19> kSettings = {{
+constexpr std::array<Setting, 20> kSettings = {{
     {"policy", "How streams get their shares", choice<&Options::policy, kPolicyNames, Policy::automatic>},
     {"plans", "What `auto` does with the plans of earlier runs", choice<&Options::plans, kPlansNames, Plans::learn>},
     {"search", "Whether `auto` settles on a quick plan before its full search",
@@ -118,6 +126,8 @@ constexpr std::array<Setting, 19> kSettings = {{
      [](Options& options, std::string_view value) { return set_weight(options.weight, value); }},
     {"class", "Whether other processes leave this one room",
      choice<&Options::latency_class, kClassNames, LatencyClass::throughput>},
+    {"latency_ms", "The p99 that requests need, in milliseconds; other work pauses only as far as that takes",
+     [](Options& options, std::string_view value) { return set_latency(options.latency_ms, value); }},
     {"workers", "With `fixed`: physical blocks per launch or slice", number<&Options::workers, 0, INT32_MAX>},
     {"mode", "The only elastic mode to use",
      [](Options& options, std::string_view value) {
@@ -160,7 +170,7 @@ Result<> set_cap(Rule& rule, std::string_view value) {
   return Error{R"(must be from 0.01 to 1, or from "1%" to "100%")"};
 }
 
-constexpr std::array<RuleKey, 7> kRuleKeys = {{
+constexpr std::array<RuleKey, 8> kRuleKeys = {{
     {"kernel", set_pattern<&Rule::pattern>},
     {"stream", set_stream},
     {"stream_name", set_pattern<&Rule::stream_name>},
@@ -168,6 +178,7 @@ constexpr std::array<RuleKey, 7> kRuleKeys = {{
     {"mode", [](Rule& rule, std::string_view value) { return set_choice(rule.mode, value, kModeNames, Mode::native); }},
     {"weight", [](Rule& rule, std::string_view value) { return set_weight(rule.weight, value); }},
     {"cap", set_cap},
+    {"latency_ms", [](Rule& rule, std::string_view value) { return set_latency(rule.latency_ms, value); }},
 }};
 
 }  // namespace
@@ -182,7 +193,10 @@ Result<> check_rule(const Rule& rule) {
   const bool selects_streams = rule.stream || !rule.stream_name.empty() || !rule.range.empty();
   if (rule.pattern.empty() && !selects_streams)
     return Error{"a rule needs a kernel or a stream, or a stream_name or a range"};
-  if (!rule.mode && !rule.weight && !rule.cap) return Error{"a rule needs a mode, a weight or a cap"};
+  if (!rule.mode && !rule.weight && !rule.cap && !rule.latency_ms)
+    return Error{"a rule needs a mode, a weight or a cap, or a latency_ms"};
+  if (rule.latency_ms && !(rule.pattern.empty() && rule.range.empty()))
+    return Error{"a latency_ms holds for a whole stream, so its rule cannot name a kernel or a range"};
   if (rule.mode && selects_streams)
     return Error{"a mode holds for a kernel in every stream, so its rule cannot name one"};
   return {};

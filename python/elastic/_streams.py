@@ -59,6 +59,13 @@ def set_class(stream: StreamLike, latency_class: LatencyClass) -> None:
     call("elastic_stream_set_class", handle_of(stream), CLASSES.index(latency_class))
 
 
+def set_latency(stream: StreamLike, milliseconds: float) -> None:
+    """The p99 that a latency stream's requests need. Other work pauses only as far as that takes; 0 lifts it."""
+    if not 0 <= milliseconds < float("inf"):
+        raise ValueError(f"a latency is a finite number of milliseconds from 0 up, not {milliseconds}")
+    call("elastic_stream_set_latency", handle_of(stream), ctypes.c_double(milliseconds))
+
+
 @contextmanager
 def share(stream: StreamLike, fraction: float) -> Iterator[None]:
     """Holds what the block launches in the stream to a part of the GPU, and then restores the earlier share.

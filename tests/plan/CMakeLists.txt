@@ -1,5 +1,5 @@
 elastic_test(plan_test
-  SOURCES division_test.cpp formula_test.cpp stored_plan_test.cpp room_test.cpp search_test.cpp window_test.cpp
+  SOURCES division_test.cpp formula_test.cpp stored_plan_test.cpp pause_test.cpp room_test.cpp search_test.cpp window_test.cpp
   USES elastic_plan)
 target_compile_definitions(plan_test PRIVATE ELASTIC_PLAN_OF_VERSION_1="${CMAKE_CURRENT_SOURCE_DIR}/version_1.json"
   RELEASED_PLANS="${PROJECT_SOURCE_DIR}/tests/preload/released/plans")

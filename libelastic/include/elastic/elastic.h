@@ -121,6 +121,8 @@ ELASTIC_API elastic_status elastic_stream_set_share(struct CUstream_st* stream, 
 /* These leave the stream to the scheduler, also where the library is only linked. A weight of 0 lifts it. */
 ELASTIC_API elastic_status elastic_stream_set_weight(struct CUstream_st* stream, double weight);
 ELASTIC_API elastic_status elastic_stream_set_class(struct CUstream_st* stream, elastic_class latency_class);
+/* The p99 that a latency stream's requests need. Other work pauses only as far as that takes. 0 lifts it. */
+ELASTIC_API elastic_status elastic_stream_set_latency(struct CUstream_st* stream, double milliseconds);
 
 /* Start from ELASTIC_STREAM_INFO_INIT. */
 typedef struct elastic_stream_info {

@@ -156,6 +156,7 @@ class StreamRef {
   void set_class(elastic_class latency_class) const {
     throw_on_failure(elastic_stream_set_class(stream_, latency_class));
   }
+  void set_latency(double milliseconds) const { throw_on_failure(elastic_stream_set_latency(stream_, milliseconds)); }
   elastic_stream_info describe() const {
     elastic_stream_info info = ELASTIC_STREAM_INFO_INIT;
     throw_on_failure(elastic_stream_describe(stream_, &info));
@@ -182,6 +183,7 @@ class Stream : public StreamRef {
     // The library keeps a stream's settings until they are lifted.
     elastic_stream_set_share(stream_, 0);
     elastic_stream_set_weight(stream_, 0);
+    elastic_stream_set_latency(stream_, 0);
     elastic_stream_set_class(stream_, ELASTIC_CLASS_DEFAULT);
     cudaStreamDestroy(stream_);
   }

@@ -61,15 +61,17 @@ void count_launches(Kernel& kernel, const registry::Shape& shape, const Outcome&
 }
 
 Dispatcher::Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer,
-                       OnCompany on_company, OnStopwatch on_stopwatch)
+                       Latency& latency, OnCompany on_company, OnStopwatch on_stopwatch)
     : options_(options),
       registry_(registry),
       gate_(gate),
       preparer_(preparer),
+      latency_(latency),
       on_company_(std::move(on_company)),
       on_stopwatch_(std::move(on_stopwatch)),
+      times_all_(options.has_timeline()),
       has_range_rules_(std::ranges::any_of(options.rules, [](const Rule& rule) { return !rule.range.empty(); })),
-      skips_repeats_(options.policy != Policy::fixed && options.report.empty() && !on_stopwatch_ && !has_range_rules_),
+      skips_repeats_(options.policy != Policy::fixed && options.report.empty() && !has_range_rules_),
       shares_(registry, gate, preparer) {}
 
 CUresult Dispatcher::launch(const Call& call, Native native) {
@@ -105,6 +107,7 @@ CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, St
     note_leftovers(registry_, kernel, call.shape, stream.id, call.stream);
   clear_the_way(*stream.context, call.stream);
   note_activity(stream, call.shape);
+  latency_.note_kernel(stream, call.stream, kernel, call.shape);
   LapTimer timer = timer_for(call, stream, kernel);
   const bool has_share = stream.goals.has_share();
   if (!has_share && stream.has_own_size.load(kRelaxed)) note_size(stream, {});
@@ -167,7 +170,7 @@ void Dispatcher::note_activity(Stream& stream, const registry::Shape& shape) {
   stream.count_launch();
   // Until they are vetted, kernels count as waiting. Their launches then take longer, and few can be timed.
   registry::Context& context = *stream.context;
-  if ((on_stopwatch_ && options_.policy != Policy::off) || context.watched.load(kRelaxed) ||
+  if ((times_all_ && options_.policy != Policy::off) || context.watched.load(kRelaxed) ||
       context.has_had_company.load(kRelaxed))
     preparer_.request_vetting();
   if (!stream.is_scheduled()) return;

@@ -12,6 +12,7 @@
 #include "launch/gate/gate.h"
 #include "launch/gate/other_processes.h"
 #include "launch/gate/queue_limit.h"
+#include "launch/latency/latency.h"
 #include "launch/load/preparer.h"
 #include "launch/mechanisms/order.h"
 #include "launch/mechanisms/partition.h"
@@ -45,8 +46,8 @@ class Dispatcher {
   using OnCompany = std::function<void(const std::shared_ptr<registry::Context>&)>;
 
   /// `on_company` is told when a stream of an unwatched context stops being alone.
-  Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer, OnCompany on_company,
-             OnStopwatch on_stopwatch);
+  Dispatcher(const Options& options, registry::Registry& registry, Gate& gate, Preparer& preparer, Latency& latency,
+             OnCompany on_company, OnStopwatch on_stopwatch);
 
   /// Throws only before anything has been queued.
   CUresult launch(const Call& call, Native native);
@@ -64,9 +65,16 @@ class Dispatcher {
   /// For good, since the planner is about to stop.
   void lift_queue_limit() { has_lifted_queue_limit_ = true; }
   StreamShares& shares() { return shares_; }
-  const OnStopwatch& on_stopwatch() const { return on_stopwatch_; }
+  Latency& latency() { return latency_; }
+  /// Null unless every stream is timed.
+  const OnStopwatch* on_stopwatch() const { return times_all_ ? &on_stopwatch_ : nullptr; }
   LapTimer timer_for(const Call& call, registry::Stream& stream, registry::Kernel& kernel) const {
-    return {on_stopwatch_, stream, call.stream, {kernel.sampling, kernel.tally, call.shape.grid.size()}};
+    // Checkpoints are spaced by the kernels' times.
+    const bool has_checkpoints = stream.latency.has_checkpoints.load(std::memory_order_relaxed);
+    return {has_checkpoints ? &on_stopwatch_ : on_stopwatch(),
+            stream,
+            call.stream,
+            {kernel.sampling, kernel.tally, call.shape.grid.size()}};
   }
   /// The journal is told of a size that the program chose, and that it has ended.
   void note_size(registry::Stream& stream, const plan::Assignment& assignment);
@@ -99,8 +107,10 @@ class Dispatcher {
   registry::Registry& registry_;
   Gate& gate_;
   Preparer& preparer_;
+  Latency& latency_;
   OnCompany on_company_;
   OnStopwatch on_stopwatch_;
+  const bool times_all_;
   const bool has_range_rules_;
   const bool skips_repeats_;  ///< The settings need no look at each launch.
   StreamShares shares_;

@@ -10,7 +10,7 @@
 
 namespace elastic::launch {
 
-/// Told of a context when it gets its stopwatch. Empty if no launch is to be timed.
+/// Told of a context when it gets its stopwatch.
 using OnStopwatch = std::function<void(const std::shared_ptr<registry::Context>&)>;
 
 /// Lasts for one launch, which it times for the report if its turn has come. A kernel's turn comes after every
@@ -24,9 +24,10 @@ class LapTimer {
     std::uint64_t blocks = 1;
   };
 
-  LapTimer(const OnStopwatch& on_stopwatch, registry::Stream& stream, CUstream handle, const Subject& subject)
-      : stream_(stream), handle_(handle), subject_(subject), is_on_(on_stopwatch && !stream.is_green) {
-    if (is_on_ && is_due()) begin(on_stopwatch);
+  /// Without `on_stopwatch` it times nothing.
+  LapTimer(const OnStopwatch* on_stopwatch, registry::Stream& stream, CUstream handle, const Subject& subject)
+      : stream_(stream), handle_(handle), subject_(subject), is_on_(on_stopwatch != nullptr && !stream.is_green) {
+    if (is_on_ && is_due()) begin(*on_stopwatch);
   }
   LapTimer(const LapTimer&) = delete;
   LapTimer& operator=(const LapTimer&) = delete;

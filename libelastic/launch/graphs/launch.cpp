@@ -135,8 +135,12 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
         std::ranges::max_element(census, {}, [](const Launches& each) { return each.shape.grid.size(); })->shape;
     dispatcher_.note_activity(*stream, widest);
     queue_limit.attach(*stream, widest);
+    std::uint32_t kernels = 0;
+    for (const Launches& launches : census) kernels += launches.count;
+    dispatcher_.latency().note_graph(*stream, stream_handle, kernels);
     LapTimer timer(dispatcher_.on_stopwatch(), *stream, stream_handle, {executable->sampling});
     const CUresult status = launch_in_order(*executable, stream_handle, *stream, native);
+    if (kernels >= 2) dispatcher_.latency().note_end(*stream, stream_handle);
     const RewrittenGraph& rewritten = executable->rewritten_graph;
     if (status == CUDA_SUCCESS) timer.launched(rewritten.ran_last() ? rewritten.mode() : Mode::native);
     return status;

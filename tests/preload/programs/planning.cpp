@@ -9,6 +9,7 @@
 
 #include "tests/preload/programs/arguments.h"
 #include "tests/preload/programs/busy_stream.h"
+#include "tests/preload/programs/host_clock.h"
 #include "tests/support/fake_driver/control.h"
 
 namespace program {
@@ -20,25 +21,6 @@ std::vector<BusyStream> busy_streams(const Code& code, const std::string& kernel
   for (std::string name; std::getline(names, name, ',');) streams.emplace_back(code, name);
   return streams;
 }
-
-/// Lets as much time pass on the GPU as has on the host.
-class HostClock {
- public:
-  explicit HostClock(CUcontext context)
-      : thread_([context](const std::stop_token& stop) {
-          check(cuCtxSetCurrent(context));
-          for (auto reached = std::chrono::steady_clock::now(); !stop.stop_requested();) {
-            std::this_thread::sleep_for(std::chrono::microseconds(200));
-            const auto passed =
-                std::chrono::floor<std::chrono::microseconds>(std::chrono::steady_clock::now() - reached);
-            check(fakePassTime(passed.count()));
-            reached += passed;
-          }
-        }) {}
-
- private:
-  std::jthread thread_;
-};
 
 }  // namespace
 

@@ -46,6 +46,11 @@ void Engine::run_until(const Marker& marker) {
 }
 
 bool Engine::step(Time most) {
+  const auto waits_on_memory = [](const std::shared_ptr<Queue>& queue) { return bool(queue->work.front().may_end); };
+  if (const std::size_t before = queued_; std::ranges::any_of(busy_, waits_on_memory)) {
+    end_finished_work();
+    if (queued_ != before) return true;
+  }
   std::vector<Work*> ready;
   for (const std::shared_ptr<Queue>& queue : busy_) {
     Work& head = queue->work.front();
@@ -82,7 +87,7 @@ void Engine::end_finished_work() {
 bool Engine::end_head_if_finished(Queue& queue) {
   Work& head = queue.work.front();
   std::erase_if(head.after, [](const MarkerPointer& marker) { return marker->reached.has_value(); });
-  if (!head.after.empty()) return false;
+  if (!head.after.empty() || (head.may_end && !head.may_end())) return false;
   if (head.turn == 0) head.turn = ++turns_;
   if (head.load && head.load->behaviour == Behaviour::waits) {
     if (signals_ == 0) return false;

@@ -22,6 +22,7 @@ struct Work {
   std::vector<MarkerPointer> after;
   std::optional<Load> load;  ///< Without one it takes no time.
   std::function<void(Time start, Time end)> on_end;
+  std::function<bool()> may_end;  ///< For a wait on memory, which the host can change at any time.
 
   MarkerPointer marker = std::make_shared<Marker>();
   std::uint64_t turn = 0;  ///< The order in which work became ready; 0 until it is.

@@ -1,5 +1,6 @@
 // Device memory is host memory, and its addresses are the host's.
 
+#include <atomic>
 #include <cstring>
 
 #include "tests/support/fake_driver/objects.h"
@@ -19,6 +20,12 @@ void write_in_order(CUstream handle, CUdeviceptr address, std::string bytes) {
   submit(stream, {.on_end = [target, copy = std::move(bytes)](Time, Time) { copy.copy(target, copy.size()); }});
 }
 
+std::atomic_ref<cuuint32_t> word_at(CUstream handle, CUdeviceptr address) {
+  char* word = find_memory(*stream_of(handle).context, address, sizeof(cuuint32_t));
+  require(word != nullptr);
+  return std::atomic_ref(*reinterpret_cast<cuuint32_t*>(word));
+}
+
 }  // namespace
 
 CUdeviceptr allocate(Context& context, std::size_t bytes) {
@@ -31,6 +38,10 @@ CUdeviceptr allocate(Context& context, std::size_t bytes) {
 }
 
 char* find_memory(Context& context, CUdeviceptr address, std::size_t bytes) {
+  for (const std::span<char> range : context.registered) {
+    if (const std::size_t offset = address - reinterpret_cast<CUdeviceptr>(range.data()); offset < range.size())
+      return offset + bytes <= range.size() ? range.data() + offset : nullptr;
+  }
   const auto after = context.memory.upper_bound(address);
   if (after == context.memory.begin()) return nullptr;
   std::vector<char>& block = std::prev(after)->second;
@@ -49,6 +60,16 @@ FAKE_CALL(cuMemHostAlloc, 2020, (CUdeviceptr * address, std::size_t bytes, unsig
   body_cuMemAlloc_v2(&allocated, bytes);
   current_context().pinned.insert(allocated);
   std::memcpy(address, &allocated, sizeof allocated);
+}
+
+FAKE_CALL(cuMemHostRegister_v2, 6050, (void* start, std::size_t bytes), (start, bytes)) {
+  forbid_unless_relaxed(current_context());
+  current_context().registered.emplace_back(static_cast<char*>(start), bytes);
+}
+
+FAKE_CALL(cuMemHostGetDevicePointer_v2, 3020, (CUdeviceptr * address, void* start), (address, start)) {
+  require(find_memory(current_context(), reinterpret_cast<CUdeviceptr>(start), 1) != nullptr);
+  *address = reinterpret_cast<CUdeviceptr>(start);
 }
 
 FAKE_CALL(cuMemFree_v2, 3020, (CUdeviceptr address), (address)) {
@@ -117,7 +138,23 @@ FAKE_STREAM_CALL(cuMemcpyDtoDAsync_v2, 3020, (CUdeviceptr to, CUdeviceptr from, 
 
 FAKE_STREAM_CALL(cuStreamWriteValue32_v2, 11070, (CUstream stream, CUdeviceptr to, cuuint32_t value),
                  (stream, to, value)) {
-  write_in_order(stream, to, std::string(reinterpret_cast<const char*>(&value), sizeof value));
+  const auto word = word_at(stream, to);
+  if (Record::is_wanted()) Record("copy").add("bytes", sizeof value).write();
+  submit(stream_of(stream), {.on_end = [=](Time, Time) { word.store(value); }});
+}
+
+FAKE_STREAM_CALL(cuStreamWaitValue32_v2, 11070, (CUstream stream, CUdeviceptr at, cuuint32_t value, unsigned flags),
+                 (stream, at, value, flags)) {
+  require(flags == CU_STREAM_WAIT_VALUE_EQ);
+  const auto word = word_at(stream, at);
+  const auto waited = std::make_shared<bool>(false);
+  const auto may_end = [=, id = stream_of(stream).id] {
+    const bool ends = word.load() == value;
+    if (ends) Record("wait").add("stream", id).add("waited", *waited ? 1 : 0).write();
+    *waited = true;
+    return ends;
+  };
+  submit(stream_of(stream), {.may_end = may_end});
 }
 
 FAKE_STREAM_CALL(cuMemsetD8Async, 3020, (CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream stream),

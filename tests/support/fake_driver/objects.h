@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <thread>
 #include <utility>
@@ -33,6 +34,7 @@ struct Context {
   Engine engine;
   std::map<CUdeviceptr, std::vector<char>> memory;
   std::set<CUdeviceptr> pinned;
+  std::vector<std::span<char>> registered;
   Stream* legacy_stream = nullptr;
   std::map<std::uint64_t, Stream*> stream_of_thread;
   std::vector<Stream*> capturing;

@@ -1,0 +1,156 @@
+#include "launch/latency/latency.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "support/log.h"
+#include "support/user_text.h"
+
+namespace elastic::launch {
+namespace {
+
+using namespace std::chrono_literals;
+using peers::PausePage;
+using registry::Clock;
+
+constexpr auto kRelaxed = std::memory_order_relaxed;
+constexpr plan::Duration kEmptyLaunch = 3us;
+constexpr auto kBetweenSearchesForServers = 500ms;
+/// The driver may still be waiting for a context's checkpoints when that already counts as ended.
+constexpr auto kOutlivesContext = 1min;
+
+bool has_ranks(const registry::Context& context) {
+  return context.highest_priority.load(kRelaxed) < context.lowest_priority.load(kRelaxed);
+}
+
+}  // namespace
+
+Latency::Latency(const Options& options, registry::Registry& registry, Preparer& preparer, OnWork on_work)
+    : options_(options),
+      registry_(registry),
+      preparer_(preparer),
+      on_work_(std::move(on_work)),
+      is_on_(options.policy == Policy::automatic && options.plans != Plans::frozen && options.loading.is_interposed),
+      thread_("elastic-pause", [this] { return step(); }) {}
+
+void Latency::note_kernel(registry::Stream& stream, CUstream handle, const registry::Kernel& kernel,
+                          const registry::Shape& shape) {
+  plan::Duration work = kEmptyLaunch;
+  if (stream.context->pauses.load(kRelaxed) != nullptr && shape.is_wide_for(stream.context->gpu)) {
+    const double per_block = kernel.sampling->most_microseconds_per_block.load(kRelaxed);
+    work +=
+        per_block == 0 ? plan::kBetweenCheckpoints : plan::Duration(per_block * static_cast<double>(shape.grid.size()));
+  }
+  note_launch(stream, handle, 1, work);
+}
+
+void Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32_t kernels, plan::Duration work) {
+  if (!is_on_ || !stream.is_scheduled()) return;
+  Pauses* pauses = pauses_of(stream.context, stream.last_launch.load(kRelaxed));
+  if (pauses == nullptr) return;
+  registry::LatencyState& state = stream.latency;
+  const Clock::time_point now = Clock::now();
+  const bool may_serve = options_.latency_class == LatencyClass::latency || has_ranks(*stream.context);
+  if (may_serve && !is_in_use()) is_in_use_ = true;
+  // What waits may wait for paused work, or count on the places in the driver's queue that we would take.
+  if (!(pauses->greet_other_processes(now) || may_serve) || !preparer_.request_vetting() ||
+      registry_.waiting_work().may_wait()) {
+    state.has_checkpoints.store(false, kRelaxed);
+    return state.is_involved.store(false, kRelaxed);
+  }
+  const Server::Pages pages = pauses->pages_paused_by(stream, now);
+  Server* server = pages.own != nullptr || pages.shared != nullptr ? pauses->server_of(stream, true) : nullptr;
+  if (server != nullptr && server->note_launch(now, kernels, pages, !options_.report.empty())) thread_.wake();
+
+  // A long launch gets a checkpoint of its own, so a request waits for it or for the short ones before it.
+  const plan::Duration unchecked = plan::Duration(state.microseconds_since_checkpoint.load(kRelaxed)) + work;
+  const bool is_due = unchecked >= plan::kBetweenCheckpoints;
+  const bool has_checkpoints = pauses->check(stream, handle, is_due, now);
+  state.microseconds_since_checkpoint.store(static_cast<float>((is_due ? work : unchecked).count()), kRelaxed);
+  state.has_checkpoints.store(has_checkpoints, kRelaxed);
+  state.is_involved.store(has_checkpoints || server != nullptr, kRelaxed);
+  if (std::atomic<bool>& has_work = stream.context->has_latency_work;
+      state.is_involved.load(kRelaxed) && !has_work.load(kRelaxed) && !has_work.exchange(true))
+    on_work_(stream.context);
+}
+
+Pauses* Latency::pauses_of(const std::shared_ptr<registry::Context>& context, Clock::time_point now) {
+  Pauses* pauses = context->pauses.load();
+  const bool seeks = (pauses == nullptr || !pauses->has_tried_to_share()) && options_.loading.is_preloaded &&
+                     now - context->sought_servers_at.load(kRelaxed) >= kBetweenSearchesForServers;
+  if (seeks) context->sought_servers_at = now;
+  // Only a server makes the file, so that other programs open nothing.
+  const bool shares =
+      seeks && (options_.latency_class == LatencyClass::latency ||
+                ::access(PausePage::path_in(options_.status_dir, context->gpu.uuid).c_str(), F_OK) == 0);
+  if (!shares && (pauses != nullptr || !has_ranks(*context))) return pauses;
+
+  const std::lock_guard lock(mutex_);
+  if (pauses = context->pauses.load(); pauses == nullptr) {
+    Result<PausePage::Pointer> own = PausePage::create();
+    if (!own) return nullptr;
+    new_.push_back({std::make_unique<Pauses>(context, options_, registry_.journal(), thread_, *std::move(own))});
+    context->pauses = pauses = new_.back().pauses.get();
+  }
+  if (shares && !pauses->has_tried_to_share()) {
+    Result<PausePage::Pointer> shared = PausePage::open(options_.status_dir, context->gpu.uuid);
+    if (!shared) log::warn_once("pauses", printable(concat("no process pauses for another: ", shared.error().message)));
+    pauses->share(shared ? *std::move(shared) : nullptr);
+  }
+  thread_.wake();
+  return pauses;
+}
+
+void Latency::note_end(registry::Stream& stream, CUstream handle) {
+  Pauses* pauses = stream.context->pauses;
+  if (pauses == nullptr || registry_.waiting_work().may_wait()) return;
+  if (Server* server = pauses->server_of(stream)) pauses->mark(*server, handle);
+}
+
+void Latency::note_wait_for(CUstream handle) {
+  if (registry::Stream* stream = registry_.look_up(handle, nullptr).stream) note_end(*stream, handle);
+}
+
+void Latency::note_record(CUevent event, CUstream handle) {
+  registry::Stream* stream = registry_.look_up(handle, nullptr).stream;
+  if (stream == nullptr) return;
+  note_end(*stream, handle);
+  joins_.note_record(event, *stream);
+}
+
+void Latency::note_wait_for_event(CUstream handle, CUevent event) {
+  registry::Stream* stream = registry_.look_up(handle, nullptr).stream;
+  Pauses* pauses = stream == nullptr ? nullptr : stream->context->pauses.load();
+  const Clock::time_point now = Clock::now();
+  if (pauses != nullptr && joins_.note_wait(*stream, event, now)) pauses->release(now);
+}
+
+void Latency::note_wait_for_context(bool has_ended) {
+  const std::shared_ptr<registry::Context> context = registry_.current_context();
+  Pauses* pauses = context ? context->pauses.load() : nullptr;
+  if (pauses == nullptr) return;
+  const Clock::time_point now = Clock::now();
+  for (Server& server : pauses->servers()) (server.*(has_ended ? &Server::end_wait : &Server::begin_wait))(now);
+}
+
+driver::OwnThread::Duration Latency::step() {
+  auto next = driver::OwnThread::kUntilWoken;
+  // A signal handler may have interrupted the thread that has the lock.
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) {
+    std::ranges::move(std::exchange(new_, {}), std::back_inserter(watched_));
+  } else {
+    next = 1ms;
+  }
+  const Clock::time_point now = Clock::now();
+  for (Watched& each : watched_) {
+    next = std::min(next, each.pauses->look(now));
+    if (!each.pauses->context().alive && !each.ended_at) each.ended_at = now;
+  }
+  std::erase_if(watched_,
+                [now](const Watched& each) { return each.ended_at && now - *each.ended_at > kOutlivesContext; });
+  return next;
+}
+
+}  // namespace elastic::launch

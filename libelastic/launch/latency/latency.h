@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "driver/own_thread.h"
+#include "launch/latency/joins.h"
+#include "launch/latency/pauses.h"
+#include "launch/load/preparer.h"
+#include "registry/registry.h"
+
+namespace elastic::launch {
+
+/// Has batch work wait at checkpoints while requests run. Its thread is never stopped, since a checkpoint may still be
+/// queued while the program exits.
+class Latency {
+ public:
+  using OnWork = std::function<void(const std::shared_ptr<registry::Context>&)>;
+
+  /// `on_work` is told when a context gets a server or checkpoints.
+  Latency(const Options& options, registry::Registry& registry, Preparer& preparer, OnWork on_work);
+
+  /// These come before the launch, past the gate.
+  void note_kernel(registry::Stream& stream, CUstream handle, const registry::Kernel& kernel,
+                   const registry::Shape& shape);
+  void note_graph(registry::Stream& stream, CUstream handle, std::uint32_t kernels) {
+    note_launch(stream, handle, kernels, plan::kBetweenCheckpoints);
+  }
+  /// The stream's request may have no more launches.
+  void note_end(registry::Stream& stream, CUstream handle);
+
+  /// Until then, the rest has nothing to do. It comes before the program's call.
+  bool is_in_use() const { return is_in_use_.load(std::memory_order_relaxed); }
+  void note_wait_for(CUstream handle);
+  void note_record(CUevent event, CUstream handle);
+  void note_wait_for_event(CUstream handle, CUevent event);
+  /// Also after it.
+  void note_wait_for_context(bool has_ended);
+
+ private:
+  struct Watched {
+    std::unique_ptr<Pauses> pauses;
+    std::optional<registry::Clock::time_point> ended_at;
+  };
+
+  void note_launch(registry::Stream& stream, CUstream handle, std::uint32_t kernels, plan::Duration work);
+  Pauses* pauses_of(const std::shared_ptr<registry::Context>& context, registry::Clock::time_point now);
+  driver::OwnThread::Duration step();
+
+  const Options& options_;
+  registry::Registry& registry_;
+  Preparer& preparer_;
+  OnWork on_work_;
+  const bool is_on_;
+  std::atomic<bool> is_in_use_{false};
+  Joins joins_;
+
+  std::mutex mutex_;  ///< Guards the new ones, and their making.
+  std::vector<Watched> new_;
+  std::vector<Watched> watched_;  ///< The thread's own.
+  driver::OwnThread thread_;
+};
+
+}  // namespace elastic::launch

@@ -1,0 +1,154 @@
+#include "launch/latency/server.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <utility>
+
+namespace elastic::launch {
+namespace {
+
+using namespace std::chrono_literals;
+using registry::Clock;
+
+/// Between a request's launches. After so long its thread has gone on to something else, or is stuck behind the batch.
+constexpr Clock::duration kLongestGap = 2ms;
+/// The batch goes on half a look late, so this costs it 1.5% of the requests' time.
+constexpr int kLooksPerRequest = 32;
+constexpr Clock::duration kShortestLook = 20us;
+constexpr Clock::duration kLongestLook = 1ms;
+constexpr Clock::duration kLookWhileIdle = 250ms;
+/// For so long after a request, the batch keeps its checkpoints for the next.
+constexpr Clock::duration kLongestIdle = 10min;
+constexpr std::size_t kRequestsInFigures = 1000;
+
+}  // namespace
+
+bool Server::take(registry::Stream& stream, const std::atomic<std::uint32_t>& mark, std::uint32_t own_bit,
+                  double target_ms, Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (stream_ && (running_ || now - last_launch_ < registry::kAloneAfter)) return false;
+  lengths_.resize(kRequestsInFigures);
+  stream_ = stream.shared_from_this();
+  mark_reached_ = &mark;
+  own_bit_ = own_bit;
+  target_ms_ = target_ms;
+  last_launch_ = now;
+  rule_ = {};
+  requests_ = 0;
+  stream_id_ = stream.id + 1;
+  return true;
+}
+
+bool Server::note_launch(Clock::time_point now, std::uint32_t kernels, Pages pages, bool times_all) {
+  const std::lock_guard lock(mutex_);
+  update(now);
+  last_launch_ = now;
+  if (!running_) {
+    pages_ = pages;
+    if (pages.shared != nullptr && shared_bit_ == 0)
+      shared_bit_ = 1U << pages.shared->servers_so_far++ % peers::PausePage::kServers;
+    const auto has_checkpoints = [now](const peers::PausePage* page) {
+      return page != nullptr && peers::is_near(page->checkpoint, now, registry::kAloneAfter);
+    };
+    running_ = {.begun = now,
+                .delay = rule_.delay(),
+                .met_checkpoints = has_checkpoints(pages.own) || has_checkpoints(pages.shared)};
+  }
+  running_->last_launch = now;
+  running_->kernels += kernels;
+  running_->is_marked = running_->is_awaited = false;
+  if (running_->is_followed || (running_->kernels < 2 && !times_all)) return false;
+  running_->is_followed = true;
+  update(now);
+  return true;
+}
+
+std::optional<std::uint32_t> Server::take_mark(Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  update(now);
+  if (running_ && !running_->is_followed) running_.reset();
+  if (!running_ || std::exchange(running_->is_marked, true)) return std::nullopt;
+  return ++last_mark_;
+}
+
+void Server::begin_wait(Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (!running_ || running_->is_marked) return;
+  running_->is_awaited = true;
+  // The wait is for this context's batch too.
+  if (pages_.own == nullptr) return;
+  set_pause(false, now);
+  running_.reset();
+}
+
+void Server::end_wait(Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (running_ && running_->is_awaited) finish(now);
+}
+
+Clock::duration Server::look(Clock::time_point now) {
+  if (stream_id_ == 0) return Clock::duration::max();
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return kShortestLook;
+  update(now);
+  if (now - last_launch_ > kLongestIdle && !running_) return Clock::duration::max();
+  for (peers::PausePage* page : {pages_.own, pages_.shared}) {
+    if (page != nullptr && rule_.wants_checkpoints()) peers::refresh(page->wish_for_checkpoints, now);
+  }
+  if (!running_ && now - published_at_ >= kLookWhileIdle && stream_->latency.requests != requests_) {
+    published_at_ = now;
+    publish();
+  }
+  if (!running_ || !running_->is_followed) return kLookWhileIdle;
+  return std::clamp((now - running_->begun) / kLooksPerRequest, kShortestLook, kLongestLook);
+}
+
+void Server::update(Clock::time_point now) {
+  if (!running_) return;
+  if (running_->is_marked && mark_reached_->load() == last_mark_) return finish(now);
+  const bool is_lost = !running_->is_marked && !running_->is_awaited && now - running_->last_launch > kLongestGap;
+  if (running_->is_followed)
+    set_pause(!is_lost && running_->kernels >= 2 && running_->delay && now - running_->begun >= *running_->delay, now);
+  if (is_lost) running_.reset();
+}
+
+void Server::finish(Clock::time_point now) {
+  const Running done = *std::exchange(running_, std::nullopt);
+  if (!done.is_followed) return;
+  set_pause(false, now);
+  const plan::Duration length = std::max(now - done.begun, Clock::duration());
+  lengths_[requests_++ % lengths_.size()] = static_cast<float>(length.count());
+  if (done.kernels >= 2)
+    rule_.add({now.time_since_epoch(), length, done.kernels, done.delay, done.met_checkpoints}, target());
+}
+
+void Server::set_pause(bool pauses, Clock::time_point now) const {
+  if (pages_.own != nullptr) pages_.own->set(own_bit_, pauses, now);
+  if (pages_.shared != nullptr) pages_.shared->set(shared_bit_, pauses, now);
+}
+
+plan::Duration Server::target() const {
+  const double own = stream_->goals.latency_ms;
+  return std::chrono::duration<double, std::milli>(own != 0 ? own : target_ms_);
+}
+
+void Server::publish() {
+  std::array<float, kRequestsInFigures> copy{};
+  std::ranges::copy(lengths_, copy.begin());
+  const std::span lengths(copy.data(), std::min<std::uint64_t>(requests_, copy.size()));
+  if (lengths.empty()) return;
+  const auto percentile = [&](std::size_t percent) {
+    const auto place = lengths.begin() + static_cast<std::ptrdiff_t>(lengths.size() * percent / 100);
+    std::ranges::nth_element(lengths, place);
+    return *place;
+  };
+  registry::LatencyState& figures = stream_->latency;
+  figures.median = percentile(50);
+  figures.p99 = percentile(99);
+  figures.target = target().count();
+  figures.cause_of_miss = figures.target != 0 && figures.p99 > figures.target ? rule_.cause_of_miss() : "";
+  figures.requests = requests_;
+}
+
+}  // namespace elastic::launch

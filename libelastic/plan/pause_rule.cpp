@@ -1,0 +1,55 @@
+#include "plan/pause_rule.h"
+
+#include <algorithm>
+
+namespace elastic::plan {
+
+void PauseRule::add(const Request& request, Duration target) {
+  const bool pauses = stage_ != Stage::without;
+  if (request.delay.has_value() != pauses || (pauses && !request.met_checkpoints)) return;
+  if (stage_ == Stage::with) follow_target(request.length, target);
+  per_kernel_[requests_++ % per_kernel_.size()] = request.length / request.kernels;
+  if (requests_ % per_kernel_.size() != 0) return;
+  std::ranges::sort(per_kernel_);
+  conclude(per_kernel_[per_kernel_.size() / 2], request.end);
+}
+
+void PauseRule::conclude(Duration per_kernel, Time now) {
+  const Stage before = stage_;
+  if (stage_ == Stage::without) {
+    baseline_ = per_kernel;
+    if (now >= backs_off_until_) stage_ = Stage::trial;
+  } else if (stage_ == Stage::trial) {
+    has_gained_ = per_kernel < kWorthLeavingRoom * baseline_;
+    // Launches that were queued before the checkpoints began may have spoilt the first few.
+    if (!has_gained_ && requests_ < 2 * kRequestsPerTrial) return;
+    backs_off_for_ = has_gained_ ? Duration() : std::clamp(2 * backs_off_for_, kFirstBackOff, kLongestBackOff);
+    backs_off_until_ = now + backs_off_for_;
+    stage_ = has_gained_ ? Stage::with : Stage::without;
+  } else if (requests_ >= kRequestsBetweenTrials || (per_kernel > baseline_ && delay_ == Duration())) {
+    stage_ = Stage::without;
+  }
+  if (stage_ == before) return;
+  requests_ = 0;
+  delay_ = {};
+  longest_ = {};
+}
+
+void PauseRule::follow_target(Duration length, Duration target) {
+  if (requests_ % kRequestsOfTail == 0) longest_ = {Duration(), longest_[0]};
+  longest_[0] = std::max(longest_[0], length);
+  const Duration aim = kAimOfTarget * target;
+  // A request makes some progress before the pause too, so the delay must fall by more than the excess.
+  delay_ +=
+      length > aim ? 2 * (aim - length) : std::max(aim - std::ranges::max(longest_), Duration()) / kStepsTowardsTarget;
+  delay_ = std::clamp(delay_, Duration(), aim);
+}
+
+const char* PauseRule::cause_of_miss() const {
+  if (stage_ == Stage::with && delay_ > Duration()) return "some of its requests were much longer than those before";
+  if (has_gained_) return "its requests take longer even while other work pauses";
+  if (backs_off_for_ > Duration()) return "pausing other work does not shorten its requests";
+  return stage_ == Stage::trial ? "no other work has paused for it yet" : "too few of its requests had several kernels";
+}
+
+}  // namespace elastic::plan

@@ -1,0 +1,110 @@
+"""Batch work that pauses at checkpoints while requests run."""
+
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+
+from harness import DEADLINE_SECONDS, FATBIN, INPUTS, Line, PreloadTest, Run, Settings
+
+GRID = 4000
+
+
+def has_paused(run: Run) -> bool:
+    return sum(each["waited"] for each in run.recorded("wait")) >= 20
+
+
+def has_served_long(run: Run) -> bool:
+    return sum(each["kernel"] == "request" for each in run.launches) >= 2000
+
+
+def streams_of(run: Run) -> dict[int, Line]:
+    """The server's and the batch's, by priority. The first reports may have neither."""
+    reported = run.report["streams"] if (run.folder / "report").exists() else []
+    return dict.fromkeys((-1, 0), {"requests": None, "yielded_us": 0}) | {each["priority"]: each for each in reported}
+
+
+class OneProcessTest(PreloadTest):
+    def test_the_batch_pauses_however_a_request_is_awaited(self) -> None:
+        for waits, report in (("query", {}), ("event", {"ELASTIC_REPORT": ""})):
+            with self.subTest(waits):
+                run = self.scenario("server", report, until=has_paused, batch="thread", waits=waits, grid=GRID)
+                self.assert_right(run)
+                batch = {each["stream"] for each in run.launches if each["kernel"] == "arithmetic"}
+                self.assertEqual({each["stream"] for each in run.recorded("wait")}, batch)
+
+    def test_the_report_has_requests_yielding_and_a_missed_target(self) -> None:
+        def has_figures(run: Run) -> bool:
+            return has_paused(run) and streams_of(run)[-1]["requests"] is not None and streams_of(run)[0]["yielded_us"] > 0
+
+        run = self.scenario("server", {"ELASTIC_LATENCY_MS": 0.05}, until=has_figures, batch="thread", grid=GRID)
+        server, batch = streams_of(run)[-1], streams_of(run)[0]
+        requests = server["requests"]
+        self.assertGreaterEqual(requests["p99_us"], requests["p50_us"])
+        self.assertGreater(requests["p50_us"], requests["target_us"])
+        self.assertEqual((requests["target_us"], server["yielded_us"], batch["requests"]), (50, 0, None))
+        self.assertNotEqual(requests["cause"], "")
+
+    def test_nothing_pauses_for_a_joined_stream_or_a_single_kernel(self) -> None:
+        for options in ({"batch": "joined"}, {"batch": "same"}):
+            with self.subTest(options):
+                run = self.scenario("server", {}, until=has_served_long, grid=GRID, **options)
+                self.assert_right(run)
+                self.assertEqual(run.recorded("wait"), [])
+
+        def has_timed_many(run: Run) -> bool:
+            return (streams_of(run)[-1]["requests"] or {"count": 0})["count"] > 30
+
+        run = self.scenario("server", {}, until=has_timed_many, batch="thread", kernels=1, grid=GRID)
+        self.assertEqual(run.recorded("wait"), [])
+
+    def test_a_server_may_wait_for_the_batch(self) -> None:
+        self.assert_right(self.scenario("server", {}, until=has_served_long, batch="thread", waits="context", grid=GRID))
+
+
+class TwoProcessesTest(PreloadTest):
+    def setUp(self) -> None:
+        self.meeting = self.new_folder()
+
+    def begin(self, scenario: str, settings: Settings, *words: str) -> tuple[Run, "subprocess.Popen[bytes]"]:
+        command = [INPUTS / "scenarios", scenario, f"image={FATBIN}", f"grid={GRID}", *words]
+        run, process = self.start(command, {"ELASTIC_STATUS_DIR": self.meeting, **settings})
+        self.enterContext(process)
+        self.addCleanup(process.kill)
+        return run, process
+
+    def wait_until(self, holds: Callable[[], object], pause: float = 0.1) -> None:
+        deadline = time.monotonic() + DEADLINE_SECONDS
+        while not holds():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(pause)
+
+    def is_paused(self) -> bool:
+        return any(path.read_bytes()[:4].strip(b"\0") for path in self.meeting.glob("*.pause1"))
+
+    def test_a_batch_goes_on_when_its_server_is_stopped_or_killed_in_a_request(self) -> None:
+        batch, batch_process = self.begin("tenant", {}, "kernels=arithmetic")
+        for end in (signal.SIGSTOP, signal.SIGKILL):
+            _, server = self.begin("server", {"ELASTIC_CLASS": "latency"})
+
+            def stops_in_a_request(server: "subprocess.Popen[bytes]" = server) -> bool:
+                server.send_signal(signal.SIGCONT)
+                if not self.is_paused():
+                    return False
+                server.send_signal(signal.SIGSTOP)
+                time.sleep(0.01)
+                return self.is_paused()
+
+            self.wait_until(stops_in_a_request, 0.001)
+            server.send_signal(end)
+            self.wait_until(lambda: not self.is_paused())
+            enough = len(batch.launches) + 100
+            self.wait_until(lambda enough=enough: len(batch.launches) > enough)  # type: ignore[misc]
+        batch_process.communicate(timeout=DEADLINE_SECONDS)
+        batch.status = batch_process.returncode
+        self.assert_right(batch)
+        self.assertTrue(any(each["waited"] for each in batch.recorded("wait")))
+
+    def test_only_a_server_makes_the_file(self) -> None:
+        self.assert_right(self.scenario("launch", {"ELASTIC_STATUS_DIR": self.meeting}))
+        self.assertEqual(list(self.meeting.glob("*.pause1")), [])
