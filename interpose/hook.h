@@ -61,7 +61,14 @@ class Interception {
 
   template <class... Arguments>
   CUresult operator()(Arguments... arguments) const {
-    const auto function = reinterpret_cast<CUresult (*)(Arguments...)>(target());
+    return call(target(), arguments...);
+  }
+
+  /// Null if there is no driver.
+  void* target() const;
+  template <class... Arguments>
+  static CUresult call(void* target, Arguments... arguments) {
+    const auto function = reinterpret_cast<CUresult (*)(Arguments...)>(target);
     return function == nullptr ? CUDA_ERROR_NOT_INITIALIZED : function(arguments...);
   }
 
@@ -116,7 +123,6 @@ class Interception {
   }
 
  private:
-  void* target() const;
   void hold_if_ending() const {
     if (!nested_) runtime::client_end::hold_if_ending();
   }

@@ -1,22 +1,55 @@
 // The calls by which a thread waits for its work, and so ends a request.
 
+#include <utility>
+
 #include "interpose/hook.h"
 
 namespace elastic::interpose {
 namespace {
 
-CUresult wait_for_stream(Hook hook, CUstream stream) {
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool is_waiting = false;
+
+/// A signal mostly finds a thread here, and what its handler calls is the program's. So unlike other calls, this one
+/// does not count as running our code. A shim that finds us again meanwhile still gets the driver.
+template <class... Arguments>
+CUresult hand_on(Hook hook, Arguments... arguments) {
+  const auto target_when_nested = [hook] {
+    const driver::Inside inside;
+    return Interception(hook).target();
+  };
+  void* target = is_waiting ? target_when_nested() : Interception(hook).target();
+  const bool was_waiting = std::exchange(is_waiting, true);
+  const CUresult status = Interception::call(target, arguments...);
+  is_waiting = was_waiting;
+  return status;
+}
+
+void tell_of(Hook hook, CUstream stream, bool is_idle) {
   const Interception next(hook);
-  next.with_latency([&](launch::Latency& latency) { latency.note_wait_for(next.named(stream)); });
-  return next(stream);
+  next.with_latency([&](launch::Latency& latency) { latency.note_wait_for(next.named(stream), is_idle); });
+}
+
+CUresult wait_for_stream(Hook hook, CUstream stream) {
+  tell_of(hook, stream, false);
+  return hand_on(hook, stream);
+}
+
+/// The answer comes first, since a mark would make an idle stream busy.
+CUresult ask_about_stream(Hook hook, CUstream stream) {
+  const CUresult status = hand_on(hook, stream);
+  if (status == CUDA_SUCCESS || status == CUDA_ERROR_NOT_READY) tell_of(hook, stream, status == CUDA_SUCCESS);
+  return status;
 }
 
 template <class... Arguments>
-CUresult wait_for_context(Hook hook, Arguments... arguments) {
-  const Interception next(hook);
-  next.with_latency([](launch::Latency& latency) { latency.note_wait_for_context(false); });
-  const CUresult status = next(arguments...);
-  next.with_latency([](launch::Latency& latency) { latency.note_wait_for_context(true); });
+CUresult wait_for_context(Hook hook, CUcontext context, Arguments... arguments) {
+  const auto tell = [&](bool has_ended) {
+    Interception(hook).with_latency(
+        [&](launch::Latency& latency) { latency.note_wait_for_context(context, has_ended); });
+  };
+  tell(false);
+  const CUresult status = hand_on(hook, arguments...);
+  tell(true);
   return status;
 }
 
@@ -26,11 +59,11 @@ ELASTIC_HOOK(cuStreamSynchronize, (CUstream stream)) { return wait_for_stream(Ho
 ELASTIC_HOOK(cuStreamSynchronize_ptsz, (CUstream stream)) {
   return wait_for_stream(Hook::for_cuStreamSynchronize_ptsz, stream);
 }
-ELASTIC_HOOK(cuStreamQuery, (CUstream stream)) { return wait_for_stream(Hook::for_cuStreamQuery, stream); }
-ELASTIC_HOOK(cuStreamQuery_ptsz, (CUstream stream)) { return wait_for_stream(Hook::for_cuStreamQuery_ptsz, stream); }
-ELASTIC_HOOK(cuCtxSynchronize, ()) { return wait_for_context(Hook::for_cuCtxSynchronize); }
+ELASTIC_HOOK(cuStreamQuery, (CUstream stream)) { return ask_about_stream(Hook::for_cuStreamQuery, stream); }
+ELASTIC_HOOK(cuStreamQuery_ptsz, (CUstream stream)) { return ask_about_stream(Hook::for_cuStreamQuery_ptsz, stream); }
+ELASTIC_HOOK(cuCtxSynchronize, ()) { return wait_for_context(Hook::for_cuCtxSynchronize, nullptr); }
 ELASTIC_HOOK(cuCtxSynchronize_v2, (CUcontext context)) {
-  return wait_for_context(Hook::for_cuCtxSynchronize_v2, context);
+  return wait_for_context(Hook::for_cuCtxSynchronize_v2, context, context);
 }
 
 }  // namespace elastic::interpose

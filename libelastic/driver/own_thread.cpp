@@ -1,11 +1,14 @@
 #include "driver/own_thread.h"
 
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <thread>
-#include <utility>
 
 #include "driver/api.h"
 #include "driver/deputy.h"
@@ -37,12 +40,16 @@ class SignalsBlocked {
 
 constinit thread_local bool detail::inside __attribute__((tls_model("initial-exec"))) = false;
 
+void OwnThread::end_sleep() {
+  if (woken_.exchange(1) == 0) ::syscall(SYS_futex, &woken_, FUTEX_WAKE_PRIVATE, 1);
+}
+
 bool OwnThread::wake() {
-  const std::lock_guard lock(mutex_);
   if (stopping_) return false;
-  woken_ = true;
-  changed_.notify_all();
+  end_sleep();
   if (running_) return true;
+  const std::lock_guard lock(mutex_);
+  if (stopping_ || running_) return !stopping_;
   try {
     const SignalsBlocked inherited;
     if (!deputy::start()) return false;
@@ -57,9 +64,9 @@ bool OwnThread::wake() {
 
 bool OwnThread::stop() {
   std::unique_lock lock(mutex_);
-  if (std::exchange(stopping_, true)) return !running_;
-  changed_.notify_all();
-  return changed_.wait_for(lock, kLongestStep, [this] { return !running_; });
+  if (stopping_.exchange(true)) return !running_;
+  end_sleep();
+  return ended_.wait_for(lock, kLongestStep, [this] { return !running_; });
 }
 
 void OwnThread::run() {
@@ -69,27 +76,19 @@ void OwnThread::run() {
   prctl(PR_SET_TIMERSLACK, std::chrono::nanoseconds(kTimerSlack).count());
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
   api().cuThreadExchangeStreamCaptureMode(&mode);
-  std::unique_lock lock(mutex_);
   try {
-    while (!stopping_) {
-      woken_ = false;
-      lock.unlock();
-      const Duration sleep = step_();
-      lock.lock();
-      const auto is_needed = [this] { return woken_ || stopping_; };
-      if (sleep == kUntilWoken) {
-        changed_.wait(lock, is_needed);
-      } else {
-        changed_.wait_for(lock, sleep, is_needed);
-      }
+    for (woken_.exchange(0); !stopping_; woken_.exchange(0)) {
+      const std::chrono::nanoseconds sleep = std::max(step_(), Duration());
+      const timespec timeout{sleep / std::chrono::seconds(1), (sleep % std::chrono::seconds(1)).count()};
+      ::syscall(SYS_futex, &woken_, FUTEX_WAIT_PRIVATE, 0, sleep == kUntilWoken ? nullptr : &timeout);
     }
   } catch (const std::exception& error) {
     log::warn_once("thread", concat(name_, " stopped: ", error.what()));
-    lock.lock();
   }
+  const std::lock_guard lock(mutex_);
   stopping_ = true;
   running_ = false;
-  changed_.notify_all();
+  ended_.notify_all();
 }
 
 }  // namespace elastic::driver

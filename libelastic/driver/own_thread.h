@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdint>
 #include <functional>
 #include <mutex>
 
@@ -35,7 +37,7 @@ class OwnThread {
   /// `step` returns how long to sleep before the next. An exception from it ends the thread, with a warning.
   OwnThread(const char* name, std::function<Duration()> step) : name_(name), step_(std::move(step)) {}
 
-  /// False if there is no thread, and will be none.
+  /// False if there is no thread, and will be none. Once there is one, neither this nor the thread takes a lock.
   bool wake();
 
   /// Waits for a bounded time, and returns whether the step in progress has ended. No other follows.
@@ -43,14 +45,15 @@ class OwnThread {
 
  private:
   void run();
+  void end_sleep();
 
   const char* name_;
   std::function<Duration()> step_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool running_ = false;
-  bool woken_ = false;
-  bool stopping_ = false;
+  std::mutex mutex_;  ///< Held while it starts and ends.
+  std::condition_variable ended_;
+  std::atomic<bool> running_{false};
+  std::atomic<bool> stopping_{false};
+  std::atomic<std::uint32_t> woken_{0};  ///< A futex.
 };
 
 }  // namespace elastic::driver

@@ -5,6 +5,7 @@
 namespace elastic::plan {
 
 void PauseRule::add(const Request& request, Duration target) {
+  unended_ = 0;
   const bool pauses = stage_ != Stage::without;
   if (request.delay.has_value() != pauses || (pauses && !request.met_checkpoints)) return;
   if (stage_ == Stage::with) follow_target(request.length, target);
@@ -14,23 +15,36 @@ void PauseRule::add(const Request& request, Duration target) {
   conclude(per_kernel_[per_kernel_.size() / 2], request.end);
 }
 
+void PauseRule::add_unended(Time now) {
+  if (stage_ != Stage::without && ++unended_ >= kRequestsPerTrial) back_off(now);
+}
+
 void PauseRule::conclude(Duration per_kernel, Time now) {
-  const Stage before = stage_;
   if (stage_ == Stage::without) {
     baseline_ = per_kernel;
-    if (now >= backs_off_until_) stage_ = Stage::trial;
-  } else if (stage_ == Stage::trial) {
-    has_gained_ = per_kernel < kWorthLeavingRoom * baseline_;
-    // Launches that were queued before the checkpoints began may have spoilt the first few.
-    if (!has_gained_ && requests_ < 2 * kRequestsPerTrial) return;
-    backs_off_for_ = has_gained_ ? Duration() : std::clamp(2 * backs_off_for_, kFirstBackOff, kLongestBackOff);
-    backs_off_until_ = now + backs_off_for_;
-    stage_ = has_gained_ ? Stage::with : Stage::without;
-  } else if (requests_ >= kRequestsBetweenTrials || (per_kernel > baseline_ && delay_ == Duration())) {
-    stage_ = Stage::without;
+    if (now >= backs_off_until_) enter(Stage::trial);
+  } else if (stage_ == Stage::with) {
+    if (requests_ >= kRequestsBetweenTrials || (per_kernel > baseline_ && delay_ == Duration())) enter(Stage::without);
+  } else if (per_kernel < kWorthLeavingRoom * baseline_) {
+    has_gained_ = true;
+    backs_off_for_ = {};
+    enter(Stage::with);
+  } else if (requests_ > kRequestsPerTrial) {
+    // The first few may still have met launches that were queued without checkpoints.
+    back_off(now);
   }
-  if (stage_ == before) return;
-  requests_ = 0;
+}
+
+void PauseRule::back_off(Time now) {
+  has_gained_ = false;
+  backs_off_for_ = std::clamp(2 * backs_off_for_, kFirstBackOff, kLongestBackOff);
+  backs_off_until_ = now + backs_off_for_;
+  enter(Stage::without);
+}
+
+void PauseRule::enter(Stage stage) {
+  stage_ = stage;
+  requests_ = unended_ = 0;
   delay_ = {};
   longest_ = {};
 }

@@ -27,6 +27,8 @@ class PauseRule {
 
   /// A target of zero is none.
   void add(const Request& request, Duration target);
+  /// Its end was not seen, so it cannot show that a pause helps.
+  void add_unended(Time now);
 
   /// Why requests take longer than a target.
   const char* cause_of_miss() const;
@@ -35,11 +37,14 @@ class PauseRule {
   enum class Stage : std::uint8_t { without, trial, with };
 
   void conclude(Duration per_kernel, Time now);
+  void back_off(Time now);
+  void enter(Stage stage);
   void follow_target(Duration length, Duration target);
 
   Stage stage_ = Stage::without;
   std::array<Duration, kRequestsPerTrial> per_kernel_{};
   std::size_t requests_ = 0;  ///< In this stage.
+  std::size_t unended_ = 0;   ///< In a row.
   Duration baseline_{};       ///< For each kernel, without pauses.
   bool has_gained_ = false;   ///< In the last trial.
   Duration backs_off_for_{};

@@ -101,7 +101,8 @@ struct Context {
   /// Of any stream that has launched, and of any launch; lower numbers go first. A loop kernel's workers would make
   /// such work wait for the whole launch, so streams of lower priority stay native unless their plan leaves it room.
   std::atomic<int> highest_priority{std::numeric_limits<int>::max()};
-  std::atomic<int> lowest_priority{std::numeric_limits<int>::min()};  ///< Of any stream.
+  std::atomic<int> lowest_priority{std::numeric_limits<int>::min()};  ///< Of the streams that have lately launched.
+  std::atomic<Clock::time_point> lowest_launch_at{};
   /// Of the launches and graph nodes that have a priority of their own.
   std::atomic<int> highest_own_priority{std::numeric_limits<int>::max()};
 

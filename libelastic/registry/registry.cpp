@@ -137,7 +137,6 @@ std::shared_ptr<Stream> Registry::find_or_add_stream(CUstream handle, std::uint6
   stream->is_blocking = api().cuStreamGetFlags(handle, &flags) != CUDA_SUCCESS || (flags & CU_STREAM_NON_BLOCKING) == 0;
   const std::lock_guard lock(mutex_);
   stream->context->highest_priority = std::min(stream->context->highest_priority.load(), priority);
-  stream->context->lowest_priority = std::max(stream->context->lowest_priority.load(), priority);
   prune_streams();
   return streams_.try_emplace(id, std::move(stream)).first->second;
 }
@@ -163,7 +162,6 @@ void Registry::journal_streams() {
 void Registry::set_priority(Stream& stream, int priority) {
   const std::lock_guard lock(mutex_);
   stream.priority = priority;
-  stream.context->lowest_priority = std::max(stream.context->lowest_priority.load(), priority);
   for (const auto& [id, other] : streams_) {
     if (other->context == stream.context) priority = std::min(priority, other->priority.load());
   }

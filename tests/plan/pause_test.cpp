@@ -90,6 +90,12 @@ TEST_F(MadeUpServer, LosesThemOnceItIsStuckBehindThePausedBatch) {
   EXPECT_EQ(serve(20), 16ms);
 }
 
+TEST_F(MadeUpServer, LosesThemOnceItsRequestsHaveNoEnd) {
+  serve(100);
+  for (std::size_t request = 0; request < kRequestsPerTrial; ++request) rule.add_unended(now);
+  EXPECT_FALSE(rule.delay() || rule.wants_checkpoints());
+}
+
 TEST_F(MadeUpServer, IsNotJudgedBeforeTheBatchHasCheckpoints) {
   has_checkpoints = false;
   wait = 12ms;

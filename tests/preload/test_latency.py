@@ -8,6 +8,7 @@ from collections.abc import Callable
 from harness import DEADLINE_SECONDS, FATBIN, INPUTS, Line, PreloadTest, Run, Settings
 
 GRID = 4000
+SERVER, BATCH = -2, -1  # their priorities
 
 
 def has_paused(run: Run) -> bool:
@@ -21,7 +22,7 @@ def has_served_long(run: Run) -> bool:
 def streams_of(run: Run) -> dict[int, Line]:
     """The server's and the batch's, by priority. The first reports may have neither."""
     reported = run.report["streams"] if (run.folder / "report").exists() else []
-    return dict.fromkeys((-1, 0), {"requests": None, "yielded_us": 0}) | {each["priority"]: each for each in reported}
+    return dict.fromkeys((SERVER, BATCH), {"requests": None, "yielded_us": 0}) | {each["priority"]: each for each in reported}
 
 
 class OneProcessTest(PreloadTest):
@@ -35,10 +36,10 @@ class OneProcessTest(PreloadTest):
 
     def test_the_report_has_requests_yielding_and_a_missed_target(self) -> None:
         def has_figures(run: Run) -> bool:
-            return has_paused(run) and streams_of(run)[-1]["requests"] is not None and streams_of(run)[0]["yielded_us"] > 0
+            return has_paused(run) and streams_of(run)[SERVER]["requests"] is not None and streams_of(run)[BATCH]["yielded_us"] > 0
 
         run = self.scenario("server", {"ELASTIC_LATENCY_MS": 0.05}, until=has_figures, batch="thread", grid=GRID)
-        server, batch = streams_of(run)[-1], streams_of(run)[0]
+        server, batch = streams_of(run)[SERVER], streams_of(run)[BATCH]
         requests = server["requests"]
         self.assertGreaterEqual(requests["p99_us"], requests["p50_us"])
         self.assertGreater(requests["p50_us"], requests["target_us"])
@@ -53,7 +54,7 @@ class OneProcessTest(PreloadTest):
                 self.assertEqual(run.recorded("wait"), [])
 
         def has_timed_many(run: Run) -> bool:
-            return (streams_of(run)[-1]["requests"] or {"count": 0})["count"] > 30
+            return (streams_of(run)[SERVER]["requests"] or {"count": 0})["count"] > 30
 
         run = self.scenario("server", {}, until=has_timed_many, batch="thread", kernels=1, grid=GRID)
         self.assertEqual(run.recorded("wait"), [])

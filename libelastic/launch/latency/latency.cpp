@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "driver/api.h"
 #include "support/log.h"
 #include "support/user_text.h"
 
@@ -20,6 +21,16 @@ constexpr plan::Duration kEmptyLaunch = 3us;
 constexpr auto kBetweenSearchesForServers = 500ms;
 /// The driver may still be waiting for a context's checkpoints when that already counts as ended.
 constexpr auto kOutlivesContext = 1min;
+
+void note_rank(const registry::Stream& stream) {
+  registry::Context& context = *stream.context;
+  const Clock::time_point now = stream.last_launch.load(kRelaxed);
+  if (stream.priority < context.lowest_priority.load(kRelaxed) &&
+      now - context.lowest_launch_at.load(kRelaxed) < Pauses::kLongestQueue)
+    return;
+  context.lowest_priority.store(stream.priority, kRelaxed);
+  context.lowest_launch_at.store(now, kRelaxed);
+}
 
 bool has_ranks(const registry::Context& context) {
   return context.highest_priority.load(kRelaxed) < context.lowest_priority.load(kRelaxed);
@@ -48,6 +59,7 @@ void Latency::note_kernel(registry::Stream& stream, CUstream handle, const regis
 
 void Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32_t kernels, plan::Duration work) {
   if (!is_on_ || !stream.is_scheduled()) return;
+  note_rank(stream);
   Pauses* pauses = pauses_of(stream.context, stream.last_launch.load(kRelaxed));
   if (pauses == nullptr) return;
   registry::LatencyState& state = stream.latency;
@@ -109,8 +121,13 @@ void Latency::note_end(registry::Stream& stream, CUstream handle) {
   if (Server* server = pauses->server_of(stream)) pauses->mark(*server, handle);
 }
 
-void Latency::note_wait_for(CUstream handle) {
-  if (registry::Stream* stream = registry_.look_up(handle, nullptr).stream) note_end(*stream, handle);
+void Latency::note_wait_for(CUstream handle, bool is_idle) {
+  const Clock::time_point asked = Clock::now();
+  registry::Stream* stream = registry_.look_up(handle, nullptr).stream;
+  Pauses* pauses = stream == nullptr ? nullptr : stream->context->pauses.load();
+  if (pauses == nullptr) return;
+  if (!is_idle) return note_end(*stream, handle);
+  if (Server* server = pauses->server_of(*stream)) server->note_idle(asked);
 }
 
 void Latency::note_record(CUevent event, CUstream handle) {
@@ -127,12 +144,14 @@ void Latency::note_wait_for_event(CUstream handle, CUevent event) {
   if (pauses != nullptr && joins_.note_wait(*stream, event, now)) pauses->release(now);
 }
 
-void Latency::note_wait_for_context(bool has_ended) {
-  const std::shared_ptr<registry::Context> context = registry_.current_context();
-  Pauses* pauses = context ? context->pauses.load() : nullptr;
-  if (pauses == nullptr) return;
+void Latency::note_wait_for_context(CUcontext handle, bool has_ended) {
+  if (handle == nullptr) driver::api().cuCtxGetCurrent(&handle);
   const Clock::time_point now = Clock::now();
-  for (Server& server : pauses->servers()) (server.*(has_ended ? &Server::end_wait : &Server::begin_wait))(now);
+  for (const std::shared_ptr<registry::Context>& context : registry_.contexts()) {
+    Pauses* pauses = context->pauses;
+    if (context->handle != handle || pauses == nullptr) continue;
+    for (Server& server : pauses->servers()) (server.*(has_ended ? &Server::end_wait : &Server::begin_wait))(now);
+  }
 }
 
 driver::OwnThread::Duration Latency::step() {

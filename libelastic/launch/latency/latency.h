@@ -37,11 +37,11 @@ class Latency {
 
   /// Until then, the rest has nothing to do. It comes before the program's call.
   bool is_in_use() const { return is_in_use_.load(std::memory_order_relaxed); }
-  void note_wait_for(CUstream handle);
+  void note_wait_for(CUstream handle, bool is_idle = false);
   void note_record(CUevent event, CUstream handle);
   void note_wait_for_event(CUstream handle, CUevent event);
-  /// Also after it.
-  void note_wait_for_context(bool has_ended);
+  /// Also after it. Null is the current one.
+  void note_wait_for_context(CUcontext handle, bool has_ended);
 
  private:
   struct Watched {

@@ -52,7 +52,9 @@ CUdeviceptr Pauses::address_of(Page& page) {
 
 Server::Pages Pauses::pages_paused_by(const registry::Stream& stream, Clock::time_point now) {
   const auto if_in_use = [now](PausePage* page) {
-    return page != nullptr && peers::is_near(page->batch_launch, now, registry::kAloneAfter) ? page : nullptr;
+    const bool is_in_use = page != nullptr && (peers::is_near(page->batch_launch, now, registry::kAloneAfter) ||
+                                               peers::is_near(page->checkpoint, now, kLongestQueue));
+    return is_in_use ? page : nullptr;
   };
   Server::Pages pages;
   if (options_.latency_class == LatencyClass::latency) pages.shared = if_in_use(shared_.page);
@@ -80,6 +82,7 @@ Server* Pauses::server_of(registry::Stream& stream, bool takes) {
 }
 
 void Pauses::mark(Server& server, CUstream handle) {
+  const std::lock_guard in_order(server.marking);
   const std::optional<std::uint32_t> mark = server.take_mark(Clock::now());
   if (!mark) return;
   const auto index = static_cast<std::size_t>(&server - servers_.data());

@@ -21,6 +21,9 @@ class Pauses {
  public:
   using Clock = registry::Clock;
 
+  /// For so long after its last launch, a batch may still have work queued.
+  static constexpr std::chrono::seconds kLongestQueue{10};
+
   /// `thread` calls `look`.
   Pauses(std::shared_ptr<registry::Context> context, const Options& options, registry::Journal& journal,
          driver::OwnThread& thread, peers::PausePage::Pointer own);

@@ -13,6 +13,8 @@ using registry::Clock;
 
 /// Between a request's launches. After so long its thread has gone on to something else, or is stuck behind the batch.
 constexpr Clock::duration kLongestGap = 2ms;
+/// A thread that launches for so long, and waits for nothing, serves no requests.
+constexpr Clock::duration kLongestWithoutEnd = 1s;
 /// The batch goes on half a look late, so this costs it 1.5% of the requests' time.
 constexpr int kLooksPerRequest = 32;
 constexpr Clock::duration kShortestLook = 20us;
@@ -52,6 +54,7 @@ bool Server::note_launch(Clock::time_point now, std::uint32_t kernels, Pages pag
       return page != nullptr && peers::is_near(page->checkpoint, now, registry::kAloneAfter);
     };
     running_ = {.begun = now,
+                .last_end = now,
                 .delay = rule_.delay(),
                 .met_checkpoints = has_checkpoints(pages.own) || has_checkpoints(pages.shared)};
   }
@@ -69,7 +72,13 @@ std::optional<std::uint32_t> Server::take_mark(Clock::time_point now) {
   update(now);
   if (running_ && !running_->is_followed) running_.reset();
   if (!running_ || std::exchange(running_->is_marked, true)) return std::nullopt;
+  running_->last_end = now;
   return ++last_mark_;
+}
+
+void Server::note_idle(Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (running_) finish(now);
 }
 
 void Server::begin_wait(Clock::time_point now) {
@@ -79,6 +88,7 @@ void Server::begin_wait(Clock::time_point now) {
   // The wait is for this context's batch too.
   if (pages_.own == nullptr) return;
   set_pause(false, now);
+  rule_.add_unended(now.time_since_epoch());
   running_.reset();
 }
 
@@ -107,10 +117,13 @@ Clock::duration Server::look(Clock::time_point now) {
 void Server::update(Clock::time_point now) {
   if (!running_) return;
   if (running_->is_marked && mark_reached_->load() == last_mark_) return finish(now);
-  const bool is_lost = !running_->is_marked && !running_->is_awaited && now - running_->last_launch > kLongestGap;
+  const bool is_lost = !running_->is_marked && !running_->is_awaited &&
+                       (now - running_->last_launch > kLongestGap || now - running_->last_end > kLongestWithoutEnd);
   if (running_->is_followed)
     set_pause(!is_lost && running_->kernels >= 2 && running_->delay && now - running_->begun >= *running_->delay, now);
-  if (is_lost) running_.reset();
+  if (!is_lost) return;
+  if (running_->kernels >= 2) rule_.add_unended(now.time_since_epoch());
+  running_.reset();
 }
 
 void Server::finish(Clock::time_point now) {

@@ -35,6 +35,8 @@ class Server {
   bool note_launch(Clock::time_point now, std::uint32_t kernels, Pages pages, bool times_all);
   /// The program may be about to wait for the stream. Gives the mark to queue in it, if one is needed.
   std::optional<std::uint32_t> take_mark(Clock::time_point now);
+  /// The program has found the stream idle.
+  void note_idle(Clock::time_point now);
   /// Around a wait for the whole context, which has no stream for a mark.
   void begin_wait(Clock::time_point now);
   void end_wait(Clock::time_point now);
@@ -42,9 +44,12 @@ class Server {
   /// Returns how soon to look again. It never waits for the program's threads.
   Clock::duration look(Clock::time_point now);
 
+  std::mutex marking;  ///< Held from taking a mark until it is queued.
+
  private:
   struct Running {
     Clock::time_point begun;
+    Clock::time_point last_end;  ///< When it last got a mark, or else began.
     Clock::time_point last_launch;
     std::uint32_t kernels = 0;
     std::optional<plan::Duration> delay;

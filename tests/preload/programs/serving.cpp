@@ -16,8 +16,11 @@ SCENARIO(server) {
   Launch request(code, "request");
   request.grid = {16};
   CUstream urgent = nullptr;
-  check(cuStreamCreateWithPriority(&urgent, CU_STREAM_NON_BLOCKING, -1));
-  CUstream other = create_stream();
+  check(cuStreamCreateWithPriority(&urgent, CU_STREAM_NON_BLOCKING, -2));
+  CUstream other = nullptr;
+  check(cuStreamCreateWithPriority(&other, CU_STREAM_NON_BLOCKING, -1));
+  // A stream that launches nothing is no batch, however low its priority.
+  check(cuStreamSynchronize(nullptr));
   BusyStream batch(code, "arithmetic", other);
   CUevent event = nullptr;
   check(cuEventCreate(&event, CU_EVENT_DISABLE_TIMING));
