@@ -12,7 +12,7 @@
 
 namespace elastic::registry {
 
-/// One thread's recent launches. To make the same again within a moment tells the registry nothing new.
+/// One thread's recent launches. To make one again tells the registry nothing new, if its stream has just had a look.
 class Repeats {
  public:
   struct Launch {
@@ -24,7 +24,7 @@ class Repeats {
     Launch launch;
     CUcontext current = nullptr;
     std::uint64_t version = 0;
-    Clock::time_point until;
+    bool is_watched = false;  ///< Its context, then.
     std::shared_ptr<Stream> stream;
     std::shared_ptr<Kernel> kernel;
   };
@@ -34,7 +34,9 @@ class Repeats {
     const Entry& entry = entries_[place_of(launch)];
     const bool is_same = entry.launch.function == launch.function && entry.launch.handle == launch.handle &&
                          entry.launch.shape == launch.shape && entry.version == version;
-    return is_same && coarse_now() < entry.until && entry.current == owner_of(launch.handle) ? &entry : nullptr;
+    if (!is_same || !entry.stream || entry.is_watched != entry.stream->context->watched.load(kRelaxed)) return nullptr;
+    const bool is_recent = coarse_now() - entry.stream->last_launch.load(kRelaxed) < kMoment;
+    return is_recent && entry.current == owner_of(launch.handle) ? &entry : nullptr;
   }
 
   void add(const Launch& launch, std::uint64_t version, Stream& stream, Kernel& kernel) {
@@ -42,7 +44,7 @@ class Repeats {
     entry.launch = launch;
     entry.current = owner_of(launch.handle);
     entry.version = version;
-    entry.until = stream.last_launch.load(std::memory_order_relaxed) + kMoment;
+    entry.is_watched = stream.context->watched.load(kRelaxed);
     if (entry.stream.get() != &stream) entry.stream = stream.shared_from_this();
     if (entry.kernel.get() != &kernel) entry.kernel = kernel.shared_from_this();
   }
@@ -52,7 +54,8 @@ class Repeats {
  private:
   /// Well under the 25 ms after which a stream may count as idle.
   static constexpr std::chrono::milliseconds kMoment{4};
-  static constexpr int kBits = 7;
+  static constexpr int kBits = 9;
+  static constexpr auto kRelaxed = std::memory_order_relaxed;
 
   static std::size_t place_of(const Launch& launch) {
     constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;

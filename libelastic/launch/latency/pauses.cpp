@@ -87,8 +87,7 @@ void Pauses::mark(Server& server, CUstream handle) {
   if (!mark) return;
   const auto index = static_cast<std::size_t>(&server - servers_.data());
   const CUdeviceptr address = own_.address + offsetof(PausePage, marks) + index * sizeof(std::uint32_t);
-  // Nobody reads the stream's results on the strength of a mark, so it needs no fence.
-  if (api().cuStreamWriteValue32(handle, address, *mark, CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER) != CUDA_SUCCESS)
+  if (api().cuStreamWriteValue32(handle, address, *mark, CU_STREAM_WRITE_VALUE_DEFAULT) != CUDA_SUCCESS)
     own_.owner->marks[index] = *mark;
 }
 

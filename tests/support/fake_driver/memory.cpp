@@ -136,8 +136,9 @@ FAKE_STREAM_CALL(cuMemcpyDtoDAsync_v2, 3020, (CUdeviceptr to, CUdeviceptr from, 
   submit(stream, {.on_end = [=](Time, Time) { std::memmove(target, source, bytes); }});
 }
 
-FAKE_STREAM_CALL(cuStreamWriteValue32_v2, 11070, (CUstream stream, CUdeviceptr to, cuuint32_t value),
-                 (stream, to, value)) {
+FAKE_STREAM_CALL(cuStreamWriteValue32_v2, 11070, (CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned flags),
+                 (stream, to, value, flags)) {
+  require(flags == CU_STREAM_WRITE_VALUE_DEFAULT);
   const auto word = word_at(stream, to);
   if (Record::is_wanted()) Record("copy").add("bytes", sizeof value).write();
   submit(stream_of(stream), {.on_end = [=](Time, Time) { word.store(value); }});
