@@ -50,6 +50,17 @@ Json kernels_of(const Report& report, const Summary& summary) {
   return kernels;
 }
 
+std::string outcome_text(const Stream& stream) {
+  if (const auto& requests = stream.requests) {
+    return concat("requests take ", duration_text(requests->p50_us / 1e6), ", p99 ",
+                  duration_text(requests->p99_us / 1e6), requests->cause.empty() ? "" : "; above the target, because ",
+                  requests->cause);
+  }
+  if (stream.yielded_us > 0) return concat("yielded to requests for ", duration_text(stream.yielded_us / 1e6));
+  if (stream.has_cause()) return stream.outcome->cause;
+  return std::string(name_of(stream.outcome ? stream.outcome->mechanism : Mode::native));
+}
+
 Json stream_of(const Report& report, const StreamHistory& history) {
   const Stream& stream = history.stream;
   Json spans = Json::array();
@@ -78,7 +89,7 @@ Json stream_of(const Report& report, const StreamHistory& history) {
            share ? concat(name_of(share->mode), ": ", share_text(share->first_sm, share->sms, share->of_each_sm))
                  : "native"},
           {"step", outcome.step_us ? duration_text(*outcome.step_us / 1e6) : "-"},
-          {"outcome", outcome.cause.empty() ? std::string(name_of(outcome.mechanism)) : outcome.cause},
+          {"outcome", outcome_text(stream)},
           {"spans", std::move(spans)},
           {"shares", std::move(shares)},
           {"progress", std::move(progress)}};

@@ -14,7 +14,7 @@ namespace elastic::plan {
 /// The life of a group.
 enum class Stage : std::uint8_t { idle, profiling, preparing, searching, settled, backed_off };
 
-/// A latency tenant stays native, and the others leave it room.
+/// A latency tenant is never resized, and the others leave it room.
 enum class Role : std::uint8_t { none, tenant, latency };
 
 struct Measure {

@@ -177,6 +177,9 @@ void GroupPlanner::give_commands() {
       command = common;
       command.tenant = tenant->id;
       command.role = Role::latency;
+      // A process's class gives its streams no priority, and the kernel that a request meets may have many waves left.
+      if (is_of_processes() && tenant->is_urgent && tenant->priority == 0 && formula() == nullptr)
+        command.assignment = command.best = {device::whole_gpu(turn_->snapshot.sms), Mode::priority};
     }
     if (command.measure.attention == Measure::Attention::rest) command.measure.attention = Measure::Attention::loose;
     command.measure.between_waits = is_native(plan_) ? Duration() : kBetweenWaits;

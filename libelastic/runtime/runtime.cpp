@@ -45,7 +45,9 @@ Runtime::Runtime(Options options, int driver_version)
       plans_(options_),
       planner_(options_, driver_version, registry_, drain_, preparer_, plans_),
       recorder_(options_, registry_, preparer_),
-      latency_(options_, registry_, preparer_, [this](const auto& context) { recorder_.watch(context); }),
+      latency_(
+          options_, registry_, preparer_, [this](const auto& context) { recorder_.watch(context); },
+          [this](const auto& context) { planner_.watch(context); }),
       dispatcher_(
           options_, registry_, gate_, preparer_, latency_,
           [this](const auto& context) {

@@ -64,13 +64,12 @@ std::optional<plan::Duration> ContextMonitor::take_turn() {
   const plan::Duration for_streams = streams_.follow(commands, decided.has_credit);
   const std::optional<plan::Duration> for_graphs = command_graphs(decided.list);
   if (!streams_.is_done()) return for_streams;
-  end_of_waiting_.stop_asking();
   context_->holding = registry::Holding::none;
   context_->longest_hold = Clock::duration();
   if (streams_.has_failed() && !std::exchange(has_told_of_failure_, true))
     services_.registry.journal().note_decision({}, "stopped", "the driver refused to time the streams' launches");
   context_->watched = streams_.has_failed();
-  return for_graphs;
+  return end_of_waiting_.is_asking() ? plan::kTurn : for_graphs;
 }
 
 plan::Commands ContextMonitor::decide(Clock::time_point now, const std::vector<plan::Tenant>& streams) {

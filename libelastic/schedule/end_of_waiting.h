@@ -30,11 +30,13 @@ class EndOfWaiting {
     if (!driver::record_all_work(context.handle, all_work_)) stop_asking();
   }
 
+  bool is_asking() const { return all_work_ != nullptr; }
+
+ private:
   void stop_asking() {
     if (all_work_ != nullptr) driver::forget_all_work(all_work_);
   }
 
- private:
   static constexpr std::chrono::milliseconds kPatience{500};
   static constexpr std::chrono::seconds kLongestQuiet{64};
 

@@ -43,7 +43,8 @@ Duration StreamMonitor::follow(std::span<const Command> commands, bool has_credi
     next = std::min(next, command.wake_after());
     plan.push_back(command.assignment);
     round += member.profile->profile().step;
-    longest_period = std::max(longest_period, member.probe->period());
+    // Until then the profile may be far too short. Later, a trial that starves a stream would prolong the holds.
+    if (command.stage < plan::Stage::searching) longest_period = std::max(longest_period, member.probe->period());
     queued += member.probe->depth() * member.profile->profile().mean_launch;
   }
   context_->queued_work = std::chrono::ceil<registry::Clock::duration>(queued);

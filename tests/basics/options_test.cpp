@@ -169,6 +169,8 @@ TEST_F(Settings, EachMistakeInAFileGetsOneLine) {
       {"[[rules]]\nstream = 7\nmode = 'loop'", "line 1: a mode holds for a kernel in every stream"},
       {"[[rules]]\nstream = -1\ncap = 1", "line 2: stream must be a stream's id"},
       {"[[rules]]\nstream = 7\nweight = 0", "line 3: weight must be a number from 0.01 to 100"},
+      {"[[rules]]\nstream = 7\nlatency_ms = 0", "line 3: latency_ms must be milliseconds, from 0.01 to 60000"},
+      {"[[rules]]\nkernel = 'k'\nlatency_ms = 5", "line 1: a latency_ms holds for a whole stream"},
       {"[[rules]]\nstream = 7\nweight = nan", "line 3: weight must be a number from 0.01 to 100"},
       {"[[rules]]\nstream = 7\ncap = 25", "line 3: cap must be from 0.01 to 1, or from \"1%\" to \"100%\", not \"25\""},
       {"[[rules]]\nstream = 7\ncap = '0,5'", "line 3: cap must be from 0.01 to 1"},
@@ -235,6 +237,16 @@ TEST(Rules, MatchEverySpellingOfANameButNoPartOfOne) {
   EXPECT_FALSE(matches("fill<int>", "_Z4fillIfEvPT_"));
   EXPECT_FALSE(matches("float", "f"));
   EXPECT_FALSE(matches("k", "_Z1k" + std::string(1'000'000, 'P') + "i"));
+}
+
+TEST_F(Settings, ALatencyTargetComesFromTheFirstRuleThatSelectsTheStream) {
+  const auto [options, problems] = load_file(
+      "latency_ms = 20\n[[rules]]\nstream_name = 'chat*'\nlatency_ms = 4.5\n[[rules]]\nstream = 7\nlatency_ms = 9\n");
+  EXPECT_TRUE(problems.empty());
+  EXPECT_EQ(options.latency_ms, 20);
+  EXPECT_EQ(latency_ms_for(options.rules, 7, "chat 1"), 4.5);
+  EXPECT_EQ(latency_ms_for(options.rules, 7, ""), 9);
+  EXPECT_EQ(latency_ms_for(options.rules, 8, "other"), std::nullopt);
 }
 
 TEST_F(Settings, TheManualListsExactlyTheOptionsAndItsExampleLoads) {

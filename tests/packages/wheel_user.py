@@ -87,6 +87,7 @@ def misses() -> None:
 
 def settings() -> None:
     elastic.set_weight(stream, 3)
+    elastic.set_latency(stream, 4.5)
     elastic.set_class(stream, "latency")
     tell(stream=dataclasses.asdict(elastic.describe(stream)))
     tell(version=elastic.library_version())

@@ -530,7 +530,8 @@ TEST_F(Processes, LeaveRoomForOneOfTheLatencyClass) {
   EXPECT_EQ(actors[0].command.stage, Stage::settled);
   EXPECT_TRUE(plan()[0].leaves_room);
   EXPECT_GE(speeds()[0], 0.96);
-  EXPECT_TRUE(actors[1].command.role == Role::latency && actors[1].command.is_planned() && plan()[1].is_native());
+  EXPECT_TRUE(actors[1].command.role == Role::latency && actors[1].command.is_planned());
+  EXPECT_EQ(plan()[1].mechanism, Mode::priority);
 }
 
 TEST_F(Processes, AreConfinedOnlyWhileNoneMayWait) {

@@ -53,9 +53,9 @@ double World::speed_of(const Actor& actor) const {
   bool shares_sms = false;
   for (const Actor& each : actors) {
     const Assignment& assignment = each.command.assignment;
-    if (each.tenant.is_gone || (&each != &actor && has_run_dry(each))) continue;
+    if (each.tenant.is_gone || each.command.role == Role::latency || (&each != &actor && has_run_dry(each))) continue;
     left -= held_by(assignment);
-    natives += assignment.is_native() && each.command.role != Role::latency ? 1 : 0;
+    natives += assignment.is_native() ? 1 : 0;
     shares_sms = shares_sms || assignment.share.sms == kSms;
   }
   const Assignment& own = actor.command.assignment;

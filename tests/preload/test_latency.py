@@ -100,11 +100,16 @@ class TwoProcessesTest(PreloadTest):
             server.send_signal(end)
             self.wait_until(lambda: not self.is_paused())
             enough = len(batch.launches) + 100
-            self.wait_until(lambda enough=enough: len(batch.launches) > enough)  # type: ignore[misc]
+            self.wait_until(lambda enough=enough: len(batch.launches) > enough)
         batch_process.communicate(timeout=DEADLINE_SECONDS)
         batch.status = batch_process.returncode
         self.assert_right(batch)
         self.assertTrue(any(each["waited"] for each in batch.recorded("wait")))
+
+    def test_a_kernel_that_waited_once_does_not_rule_pauses_out(self) -> None:
+        batch, _ = self.begin("tenant", {}, "kernels=arithmetic")
+        self.begin("server", {"ELASTIC_CLASS": "latency"}, "has_waited=1")
+        self.wait_until(lambda: has_paused(batch))
 
     def test_only_a_server_makes_the_file(self) -> None:
         self.assert_right(self.scenario("launch", {"ELASTIC_STATUS_DIR": self.meeting}))

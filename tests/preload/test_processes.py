@@ -199,7 +199,9 @@ class ProcessesTest(PreloadTest):
     def test_a_latency_critical_process_is_never_resized(self) -> None:
         urgent, batch = self.tenant("arithmetic", {"ELASTIC_CLASS": "latency"}), self.tenant("bandwidth", LOGGED)
         self.wait_until(lambda: batch.has_logged("of 2 processes") and "loop" in batch.run.modes)
-        self.assertEqual(set(urgent.finish().modes), {"native"})
+        run = urgent.finish()
+        self.assertEqual(set(run.modes), {"native"})
+        self.assertEqual(max(each["settings"][0] for each in run.launches), 1, "one step above the others")
 
     def test_a_process_that_never_finishes_a_launch_leaves_another_its_own_plan(self) -> None:
         self.tenant("lasts", EQUAL)

@@ -116,6 +116,7 @@ class LaunchTest(LinkedTest):
             "no blocks parameter": (INVALID, "no elastic::Blocks"),
             "negative stream share": (INVALID, "-1"),
             "large weight": (INVALID, "101"),
+            "negative latency": (INVALID, "-2"),
             "unknown class": (INVALID, "no class 3"),
             "no job": (INVALID, "job is null"),
             "no info": (INVALID, "info is null"),

@@ -110,7 +110,7 @@ class EntryPointsTest(unittest.TestCase):
     def test_no_plain_call_puts_anything_in_a_stream(self) -> None:
         parameters = self.newest().parameters
         with_stream = [symbol for symbol in plain_calls() if "CUstream" in parameters.get(symbol, [])]
-        self.assertIn("cuStreamQuery", with_stream)
+        self.assertIn("cuStreamGetId", with_stream)
         self.assertEqual([symbol for symbol in with_stream if not ONLY_ASKS_ABOUT_A_STREAM.fullmatch(symbol)], [])
 
     def test_the_versions_of_a_name_go_with_its_symbols_in_order(self) -> None:

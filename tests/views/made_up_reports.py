@@ -34,7 +34,14 @@ def stream(number: int, name: str, progress: float | None, of_each_sm: float | N
         "progress": progress,
         "share": share if of_each_sm else None,
         "outcome": None,
+        "requests": None,
+        "yielded_us": 0,
     }
+
+
+def server_and_batch() -> list[Report]:
+    requests = {"count": 1200, "p50_us": 2200, "p99_us": 2700, "target_us": 2000, "cause": "<too>\x1b slow"}
+    return [stream(13, "", None, None) | {"requests": requests}, stream(14, "", None, None) | {"yielded_us": 1.5e6}]
 
 
 def least() -> Report:

@@ -34,6 +34,14 @@ class TableTest(ViewCase):
         summary = json.loads(self.table_of(report, "--json"))
         self.assertEqual(summary["streams"][0]["outcome"], report["streams"][0]["outcome"])
 
+    def test_a_server_has_its_requests_and_a_batch_the_time_that_it_yielded(self) -> None:
+        report = reports.two_streams() | {"streams": reports.server_and_batch()}
+        table = self.table_of(report)
+        self.assertRegex(table, r"13 +1,200 +2\.20 ms +2\.70 ms +2\.00 ms +-\n +14 +- +- +- +- +1\.50 s\n")
+        self.assertIn("Stream 13 misses its target: <too>? slow.\n", table)
+        self.assertEqual(json.loads(self.table_of(report, "--json"))["streams"], report["streams"])
+        self.assertNotIn("YIELDED", self.table_of(reports.two_streams()))
+
     def test_kernels_are_demangled_and_ordered_by_gpu_time(self) -> None:
         self.assertRegex(
             self.table_of(reports.two_streams()),

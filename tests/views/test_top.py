@@ -102,6 +102,12 @@ class TopTest(TopCase):
             finally:
                 process.kill()
 
+    def test_requests_and_yielding_are_metrics(self) -> None:
+        self.publish(status_of(os.getpid()) | {"streams": reports.server_and_batch()})
+        text = self.output_of("top", "--prometheus")
+        self.assertRegex(text, r'elastic_stream_request_p99_seconds\{.*stream="13".*\} 0\.0027\n')
+        self.assertRegex(text, r'elastic_stream_yielded_seconds_total\{.*stream="14".*\} 1\.5\n')
+
     def wait_for(self, text: str, path: Path) -> None:
         deadline = time.monotonic() + DEADLINE_SECONDS
         while text not in path.read_text():

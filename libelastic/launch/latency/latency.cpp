@@ -38,11 +38,13 @@ bool has_ranks(const registry::Context& context) {
 
 }  // namespace
 
-Latency::Latency(const Options& options, registry::Registry& registry, Preparer& preparer, OnWork on_work)
+Latency::Latency(const Options& options, registry::Registry& registry, Preparer& preparer, OnWork on_work,
+                 OnWork on_waiting)
     : options_(options),
       registry_(registry),
       preparer_(preparer),
       on_work_(std::move(on_work)),
+      on_waiting_(std::move(on_waiting)),
       is_on_(options.policy == Policy::automatic && options.plans != Plans::frozen && options.loading.is_interposed),
       thread_("elastic-pause", [this] { return step(); }) {}
 
@@ -66,9 +68,7 @@ void Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32
   const Clock::time_point now = Clock::now();
   const bool may_serve = options_.latency_class == LatencyClass::latency || has_ranks(*stream.context);
   if (may_serve && !is_in_use()) is_in_use_ = true;
-  // What waits may wait for paused work, or count on the places in the driver's queue that we would take.
-  if (!(pauses->greet_other_processes(now) || may_serve) || !preparer_.request_vetting() ||
-      registry_.waiting_work().may_wait()) {
+  if (!(pauses->greet_other_processes(now) || may_serve) || !may_add_work(stream.context, now)) {
     state.has_checkpoints.store(false, kRelaxed);
     return state.is_involved.store(false, kRelaxed);
   }
@@ -86,6 +86,19 @@ void Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32
   if (std::atomic<bool>& has_work = stream.context->has_latency_work;
       state.is_involved.load(kRelaxed) && !has_work.load(kRelaxed) && !has_work.exchange(true))
     on_work_(stream.context);
+}
+
+/// What waits may wait for paused work, or count on the places in the driver's queue that we would take.
+bool Latency::may_add_work(const std::shared_ptr<registry::Context>& context, Clock::time_point now) {
+  if (!preparer_.request_vetting()) return false;
+  if (!registry_.waiting_work().may_wait()) return true;
+  if (now - told_of_waiting_at_.load(kRelaxed) >= registry::kAloneAfter) {
+    told_of_waiting_at_ = now;
+    // The planner would also follow streams of narrow launches, which they would feel.
+    if ((context->has_had_wide_launch || !context->has_had_company) && !context->watched.exchange(true))
+      on_waiting_(context);
+  }
+  return false;
 }
 
 Pauses* Latency::pauses_of(const std::shared_ptr<registry::Context>& context, Clock::time_point now) {

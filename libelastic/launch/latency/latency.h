@@ -23,8 +23,9 @@ class Latency {
  public:
   using OnWork = std::function<void(const std::shared_ptr<registry::Context>&)>;
 
-  /// `on_work` is told when a context gets a server or checkpoints.
-  Latency(const Options& options, registry::Registry& registry, Preparer& preparer, OnWork on_work);
+  /// `on_work` is told when a context gets a server or checkpoints. `on_waiting` has the planner watch one, which finds
+  /// out when work that may wait has ended.
+  Latency(const Options& options, registry::Registry& registry, Preparer& preparer, OnWork on_work, OnWork on_waiting);
 
   /// These come before the launch, past the gate.
   void note_kernel(registry::Stream& stream, CUstream handle, const registry::Kernel& kernel,
@@ -50,6 +51,7 @@ class Latency {
   };
 
   void note_launch(registry::Stream& stream, CUstream handle, std::uint32_t kernels, plan::Duration work);
+  bool may_add_work(const std::shared_ptr<registry::Context>& context, registry::Clock::time_point now);
   Pauses* pauses_of(const std::shared_ptr<registry::Context>& context, registry::Clock::time_point now);
   driver::OwnThread::Duration step();
 
@@ -57,6 +59,8 @@ class Latency {
   registry::Registry& registry_;
   Preparer& preparer_;
   OnWork on_work_;
+  OnWork on_waiting_;
+  std::atomic<registry::Clock::time_point> told_of_waiting_at_{};
   const bool is_on_;
   std::atomic<bool> is_in_use_{false};
   Joins joins_;

@@ -40,6 +40,7 @@ SCENARIO(bad_requests) {
   launch("no blocks parameter", [](auto& config) { config.blocks_parameter = 4; });
   print("negative stream share", elastic_stream_set_share(stream, -1));
   print("large weight", elastic_stream_set_weight(stream, 101));
+  print("negative latency", elastic_stream_set_latency(stream, -2));
   print("unknown class", elastic_stream_set_class(stream, static_cast<elastic_class>(3)));
   print("no job", elastic_job_resize(nullptr, &good.config.size));
   print("no info", elastic_describe(&good.config, nullptr));

@@ -29,6 +29,13 @@ SCENARIO(server) {
     check(cuCtxSetCurrent(context));
     for (; !stop.stop_requested() && (kind == "thread" || kind == "joined"); pause()) batch.top_up();
   });
+  if (!option("has_waited").empty()) {
+    for (const char* name : {"signals", "waits"}) {
+      Launch launch(code, name);
+      launch.grid = {1};
+      launch.run(urgent);
+    }
+  }
   while (!is_told_to_stop()) {
     if (kind == "joined") {
       check(cuEventRecord(event, other));
