@@ -1,27 +1,20 @@
 // The calls by which a thread waits for its work, and so ends a request.
 
-#include <utility>
-
 #include "interpose/hook.h"
 
 namespace elastic::interpose {
 namespace {
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local bool is_waiting = false;
-
 /// A signal mostly finds a thread here, and what its handler calls is the program's. So unlike other calls, this one
-/// does not count as running our code. A shim that finds us again meanwhile still gets the driver.
+/// does not count as running our code, unless it goes on to a shim, which may find our hooks again.
 template <class... Arguments>
 CUresult hand_on(Hook hook, Arguments... arguments) {
-  const auto target_when_nested = [hook] {
+  void* of_driver = [hook] {
     const driver::Inside inside;
     return Interception(hook).target();
-  };
-  void* target = is_waiting ? target_when_nested() : Interception(hook).target();
-  const bool was_waiting = std::exchange(is_waiting, true);
-  const CUresult status = Interception::call(target, arguments...);
-  is_waiting = was_waiting;
-  return status;
+  }();
+  if (Interception(hook).target() != of_driver) return Interception(hook)(arguments...);
+  return Interception::call(of_driver, arguments...);
 }
 
 void tell_of(Hook hook, CUstream stream, bool is_idle) {

@@ -41,7 +41,9 @@ class SignalsBlocked {
 constinit thread_local bool detail::inside __attribute__((tls_model("initial-exec"))) = false;
 
 void OwnThread::end_sleep() {
-  if (woken_.exchange(1) == 0) ::syscall(SYS_futex, &woken_, FUTEX_WAKE_PRIVATE, 1);
+  // Even if it is set already: a signal handler may have interrupted whoever set it.
+  woken_ = 1;
+  ::syscall(SYS_futex, &woken_, FUTEX_WAKE_PRIVATE, 1);
 }
 
 bool OwnThread::wake() {

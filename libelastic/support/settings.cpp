@@ -44,19 +44,19 @@ Result<> set_number(std::uint32_t& field, std::string_view value, std::uint32_t 
 }
 
 template <class Field>
-Result<> set_weight(Field& field, std::string_view value) {
-  const std::optional<double> weight = decimal_number(value);
-  if (!(weight >= kLeastWeight && weight <= kMostWeight)) return Error{"must be a number from 0.01 to 100"};
-  field = *weight;  // NOLINT(bugprone-optional-value-conversion): only some fields are optional.
+Result<> set_amount(Field& field, std::string_view value, double least, double most, const char* problem) {
+  const std::optional<double> amount = decimal_number(value);
+  if (!(amount >= least && amount <= most)) return Error{problem};
+  field = *amount;  // NOLINT(bugprone-optional-value-conversion): only some fields are optional.
   return {};
 }
 
-template <class Field>
-Result<> set_latency(Field& field, std::string_view value) {
-  const std::optional<double> ms = decimal_number(value);
-  if (!(ms >= kLeastLatencyMs && ms <= kMostLatencyMs)) return Error{"must be milliseconds, from 0.01 to 60000"};
-  field = *ms;  // NOLINT(bugprone-optional-value-conversion): only some fields are optional.
-  return {};
+Result<> set_weight(auto& field, std::string_view value) {
+  return set_amount(field, value, kLeastWeight, kMostWeight, "must be a number from 0.01 to 100");
+}
+
+Result<> set_latency(auto& field, std::string_view value) {
+  return set_amount(field, value, kLeastLatencyMs, kMostLatencyMs, "must be milliseconds, from 0.01 to 60000");
 }
 
 /// Paths are made absolute at once, because programs change their working folder.

@@ -12,17 +12,18 @@ SERVER, BATCH = -2, -1  # their priorities
 
 
 def has_paused(run: Run) -> bool:
-    return sum(each["waited"] for each in run.recorded("wait")) >= 20
+    return [each["waited"] for each in run.recorded("wait")].count(1) >= 20
 
 
 def has_served_long(run: Run) -> bool:
-    return sum(each["kernel"] == "request" for each in run.launches) >= 2000
+    return [each["kernel"] for each in run.launches].count("request") >= 2000
 
 
 def streams_of(run: Run) -> dict[int, Line]:
     """The server's and the batch's, by priority. The first reports may have neither."""
     reported = run.report["streams"] if (run.folder / "report").exists() else []
-    return dict.fromkeys((SERVER, BATCH), {"requests": None, "yielded_us": 0}) | {each["priority"]: each for each in reported}
+    unknown = {priority: {"requests": None, "yielded_us": 0} for priority in (SERVER, BATCH)}
+    return unknown | {each["priority"]: each for each in reported}
 
 
 class OneProcessTest(PreloadTest):
@@ -36,7 +37,8 @@ class OneProcessTest(PreloadTest):
 
     def test_the_report_has_requests_yielding_and_a_missed_target(self) -> None:
         def has_figures(run: Run) -> bool:
-            return has_paused(run) and streams_of(run)[SERVER]["requests"] is not None and streams_of(run)[BATCH]["yielded_us"] > 0
+            streams = streams_of(run)
+            return bool(has_paused(run) and streams[SERVER]["requests"] and streams[BATCH]["yielded_us"])
 
         run = self.scenario("server", {"ELASTIC_LATENCY_MS": 0.05}, until=has_figures, batch="thread", grid=GRID)
         server, batch = streams_of(run)[SERVER], streams_of(run)[BATCH]
@@ -54,13 +56,15 @@ class OneProcessTest(PreloadTest):
                 self.assertEqual(run.recorded("wait"), [])
 
         def has_timed_many(run: Run) -> bool:
-            return (streams_of(run)[SERVER]["requests"] or {"count": 0})["count"] > 30
+            return int((streams_of(run)[SERVER]["requests"] or {"count": 0})["count"]) > 30
 
         run = self.scenario("server", {}, until=has_timed_many, batch="thread", kernels=1, grid=GRID)
         self.assertEqual(run.recorded("wait"), [])
 
     def test_a_server_may_wait_for_the_batch(self) -> None:
-        self.assert_right(self.scenario("server", {}, until=has_served_long, batch="thread", waits="context", grid=GRID))
+        self.assert_right(
+            self.scenario("server", {}, until=has_served_long, batch="thread", waits="context", grid=GRID)
+        )
 
 
 class TwoProcessesTest(PreloadTest):
@@ -79,6 +83,10 @@ class TwoProcessesTest(PreloadTest):
         while not holds():
             self.assertLess(time.monotonic(), deadline)
             time.sleep(pause)
+
+    def wait_for_launches(self, run: Run) -> None:
+        enough = len(run.launches) + 100
+        self.wait_until(lambda: len(run.launches) > enough)
 
     def is_paused(self) -> bool:
         return any(path.read_bytes()[:4].strip(b"\0") for path in self.meeting.glob("*.pause1"))
@@ -99,8 +107,7 @@ class TwoProcessesTest(PreloadTest):
             self.wait_until(stops_in_a_request, 0.001)
             server.send_signal(end)
             self.wait_until(lambda: not self.is_paused())
-            enough = len(batch.launches) + 100
-            self.wait_until(lambda enough=enough: len(batch.launches) > enough)
+            self.wait_for_launches(batch)
         batch_process.communicate(timeout=DEADLINE_SECONDS)
         batch.status = batch_process.returncode
         self.assert_right(batch)

@@ -35,7 +35,8 @@ ALLOWED = {
 # The folders within a layer, from the bottom up, each by the start of its headers' names.
 FOLDERS = {
     "libelastic/launch": [
-        f"launch/{name}/" for name in ("gate", "workspace", "load", "mechanisms", "latency", "dispatch", "explicit", "graphs")
+        f"launch/{name}/"
+        for name in ("gate", "workspace", "load", "mechanisms", "latency", "dispatch", "explicit", "graphs")
     ],
     "cli": ["terminal/", "process/", "mps/", "views/", "commands/"],
 }

@@ -87,9 +87,7 @@ void Server::begin_wait(Clock::time_point now) {
   running_->is_awaited = true;
   // The wait is for this context's batch too.
   if (pages_.own == nullptr) return;
-  set_pause(false, now);
-  rule_.add_unended(now.time_since_epoch());
-  running_.reset();
+  give_up(now);
 }
 
 void Server::end_wait(Clock::time_point now) {
@@ -119,9 +117,13 @@ void Server::update(Clock::time_point now) {
   if (running_->is_marked && mark_reached_->load() == last_mark_) return finish(now);
   const bool is_lost = !running_->is_marked && !running_->is_awaited &&
                        (now - running_->last_launch > kLongestGap || now - running_->last_end > kLongestWithoutEnd);
+  if (is_lost) return give_up(now);
   if (running_->is_followed)
-    set_pause(!is_lost && running_->kernels >= 2 && running_->delay && now - running_->begun >= *running_->delay, now);
-  if (!is_lost) return;
+    set_pause(running_->kernels >= 2 && running_->delay && now - running_->begun >= *running_->delay, now);
+}
+
+void Server::give_up(Clock::time_point now) {
+  if (running_->is_followed) set_pause(false, now);
   if (running_->kernels >= 2) rule_.add_unended(now.time_since_epoch());
   running_.reset();
 }

@@ -61,6 +61,8 @@ class Server {
 
   void update(Clock::time_point now);
   void finish(Clock::time_point now);
+  /// On a request whose end cannot be seen.
+  void give_up(Clock::time_point now);
   void set_pause(bool pauses, Clock::time_point now) const;
   plan::Duration target() const;
   void publish();
