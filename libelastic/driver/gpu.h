@@ -24,6 +24,9 @@ struct Gpu {
   std::string uuid;         ///< As NVML spells it. A MIG instance has its own.
   std::string parent_uuid;  ///< That of the whole GPU, which has the energy counter.
   bool is_under_mps = false;
+
+  /// Whether a grid takes most SMs. Library kernels often have a block for each, or a few less.
+  bool finds_wide(std::uint64_t blocks) const { return 2 * blocks > sms; }
 };
 
 /// What one block of a function takes, whatever the launch.

@@ -91,7 +91,7 @@ void Stopwatch::enter(Lap& lap, const registry::Journal& journal, std::vector<re
   if (!begun) return;
   const GpuTime duration = std::chrono::duration<double, std::milli>(std::max(milliseconds, 0.0F));
   lap.sampling->microseconds_per_block = static_cast<float>(std::max(duration.count(), 1.0) / lap.blocks);
-  if (2 * lap.blocks > lap.stream->context->gpu.sms) {
+  if (lap.stream->context->gpu.finds_wide(static_cast<std::uint64_t>(lap.blocks))) {
     std::atomic<float>& most = lap.sampling->most_microseconds_per_block;
     most =
         std::max(kFading * most, static_cast<float>(std::max(duration.count() - kEmptyLap.count(), 0.1) / lap.blocks));

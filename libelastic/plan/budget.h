@@ -7,6 +7,9 @@
 
 namespace elastic::plan {
 
+/// How long to try nothing after a failure, given how long that was after the last.
+inline Duration next_back_off(Duration last) { return std::clamp(2 * last, kFirstBackOff, kLongestBackOff); }
+
 /// Time that may be lost in the hope of a gain: some at first, then a part of what passes. Gains pay for further
 /// losses. Threads that share one may lose each other's entries.
 class Budget {

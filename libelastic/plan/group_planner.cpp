@@ -221,7 +221,7 @@ void GroupPlanner::back_off(std::string why) {
   stage_ = Stage::backed_off;
   awaited_for_ = {};
   waited_for_in_vain_ = std::move(late);
-  backs_off_for_ = std::clamp(2 * backs_off_for_, kFirstBackOff, kLongestBackOff);
+  backs_off_for_ = next_back_off(backs_off_for_);
   backs_off_until_ = now_ + backs_off_for_;
 }
 

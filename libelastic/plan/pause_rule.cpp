@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/budget.h"
+
 namespace elastic::plan {
 
 void PauseRule::add(const Request& request, Duration target) {
@@ -37,7 +39,7 @@ void PauseRule::conclude(Duration per_kernel, Time now) {
 
 void PauseRule::back_off(Time now) {
   has_gained_ = false;
-  backs_off_for_ = std::clamp(2 * backs_off_for_, kFirstBackOff, kLongestBackOff);
+  backs_off_for_ = next_back_off(backs_off_for_);
   backs_off_until_ = now + backs_off_for_;
   enter(Stage::without);
 }

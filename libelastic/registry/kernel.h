@@ -34,8 +34,7 @@ struct Shape {
 
   bool operator==(const Shape&) const = default;
   std::uint32_t threads() const { return static_cast<std::uint32_t>(block.size()); }
-  /// Library kernels often have a block for each SM, or a few less.
-  bool is_wide_for(const driver::Gpu& gpu) const { return 2 * grid.size() > gpu.sms; }
+  bool is_wide_for(const driver::Gpu& gpu) const { return gpu.finds_wide(grid.size()); }
 };
 
 /// A `__constant__` variable of which a form has its own.

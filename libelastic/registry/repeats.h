@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "driver/api.h"
+#include "registry/hash.h"
 #include "registry/kernel.h"
 #include "registry/stream.h"
 
@@ -58,10 +59,9 @@ class Repeats {
   static constexpr auto kRelaxed = std::memory_order_relaxed;
 
   static std::size_t place_of(const Launch& launch) {
-    constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
     const std::uint64_t key = reinterpret_cast<std::uintptr_t>(launch.function) +
                               3 * reinterpret_cast<std::uintptr_t>(launch.handle) + launch.shape.grid.x;
-    return key * kGoldenRatio >> (64 - kBits);
+    return place_in_table(key, kBits);
   }
 
   /// A default stream is that of the current context.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "registry/hash.h"
 #include "registry/kernel.h"
 #include "registry/repeats.h"
 #include "registry/stream.h"
@@ -33,10 +34,9 @@ class ThreadCache {
   std::shared_ptr<Stream>& stream_entry(std::uint64_t id) { return streams_[id % streams_.size()]; }
 
   KernelEntry& kernel_entry(CUfunction handle, const Context* context) {
-    constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
     const std::uint64_t key = reinterpret_cast<std::uintptr_t>(handle) + reinterpret_cast<std::uintptr_t>(context);
     // A model's step has a hundred kernels, some of which would otherwise keep replacing each other.
-    const std::size_t place = key * kGoldenRatio >> (64 - kKernelBits);
+    const std::size_t place = place_in_table(key, kKernelBits);
     KernelEntry& first = kernels_[place];
     KernelEntry& second = kernels_[place ^ 1];
     return first.handle == handle || !first.kernel || (second.kernel && second.handle != handle) ? first : second;

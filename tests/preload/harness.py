@@ -113,6 +113,12 @@ class PreloadTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         return Path(folder.name)
 
+    def wait_until(self, holds: Callable[[], object], pause: float = 0.1) -> None:
+        deadline = time.monotonic() + DEADLINE_SECONDS
+        while not holds():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(pause)
+
     def environment(self, folder: Path, settings: Settings, preload: Sequence[Path]) -> dict[str, str]:
         values = {
             "PATH": os.environ["PATH"],

@@ -3,7 +3,6 @@
 import signal
 import subprocess
 import time
-from collections.abc import Callable
 
 from harness import DEADLINE_SECONDS, FATBIN, INPUTS, Line, PreloadTest, Run, Settings
 
@@ -77,12 +76,6 @@ class TwoProcessesTest(PreloadTest):
         self.enterContext(process)
         self.addCleanup(process.kill)
         return run, process
-
-    def wait_until(self, holds: Callable[[], object], pause: float = 0.1) -> None:
-        deadline = time.monotonic() + DEADLINE_SECONDS
-        while not holds():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(pause)
 
     def wait_for_launches(self, run: Run) -> None:
         enough = len(run.launches) + 100

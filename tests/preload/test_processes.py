@@ -5,7 +5,6 @@ import random
 import signal
 import subprocess
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
@@ -63,12 +62,6 @@ class ProcessesTest(PreloadTest):
         tenant = Tenant(*self.start([INPUTS / "scenarios", scenario, f"kernels={kernels}", *words], shared))
         self.addCleanup(tenant.kill)
         return tenant
-
-    def wait_until(self, holds: Callable[[], object]) -> None:
-        deadline = time.monotonic() + DEADLINE_SECONDS
-        while not holds():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.1)
 
     def halves(self) -> tuple[Tenant, Tenant]:
         first = self.tenant("arithmetic", EQUAL)

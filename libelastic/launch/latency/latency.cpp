@@ -68,7 +68,8 @@ void Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32
   const Clock::time_point now = Clock::now();
   const bool may_serve = options_.latency_class == LatencyClass::latency || has_ranks(*stream.context);
   if (may_serve && !is_in_use()) is_in_use_ = true;
-  if (!(pauses->greet_other_processes(now) || may_serve) || !may_add_work(stream.context, now)) {
+  const bool others_wish = pauses->greet_other_processes(now);
+  if (!(others_wish || may_serve) || !may_add_work(stream.context, now)) {
     state.has_checkpoints.store(false, kRelaxed);
     return state.is_involved.store(false, kRelaxed);
   }
@@ -79,12 +80,13 @@ void Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32
   // A long launch gets a checkpoint of its own, so a request waits for it or for the short ones before it.
   const plan::Duration unchecked = plan::Duration(state.microseconds_since_checkpoint.load(kRelaxed)) + work;
   const bool is_due = unchecked >= plan::kBetweenCheckpoints;
-  const bool has_checkpoints = pauses->check(stream, handle, is_due, now);
+  const bool has_checkpoints = pauses->check(stream, handle, is_due, others_wish, now);
   state.microseconds_since_checkpoint.store(static_cast<float>((is_due ? work : unchecked).count()), kRelaxed);
   state.has_checkpoints.store(has_checkpoints, kRelaxed);
-  state.is_involved.store(has_checkpoints || server != nullptr, kRelaxed);
+  const bool is_involved = has_checkpoints || server != nullptr;
+  state.is_involved.store(is_involved, kRelaxed);
   if (std::atomic<bool>& has_work = stream.context->has_latency_work;
-      state.is_involved.load(kRelaxed) && !has_work.load(kRelaxed) && !has_work.exchange(true))
+      is_involved && !has_work.load(kRelaxed) && !has_work.exchange(true))
     on_work_(stream.context);
 }
 
@@ -135,12 +137,11 @@ void Latency::note_end(registry::Stream& stream, CUstream handle) {
 }
 
 void Latency::note_wait_for(CUstream handle, bool is_idle) {
-  const Clock::time_point asked = Clock::now();
   registry::Stream* stream = registry_.look_up(handle, nullptr).stream;
   Pauses* pauses = stream == nullptr ? nullptr : stream->context->pauses.load();
   if (pauses == nullptr) return;
   if (!is_idle) return note_end(*stream, handle);
-  if (Server* server = pauses->server_of(*stream)) server->note_idle(asked);
+  if (Server* server = pauses->server_of(*stream)) server->note_idle(Clock::now());
 }
 
 void Latency::note_record(CUevent event, CUstream handle) {

@@ -21,6 +21,10 @@ constexpr Clock::duration kLookAtFloorWithoutServer = 16ms;
 /// When this thread last launched in a stream of higher priority that the program has given no class.
 constinit thread_local Clock::time_point thread_served_at;
 
+bool has_wish(const PausePage& page, Clock::time_point now) {
+  return peers::is_near(page.wish_for_checkpoints, now, registry::kAloneAfter);
+}
+
 }  // namespace
 
 Pauses::Pauses(std::shared_ptr<registry::Context> context, const Options& options, registry::Journal& journal,
@@ -76,9 +80,11 @@ Server* Pauses::server_of(registry::Stream& stream, bool takes) {
   const double target_ms =
       latency_ms_for(options_.rules, stream.id, journal_.name_of(stream.id)).value_or(options_.latency_ms);
   const std::lock_guard lock(taking_);
-  for (std::size_t i = 0; i < servers_.size() && find() == nullptr; ++i)
-    servers_[i].take(stream, own_.owner->marks[i], 1U << i, target_ms, Clock::now());
-  return find();
+  if (Server* taken_meanwhile = find()) return taken_meanwhile;
+  for (std::size_t i = 0; i < servers_.size(); ++i) {
+    if (servers_[i].take(stream, own_.owner->marks[i], 1U << i, target_ms, Clock::now())) return &servers_[i];
+  }
+  return nullptr;
 }
 
 void Pauses::mark(Server& server, CUstream handle) {
@@ -91,13 +97,14 @@ void Pauses::mark(Server& server, CUstream handle) {
     own_.owner->marks[index] = *mark;
 }
 
-bool Pauses::check(registry::Stream& stream, CUstream handle, bool is_due, Clock::time_point now) {
-  bool has_checkpoints = options_.latency_class != LatencyClass::latency && check_at(shared_, handle, is_due, now);
+bool Pauses::check(registry::Stream& stream, CUstream handle, bool is_due, bool others_wish, Clock::time_point now) {
+  bool has_checkpoints = others_wish && check_at(shared_, handle, is_due, now);
   if (stream.is_outranked() && stream.priority == context_->lowest_priority) {
     if (now - thread_served_at < Joins::kLastsFor ||
         (handle == CU_STREAM_LEGACY && now - blocking_server_at_.load() < Joins::kLastsFor))
       stream.latency.joined_at = now;
-    if (!Joins::is_joined(stream, now)) has_checkpoints = check_at(own_, handle, is_due, now) || has_checkpoints;
+    if (!Joins::is_joined(stream, now) && greet(own_, now))
+      has_checkpoints = check_at(own_, handle, is_due, now) || has_checkpoints;
   }
   registry::LatencyState& state = stream.latency;
   const double yielded = microseconds_yielded_;
@@ -110,11 +117,11 @@ bool Pauses::greet(const Page& page, Clock::time_point now) {
   PausePage* words = page.page;
   if (words == nullptr) return false;
   peers::refresh(words->batch_launch, now);
-  return peers::is_near(words->wish_for_checkpoints, now, registry::kAloneAfter);
+  return has_wish(*words, now);
 }
 
 bool Pauses::check_at(Page& page, CUstream handle, bool is_due, Clock::time_point now) {
-  if (!greet(page, now) || address_of(page) == 0) return false;
+  if (address_of(page) == 0) return false;
   // No checkpoint is queued unless a thread of ours is there to end the wait.
   if (!page.is_waited_at) {
     if (!thread_.wake()) return false;
@@ -136,7 +143,7 @@ Clock::duration Pauses::look(Clock::time_point now) {
     PausePage& words = *page->page;
     if (words.is_turn_of_batch(now)) words.pausers = 0;
     if (page->floor.look(now.time_since_epoch(), words.pausers != 0)) words.give_batch_a_turn(now);
-    const bool has_server = peers::is_near(words.wish_for_checkpoints, now, registry::kAloneAfter);
+    const bool has_server = has_wish(words, now);
     is_active = is_active || has_server;
     next = std::min(next, has_server ? kLookAtFloor : kLookAtFloorWithoutServer);
   }

@@ -47,8 +47,8 @@ class Pauses {
   void mark(Server& server, CUstream handle);
 
   /// Before each launch of a stream that may be batch work. Queues checkpoints if they are wanted, and one `is_due`.
-  /// Returns whether they are.
-  bool check(registry::Stream& stream, CUstream handle, bool is_due, Clock::time_point now);
+  /// Returns whether they are. `others_wish` is what the other processes answered to its greeting.
+  bool check(registry::Stream& stream, CUstream handle, bool is_due, bool others_wish, Clock::time_point now);
   /// A stream has turned out to be joined, and may have checkpoints queued.
   void release(Clock::time_point now) const { own_.page.load()->give_batch_a_turn(now); }
 

@@ -58,7 +58,6 @@ bool Server::note_launch(Clock::time_point now, std::uint32_t kernels, Pages pag
                 .delay = rule_.delay(),
                 .met_checkpoints = has_checkpoints(pages.own) || has_checkpoints(pages.shared)};
   }
-  running_->last_launch = now;
   running_->kernels += kernels;
   running_->is_marked = running_->is_awaited = false;
   if (running_->is_followed || (running_->kernels < 2 && !times_all)) return false;
@@ -116,7 +115,7 @@ void Server::update(Clock::time_point now) {
   if (!running_) return;
   if (running_->is_marked && mark_reached_->load() == last_mark_) return finish(now);
   const bool is_lost = !running_->is_marked && !running_->is_awaited &&
-                       (now - running_->last_launch > kLongestGap || now - running_->last_end > kLongestWithoutEnd);
+                       (now - last_launch_ > kLongestGap || now - running_->last_end > kLongestWithoutEnd);
   if (is_lost) return give_up(now);
   if (running_->is_followed)
     set_pause(running_->kernels >= 2 && running_->delay && now - running_->begun >= *running_->delay, now);

@@ -50,7 +50,6 @@ class Server {
   struct Running {
     Clock::time_point begun;
     Clock::time_point last_end;  ///< When it last got a mark, or else began.
-    Clock::time_point last_launch;
     std::uint32_t kernels = 0;
     std::optional<plan::Duration> delay;
     bool met_checkpoints = false;
