@@ -9,6 +9,7 @@ endif()
 elastic_cuda_program(explicit_cost FOLDER bin/bench SOURCES explicit_cost.cu USES elastic Threads::Threads)
 elastic_cuda_program(graph_replay FOLDER bin/bench SOURCES graph_replay.cu USES Threads::Threads)
 elastic_cuda_program(regrowth FOLDER bin/bench SOURCES regrowth.cu USES Threads::Threads)
+elastic_cuda_program(long_batch FOLDER bin/bench SOURCES long_batch.cu USES Threads::Threads)
 elastic_cuda_program(costs FOLDER bin/bench SOURCES costs.cu USES Threads::Threads)
 elastic_cuda_program(soak FOLDER bin/bench SOURCES soak.cu)
 

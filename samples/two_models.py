@@ -4,13 +4,25 @@ libelastic, so compare:
 
 python two_models.py
 elastic run -- python two_models.py
+
+With --requests the server has the higher priority, and is busy a third of the time.
 """
 
+import argparse
+import json
+import random
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import mean, quantiles
 from typing import Any
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("--requests", action="store_true")
+parser.add_argument("--json", type=Path, help="gets each step's time in milliseconds")
+options = parser.parse_args()
 
 NO_GPU = 77
 try:
@@ -57,23 +69,36 @@ def training() -> Step:
     return step
 
 
-def steps_per_second(step: Step, stream: Any, seconds: float) -> float:
-    """In the second half of that time."""
-    ends: list[float] = []
+def times_of(step: Step, stream: Any, seconds: float, pause: float = 0) -> list[float]:
+    """Of the steps in the second half of that time, in milliseconds. Random pauses of that mean come between them."""
+    times: list[float] = []
     start = time.perf_counter()
     with torch.cuda.stream(stream):
-        while time.perf_counter() < start + seconds or len(ends) < 2:
+        while time.perf_counter() < start + seconds or len(times) < 2:
+            time.sleep(random.expovariate(1000 / pause) if pause else 0)
+            began = time.perf_counter()
             step()
             stream.synchronize()
-            if time.perf_counter() > start + seconds / 2:
-                ends.append(time.perf_counter())
-    return (len(ends) - 1) / (ends[-1] - ends[0])
+            if began > start + seconds / 2:
+                times.append(1000 * (time.perf_counter() - began))
+    return times
 
 
-jobs = {"serving": (serving(), torch.cuda.Stream()), "training": (training(), torch.cuda.Stream())}
+# Python's threads take turns too, by default every 5 ms.
+sys.setswitchinterval(1e-4)
+server = serving(), torch.cuda.Stream(priority=-options.requests)
+trainer = training(), torch.cuda.Stream()
 torch.cuda.synchronize()
-alone = {name: steps_per_second(*job, 1) for name, job in jobs.items()}
+pause = 2 * mean(times_of(*server, 0.5)) if options.requests else 0
+alone = {"serving": times_of(*server, 1, pause), "training": times_of(*trainer, 1)}
 with ThreadPoolExecutor() as threads:
-    together = {name: threads.submit(steps_per_second, *job, 5) for name, job in jobs.items()}
-for name, rate in together.items():
-    print(f"{name}: {rate.result():.1f} steps/s, which is {rate.result() / alone[name]:.0%} of its speed alone")
+    started = {"serving": threads.submit(times_of, *server, 5, pause), "training": threads.submit(times_of, *trainer, 5)}
+together = {name: job.result() for name, job in started.items()}
+for name, times in together.items():
+    if name == "serving" and options.requests:
+        p99, p99_alone = (quantiles(each, n=100)[98] for each in (times, alone[name]))
+        print(f"{name}: p99 of {p99:.2f} ms, against {p99_alone:.2f} ms alone")
+    else:
+        print(f"{name}: {1000 / mean(times):.1f} steps/s, which is {mean(alone[name]) / mean(times):.0%} of its speed alone")
+if options.json:
+    options.json.write_text(json.dumps({"gpu": torch.cuda.get_device_name(), "alone": alone, "together": together}))

@@ -5,7 +5,9 @@
 #include "driver/api.h"
 
 #define ELASTIC_GRAPH_FUNCTIONS(X) \
+  X(cuGraphAddBatchMemOpNode)      \
   X(cuGraphAddDependencies_v2)     \
+  X(cuGraphDestroyNode)            \
   X(cuGraphChildGraphNodeGetGraph) \
   X(cuGraphClone)                  \
   X(cuGraphDestroy)                \
@@ -20,6 +22,7 @@
   X(cuGraphKernelNodeSetParams)    \
   X(cuGraphLaunch)                 \
   X(cuGraphNodeFindInClone)        \
+  X(cuGraphNodeGetDependencies_v2) \
   X(cuGraphNodeGetType)            \
   X(cuGraphNodeSetEnabled)         \
   X(cuGraphRemoveDependencies_v2)

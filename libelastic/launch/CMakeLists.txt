@@ -11,5 +11,5 @@ elastic_layer(launch
     dispatch/dispatcher.cpp dispatch/lap_timer.cpp dispatch/size.cpp dispatch/stream_shares.cpp
     explicit/requests.cpp explicit/resizable.cpp
     graphs/branches.cpp graphs/executable.cpp graphs/graph_copy.cpp graphs/graphs.cpp graphs/launch.cpp
-    graphs/outline.cpp graphs/rewritten_graph.cpp graphs/branch_shares.cpp
+    graphs/outline.cpp graphs/rewritten_graph.cpp graphs/branch_shares.cpp graphs/checkpoint_nodes.cpp
   USES elastic_measure elastic_peers elastic_prepare)

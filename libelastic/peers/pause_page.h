@@ -51,6 +51,7 @@ struct PausePage {
   Word batch_launch;
   Word wish_for_checkpoints;
   Word checkpoint;
+  Word undivided_launch;  ///< One that may be long, and may yet get checkpoints within it.
   /// The last that each server's stream has reached.
   alignas(64) std::array<std::atomic<std::uint32_t>, kServers> marks;
 };

@@ -24,6 +24,8 @@ class PauseRule {
   /// From a request's beginning to the pause; empty for none.
   std::optional<Duration> delay() const { return stage_ == Stage::without ? std::nullopt : std::optional(delay_); }
   bool wants_checkpoints() const { return stage_ != Stage::without || has_gained_; }
+  /// Whether its first trial has ended.
+  bool has_decided() const { return has_gained_ || backs_off_for_ > Duration(); }
 
   /// A target of zero is none.
   void add(const Request& request, Duration target);

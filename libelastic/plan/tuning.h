@@ -157,10 +157,14 @@ inline constexpr std::size_t kMostTrialsOfRoom = 8;  ///< Each may delay request
 
 // Pausing batch work for requests
 
-inline constexpr Duration kBetweenCheckpoints = 150us;       ///< Of GPU work. One costs 2.3 us, and so 1.5%.
-inline constexpr Duration kLongestYield = 64ms;              ///< With the looks that find it out, under 100 ms.
-inline constexpr Duration kTurnOfBatch = 8ms;                ///< It follows, so the batch has a ninth of the time.
-inline constexpr std::size_t kRequestsPerTrial = 5;          ///< Their median outlasts two that were unusual.
+inline constexpr Duration kBetweenCheckpoints = 150us;  ///< Of GPU work. One costs 2.3 us, and in a graph 3 to 4.
+inline constexpr Duration kWorthDividing = 450us;  ///< Two slices are in flight, so a shorter launch gains nothing.
+inline constexpr double kMostDivisions =
+    128;  ///< Of a launch. With their checkpoints, a quarter of the driver's queue.
+inline constexpr Duration kLongestYield = 64ms;      ///< With the looks that find it out, under 100 ms.
+inline constexpr Duration kTurnOfBatch = 8ms;        ///< It follows, so the batch has a ninth of the time.
+inline constexpr Duration kLongestFirstTrial = 3s;   ///< Enough to compile slices, and within the patience for room.
+inline constexpr std::size_t kRequestsPerTrial = 5;  ///< Their median outlasts two that were unusual.
 inline constexpr std::size_t kRequestsBetweenTrials = 2000;  ///< Those without pauses then stay out of the p99.
 inline constexpr double kAimOfTarget = 0.9;    ///< The rest is for the host's part of a request, which we do not see.
 inline constexpr int kStepsTowardsTarget = 8;  ///< Pauses begin later by such a part of the time to spare.

@@ -61,6 +61,8 @@ Forms build_variants(const Options& options, const Candidate& kernel, const Buil
       kernel.block_may_change && (kernel.eligibility.assumes_whole_warps || kernel.eligibility.assumes_warps_in_rows);
   if ((!loops_this_launch || may_need_slices) && may_use(options, kernel, Mode::slice))
     forms.failure = add(build({Mode::slice}), forms.all);
+  else if (kernel.may_pause && may_use(options, kernel, Mode::slice))
+    add(build({Mode::slice}), forms.all);
   return forms;
 }
 

@@ -21,6 +21,7 @@ struct Candidate {
   bool block_may_change = false;  ///< A later launch with another block must find a form too.
   /// The most registers with which blocks of so many threads keep the original's occupancy.
   std::function<std::uint32_t(std::uint32_t threads)> register_limit_for;
+  bool may_pause = false;  ///< Checkpoints need slices, even of a kernel that loops.
 };
 
 using BuildVariant = std::function<Built(const rewrite::Variant&)>;

@@ -126,6 +126,11 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
     const double per_block = nanoseconds_per_block.load(std::memory_order_relaxed);
     return std::chrono::duration<double, std::nano>(per_block * static_cast<double>(shape.grid.size()));
   }
+  /// By the longest of its recent launches that were timed; zero until one was.
+  std::chrono::duration<double, std::micro> longest_time_of(const Shape& shape) const {
+    const double per_block = sampling->most_microseconds_per_block.load(std::memory_order_relaxed);
+    return std::chrono::duration<double, std::micro>(per_block * static_cast<double>(shape.grid.size()));
+  }
   std::uint32_t loop_shared_bytes(const Shape& shape) const {
     return own_loops_parameters != 0 ? shape.dynamic_shared_bytes
                                      : device::loop_shared_bytes(shape.dynamic_shared_bytes);

@@ -12,6 +12,8 @@ struct LatencyState {
   std::atomic<bool> is_involved{false};  ///< Each of its launches matters.
   std::atomic<bool> has_checkpoints{false};
   std::atomic<Clock::time_point> joined_at{};  ///< To a stream of higher priority, or to one that was.
+  /// Room is judged against pauses, so a server's waits tell the planner nothing until those have had their trial.
+  std::atomic<Clock::time_point> tries_pauses_until{};
   std::atomic<float> microseconds_since_checkpoint{0};
 
   /// For the report. Times are in microseconds.

@@ -205,6 +205,9 @@ std::vector<plan::Tenant> StreamMonitor::report() {
                               ? Labels()
                               : Labels{services_.registry.journal().name_of(id), stream.ranges | member.ranges_before};
     member.profile->report(tenant, *member.probe, stream.goals.weight, labels);
+    if (registry::Clock::now() < stream.latency.tries_pauses_until.load()) {
+      for (plan::Step& step : tenant.finished) step.wait = {};
+    }
   }
   return tenants;
 }

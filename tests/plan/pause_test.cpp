@@ -103,6 +103,11 @@ TEST_F(MadeUpServer, IsNotJudgedBeforeTheBatchHasCheckpoints) {
   EXPECT_EQ(rule.delay(), Duration());
 }
 
+TEST_F(MadeUpServer, HasDecidedAfterOneTrialWithoutPausesAndOneWith) {
+  for (std::size_t i = 0; i < 2 * kRequestsPerTrial; ++i, serve()) EXPECT_FALSE(rule.has_decided());
+  EXPECT_TRUE(rule.has_decided());
+}
+
 TEST_F(MadeUpServer, TakesOnlyWhatItsTargetNeeds) {
   target = 8ms;
   serve(150);

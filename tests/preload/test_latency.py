@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import time
+from itertools import pairwise
 
 from harness import DEADLINE_SECONDS, FATBIN, INPUTS, Line, PreloadTest, Run, Settings
 
@@ -105,6 +106,26 @@ class TwoProcessesTest(PreloadTest):
         batch.status = batch_process.returncode
         self.assert_right(batch)
         self.assertTrue(any(each["waited"] for each in batch.recorded("wait")))
+
+    def test_a_graph_pauses_between_its_nodes_and_keeps_their_order(self) -> None:
+        batch, process = self.begin("graph_tenant", {})
+        self.begin("server", {"ELASTIC_CLASS": "latency"})
+        self.wait_until(lambda: any(each["waited"] for each in batch.recorded("wait node")))
+        self.wait_until(lambda: len(batch.launches) > 2000)
+        process.communicate(timeout=DEADLINE_SECONDS)
+        self.assertEqual((process.returncode, batch.messages), (0, []))
+        tags = [each["arguments"][0] for each in batch.launches]
+        self.assertEqual(tags, [1, 2, 3, 4] * (len(tags) // 4))
+        self.assertTrue(all(first["end"] <= second["start"] for first, second in pairwise(batch.launches)))
+
+    def test_a_long_kernel_pauses_between_its_slices(self) -> None:
+        batch, process = self.begin("tenant", {}, "kernels=batch")
+        self.begin("server", {"ELASTIC_CLASS": "latency"})
+        self.wait_until(lambda: len({each["stream"] for each in batch.recorded("wait") if each["waited"]}) == 2)
+        process.communicate(timeout=DEADLINE_SECONDS)
+        batch.status = process.returncode
+        self.assert_right(batch)
+        self.assertEqual({each["mode"] for each in batch.launches}, {"native", "slice"})
 
     def test_a_kernel_that_waited_once_does_not_rule_pauses_out(self) -> None:
         batch, _ = self.begin("tenant", {}, "kernels=arithmetic")

@@ -7,6 +7,7 @@
 #include "launch/mechanisms/crowding.h"
 #include "launch/mechanisms/partition.h"
 #include "launch/mechanisms/rewriting.h"
+#include "launch/mechanisms/slice.h"
 #include "measure/occupancy.h"
 #include "measure/probe.h"
 #include "plan/group.h"
@@ -107,7 +108,7 @@ CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, St
     note_leftovers(registry_, kernel, call.shape, stream.id, call.stream);
   clear_the_way(*stream.context, call.stream);
   note_activity(stream, call.shape);
-  latency_.note_kernel(stream, call.stream, kernel, call.shape);
+  const Checkpoints checkpoints = latency_.note_kernel(stream, call.stream, kernel, call.shape);
   LapTimer timer = timer_for(call, stream, kernel);
   const bool has_share = stream.goals.has_share();
   if (!has_share && stream.has_own_size.load(kRelaxed)) note_size(stream, {});
@@ -116,6 +117,8 @@ CUresult Dispatcher::launch(const Call& call, Stream& stream, Kernel& kernel, St
   Outcome outcome;
   if (has_share) {
     outcome = launch_within_share(call, stream, kernel, hold, native);
+  } else if (checkpoints) {
+    outcome = launch_in_order(call, stream, kernel, hold, native, checkpoints);
   } else if (is_followed && stream.is_resting.load(kRelaxed) && !(kernel.may_wait() && stream.context->has_board)) {
     // Other processes must hear of a waiting kernel for as long as it runs.
     outcome = Outcome::declined(Reason::measured_best, native());
@@ -242,17 +245,21 @@ void Dispatcher::wait_for_held_back(registry::Context& context, CUstream stream)
 }
 
 Outcome Dispatcher::launch_in_order(const Call& call, Stream& stream, Kernel& kernel, StreamLocks::Hold& hold,
-                                    Native native) {
+                                    Native native, const Checkpoints& checkpoints) {
   const Place place(stream, call.stream);
   plan::Assignment assignment = assignment_of(stream, place.probe());
   const bool yields = options_.policy != Policy::fixed && !assignment.is_confined() && !assignment.leaves_room &&
                       is_outranked_by_its_own(call, stream);
   Outcome outcome = Outcome::declined(yields || stream.is_outranked() ? Reason::outranked : Reason::measured_best);
+  const AssignedLaunch assigned{call, stream, kernel, hold, place, assignment};
   if (!yields && !assignment.is_native()) {
-    outcome = mechanism_of(assignment.mechanism)
-                  .launch({call, stream, kernel, hold, place, assignment}, {options_, preparer_});
+    outcome = mechanism_of(assignment.mechanism).launch(assigned, {options_, preparer_});
   } else if (const registry::Forms* forms = kernel.forms(); forms != nullptr && forms->all.empty()) {
     outcome.reason = forms->failure;
+  }
+  if (outcome.mode == Mode::native && checkpoints) {
+    const Outcome sliced = launch_between_checkpoints(assigned, checkpoints, preparer_);
+    if (sliced.mode != Mode::native) outcome = sliced;
   }
   if (outcome.mode == Mode::native) outcome.status = native();
   if (outcome.status == CUDA_SUCCESS) place.note(kernel, call.shape, assignment);

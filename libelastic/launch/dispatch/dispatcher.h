@@ -66,15 +66,12 @@ class Dispatcher {
   void lift_queue_limit() { has_lifted_queue_limit_ = true; }
   StreamShares& shares() { return shares_; }
   Latency& latency() { return latency_; }
-  /// Null unless every stream is timed.
-  const OnStopwatch* on_stopwatch() const { return times_all_ ? &on_stopwatch_ : nullptr; }
+  /// Null unless the stream is timed: for the report, or to space its checkpoints.
+  const OnStopwatch* on_stopwatch(const registry::Stream& stream) const {
+    return times_all_ || stream.latency.has_checkpoints.load(std::memory_order_relaxed) ? &on_stopwatch_ : nullptr;
+  }
   LapTimer timer_for(const Call& call, registry::Stream& stream, registry::Kernel& kernel) const {
-    // Checkpoints are spaced by the kernels' times.
-    const bool has_checkpoints = stream.latency.has_checkpoints.load(std::memory_order_relaxed);
-    return {has_checkpoints ? &on_stopwatch_ : on_stopwatch(),
-            stream,
-            call.stream,
-            {kernel.sampling, kernel.tally, call.shape.grid.size()}};
+    return {on_stopwatch(stream), stream, call.stream, {kernel.sampling, kernel.tally, call.shape.grid.size()}};
   }
   /// The journal is told of a size that the program chose, and that it has ended.
   void note_size(registry::Stream& stream, const plan::Assignment& assignment);
@@ -98,7 +95,7 @@ class Dispatcher {
   void prepare_now(const Call& call);
   /// These make the launch, and give its status with its mode.
   Outcome launch_in_order(const Call& call, registry::Stream& stream, registry::Kernel& kernel, StreamLocks::Hold& hold,
-                          Native native);
+                          Native native, const Checkpoints& checkpoints = {});
   Outcome launch_within_share(const Call& call, registry::Stream& stream, registry::Kernel& kernel,
                               StreamLocks::Hold& hold, Native native);
   Reason reason_unwatched(const registry::Stream& stream) const;

@@ -45,7 +45,7 @@ void Executable::follow(CUgraph graph, bool may_clone, bool any_size) {
 
   std::unique_ptr<GraphCopy> cloned = GraphCopy::clone(graph, scope_);
   if (!cloned) return abandon(Reason::graph_content);
-  if (!before || !std::ranges::equal(before->nodes(), cloned->nodes(), same_work)) branches = {};
+  if (!before || !std::ranges::equal(before->nodes(), cloned->nodes(), same_work)) learnt = {};
   rewritten_graph.move_to(*cloned);
   graph_copy_ = std::move(cloned);
 }
@@ -60,7 +60,7 @@ void Executable::set_launch(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& lau
   if (change == GraphCopy::Change::kernel) rewritten_graph.discard();
   if (change != GraphCopy::Change::arguments) {
     census_is_current_ = false;
-    branches = {};
+    learnt = {};
   }
   graph_copy_ = std::move(graph_copy);
 }
@@ -98,7 +98,7 @@ void Executable::set_enabled(CUgraphNode node, bool enabled) {
   graph_copy->set_enabled(ours, enabled);
   rewritten_graph.set_enabled(ours, enabled);
   census_is_current_ = false;
-  branches = {};
+  learnt = {};
   graph_copy_ = std::move(graph_copy);
 }
 
@@ -107,7 +107,7 @@ void Executable::abandon(Reason reason) {
   has_uncounted_nodes = has_uncounted_nodes || !census_is_current_;
   refusal_ = reason;
   rewritten_graph.discard();
-  branches = {};
+  learnt = {};
   graph_copy_.reset();
 }
 

@@ -37,11 +37,12 @@ class Executable {
   std::mutex mutex;  ///< Guards all of it. Taken inside the gate, and before a stream's order.
   RewrittenGraph rewritten_graph;
   const std::shared_ptr<registry::Sampling> sampling = std::make_shared<registry::Sampling>();
-  /// Both start again when the graph's kernels or their sizes change.
+  /// These start again when the graph's kernels or their sizes change.
   struct {
     std::uint64_t replays = 0;  ///< With the GPU to itself.
     std::shared_ptr<BranchShares> shares;
-  } branches;
+    plan::Duration time{};  ///< Of a replay before it had checkpoints, whose pauses would count.
+  } learnt;
   bool has_new_census = false;       ///< Until a replay has noted what its launches leave of an SM.
   bool has_uncounted_nodes = false;  ///< The census may lack a kernel that was disabled or changed.
   bool may_wait = true;              ///< As in Outline; also once it may have a kernel that we have not seen.

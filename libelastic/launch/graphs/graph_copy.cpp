@@ -126,6 +126,7 @@ std::optional<std::vector<Reason>> GraphCopy::lay_out(const Layout& layout, std:
     if (!set_priority(node.handle, is_changed ? priority : std::nullopt)) return std::nullopt;
   }
   partition_ = layout.partition;
+  if (!checkpoints_.place(nodes(), layout.checkpoints, scope_.context->handle)) return std::nullopt;
   return reasons;
 }
 
@@ -133,6 +134,7 @@ std::optional<Reason> GraphCopy::change(std::size_t index, const Layout& layout,
   if (layout.mode() == Mode::loop) return rewrite(index, layout, next_job);
   const KernelNode& node = nodes()[index];
   if (node.refusal != Reason::none) return node.refusal;
+  if (layout.mode() == Mode::native) return Reason::measured_best;
   const auto attributes = deciding_attributes(node);
   if (!attributes) return Reason::launch_attribute;
   const Call call{.function = node.kernel->original, .shape = node.shape(), .attributes = *attributes};

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -13,6 +14,7 @@
 
 #include "launch/gate/call.h"
 #include "launch/graphs/branches.h"
+#include "launch/graphs/checkpoint_nodes.h"
 #include "launch/graphs/outline.h"
 #include "launch/workspace/workspace.h"
 #include "plan/assignment.h"
@@ -38,12 +40,17 @@ struct Layout {
   bool fixed = false;  ///< These three are as in Order.
   std::uint32_t workers = 0;
   std::uint32_t block_threads = 0;
+  GraphCheckpoints checkpoints;
 
   bool operator==(const Layout&) const = default;
   Mode mode() const {
     if (partition) return Mode::partition;
-    return priority ? Mode::priority : Mode::loop;
+    if (priority) return Mode::priority;
+    const bool is_elastic = std::ranges::any_of(lanes, [](const Lane& lane) { return lane.assignment.is_elastic(); });
+    return is_elastic || by_branch ? Mode::loop : Mode::native;
   }
+  /// Otherwise no trial of a stream shows what it costs the host.
+  bool is_of_stream() const { return !by_branch && mode() != Mode::native; }
 };
 
 /// Our clone of the graph that an executable stands for. Rewritten graphs are made from it, with its nodes rewritten in
@@ -74,6 +81,7 @@ class GraphCopy {
   void set_enabled(CUgraphNode node, bool enabled);
 
   bool is_confined() const { return partition_ != nullptr; }
+  bool has_checkpoints() const { return !checkpoints_.is_empty(); }
 
   /// Changes each node as the layout says, or else gives it the program's launch, and returns why. Empty after a
   /// failure. A layout's partition must be locked. The nodes that are changed get the priority, if there is one.
@@ -104,6 +112,7 @@ class GraphCopy {
   std::set<CUgraphNode> disabled_;
   std::optional<Branches> branches_;
   Partition::Pin partition_;
+  CheckpointNodes checkpoints_;
 };
 
 }  // namespace elastic::launch

@@ -30,7 +30,7 @@ void Graphs::mirror(Executable* executable, const Change& change) {
   const std::lock_guard lock(executable->mutex);
   const RewrittenGraph& rewritten_graph = executable->rewritten_graph;
   const bool is_free =
-      options_.policy == Policy::fixed || (rewritten_graph.ran_last() && !rewritten_graph.is_by_branch());
+      options_.policy == Policy::fixed || (rewritten_graph.ran_last() && rewritten_graph.is_of_stream());
   const registry::Clock::time_point start = registry::Clock::now();
   const driver::RelaxedCapture relaxed;
   // Without a clone, a graph is still read for a while, to learn that it waits for nothing.

@@ -54,7 +54,8 @@ class Graphs {
   void mirror(Executable* executable, const Change& change);
 
   void prepare_now(Executable& executable, CUstream handle);
-  CUresult launch_in_order(Executable& executable, CUstream handle, registry::Stream& stream, Native native);
+  CUresult launch_in_order(Executable& executable, CUstream handle, registry::Stream& stream,
+                           const Checkpoints& checkpoints, Native native);
   std::optional<Layout> choose_layout(Executable& executable, const registry::Stream& stream,
                                       const plan::Assignment& assignment, const measure::Probe* probe,
                                       const Admission& admission);

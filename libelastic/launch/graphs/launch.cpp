@@ -73,7 +73,7 @@ void count(Route route, Executable& executable, Reason why_original) {
   if (executable.graph_copy() == nullptr) return count_native(executable.census(), executable.refusal());
   if (route == Route::put_off) return count_native(executable.census(), Reason::not_ready);
   if (route == Route::original) {
-    const bool was_tuned = executable.branches.shares && executable.branches.shares->was_planned;
+    const bool was_tuned = executable.learnt.shares && executable.learnt.shares->was_planned;
     return count_native(executable.census(),
                         was_tuned || why_original == Reason::none ? Reason::measured_best : why_original);
   }
@@ -95,6 +95,14 @@ void leave_notes(std::span<const Launches> census, const plan::Assignment& assig
   for (std::size_t i = 0; i < count; ++i)
     probe.add({census[i].kernel, census[i].shape, assignment, turn.is_taken(), false, census[i].count}, handle,
               i + 1 == count);
+}
+
+void add_checkpoints(Executable& executable, const Checkpoints& checkpoints, std::optional<Layout>& layout) {
+  plan::Duration& time = executable.learnt.time;
+  if (time == plan::Duration()) time = plan::Duration(executable.sampling->microseconds_per_block.load());
+  if (time < plan::kWorthDividing || executable.graph_copy() == nullptr || has_unseen_changes) return;
+  if (!layout) layout.emplace();
+  layout->checkpoints = {checkpoints, static_cast<std::size_t>(time / plan::kBetweenCheckpoints)};
 }
 
 }  // namespace
@@ -137,9 +145,10 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
     queue_limit.attach(*stream, widest);
     std::uint32_t kernels = 0;
     for (const Launches& launches : census) kernels += launches.count;
-    dispatcher_.latency().note_graph(*stream, stream_handle, kernels);
-    LapTimer timer(dispatcher_.on_stopwatch(), *stream, stream_handle, {executable->sampling});
-    const CUresult status = launch_in_order(*executable, stream_handle, *stream, native);
+    const Checkpoints checkpoints = dispatcher_.latency().note_graph(*stream, stream_handle, kernels,
+                                                                     executable->sampling->microseconds_per_block != 0);
+    LapTimer timer(dispatcher_.on_stopwatch(*stream), *stream, stream_handle, {executable->sampling});
+    const CUresult status = launch_in_order(*executable, stream_handle, *stream, checkpoints, native);
     if (kernels >= 2) dispatcher_.latency().note_end(*stream, stream_handle);
     const RewrittenGraph& rewritten = executable->rewritten_graph;
     if (status == CUDA_SUCCESS) timer.launched(rewritten.ran_last() ? rewritten.mode() : Mode::native);
@@ -187,7 +196,7 @@ std::optional<Layout> Graphs::choose_layout(Executable& executable, const regist
                   .block_threads = options_.block_threads};
   }
   if (probe != nullptr && assignment.is_elastic()) return Layout{.lanes = {Lane{assignment, probe->index()}}};
-  auto& [replays, shares] = executable.branches;
+  auto& [replays, shares, time] = executable.learnt;
   if (probe == nullptr && ++replays == kReplaysBeforePlanning && executable.graph_copy()->branches().count >= 2)
     shares = std::make_shared<BranchShares>(executable.context(), *executable.graph_copy());
   if (!shares) return std::nullopt;
@@ -195,7 +204,8 @@ std::optional<Layout> Graphs::choose_layout(Executable& executable, const regist
   return shares->next(probe == nullptr);
 }
 
-CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, registry::Stream& stream, Native native) {
+CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, registry::Stream& stream,
+                                 const Checkpoints& checkpoints, Native native) {
   const std::lock_guard lock(stream.order);
   measure::Probe* probe = stream.probe.load();
   plan::Assignment assignment = dispatcher_.assignment_of(stream, probe);
@@ -211,15 +221,16 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   if (layout && stream.priority != 0) {
     for (Lane& lane : layout->lanes) lane.assignment.urgent = false;
   }
+  if (checkpoints) add_checkpoints(executable, checkpoints, layout);
   // The planner sees only the GPU's time, so what its layouts cost the host is charged here.
   const bool is_charged =
-      layout && layout->by_branch && for_clones_.at(registry::coarse_now().time_since_epoch()).allows();
+      layout && !layout->is_of_stream() && for_clones_.at(registry::coarse_now().time_since_epoch()).allows();
   const registry::Clock::time_point start = is_charged ? registry::Clock::now() : registry::Clock::time_point{};
   const Route route = layout ? open_route(executable, *layout, handle, stream) : Route::original;
   if (is_charged) for_clones_.add(start - registry::Clock::now());
 
   const bool is_timed = probe == nullptr && !must_yield && !is_crowded && route != Route::put_off &&
-                        executable.branches.shares && executable.branches.shares->begin_lap(stream, handle);
+                        executable.learnt.shares && executable.learnt.shares->begin_lap(stream, handle);
   if (probe != nullptr) {
     probe->spares_queue = !registry_.waiting_work().nothing_waits();
     probe->announce(handle);
@@ -227,7 +238,7 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   const CUresult status = take(route, executable, handle, &stream, native);
   if (status != CUDA_SUCCESS) return status;
   if (admission && route == Route::rewritten_graph) admission.ends_in(handle);
-  if (is_timed && executable.branches.shares) executable.branches.shares->end_lap(handle);
+  if (is_timed && executable.learnt.shares) executable.learnt.shares->end_lap(handle);
 
   if (probe != nullptr)
     leave_notes(executable.census(), route == Route::put_off ? plan::Assignment{} : assignment, turn, *probe, handle);

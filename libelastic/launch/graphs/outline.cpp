@@ -83,7 +83,7 @@ class Reader {
     NodeSet all = before;
     for (std::size_t next = 0; next < ready.size(); ++next) {
       const Vertex& vertex = *ready[next];
-      const NodeSet ended = read_node(vertex.handle, vertex.ancestors | before, depth);
+      const NodeSet ended = read_node(graph, vertex.handle, vertex.ancestors | before, depth);
       all |= ended;
       for (Vertex* successor : vertex.successors) {
         successor->ancestors |= ended;
@@ -93,10 +93,10 @@ class Reader {
     return all;
   }
 
-  NodeSet read_node(CUgraphNode handle, const NodeSet& before, int depth) {
+  NodeSet read_node(CUgraph graph, CUgraphNode handle, const NodeSet& before, int depth) {
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     succeeds(graph_api().cuGraphNodeGetType(handle, &type));
-    if (type == CU_GRAPH_NODE_TYPE_KERNEL) return read_kernel(handle, before);
+    if (type == CU_GRAPH_NODE_TYPE_KERNEL) return read_kernel(graph, handle, before);
     if (type == CU_GRAPH_NODE_TYPE_GRAPH) {
       CUgraph child = nullptr;
       const bool found =
@@ -110,8 +110,8 @@ class Reader {
     return before;
   }
 
-  NodeSet read_kernel(CUgraphNode handle, NodeSet before) {
-    KernelNode node{.handle = handle, .ancestors = before};
+  NodeSet read_kernel(CUgraph graph, CUgraphNode handle, NodeSet before) {
+    KernelNode node{.graph = graph, .handle = handle, .ancestors = before};
     if (!require(read_launch(node, scope_))) return before;
     CUkernelNodeAttrValue value{};
     succeeds(

@@ -19,6 +19,7 @@ using NodeSet = std::bitset<kMostOrderedNodes>;
 
 /// A kernel node as the program made it.
 struct KernelNode {
+  CUgraph graph = nullptr;  ///< It may be a child.
   CUgraphNode handle = nullptr;
   CUDA_KERNEL_NODE_PARAMS launch{};  ///< Its arguments belong to the node, until that is changed.
   std::shared_ptr<registry::Kernel> kernel;

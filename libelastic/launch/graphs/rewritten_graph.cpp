@@ -66,7 +66,8 @@ bool RewrittenGraph::fit(GraphCopy& graph_copy, const Layout& layout) {
   const auto reasons = graph_copy.lay_out(layout, priority, next_job);
   if (!reasons) return false;
   census_ = take_census(graph_copy.nodes(), *reasons);
-  const bool changes_nodes = std::ranges::find(census_, Reason::none, &Launches::reason) != census_.end();
+  const bool changes_nodes =
+      graph_copy.has_checkpoints() || std::ranges::find(census_, Reason::none, &Launches::reason) != census_.end();
   // No update moves a node to another context.
   if (!changes_nodes || layout.partition != layout_.partition) discard();
   if (changes_nodes && !update_or_instantiate(graph_copy, priority ? kNodePriority : programs_flags_)) return false;

@@ -42,7 +42,7 @@ class RewrittenGraph {
   /// After each launch. With `mark`, an event lets one of the other kind follow on another stream.
   void note_launch(bool ours, CUstream handle, const registry::Stream* stream, bool mark);
   bool ran_last() const { return last_ && last_->generation != 0; }
-  bool is_by_branch() const { return layout_.by_branch; }
+  bool is_of_stream() const { return layout_.is_of_stream(); }
 
  private:
   struct Launch {

@@ -48,22 +48,34 @@ Latency::Latency(const Options& options, registry::Registry& registry, Preparer&
       is_on_(options.policy == Policy::automatic && options.plans != Plans::frozen && options.loading.is_interposed),
       thread_("elastic-pause", [this] { return step(); }) {}
 
-void Latency::note_kernel(registry::Stream& stream, CUstream handle, const registry::Kernel& kernel,
-                          const registry::Shape& shape) {
+Checkpoints Latency::note_kernel(registry::Stream& stream, CUstream handle, const registry::Kernel& kernel,
+                                 const registry::Shape& shape) {
   plan::Duration work = kEmptyLaunch;
+  bool is_untimed = false;
   if (stream.context->pauses.load(kRelaxed) != nullptr && shape.is_wide_for(stream.context->gpu)) {
-    const double per_block = kernel.sampling->most_microseconds_per_block.load(kRelaxed);
-    work +=
-        per_block == 0 ? plan::kBetweenCheckpoints : plan::Duration(per_block * static_cast<double>(shape.grid.size()));
+    const plan::Duration timed = kernel.longest_time_of(shape);
+    is_untimed = timed == plan::Duration();
+    work += is_untimed ? plan::kBetweenCheckpoints : timed;
   }
-  note_launch(stream, handle, 1, work);
+  const Checkpoints checkpoints = note_launch(stream, handle, 1, work);
+  const bool is_long = work >= plan::kWorthDividing;
+  if (checkpoints && (is_untimed || (is_long && kernel.module && kernel.forms() == nullptr)))
+    stream.context->pauses.load()->note_undivided_launch(Clock::now());
+  return is_long ? checkpoints : Checkpoints{};
 }
 
-void Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32_t kernels, plan::Duration work) {
-  if (!is_on_ || !stream.is_scheduled()) return;
+Checkpoints Latency::note_graph(registry::Stream& stream, CUstream handle, std::uint32_t kernels, bool is_timed) {
+  const Checkpoints checkpoints = note_launch(stream, handle, kernels, plan::kBetweenCheckpoints);
+  if (checkpoints && !is_timed) stream.context->pauses.load()->note_undivided_launch(Clock::now());
+  return checkpoints;
+}
+
+Checkpoints Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32_t kernels,
+                                 plan::Duration work) {
+  if (!is_on_ || !stream.is_scheduled()) return {};
   note_rank(stream);
   Pauses* pauses = pauses_of(stream.context, stream.last_launch.load(kRelaxed));
-  if (pauses == nullptr) return;
+  if (pauses == nullptr) return {};
   registry::LatencyState& state = stream.latency;
   const Clock::time_point now = Clock::now();
   const bool may_serve = options_.latency_class == LatencyClass::latency || has_ranks(*stream.context);
@@ -71,7 +83,8 @@ void Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32
   const bool others_wish = pauses->greet_other_processes(now);
   if (!(others_wish || may_serve) || !may_add_work(stream.context, now)) {
     state.has_checkpoints.store(false, kRelaxed);
-    return state.is_involved.store(false, kRelaxed);
+    state.is_involved.store(false, kRelaxed);
+    return {};
   }
   const Server::Pages pages = pauses->pages_paused_by(stream, now);
   Server* server = pages.own != nullptr || pages.shared != nullptr ? pauses->server_of(stream, true) : nullptr;
@@ -80,7 +93,8 @@ void Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32
   // A long launch gets a checkpoint of its own, so a request waits for it or for the short ones before it.
   const plan::Duration unchecked = plan::Duration(state.microseconds_since_checkpoint.load(kRelaxed)) + work;
   const bool is_due = unchecked >= plan::kBetweenCheckpoints;
-  const bool has_checkpoints = pauses->check(stream, handle, is_due, others_wish, now);
+  const Checkpoints checkpoints = pauses->checkpoints_for(stream, handle, others_wish, now);
+  const bool has_checkpoints = checkpoints && (!is_due || checkpoints.queue_in(handle));
   state.microseconds_since_checkpoint.store(static_cast<float>((is_due ? work : unchecked).count()), kRelaxed);
   state.has_checkpoints.store(has_checkpoints, kRelaxed);
   const bool is_involved = has_checkpoints || server != nullptr;
@@ -88,6 +102,7 @@ void Latency::note_launch(registry::Stream& stream, CUstream handle, std::uint32
   if (std::atomic<bool>& has_work = stream.context->has_latency_work;
       is_involved && !has_work.load(kRelaxed) && !has_work.exchange(true))
     on_work_(stream.context);
+  return has_checkpoints ? checkpoints : Checkpoints{};
 }
 
 /// What waits may wait for paused work, or count on the places in the driver's queue that we would take.

@@ -27,12 +27,10 @@ class Latency {
   /// out when work that may wait has ended.
   Latency(const Options& options, registry::Registry& registry, Preparer& preparer, OnWork on_work, OnWork on_waiting);
 
-  /// These come before the launch, past the gate.
-  void note_kernel(registry::Stream& stream, CUstream handle, const registry::Kernel& kernel,
-                   const registry::Shape& shape);
-  void note_graph(registry::Stream& stream, CUstream handle, std::uint32_t kernels) {
-    note_launch(stream, handle, kernels, plan::kBetweenCheckpoints);
-  }
+  /// These come before the launch, past the gate. They give the checkpoints that it should have within it.
+  Checkpoints note_kernel(registry::Stream& stream, CUstream handle, const registry::Kernel& kernel,
+                          const registry::Shape& shape);
+  Checkpoints note_graph(registry::Stream& stream, CUstream handle, std::uint32_t kernels, bool is_timed);
   /// The stream's request may have no more launches.
   void note_end(registry::Stream& stream, CUstream handle);
 
@@ -50,7 +48,7 @@ class Latency {
     std::optional<registry::Clock::time_point> ended_at;
   };
 
-  void note_launch(registry::Stream& stream, CUstream handle, std::uint32_t kernels, plan::Duration work);
+  Checkpoints note_launch(registry::Stream& stream, CUstream handle, std::uint32_t kernels, plan::Duration work);
   bool may_add_work(const std::shared_ptr<registry::Context>& context, registry::Clock::time_point now);
   Pauses* pauses_of(const std::shared_ptr<registry::Context>& context, registry::Clock::time_point now);
   driver::OwnThread::Duration step();

@@ -97,20 +97,26 @@ void Pauses::mark(Server& server, CUstream handle) {
     own_.owner->marks[index] = *mark;
 }
 
-bool Pauses::check(registry::Stream& stream, CUstream handle, bool is_due, bool others_wish, Clock::time_point now) {
-  bool has_checkpoints = others_wish && check_at(shared_, handle, is_due, now);
+Checkpoints Pauses::checkpoints_for(registry::Stream& stream, CUstream handle, bool others_wish,
+                                    Clock::time_point now) {
+  Checkpoints checkpoints{{0, others_wish ? word_to_wait_at(shared_, now) : 0}};
   if (stream.is_outranked() && stream.priority == context_->lowest_priority) {
     if (now - thread_served_at < Joins::kLastsFor ||
         (handle == CU_STREAM_LEGACY && now - blocking_server_at_.load() < Joins::kLastsFor))
       stream.latency.joined_at = now;
-    if (!Joins::is_joined(stream, now) && greet(own_, now))
-      has_checkpoints = check_at(own_, handle, is_due, now) || has_checkpoints;
+    if (!Joins::is_joined(stream, now) && greet(own_, now)) checkpoints.words[0] = word_to_wait_at(own_, now);
   }
   registry::LatencyState& state = stream.latency;
   const double yielded = microseconds_yielded_;
-  if (const double before = state.context_yielded.exchange(yielded); has_checkpoints && state.has_checkpoints)
+  if (const double before = state.context_yielded.exchange(yielded); checkpoints && state.has_checkpoints)
     state.yielded = state.yielded + (yielded - before);
-  return has_checkpoints;
+  return checkpoints;
+}
+
+void Pauses::note_undivided_launch(Clock::time_point now) {
+  for (const Page* page : {&own_, &shared_}) {
+    if (page->is_waited_at) peers::refresh(page->page.load()->undivided_launch, now);
+  }
 }
 
 bool Pauses::greet(const Page& page, Clock::time_point now) {
@@ -120,18 +126,16 @@ bool Pauses::greet(const Page& page, Clock::time_point now) {
   return has_wish(*words, now);
 }
 
-bool Pauses::check_at(Page& page, CUstream handle, bool is_due, Clock::time_point now) {
-  if (address_of(page) == 0) return false;
+CUdeviceptr Pauses::word_to_wait_at(Page& page, Clock::time_point now) {
+  if (address_of(page) == 0) return 0;
   // No checkpoint is queued unless a thread of ours is there to end the wait.
   if (!page.is_waited_at) {
-    if (!thread_.wake()) return false;
+    if (!thread_.wake()) return 0;
     page.is_waited_at = true;
     thread_.wake();
   }
-  if (!is_due) return true;
-  if (api().cuStreamWaitValue32(handle, page.address, 0, CU_STREAM_WAIT_VALUE_EQ) != CUDA_SUCCESS) return false;
   peers::refresh(page.page.load()->checkpoint, now);
-  return true;
+  return page.address;
 }
 
 Clock::duration Pauses::look(Clock::time_point now) {

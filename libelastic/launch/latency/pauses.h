@@ -9,6 +9,7 @@
 #include <span>
 
 #include "driver/own_thread.h"
+#include "launch/gate/checkpoints.h"
 #include "launch/latency/server.h"
 #include "plan/batch_floor.h"
 #include "registry/journal.h"
@@ -46,9 +47,11 @@ class Pauses {
   /// Queues one behind the stream's launches, if its request needs one.
   void mark(Server& server, CUstream handle);
 
-  /// Before each launch of a stream that may be batch work. Queues checkpoints if they are wanted, and one `is_due`.
-  /// Returns whether they are. `others_wish` is what the other processes answered to its greeting.
-  bool check(registry::Stream& stream, CUstream handle, bool is_due, bool others_wish, Clock::time_point now);
+  /// Before each launch of a stream that may be batch work. `others_wish` is what the other processes answered to
+  /// its greeting.
+  Checkpoints checkpoints_for(registry::Stream& stream, CUstream handle, bool others_wish, Clock::time_point now);
+  /// Its checkpoints are not yet all that they will be.
+  void note_undivided_launch(Clock::time_point now);
   /// A stream has turned out to be joined, and may have checkpoints queued.
   void release(Clock::time_point now) const { own_.page.load()->give_batch_a_turn(now); }
 
@@ -67,7 +70,7 @@ class Pauses {
 
   static bool greet(const Page& page, Clock::time_point now);
   CUdeviceptr address_of(Page& page);
-  bool check_at(Page& page, CUstream handle, bool is_due, Clock::time_point now);
+  CUdeviceptr word_to_wait_at(Page& page, Clock::time_point now);
 
   const std::shared_ptr<registry::Context> context_;
   const Options& options_;

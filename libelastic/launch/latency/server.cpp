@@ -22,6 +22,8 @@ constexpr Clock::duration kLongestLook = 1ms;
 constexpr Clock::duration kLookWhileIdle = 250ms;
 /// For so long after a request, the batch keeps its checkpoints for the next.
 constexpr Clock::duration kLongestIdle = 10min;
+/// For about so long, a launch is in the way once it has been queued.
+constexpr Clock::duration kUsualQueue = 100ms;
 constexpr std::size_t kRequestsInFigures = 1000;
 
 }  // namespace
@@ -37,6 +39,7 @@ bool Server::take(registry::Stream& stream, const std::atomic<std::uint32_t>& ma
   target_ms_ = target_ms;
   last_launch_ = now;
   rule_ = {};
+  has_begun_trial_ = false;
   requests_ = 0;
   stream_id_ = stream.id + 1;
   return true;
@@ -50,8 +53,10 @@ bool Server::note_launch(Clock::time_point now, std::uint32_t kernels, Pages pag
     pages_ = pages;
     if (pages.shared != nullptr && shared_bit_ == 0)
       shared_bit_ = 1U << pages.shared->servers_so_far++ % peers::PausePage::kServers;
-    const auto has_checkpoints = [now](const peers::PausePage* page) {
-      return page != nullptr && peers::is_near(page->checkpoint, now, registry::kAloneAfter);
+    const bool is_patient = now < stream_->latency.tries_pauses_until.load();
+    const auto has_checkpoints = [&](const peers::PausePage* page) {
+      return page != nullptr && peers::is_near(page->checkpoint, now, registry::kAloneAfter) &&
+             !(is_patient && peers::is_near(page->undivided_launch, now, kUsualQueue));
     };
     running_ = {.begun = now,
                 .last_end = now,
@@ -60,6 +65,9 @@ bool Server::note_launch(Clock::time_point now, std::uint32_t kernels, Pages pag
   }
   running_->kernels += kernels;
   running_->is_marked = running_->is_awaited = false;
+  if (running_->kernels >= 2 && !std::exchange(has_begun_trial_, true))
+    stream_->latency.tries_pauses_until = now + std::chrono::duration_cast<Clock::duration>(plan::kLongestFirstTrial);
+  if (rule_.has_decided()) stream_->latency.tries_pauses_until.store({}, std::memory_order_relaxed);
   if (running_->is_followed || (running_->kernels < 2 && !times_all)) return false;
   running_->is_followed = true;
   update(now);

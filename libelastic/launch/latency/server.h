@@ -79,6 +79,7 @@ class Server {
   std::optional<Running> running_;
   Clock::time_point last_launch_;
   plan::PauseRule rule_;
+  bool has_begun_trial_ = false;
   std::vector<float> lengths_;  ///< Of the latest requests, in microseconds.
   std::uint64_t requests_ = 0;
   Clock::time_point published_at_;

@@ -67,8 +67,13 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
     return measure::register_limit_for(kernel.context->gpu, kernel.footprint,
                                        {threads, request.shape.dynamic_shared_bytes});
   };
-  const prepare::Candidate candidate{kernel.name(),       build.eligibility,   request.shape.block,
-                                     request.in_clusters, request.is_answered, register_limit_for};
+  const prepare::Candidate candidate{kernel.name(),
+                                     build.eligibility,
+                                     request.shape.block,
+                                     request.in_clusters,
+                                     request.is_answered,
+                                     register_limit_for,
+                                     kernel.context->pauses != nullptr};
   if (!may_use(options_, candidate, Mode::loop) && !may_use(options_, candidate, Mode::slice)) {
     const bool has_mode = build.eligibility.allows(Mode::loop) || build.eligibility.allows(Mode::slice);
     build.failure = has_mode ? Reason::rule : build.eligibility.against_slice;

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "launch/gate/call.h"
+#include "launch/gate/checkpoints.h"
 #include "launch/workspace/workspace.h"
 #include "plan/assignment.h"
 #include "registry/kernel.h"
@@ -28,6 +29,7 @@ struct Order {
 
   bool is_sized = false;           ///< The program chose the size, which is a limit.
   bool may_copy_constants = true;  ///< Nothing can come between the copy and the launch.
+  Checkpoints checkpoints;         ///< To go between its slices.
 
   const driver::Gpu& gpu() const { return kernel.context->gpu; }
   Workspace& workspace() const { return *kernel.context->workspace; }

@@ -37,8 +37,10 @@ Preparer::Readiness Rewriting::prepare(measure::Costs& costs, const std::shared_
 
 std::optional<plan::Offer> Rewriting::offer(measure::Costs& costs) const {
   const measure::Cost* longest = measure::longest_rewritten(costs);
-  if (longest == nullptr || (longest->kernel->forms()->find(Mode::slice) != nullptr) != (mode_ == Mode::slice))
-    return std::nullopt;
+  if (longest == nullptr) return std::nullopt;
+  const registry::Forms& forms = *longest->kernel->forms();
+  const bool loops = forms.find(Mode::loop) != nullptr && forms.eligibility.loops_with(longest->shape.block);
+  if ((!loops && forms.find(Mode::slice) != nullptr) != (mode_ == Mode::slice)) return std::nullopt;
   return measure::offer_of_forms(mode_, *longest->kernel, longest->shape);
 }
 

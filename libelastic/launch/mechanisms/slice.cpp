@@ -1,12 +1,14 @@
 #include "launch/mechanisms/slice.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "driver/api.h"
 #include "launch/gate/submission.h"
 #include "launch/mechanisms/crowding.h"
 #include "launch/mechanisms/rewriting.h"
 #include "measure/occupancy.h"
+#include "plan/tuning.h"
 
 namespace elastic::launch {
 namespace {
@@ -19,8 +21,14 @@ using Nanoseconds = std::chrono::duration<double, std::nano>;
 constexpr std::chrono::microseconds kShortestSlice{20};
 
 /// Blocks in flight at once. Long blocks get the share's seats; short ones get the GPU for the share's part of a slice.
+/// Between checkpoints each slice fills the GPU, and the next stands ready.
 std::uint64_t blocks_in_flight(const Order& order, std::uint32_t occupancy, std::chrono::microseconds length) {
   const std::uint32_t wave = order.gpu().sms * occupancy;
+  if (order.checkpoints) {
+    const double slices = std::min(order.kernel.longest_time_of(order.call.shape) / length, plan::kMostDivisions);
+    const double waves = static_cast<double>(order.call.shape.grid.size()) / wave / std::max(slices, 1.0);
+    return 2 * wave * static_cast<std::uint64_t>(std::ceil(waves));
+  }
   const std::uint32_t seats = order.seats(occupancy);
   const Nanoseconds per_block(order.kernel.nanoseconds_per_block.load(std::memory_order_relaxed));
   if (order.is_sized || per_block.count() <= 0 || (seats < wave && per_block * wave >= kShortestSlice)) return seats;
@@ -65,7 +73,9 @@ Outcome submit_all(const Order& order, Submission& submission, std::uint64_t blo
   Slicer slicer(order, submission);
   CUresult status = CUDA_SUCCESS;
   for (bool aside = false; status == CUDA_SUCCESS && !slicer.is_done(); aside = !aside && side != nullptr) {
-    status = slicer.submit_next(blocks, aside ? side->stream : own);
+    CUstream stream = aside ? side->stream : own;
+    if (slicer.has_begun()) order.checkpoints.queue_in(stream);
+    status = slicer.submit_next(blocks, stream);
   }
   if (!slicer.has_begun()) return Outcome::declined(Reason::launch_refused, status);
   if (side != nullptr && !order_after(side->stream, own, side->event)) status = api().cuStreamSynchronize(side->stream);
@@ -113,6 +123,19 @@ Outcome launch_slices(const Order& order, registry::Stream& stream, std::chrono:
   const Outcome outcome = submit_all(order, submission, blocks, side);
   end.is_queued = api().cuEventRecord(end.event, order.call.stream) == CUDA_SUCCESS;
   return outcome;
+}
+
+Outcome launch_between_checkpoints(const AssignedLaunch& launch, const Checkpoints& checkpoints, Preparer& preparer) {
+  const auto& [call, stream, kernel, hold, place, assignment] = launch;
+  const registry::Forms* forms = kernel.forms();
+  if (!kernel.module || (forms != nullptr && forms->find(Mode::slice) == nullptr)) return {};
+  const Conditions conditions = conditions_of(call, kernel);
+  if (conditions.refusal != Reason::none) return {};
+  if (forms == nullptr) preparer.request({kernel.shared_from_this(), call.shape, conditions.in_clusters()});
+  if (forms == nullptr || !hold.close(stream.is_blocking)) return {};
+  mirror_carveout(kernel, conditions.carveout_percent);
+  return launch_slices({.call = call, .conditions = conditions, .kernel = kernel, .checkpoints = checkpoints}, stream,
+                       std::chrono::duration_cast<std::chrono::microseconds>(plan::kBetweenCheckpoints));
 }
 
 const Mechanism& mechanisms::slice() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tests/preload/programs/arguments.h"
+#include "tests/preload/programs/host_clock.h"
 #include "tests/preload/programs/program.h"
 #include "tests/support/fake_driver/control.h"
 
@@ -59,6 +60,8 @@ class Replays {
     for (CUevent& end : ends_) check(cuEventCreate(&end, CU_EVENT_DISABLE_TIMING));
   }
 
+  CUgraphExec executable() const { return executable_; }
+
   void top_up() {
     const std::size_t most = count_ + ends_.size();
     while (count_ < most && cuEventQuery(ends_[count_ % ends_.size()]) == CUDA_SUCCESS) {
@@ -106,6 +109,22 @@ SCENARIO(graph_changes) {
   set(executable, graph.nodes[1], {plain, 8});
   replay();
   check(cuGraphExecDestroy(executable));
+  check(cuCtxSynchronize());
+}
+
+/// A chain of four long kernels, in step with the host's clock. Its last node is now and then disabled for a moment.
+SCENARIO(graph_tenant) {
+  const HostClock clock(open_device());
+  const Code code;
+  const Graph graph(std::vector(4, code.function("arithmetic")), 1);
+  Replays replays(graph);
+  for (int round = 1; !is_told_to_stop(); ++round) {
+    replays.top_up();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (round % 100 != 0) continue;
+    for (const unsigned enabled : {0, 1})
+      check(cuGraphNodeSetEnabled(replays.executable(), graph.nodes.back(), enabled));
+  }
   check(cuCtxSynchronize());
 }
 

@@ -26,9 +26,10 @@ Step& step_of(CUgraphExec executable, CUgraphNode node) {
 }
 
 /// Each step has a queue of its own, so that branches overlap. All graphs share one stream id.
-MarkerPointer run_step(const Step& step, bool enabled, std::vector<MarkerPointer> after, Context& context) {
-  Stream lane{.context = &context, .role = "graph"};
+MarkerPointer run_step(const Step& step, bool enabled, std::vector<MarkerPointer> after, CUstream stream) {
+  Stream lane{.context = stream_of(stream).context, .role = "graph"};
   submit(lane, {std::move(after)});
+  for (const CUdeviceptr word : step.words) submit(lane, wait_for_word(stream, word, 0, "wait node"));
   if (enabled && step.launch) run(*step.launch, lane);
   return submit(lane, {});
 }
@@ -37,9 +38,9 @@ MarkerPointer run_step(const Step& step, bool enabled, std::vector<MarkerPointer
 
 FAKE_CALL(cuGraphInstantiateWithFlags, 11040, (CUgraphExec * handle, CUgraph graph), (handle, graph)) {
   forbid_unless_relaxed(current_context());
-  const std::vector<Node*>& nodes = all<Graph>().at(graph).nodes;
+  std::vector<Step> steps = steps_of(graph);
   Executable& executable = all<Executable>().add();
-  for (const Node* node : nodes) executable.steps.push_back(node->step);
+  executable.steps = std::move(steps);
   *handle = executable.handle;
 }
 
@@ -47,13 +48,14 @@ FAKE_CALL(cuGraphExecDestroy, 10000, (CUgraphExec handle), (handle)) { all<Execu
 
 FAKE_CALL(cuGraphExecUpdate_v2, 12000, (CUgraphExec handle, CUgraph graph), (handle, graph)) {
   std::vector<Step>& steps = all<Executable>().at(handle).steps;
-  const std::vector<Node*>& nodes = all<Graph>().at(graph).nodes;
-  const auto matches = [](const Step& step, const Node* node) {
-    return step.after == node->step.after && step.launch.has_value() == node->step.launch.has_value() &&
-           (!step.launch || step.launch->green == node->step.launch->green);
+  const std::vector<Step> given = steps_of(graph);
+  const auto matches = [](const Step& step, const Step& other) {
+    return step.after == other.after && step.words == other.words &&
+           step.launch.has_value() == other.launch.has_value() &&
+           (!step.launch || step.launch->green == other.launch->green);
   };
-  require(std::ranges::equal(steps, nodes, matches), CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
-  for (std::size_t i = 0; i < steps.size(); ++i) steps[i].launch = nodes[i]->step.launch;
+  require(std::ranges::equal(steps, given, matches), CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+  for (std::size_t i = 0; i < steps.size(); ++i) steps[i].launch = given[i].launch;
 }
 
 FAKE_CALL(cuGraphExecKernelNodeSetParams_v2, 12000,
@@ -82,7 +84,7 @@ FAKE_STREAM_CALL(cuGraphLaunch, 10000, (CUgraphExec handle, CUstream stream_hand
   for (const Step& step : executable.steps) {
     std::vector after{start};
     for (const std::size_t before : step.after) after.push_back(ends[before]);
-    ends.push_back(run_step(step, !executable.disabled.contains(step.node), std::move(after), *stream.context));
+    ends.push_back(run_step(step, !executable.disabled.contains(step.node), std::move(after), stream_handle));
   }
   executable.last_end = submit(stream, {std::move(ends)});
 }

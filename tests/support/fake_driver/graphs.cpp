@@ -1,6 +1,7 @@
-// Graphs of kernel and memset nodes.
+// Graphs of kernel, wait and memset nodes.
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "tests/support/fake_driver/entry.h"
@@ -9,21 +10,28 @@
 namespace fake {
 namespace {
 
-Node& add_node(Graph& graph, std::optional<Launch> launch, std::vector<std::size_t> after) {
-  static std::uint64_t last_id = 0;
-  Node& node = all<Node>().add();
-  node.step = {++last_id, std::move(launch), std::move(after)};
-  return *graph.nodes.emplace_back(&node);
+Node& node_in(CUgraph graph, CUgraphNode handle) {
+  Node& node = all<Node>().at(handle);
+  require(std::ranges::count(all<Graph>().at(graph).nodes, &node) == 1);
+  return node;
 }
 
-CUgraphNode add_node(CUgraph handle, std::optional<Launch> launch, std::span<const CUgraphNode> dependencies) {
-  Graph& graph = all<Graph>().at(handle);
-  std::vector<std::size_t> after;
-  for (CUgraphNode dependency : dependencies) {
-    after.push_back(std::ranges::find(graph.nodes, dependency, &Node::handle) - graph.nodes.begin());
-    require(after.back() < graph.nodes.size());
-  }
-  return add_node(graph, std::move(launch), std::move(after)).handle;
+Node& add_node(CUgraph graph, std::optional<Launch> launch, std::span<const CUgraphNode> after) {
+  static std::uint64_t last_id = 0;
+  Node& node = all<Node>().add();
+  node.step = {++last_id, std::move(launch)};
+  node.graph = &all<Graph>().at(graph);
+  for (CUgraphNode dependency : after) node.dependencies.push_back(&node_in(graph, dependency));
+  return *node.graph->nodes.emplace_back(&node);
+}
+
+std::size_t add_step(const Node& node, std::vector<Step>& steps) {
+  const auto known = std::ranges::find(steps, node.step.node, &Step::node);
+  if (known != steps.end()) return known - steps.begin();
+  Step step = node.step;
+  for (const Node* dependency : node.dependencies) step.after.push_back(add_step(*dependency, steps));
+  steps.push_back(std::move(step));
+  return steps.size() - 1;
 }
 
 Launch& launch_in(CUgraphNode handle) {
@@ -49,8 +57,15 @@ Launch launch_of(const CUDA_KERNEL_NODE_PARAMS* given, const Launch& before) {
 
 CUgraph graph_of(const std::vector<Launch>& launches) {
   Graph& graph = all<Graph>().add();
-  for (std::size_t i = 0; i < launches.size(); ++i) add_node(graph, launches[i], std::vector(i == 0 ? 0 : 1, i - 1));
+  std::vector<CUgraphNode> last;
+  for (const Launch& launch : launches) last = {add_node(graph.handle, launch, last).handle};
   return graph.handle;
+}
+
+std::vector<Step> steps_of(CUgraph graph) {
+  std::vector<Step> steps;
+  for (const Node* node : all<Graph>().at(graph).nodes) add_step(*node, steps);
+  return steps;
 }
 
 FAKE_CALL(cuGraphCreate, 10000, (CUgraph * graph), (graph)) { *graph = graph_of({}); }
@@ -63,8 +78,13 @@ FAKE_CALL(cuGraphDestroy, 10000, (CUgraph graph), (graph)) {
 FAKE_CALL(cuGraphClone, 10000, (CUgraph * clone, CUgraph handle), (clone, handle)) {
   const Graph& original = all<Graph>().at(handle);
   Graph& graph = all<Graph>().add();
+  std::map<const Node*, Node*> clones;
   for (const Node* node : original.nodes) {
-    add_node(graph, node->step.launch, node->step.after).cloned_from = node->step.node;
+    clones[node] = &add_node(graph.handle, node->step.launch, {});
+    clones[node]->cloned_from = node->step.node;
+  }
+  for (const auto& [node, cloned] : clones) {
+    for (const Node* dependency : node->dependencies) cloned->dependencies.push_back(clones[dependency]);
   }
   *clone = graph.handle;
 }
@@ -81,12 +101,12 @@ FAKE_CALL(cuGraphAddKernelNode_v2, 12000,
           (CUgraphNode * node, CUgraph graph, const CUgraphNode* after, std::size_t count,
            const CUDA_KERNEL_NODE_PARAMS* given),
           (node, graph, after, count, given)) {
-  *node = add_node(graph, launch_of(given), {after, count});
+  *node = add_node(graph, launch_of(given), {after, count}).handle;
 }
 
 FAKE_CALL(cuGraphAddMemsetNode, 10000, (CUgraphNode * node, CUgraph graph, const CUgraphNode* after, std::size_t count),
           (node, graph, after, count)) {
-  *node = add_node(graph, std::nullopt, {after, count});
+  *node = add_node(graph, std::nullopt, {after, count}).handle;
 }
 
 // Last first, because the driver promises no order.
@@ -103,11 +123,11 @@ FAKE_CALL(cuGraphGetEdges_v2, 12030,
   const std::vector<Node*>& nodes = all<Graph>().at(graph).nodes;
   const std::size_t room = std::exchange(*count, 0);
   for (const Node* node : nodes) {
-    for (const std::size_t before : node->step.after) {
+    for (const Node* before : node->dependencies) {
       const std::size_t edge = (*count)++;
       if (from == nullptr) continue;
       require(edge < room);
-      from[edge] = nodes[before]->handle;
+      from[edge] = before->handle;
       to[edge] = node->handle;
       data[edge] = {};
     }
@@ -118,9 +138,53 @@ FAKE_CALL(cuGraphNodeGetType, 10000, (CUgraphNode node, CUgraphNodeType* type), 
   *type = all<Node>().at(node).step.launch ? CU_GRAPH_NODE_TYPE_KERNEL : CU_GRAPH_NODE_TYPE_MEMSET;
 }
 
-// No edge is programmatic, so none is replaced.
-FAKE_CALL(cuGraphAddDependencies_v2, 12030, (), ()) { require(false); }
-FAKE_CALL(cuGraphRemoveDependencies_v2, 12030, (), ()) { require(false); }
+FAKE_CALL(cuGraphAddBatchMemOpNode, 11070,
+          (CUgraphNode * handle, CUgraph graph, const CUgraphNode* after, std::size_t count,
+           const CUDA_BATCH_MEM_OP_NODE_PARAMS* batch),
+          (handle, graph, after, count, batch)) {
+  require(batch->count != 0);
+  Node& node = add_node(graph, std::nullopt, {after, count});
+  for (const CUstreamBatchMemOpParams& each : std::span(batch->paramArray, batch->count)) {
+    require(each.operation == CU_STREAM_MEM_OP_WAIT_VALUE_32 && each.waitValue.flags == CU_STREAM_WAIT_VALUE_EQ);
+    node.step.words.push_back(each.waitValue.address);
+  }
+  *handle = node.handle;
+}
+
+FAKE_CALL(cuGraphDestroyNode, 10000, (CUgraphNode handle), (handle)) {
+  Node* node = &all<Node>().at(handle);
+  for (Node* other : node->graph->nodes) std::erase(other->dependencies, node);
+  std::erase(node->graph->nodes, node);
+  all<Node>().remove(handle);
+}
+
+FAKE_CALL(cuGraphNodeGetDependencies_v2, 12030,
+          (CUgraphNode node, CUgraphNode* handles, CUgraphEdgeData* data, std::size_t* count),
+          (node, handles, data, count)) {
+  const std::vector<Node*>& dependencies = all<Node>().at(node).dependencies;
+  require(data == nullptr && (handles == nullptr || *count >= dependencies.size()));
+  *count = dependencies.size();
+  if (handles != nullptr) std::ranges::transform(dependencies, handles, &Node::handle);
+}
+
+FAKE_CALL(cuGraphAddDependencies_v2, 12030,
+          (CUgraph graph, const CUgraphNode* from, const CUgraphNode* to, const CUgraphEdgeData* data,
+           std::size_t count),
+          (graph, from, to, data, count)) {
+  for (std::size_t i = 0; i < count; ++i) {
+    std::vector<Node*>& dependencies = node_in(graph, to[i]).dependencies;
+    require(data == nullptr && std::ranges::count(dependencies, from[i], &Node::handle) == 0);
+    dependencies.push_back(&node_in(graph, from[i]));
+  }
+}
+
+FAKE_CALL(cuGraphRemoveDependencies_v2, 12030,
+          (CUgraph graph, const CUgraphNode* from, const CUgraphNode* to, const CUgraphEdgeData* data,
+           std::size_t count),
+          (graph, from, to, data, count)) {
+  for (std::size_t i = 0; i < count; ++i)
+    require(data == nullptr && std::erase(node_in(graph, to[i]).dependencies, &node_in(graph, from[i])) == 1);
+}
 
 // No node is of that type.
 FAKE_CALL(cuGraphChildGraphNodeGetGraph, 10000, (), ()) { require(false); }

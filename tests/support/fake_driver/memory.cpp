@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "tests/support/fake_driver/objects.h"
+#include "tests/support/fake_driver/graph.h"
 #include "tests/support/fake_driver/record.h"
 
 namespace fake {
@@ -144,18 +144,21 @@ FAKE_STREAM_CALL(cuStreamWriteValue32_v2, 11070, (CUstream stream, CUdeviceptr t
   submit(stream_of(stream), {.on_end = [=](Time, Time) { word.store(value); }});
 }
 
+Work wait_for_word(CUstream stream, CUdeviceptr at, cuuint32_t value, const char* record) {
+  const auto word = word_at(stream, at);
+  const auto waited = std::make_shared<bool>(false);
+  return {.may_end = [=, id = stream_of(stream).id] {
+    const bool ends = word.load() == value;
+    if (ends) Record(record).add("stream", id).add("waited", *waited ? 1 : 0).write();
+    *waited = true;
+    return ends;
+  }};
+}
+
 FAKE_STREAM_CALL(cuStreamWaitValue32_v2, 11070, (CUstream stream, CUdeviceptr at, cuuint32_t value, unsigned flags),
                  (stream, at, value, flags)) {
   require(flags == CU_STREAM_WAIT_VALUE_EQ);
-  const auto word = word_at(stream, at);
-  const auto waited = std::make_shared<bool>(false);
-  const auto may_end = [=, id = stream_of(stream).id] {
-    const bool ends = word.load() == value;
-    if (ends) Record("wait").add("stream", id).add("waited", *waited ? 1 : 0).write();
-    *waited = true;
-    return ends;
-  };
-  submit(stream_of(stream), {.may_end = may_end});
+  submit(stream_of(stream), wait_for_word(stream, at, value, "wait"));
 }
 
 FAKE_STREAM_CALL(cuMemsetD8Async, 3020, (CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream stream),
