@@ -109,6 +109,7 @@ std::string as_json(const std::vector<Row>& rows, const InspectRequest& request)
   for (const Row& row : rows) {
     kernels.push_back({{"name", row.name},
                        {"modes", modes_of(row.eligibility)},
+                       {"route", route_in_json(row.eligibility.route_taken())},
                        {"reason", rewrite::explain(row.eligibility)},
                        {"architecture", concat("sm_", row.architecture)},
                        {"resizable_blocks", row.eligibility.resizable_blocks},
@@ -154,19 +155,17 @@ std::string advice_on(const std::vector<Row>& rows, const Terminal& terminal) {
 std::string as_table(const std::vector<Row>& rows, const InspectRequest& request) {
   if (rows.empty()) return concat(printable(request.input.path), " holds no kernels\n");
   const Terminal terminal = Terminal::of(stdout);
-  Table table({"ARCH", "MODES", ">REGS", ">SHARED", "OCCUPANCY", "KERNEL"});
+  Table table({"ARCH", "MODES", "ROUTE", ">REGS", ">SHARED", "OCCUPANCY", "KERNEL"});
   for (const Row& row : rows) {
     // A template's name can be pages long.
     const std::string name = names_of(row.name).signature;
-    table.add_row({concat("sm_", row.architecture), modes_cell(row.eligibility),
+    table.add_row({concat("sm_", row.architecture), modes_cell(row.eligibility), std::string(words_for(row.eligibility.route_taken())),
                    row.usage ? concat(row.usage->registers) : "-",
                    row.usage ? concat(row.usage->static_shared_bytes) : "-", occupancy_cell(row.fit),
                    terminal.columns == 0 ? name : shortened(name, std::max(terminal.columns, kShortestName))});
     if (std::string reason = rewrite::explain(row.eligibility); !reason.empty()) table.add_note(std::move(reason));
   }
-  const auto is_rewritable = [](const Row& row) {
-    return row.eligibility.allows(Mode::loop) || row.eligibility.allows(Mode::slice);
-  };
+  const auto is_rewritable = [](const Row& row) { return row.eligibility.is_rewritable(); };
   std::string totals =
       concat(std::ranges::count_if(rows, is_rewritable), " of ", counted(rows.size(), "kernel"),
              " can be rewritten. Occupancy is for blocks of ", counted(request.block_threads, "thread"), '.');

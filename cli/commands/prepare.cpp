@@ -35,6 +35,7 @@ struct Row {
   std::size_t forms = 0;
   std::string reason;  ///< Why there is none.
   bool has_failed = false;
+  Route route = Route::none;
 };
 
 /// The program's launches are not known, but all block shapes together need only a few variants.
@@ -95,10 +96,9 @@ Row prepare_kernel(const Kernel& kernel, const PrepareRequest& request, const Op
     row.has_failed = forms.failure->reason == Reason::compiler_failed;
   }
   row.forms = variants.compiled();
-  if (row.forms == 0 && row.reason.empty()) {
-    const bool has_mode = eligibility.allows(Mode::loop) || eligibility.allows(Mode::slice);
-    row.reason = has_mode ? std::string(message_of(Reason::rule)) : rewrite::explain(eligibility);
-  }
+  if (row.forms != 0) row.route = eligibility.route;
+  if (row.forms == 0 && row.reason.empty())
+    row.reason = eligibility.is_rewritable() ? std::string(message_of(Reason::rule)) : rewrite::explain(eligibility);
   return row;
 }
 
@@ -159,16 +159,17 @@ std::string as_json(const std::vector<Row>& rows, const std::string& folder) {
     kernels.push_back({{"name", row.name},
                        {"architecture", concat("sm_", row.architecture)},
                        {"forms", row.forms},
+                       {"route", route_in_json(row.route)},
                        {"reason", row.reason}});
   }
   return json_text({{"folder", folder}, {"kernels", std::move(kernels)}});
 }
 
 std::string as_table(const std::vector<Row>& rows, const std::string& folder) {
-  Table table({"ARCH", ">FORMS", "KERNEL"});
+  Table table({"ARCH", ">FORMS", "ROUTE", "KERNEL"});
   for (const Row& row : rows) {
     table.add_row({concat("sm_", row.architecture),
-                   {concat(row.forms), row.has_failed ? Colour::red : Colour::plain},
+                   {concat(row.forms), row.has_failed ? Colour::red : Colour::plain}, std::string(words_for(row.route)),
                    names_of(row.name).signature});
     if (!row.reason.empty()) table.add_note(row.reason);
   }

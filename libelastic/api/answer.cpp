@@ -24,6 +24,10 @@ constexpr std::size_t kLongestName = 200;
 elastic_status status_for(Reason reason) {
   switch (reason) {
     case Reason::no_ptx:
+    case Reason::unreadable_code:
+    case Reason::calls_driver:
+    case Reason::no_registers:
+    case Reason::needs_copied_constants:
     case Reason::unreadable_ptx: return ELASTIC_NO_PTX;
     case Reason::compiler_failed: return ELASTIC_NO_COMPILER;
     case Reason::load_failed: return ELASTIC_CUDA_ERROR;
@@ -49,7 +53,7 @@ std::string cause_of(Reason reason, const registry::Kernel& kernel) {
   const registry::Forms* forms = kernel.forms();
   std::string cause(forms != nullptr && forms->all.empty() && forms->failure == reason ? explain(*forms)
                                                                                        : message_of(reason));
-  if (reason != Reason::no_ptx) return cause;
+  if (status_for(reason) != ELASTIC_NO_PTX || reason == Reason::unreadable_ptx) return cause;
   return concat(cause, "; keep its PTX with nvcc -arch=sm_", kernel.context->gpu.architecture);
 }
 

@@ -14,7 +14,7 @@ bool holds(const image::Image& image, const std::string& name, std::uint32_t arc
   const auto lists_it = [&](const image::Entry& entry) { return std::ranges::count(entry.kernels, name) != 0; };
   if (std::ranges::any_of(image.loaded.entries, lists_it)) return true;
   return std::ranges::all_of(image.loaded.entries, &image::Entry::is_ptx) &&
-         std::ranges::count(prepare::Source(image, architecture).kernels(), name) != 0;
+         std::ranges::count(prepare::Source(image, {architecture}).kernels(), name) != 0;
 }
 
 Result<image::Image> image_holding(const void* symbol, const std::string& name, std::uint32_t architecture) {

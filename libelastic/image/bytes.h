@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <span>
 #include <string_view>
 
 // Bounds-checked reads of untrusted bytes, which need not be aligned.
@@ -20,6 +21,11 @@ std::optional<Record> read_at(std::string_view bytes, std::uint64_t offset) {
   Record record;
   std::memcpy(&record, source->data(), sizeof(Record));
   return record;
+}
+
+template <class Record>
+std::string_view bytes_of(std::span<Record> records) {
+  return {reinterpret_cast<const char*>(records.data()), records.size_bytes()};
 }
 
 inline std::string_view up_to_nul(std::string_view bytes) { return bytes.substr(0, bytes.find('\0')); }

@@ -19,11 +19,6 @@ constexpr std::uint32_t kNewSpecificFlag = 0x8;
 constexpr std::uint8_t kKernelSymbol = 0x10;
 constexpr std::uint64_t kReservedSharedBytes = 1024;
 
-bool defines_kernel(const Elf64_Sym& symbol) {
-  return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kKernelSymbol) != 0 &&
-         symbol.st_shndx != SHN_UNDEF;
-}
-
 bool has_new_abi(const ElfFile& cubin) { return cubin.header().e_ident[EI_ABIVERSION] >= kNewAbi; }
 
 /// Takes the first note off a section and gives its body.
@@ -134,12 +129,18 @@ std::map<std::uint32_t, std::uint32_t> registers_by_symbol(const ElfFile& cubin)
 
 }  // namespace
 
+bool defines_kernel(const Elf64_Sym& symbol) {
+  return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kKernelSymbol) != 0 &&
+         symbol.st_shndx != SHN_UNDEF;
+}
+
 Result<Unit> read_cubin(const ElfFile& cubin) {
   if (cubin.header().e_machine != EM_CUDA) return Error{"the ELF image holds host code, not a cubin"};
   const Target target = target_of(cubin);
   Entry code{.architecture = target.architecture, .suffix = target.suffix, .full_size = cubin.size()};
   code.options = assembler_options_of(cubin);
   Unit unit{{code}};
+  if (is_patchable(code.architecture)) unit.entries.front().payload = cubin.bytes();
   // With several assembled parts, nothing tells whose options the PTX had.
   if (tools_of(cubin).size() > 2) return unit;
   if (auto ptx = debug_ptx_of(cubin, code)) {

@@ -14,6 +14,8 @@ namespace elastic::image {
 /// The machine code and, if the assembler left a whole copy of it, the PTX.
 Result<Unit> read_cubin(const ElfFile& cubin);
 
+bool defines_kernel(const Elf64_Sym& symbol);
+
 /// The kernels that a cubin defines.
 Result<std::vector<std::string>> kernels_in(const ElfFile& cubin);
 

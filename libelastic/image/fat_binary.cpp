@@ -105,9 +105,10 @@ void note_how_code_was_made(FatBinary& binary) {
   std::ranges::sort(with_ptx);
   for (std::size_t index = 0; index < entries.size(); ++index) {
     Entry& code = entries[index];
-    if (code.is_ptx || !std::ranges::binary_search(with_ptx, code.architecture)) continue;
-    code.payload = binary.stored[index];
-    if (code.compression != Compression::none) continue;
+    if (code.is_ptx) continue;
+    const bool has_ptx = std::ranges::binary_search(with_ptx, code.architecture);
+    if (has_ptx || is_patchable(code.architecture)) code.payload = binary.stored[index];
+    if (!has_ptx || code.compression != Compression::none) continue;
     const auto cubin = ElfFile::read(binary.stored[index]);
     if (!cubin) continue;
     code.source_architecture = source_architecture_of(*cubin);

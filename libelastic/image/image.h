@@ -16,6 +16,9 @@ inline constexpr std::uint64_t kMaxImageBytes = std::uint64_t{4} << 30;
 /// The most that the code for one architecture may hold once decompressed.
 inline constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{1} << 30;
 
+/// Machine code for these can be patched, so it is always kept.
+constexpr bool is_patchable(std::uint32_t architecture) { return architecture == 90; }
+
 enum class Compression : std::uint8_t { none, lz4, zstd, unknown };
 
 /// What a kernel's machine code takes of an SM, whatever the launch.
@@ -31,7 +34,7 @@ struct Entry {
   char suffix = 0;                 ///< 'a' for sm_90a, 'f' for sm_100f, or 0.
   Compression compression = Compression::none;
   std::uint64_t full_size = 0;
-  std::string payload;               ///< As stored. Machine code is kept only where it may have PTX behind it.
+  std::string payload;               ///< As stored. Machine code is kept if it is patchable, or may have PTX behind it.
   std::string options;               ///< The assembler's options, as recorded.
   std::vector<std::string> kernels;  ///< Of machine code; filled for files only.
   /// Of machine code: the architecture of the PTX that it was assembled from, or 0 if that is not known.

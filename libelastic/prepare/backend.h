@@ -16,6 +16,14 @@ struct CompiledKernel {
   Compiler::Cubin cubin;
   std::vector<std::string> variables;  ///< See rewrite::Rewritten.
   std::size_t parameters = 0;          ///< How many the original has.
+
+  /// Before the cubin is loaded, the original's variable has its address added to the word at this offset.
+  struct Address {
+    std::string variable;
+    std::size_t offset = 0;
+  };
+  std::vector<Address> addresses;
+  std::vector<std::string> constants;  ///< Those of which it has a copy.
 };
 
 struct Failure {
@@ -25,11 +33,18 @@ struct Failure {
 
 using Built = std::variant<CompiledKernel, Failure>;
 
+/// What an image's kernels are prepared for.
+struct Target {
+  std::uint32_t architecture = 0;
+  bool may_assert = false;  ///< Nobody minds which block a failed assertion names.
+};
+
 /// A way to rewrite the kernels of one image for one architecture. backends/list.h has them all.
 class Backend {
  public:
   virtual ~Backend() = default;
 
+  virtual Route route() const = 0;
   virtual std::vector<std::string> kernels() const = 0;
   /// It answers for any name, with a refusal if it cannot read that kernel.
   virtual rewrite::Eligibility analyse(std::string_view kernel) = 0;

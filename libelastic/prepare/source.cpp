@@ -1,13 +1,23 @@
 #include "prepare/source.h"
 
+#include <ranges>
 #include <unordered_set>
 
 #include "prepare/backends/list.h"
 
 namespace elastic::prepare {
+namespace {
 
-Source::Source(const image::Image& image, std::uint32_t architecture) {
-#define ELASTIC_OPEN(name) backends_.push_back(open_##name(image, architecture));
+/// Any other refusal is of what the kernel does, and holds whatever another back end makes of it.
+bool is_of_route(Reason reason) {
+  return reason == Reason::no_ptx || reason == Reason::unreadable_ptx || reason == Reason::unknown_instruction ||
+         reason == Reason::unknown_callee || reason == Reason::unreachable_state;
+}
+
+}  // namespace
+
+Source::Source(const image::Image& image, const Target& target) {
+#define ELASTIC_OPEN(name) backends_.push_back(open_##name(image, target));
   ELASTIC_BACKENDS(ELASTIC_OPEN)
 #undef ELASTIC_OPEN
 }
@@ -32,14 +42,30 @@ Built Source::build(std::string_view kernel, const rewrite::Variant& variant, Co
   return choice.backend->build(kernel, variant, compiler, first_compiler);
 }
 
-Source::Choice Source::choose(std::string_view kernel) {
-  std::vector<Choice> tried;
-  for (const auto& backend : backends_) {
-    tried.push_back({backend.get(), backend->analyse(kernel)});
-    if (tried.back().eligibility.allows(Mode::loop) || tried.back().eligibility.allows(Mode::slice))
-      return tried.back();
+bool Source::change_route(std::string_view kernel) {
+  const Backend* failed = choose(kernel).backend;
+  for (const auto& backend : backends_ | std::views::reverse) {
+    if (backend.get() == failed) break;
+    Choice choice{backend.get(), backend->analyse(kernel)};
+    if (!choice.eligibility.is_rewritable()) continue;
+    choice.eligibility.route = backend->route();
+    last_ = std::move(choice);
+    return true;
   }
-  return tried.front();
+  return false;
+}
+
+Source::Choice Source::choose(std::string_view kernel) {
+  if (last_ && last_name_ == kernel) return *last_;
+  last_name_ = kernel;
+  last_.reset();
+  for (const auto& backend : backends_) {
+    Choice choice{backend.get(), backend->analyse(kernel)};
+    if (choice.eligibility.against_slice != Reason::no_ptx) choice.eligibility.route = backend->route();
+    if (!last_ || last_->eligibility.route == Route::none || choice.eligibility.is_rewritable()) last_ = std::move(choice);
+    if (!is_of_route(last_->eligibility.against_slice)) break;
+  }
+  return *last_;
 }
 
 }  // namespace elastic::prepare

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "image/image.h"
 #include "prepare/backend.h"
@@ -8,15 +9,17 @@
 namespace elastic::prepare {
 
 /// An image's code for one architecture. Each kernel goes to the first back end that can rewrite it, or else keeps the
-/// refusal of the first. One thread uses it at a time.
+/// refusal of the first that could read it. One thread uses it at a time.
 class Source {
  public:
-  Source(const image::Image& image, std::uint32_t architecture);
+  Source(const image::Image& image, const Target& target);
   explicit Source(std::vector<std::unique_ptr<Backend>> backends) : backends_(std::move(backends)) {}
 
   std::vector<std::string> kernels() const;
   rewrite::Eligibility analyse(std::string_view kernel) { return choose(kernel).eligibility; }
   Built build(std::string_view kernel, const rewrite::Variant&, Compiler&, std::size_t first_compiler = 0);
+  /// After its back end has failed to build it. Returns whether a later one can rewrite it, and has taken it over.
+  bool change_route(std::string_view kernel);
   double intensity_of(std::string_view kernel, const predict::Launch& launch) {
     return choose(kernel).backend->intensity_of(kernel, launch);
   }
@@ -30,6 +33,9 @@ class Source {
   Choice choose(std::string_view kernel);
 
   std::vector<std::unique_ptr<Backend>> backends_;
+  /// A kernel is asked about once for each of its variants.
+  std::string last_name_;
+  std::optional<Choice> last_;
 };
 
 }  // namespace elastic::prepare

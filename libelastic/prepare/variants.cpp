@@ -22,6 +22,15 @@ std::optional<Failure> add(Built built, std::vector<CompiledKernel>& forms) {
   return std::nullopt;
 }
 
+bool needs_copies(const std::optional<Failure>& failure) {
+  return failure && failure->reason == Reason::needs_copied_constants;
+}
+
+std::optional<Failure> add_slice(const BuildVariant& build, std::vector<CompiledKernel>& forms) {
+  const std::optional<Failure> failure = add(build({Mode::slice}), forms);
+  return needs_copies(failure) ? add(build({.mode = Mode::slice, .copied_constants = true}), forms) : failure;
+}
+
 /// If the loop's registers cost the SM a block or may have run out, it gets a capped twin. Either may be the faster.
 std::optional<Failure> add_loop(const Options& options, const Candidate& kernel, rewrite::Variant variant,
                                 const BuildVariant& build, std::vector<CompiledKernel>& forms) {
@@ -50,8 +59,9 @@ Forms build_variants(const Options& options, const Candidate& kernel, const Buil
     const bool resized =
         options.policy == Policy::fixed && options.block_threads != 0 && kernel.eligibility.resizable_blocks;
     // Most kernels have no constants to copy, and then this fails at once.
-    loop({.resized_blocks = resized, .copied_constants = true});
+    const std::optional<Failure> with_copies = loop({.resized_blocks = resized, .copied_constants = true});
     forms.failure = loop({.resized_blocks = resized});
+    if (needs_copies(forms.failure)) forms.failure = with_copies;
     if (!forms.failure && options.policy == Policy::automatic && may_gain_by_resizing(kernel))
       loop({.resized_blocks = true});
   }
@@ -60,9 +70,9 @@ Forms build_variants(const Options& options, const Candidate& kernel, const Buil
   const bool may_need_slices =
       kernel.block_may_change && (kernel.eligibility.assumes_whole_warps || kernel.eligibility.assumes_warps_in_rows);
   if ((!loops_this_launch || may_need_slices) && may_use(options, kernel, Mode::slice))
-    forms.failure = add(build({Mode::slice}), forms.all);
+    forms.failure = add_slice(build, forms.all);
   else if (kernel.may_pause && may_use(options, kernel, Mode::slice))
-    add(build({Mode::slice}), forms.all);
+    add_slice(build, forms.all);
   return forms;
 }
 

@@ -6,6 +6,7 @@
 
 #include "ptx/call_graph.h"
 #include "ptx/divergent_exit.h"
+#include "ptx/own_arrays.h"
 #include "ptx/symbols.h"
 #include "ptx/waiting.h"
 
@@ -35,7 +36,16 @@ struct Analysis::State {
         calls(symbols),
         exits(calls),
         waits(calls.size()),
+        own_arrays(calls.size()),
         is_listed(symbols.variables().size()) {}
+
+  bool has_own_arrays(Index kernel) {
+    if (!own_arrays[kernel]) {
+      const bool may_have = calls[kernel].has(trait::kBarrier) && calls[kernel].has(trait::kReadsGlobal);
+      own_arrays[kernel] = may_have && mark_own_accesses(calls, calls.body_of(kernel), calls.flow_of(kernel));
+    }
+    return *own_arrays[kernel];
+  }
 
   void add_routine(Index index, KernelFacts& facts) {
     const Routine& routine = calls[index];
@@ -79,6 +89,7 @@ struct Analysis::State {
   DivergentExits exits;
   std::vector<const Function*> kernels;
   std::vector<std::optional<bool>> waits;  ///< By routine.
+  std::vector<std::optional<bool>> own_arrays;
   std::vector<bool> is_listed;             ///< By variable; all false between calls.
 };
 
@@ -109,6 +120,7 @@ KernelFacts Analysis::facts_of(const Function& kernel) {
   if (state_->module.address_size != 64) facts.unknown_instruction = ".address_size 32";
 
   const std::vector<Index> routines = state_->calls.reachable_from(state_->symbols.find_function(kernel.name));
+  facts.assumes_flat_grid = state_->has_own_arrays(routines.front());
   facts.functions.reserve(routines.size());
   for (const Index routine : routines) state_->add_routine(routine, facts);
   facts.variables = state_->variables_of(routines);

@@ -28,6 +28,8 @@ struct KernelFacts {
   bool assumes_warps_in_rows = false;
   /// Set only with the flag above, and stricter: the block's x must be a multiple of 32.
   bool assumes_whole_warps = false;
+  /// All of this holds only for grids whose y and z are 1.
+  bool assumes_flat_grid = false;
 
   bool has(Traits any) const { return (traits & any) != 0; }
 };

@@ -43,6 +43,7 @@ struct Step {
   Index end_read = 0;
   Index first_write = 0;
   Index end_write = 0;
+  bool is_own = false;  ///< It accesses global memory that only its own block writes.
 
   bool has(Traits traits) const { return (meaning.traits & traits) != 0; }
   bool is(std::string_view operation) const { return instruction->operation() == operation; }

@@ -33,6 +33,7 @@ class CallGraph {
   Index size() const { return count_of(nodes_); }
   /// Only for routines that have been reached, as is all below.
   const Routine& operator[](Index routine) const { return nodes_[routine].routine; }
+  Body& body_of(Index routine) { return nodes_[routine].routine.body; }
   const ControlFlow& flow_of(Index routine);
   /// A call has those of its callee.
   Traits traits_of(const Step& step) const {

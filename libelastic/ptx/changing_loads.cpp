@@ -1,6 +1,7 @@
 #include "ptx/changing_loads.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "ptx/address_space.h"
 
@@ -26,14 +27,20 @@ std::vector<Edge> ways_between_meetings(const Body& body, const ControlFlow& flo
   return ways;
 }
 
+/// What only the block writes in global memory counts as one more shared array.
+Targets arrays_of(const Body& body, const ControlFlow& flow, const Step& access) {
+  return access.is_own ? std::bit_floor(target::kShared) : targets_of(body, flow, access);
+}
+
 /// By step: the shared arrays that may be written between the barriers around it.
 std::vector<Targets> shared_writes_around(const CallGraph& calls, const Routine& routine, const Body& body,
                                           const ControlFlow& flow) {
   std::vector<Targets> before(body.steps.size() + 1);
   for (const Step& step : body.steps) {
-    if ((calls.traits_of(step) & trait::kWritesScratch) == 0) continue;
+    const bool is_own_store = step.is_own && step.meaning.role == Role::store;
+    if ((calls.traits_of(step) & trait::kWritesScratch) == 0 && !is_own_store) continue;
     const bool is_access = step.meaning.role == Role::store || step.meaning.role == Role::atomic;
-    before[body.index_of(step)] = is_access ? targets_of(body, flow, step) & target::kShared : target::kShared;
+    before[body.index_of(step)] = is_access ? arrays_of(body, flow, step) & target::kShared : target::kShared;
   }
   // Its callers may write on either side.
   if (!routine.function->is_kernel) {
@@ -55,14 +62,15 @@ std::vector<Index> changing_in_block(const CallGraph& calls, const Routine& rout
   std::vector<Index> loads;
   for (const Step& step : body.steps) {
     const Index index = body.index_of(step);
-    if (step.meaning.role == Role::load && (targets_of(body, flow, step) & (written[index] | target::kGlobal)) != 0)
+    if (step.meaning.role == Role::load && (arrays_of(body, flow, step) & (written[index] | target::kGlobal)) != 0)
       loads.push_back(index);
   }
   return loads;
 }
 
 /// The steps at which a lane can learn that its turn has come.
-std::vector<Index> turns_in_warp(const CallGraph& calls, const Routine& routine, const Body& body) {
+std::vector<Index> turns_in_warp(const CallGraph& calls, const Routine& routine, const Body& body,
+ const std::vector<bool>& is_settled) {
   std::vector<bool> is_read(body.registers);
   for (const Value& value : body.all_reads) {
     if (value.is_register()) is_read[value.reg()] = true;
@@ -71,6 +79,7 @@ std::vector<Index> turns_in_warp(const CallGraph& calls, const Routine& routine,
   // Its caller may hold a lock.
   if (!routine.function->is_kernel) turns.push_back(0);
   for (const Step& step : body.steps) {
+    if (is_settled[body.index_of(step)]) continue;
     const Traits traits = calls.traits_of(step);
     // An atomic whose result is dropped only writes.
     const bool learns = step.meaning.role != Role::atomic ||
@@ -86,8 +95,17 @@ std::vector<Index> turns_in_warp(const CallGraph& calls, const Routine& routine,
 
 ChangingLoads find_changing_loads(const CallGraph& calls, const Routine& routine, const Body& body,
                                   const ControlFlow& flow, Group group) {
-  if (group == Group::block) return {changing_in_block(calls, routine, body, flow), {}};
-  return {turns_in_warp(calls, routine, body), ways_between_meetings(body, flow, group)};
+  std::vector<bool> is_settled(body.steps.size());
+  bool has_fresh_loads = false;
+  for (const Step& step : body.steps) {
+    const bool is_fresh = step.meaning.role == Role::load && step.has(trait::kFreshRead) && !step.has(trait::kFence | trait::kClusters);
+    if (is_fresh && space_reached(body, flow, step) == Space::shared) is_settled[body.index_of(step)] = has_fresh_loads = true;
+  }
+  std::vector<Index> changing;
+  if (group == Group::block || has_fresh_loads) changing = changing_in_block(calls, routine, body, flow);
+  for (const Index step : changing) is_settled[step] = false;
+  if (group == Group::block) return {std::move(changing), {}, std::move(is_settled)};
+  return {turns_in_warp(calls, routine, body, is_settled), ways_between_meetings(body, flow, group), is_settled};
 }
 
 }  // namespace elastic::ptx

@@ -89,6 +89,7 @@ void describe_memory_access(const Instruction& instruction, Meaning& meaning) {
       meaning.traits |= (meaning.traits & kFreshRead) != 0 ? kPolls | kReadsGlobal : kReadsGlobal;
     }
   }
+  if (meaning.role != Role::load && (is_generic || meaning.space == Space::global)) meaning.traits |= kWritesGlobal;
   if (is_generic || meaning.space == Space::shared || meaning.space == Space::local) {
     if (reads) meaning.traits |= kReadsScratch;
     if (meaning.role != Role::load) meaning.traits |= kWritesScratch;

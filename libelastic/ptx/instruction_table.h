@@ -35,6 +35,7 @@ inline constexpr Traits kWritesScratch = 1U << 18;
 inline constexpr Traits kExits = 1U << 19;
 inline constexpr Traits kGrowsStack = 1U << 20;
 inline constexpr Traits kRecurses = 1U << 21;
+inline constexpr Traits kWritesGlobal = 1U << 22;
 }  // namespace trait
 
 enum class Role : std::uint8_t {

@@ -121,7 +121,8 @@ Graph readers_in(const Body& body) {
 
 LaneBits::LaneBits(const Body& body, const ControlFlow& flow, Group group)
     : body_(body), group_(group), registers_(body.registers) {
-  if (group == Group::block) return;
+  // Among a block's threads only constants matter, and most kernels are cleared without them.
+  if (group == Group::block && !body.has_split_registers) return;
   for (Index reg = 0; reg < body.registers; ++reg) {
     if (flow.writers()[reg].empty()) registers_[reg] = Bits{};
   }

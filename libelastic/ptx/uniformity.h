@@ -42,7 +42,7 @@ class Uniformity {
   /// The node for whether memory may change between the threads' loads at this step.
   Index change_at(Index step) const { return flow_.nodes() + step; }
   void add_changing_loads(const ChangingLoads& changing_loads, std::vector<Edge>& edges);
-  void add_step(const Step& step, std::span<const Causes> results, std::vector<Edge>& edges);
+  void add_step(const Step& step, bool is_settled, std::span<const Causes> results, std::vector<Edge>& edges);
   bool is_broadcast(const Step& step) const;
 
   const Body& body_;

@@ -4,12 +4,16 @@
 #include <unordered_map>
 
 #include "ptx/address_space.h"
+#include "ptx/bounded_polls.h"
 #include "ptx/steady_steps.h"
 #include "ptx/swap_retry.h"
 #include "ptx/written_arrays.h"
 
 namespace elastic::ptx {
 namespace {
+
+/// Each is bounded, and so is their number.
+constexpr int kMostProofs = 32;
 
 bool polls(Traits of_read, Traits around_it) {
   return (of_read & trait::kPolls) != 0 || ((of_read & trait::kReadsGlobal) != 0 && (around_it & trait::kFence) != 0);
@@ -54,7 +58,12 @@ class WaitSearch {
     add_exits();
     edges_.insert(edges_.end(), flow_.dependences().begin(), flow_.dependences().end());
     const Components cycles = strong_components(Graph(nodes_, edges_));
-    return std::ranges::any_of(probes_, [&](Index probe) { return cycles.is_cycle[cycles.of[probe]]; });
+    int proofs = 0;
+    return std::ranges::any_of(probes_, [&](const auto& probe) {
+      const auto& [node, poll] = probe;
+      return cycles.is_cycle[cycles.of[node]] &&
+             (++proofs > kMostProofs || !visits_each_address_once(body_, flow_, *poll));
+    });
   }
 
  private:
@@ -104,10 +113,12 @@ class WaitSearch {
 
   void add_global_memory(const Step& step, Index node, const Loop& loop) {
     const Traits traits = calls_.traits_of(step);
+    // Tickets take a loop forward, whatever else it writes.
+    if (step.meaning.role == Role::atomic && ++tickets_tried_ <= kMostProofs && takes_tickets(body_, flow_, written_, step)) return;
     const bool may_alias = steps_ == Steps::steady && (traits & trait::kReadsGlobal) != 0;
     const bool sees_others =
         may_alias ? (loop.traits & kReloads) != 0 : (loop.traits & trait::kBarrier) != 0 && written_.are_read_by(step);
-    if (polls(traits, loop.traits) || sees_others) add_probe(step, node, loop);
+    if (polls(traits, loop.traits) || (sees_others && !step.is_own)) add_probe(step, node, loop);
     if (may_alias) edges_.push_back({loop.global_memory, node});
     if (step.meaning.role == Role::store || step.meaning.role == Role::call)
       edges_.push_back({node, loop.global_memory});
@@ -130,7 +141,7 @@ class WaitSearch {
     // Among all steps, the block's control stands for the inner loops too.
     const Index repeats = steps_ == Steps::steady ? loop.ends : flow_.control(repeated);
     edges_.insert(edges_.end(), {{repeats, probe}, {probe, node}});
-    probes_.push_back(probe);
+    probes_.push_back({probe, &poll});
   }
 
   void add_exits() {
@@ -153,7 +164,8 @@ class WaitSearch {
   std::unordered_map<Index, Loop> loops_;
   std::unordered_map<const Step*, Index> retried_until_;
   std::vector<Edge> edges_;
-  std::vector<Index> probes_;
+  std::vector<std::pair<Index, const Step*>> probes_;
+  int tickets_tried_ = 0;
   bool has_hidden_exit_ = false;  ///< A loop that polls can end through `exit` in a callee.
 };
 
@@ -167,7 +179,7 @@ bool may_wait(CallGraph& calls, Index routine) {
 
   const ControlFlow& flow = calls.flow_of(routine);
   const std::vector<Loops> nest = LoopNest(flow).by_depth();
-  const WrittenArrays written(subject.body);
+  const WrittenArrays written(calls, subject.body);
   const auto waits = [&](const Loops& loops, WaitSearch::Steps steps) {
     return WaitSearch(calls, subject.body, flow, written, loops, steps).finds_wait();
   };

@@ -35,7 +35,7 @@ bool passes_pointer(const Step& step, std::size_t place) {
 
 }  // namespace
 
-WrittenArrays::WrittenArrays(const Body& body) : body_(body), roots_(body.registers) {
+WrittenArrays::WrittenArrays(const CallGraph& calls, const Body& body) : calls_(calls), body_(body), roots_(body.registers) {
   for (const Index parameter : body.parameters) roots_[parameter] = kIndirect;
   std::unordered_map<std::string, std::size_t> parameters;
   std::vector<Edge> edges;
@@ -72,6 +72,12 @@ WrittenArrays::Roots WrittenArrays::roots_read_by(const Step& step) const {
   if (values.empty()) return 0;
   if (values.front().is_register()) return roots_[values.front().reg()];
   return is_global_variable(values.front()) ? kVariable : 0;
+}
+
+bool WrittenArrays::may_write_array_of(const Step& step, const Step& access) const {
+  if (step.meaning.role == Role::call) return (calls_.traits_of(step) & trait::kWritesGlobal) != 0;
+  const bool writes = step.meaning.role == Role::store || step.meaning.role == Role::atomic;
+  return writes && may_be_global(step) && (roots_read_by(step) & (roots_read_by(access) | kIndirect)) != 0;
 }
 
 bool WrittenArrays::are_read_by(const Step& step) const {

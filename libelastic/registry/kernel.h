@@ -74,6 +74,8 @@ struct Forms {
   const Form* with_copied_constants() const {
     return !all.empty() && !all.front().constants.empty() ? &all.front() : nullptr;
   }
+  /// Whether all of them have such copies.
+  bool need_copied_constants() const { return !all.empty() && !all.back().constants.empty() && eligibility.route == Route::machine_code; }
 
   /// The form with resized blocks that comes after those without.
   const Form* resized() const {
@@ -83,11 +85,11 @@ struct Forms {
 
   bool is_extra(const Form& form) const { return form.variant.resized_blocks && !all.front().variant.resized_blocks; }
 
-  /// Of the forms that any stream may use: the mode's first, or its second if there is one; null if it has none.
+  /// Of the forms that any stream may use, or else of all: the mode's first, or its second if there is one; null if it has none.
   const Form* find(Mode mode, bool second = false) const {
     const Form* found = nullptr;
     for (const Form& form : all) {
-      if (form.variant.mode != mode || !form.constants.empty() || is_extra(form)) continue;
+      if (form.variant.mode != mode || form.constants.empty() == need_copied_constants() || is_extra(form)) continue;
       if (found != nullptr || !second) return &form;
       found = &form;
     }
@@ -112,6 +114,7 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::atomic<float> nanoseconds_per_block{0};  ///< Of the whole GPU's time; 0 until measured.
   std::atomic<std::uint64_t> known_blocks{0};   ///< The planner has been told of grids of up to twice this.
   const std::shared_ptr<Sampling> sampling = std::make_shared<Sampling>();
+  std::atomic<bool> needs_flat_grid{false};  ///< On any other it may wait. Set before it is vetted.
   std::atomic<int> mirrored_carveout{-1};
   /// Copied constants serve one stream, whose launches follow one another: the first to ask. Its id plus one.
   std::atomic<std::uint64_t> owner_of_constants{0};

@@ -35,6 +35,7 @@ struct Tally {
   std::string missing_modes;
   Reason against_rewriting = Reason::none;
   Reason against_loop = Reason::none;
+  Route route = Route::none;
   bool can_be_confined = false;
   std::uint32_t architecture = 0;
   /// By mode: the time of the launches that were timed or estimated, and how many they are.

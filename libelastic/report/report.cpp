@@ -52,6 +52,7 @@ Json describe(const Kernel& kernel) {
   return {{"name", kernel.name},
           {"reason", reason_of(kernel)},
           {"remedy", kernel.remedy},
+          {"route", kernel.route == Route::none ? Json() : Json(name_of(kernel.route))},
           {"launches", by_mode(kernel.launches)},
           {"gpu_seconds", kernel.gpu_seconds ? by_mode(*kernel.gpu_seconds) : Json()},
           {"occupancy", kernel.occupancy ? describe(*kernel.occupancy) : Json()},

@@ -11,6 +11,7 @@
 #include "report/timeline.h"
 #include "support/mode.h"
 #include "support/reason.h"
+#include "support/route.h"
 
 namespace elastic::report {
 
@@ -52,6 +53,7 @@ struct Kernel {
   std::optional<Load> load;
   std::string remedy;
   std::optional<std::array<double, kModes.size()>> gpu_seconds;
+  Route route = Route::none;  ///< Of its elastic forms, if it may have any.
 };
 
 struct Process {

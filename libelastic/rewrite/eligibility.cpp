@@ -131,6 +131,7 @@ Eligibility Judge::eligibility_of(const ptx::KernelFacts& facts) {
     Eligibility refused = refuse(hazard.reason, hazard.detail);
     refused.confinable = confinable_by(facts);
     refused.is_seen_to_wait = facts.may_wait;
+    refused.assumes_flat_grid = facts.assumes_flat_grid;
     return refused;
   }
   const Hazard hazard = hazard_to_loop_mode(facts);
@@ -143,6 +144,7 @@ Eligibility Judge::eligibility_of(const ptx::KernelFacts& facts) {
           .counts_resident_blocks = counts_blocks,
           .assumes_warps_in_rows = facts.assumes_warps_in_rows,
           .assumes_whole_warps = facts.assumes_whole_warps,
+          .assumes_flat_grid = facts.assumes_flat_grid,
           .slices_clusters = knows_clusters(module_),
           .confinable = Confinable::always};
 }

@@ -8,6 +8,7 @@
 #include "rewrite/rewrite.h"
 #include "support/mode.h"
 #include "support/reason.h"
+#include "support/route.h"
 
 namespace elastic::rewrite {
 
@@ -29,9 +30,11 @@ struct Eligibility {
   bool counts_resident_blocks = false;  ///< So an SM must never hold more of its blocks than of the original's.
   bool assumes_warps_in_rows = false;   ///< Loop mode's condition on the launch; see ptx::KernelFacts.
   bool assumes_whole_warps = false;     ///< A stricter one.
+  bool assumes_flat_grid = false;  ///< Every mode's condition on the launch.
   bool slices_clusters = false;         ///< Whether slices may be launched with clusters, which needs PTX for sm_90.
   Confinable confinable = Confinable::never;
   bool is_seen_to_wait = false;  ///< Whatever else is against it.
+  Route route = Route::none;  ///< Whose analysis this is; none if neither could read the kernel.
 
   /// Whether loop mode's conditions hold for blocks of this shape.
   bool loops_with(device::Extent block) const {
@@ -41,6 +44,8 @@ struct Eligibility {
 
   bool may_wait_for_others() const { return confinable < Confinable::whole_gpu; }
 
+  bool is_rewritable() const { return allows(Mode::loop) || allows(Mode::slice); }
+  Route route_taken() const { return is_rewritable() ? route : Route::none; }
   bool allows(Mode mode) const {
     return (divided_by(mode) == Divides::seats && against_loop == Reason::none) ||
            (divided_by(mode) == Divides::time && against_slice == Reason::none) ||

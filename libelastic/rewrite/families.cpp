@@ -112,16 +112,19 @@ Eligibility with_listing(Eligibility eligibility, std::string_view kernel, std::
   if (eligibility.confinable != if_listed) return eligibility;
   const std::span<const Family> families = families_in(library);
   const auto family = std::ranges::find_if(families, [kernel](const Family& each) { return each.has(kernel); });
-  if (family != families.end())
-    eligibility.confinable = eligibility.is_seen_to_wait ? family->if_seen_to_wait : family->confinable;
-  const bool has_ptx =
-      eligibility.against_slice != Reason::no_ptx && eligibility.against_slice != Reason::unreadable_ptx;
-  if (has_ptx && has_only_cubs_code(kernel)) eligibility.confinable = always;
+  // The rows give the reasons for what looks like a wait in these libraries' machine code.
+  const bool has_unexplained_wait = eligibility.is_seen_to_wait && eligibility.route != Route::machine_code;
+  if (family != families.end()) eligibility.confinable = has_unexplained_wait ? family->if_seen_to_wait : family->confinable;
+  const bool is_read = eligibility.against_slice != Reason::no_ptx && eligibility.against_slice != Reason::unreadable_ptx &&
+                       eligibility.against_slice != Reason::unreadable_code;
+  if (is_read && has_only_cubs_code(kernel)) eligibility.confinable = always;
   if (std::ranges::any_of(kForbiddenParts,
                           [kernel](std::string_view part) { return kernel.find(part) != kernel.npos; }))
     eligibility.confinable = never;
   return eligibility;
 }
+
+bool is_listed(std::string_view library) { return !families_in(library).empty(); }
 
 bool loads_privately(std::string_view library) { return stem_of(library) == "libcufft"; }
 

@@ -14,4 +14,7 @@ Eligibility with_listing(Eligibility eligibility, std::string_view kernel, std::
 /// Whether this library loads kernels by private calls to the driver.
 bool loads_privately(std::string_view library);
 
+/// Whether it is PyTorch's or NVIDIA's, whose users do not know how its kernels divide their work into blocks.
+bool is_listed(std::string_view library);
+
 }  // namespace elastic::rewrite

@@ -7,6 +7,7 @@ std::string_view message_of(Reason reason) {
     case Reason::none: return "";
     case Reason::no_ptx: return "has no PTX for the code that this GPU runs";
     case Reason::unreadable_ptx: return "its PTX could not be read";
+    case Reason::unreadable_code: return "has no PTX, and its machine code could not be read";
     case Reason::unknown_instruction: return "holds an instruction that the analysis does not know";
     case Reason::unknown_callee: return "calls a function whose PTX is missing";
     case Reason::launches_kernels: return "launches kernels";
@@ -18,6 +19,8 @@ std::string_view message_of(Reason reason) {
     case Reason::no_parameter_room: return "has no room for one more parameter";
     case Reason::unreachable_state: return "uses module state that a rewritten kernel cannot reach";
     case Reason::asserts: return "has an assertion, whose message would name another block";
+    case Reason::calls_driver: return "has no PTX, and calls a function of the driver's";
+    case Reason::no_registers: return "has no PTX, and its machine code leaves no registers for a block's ids";
     case Reason::divergent_exit: return "some threads may return before a barrier, shuffle or vote that others reach";
     case Reason::needs_thread_exit: return "holds block state that only a real thread exit releases";
     case Reason::clusters: return "uses clusters";
@@ -40,6 +43,7 @@ std::string_view message_of(Reason reason) {
     case Reason::launch_shape: return "its grid, block or shared memory does not fit the rewritten form";
     case Reason::launch_refused: return "the driver refused the launch as the library made it";
     case Reason::constants_not_copied: return "its __constant__ variables could not be copied for its rewritten form";
+    case Reason::needs_copied_constants: return "has no PTX, and its __constant__ variables can be copied for only one stream, outside graphs";
     case Reason::more_resident: return "its rewritten form would have more blocks resident than the original can";
     case Reason::launch_arguments: return "its arguments are missing, or not those that it takes";
     case Reason::launch_attribute: return "was launched with an attribute that only the original honours";

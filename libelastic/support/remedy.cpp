@@ -8,10 +8,14 @@ namespace {
 std::string_view advice_for(Reason reason) {
   switch (reason) {
     case Reason::none:
-    case Reason::no_ptx: return "";
+    case Reason::no_ptx:
+    case Reason::unreadable_code:
+    case Reason::calls_driver:
+    case Reason::needs_copied_constants:
+    case Reason::no_registers: return "";
     case Reason::unreadable_ptx:
     case Reason::unknown_instruction:
-      return "A later libelastic may know this PTX; or build it with an earlier toolkit.";
+      return "A later libelastic may know this code; or build it with an earlier toolkit.";
     case Reason::unknown_callee: return "Keep the PTX of every source file and library that it calls into.";
     case Reason::launches_kernels: return "Launch its child kernels from the host.";
     case Reason::cooperative: return "Split it into ordinary launches at its grid barriers.";
@@ -83,7 +87,8 @@ std::string_view advice_for(Reason reason) {
 std::string remedy_for(Reason reason, std::uint32_t architecture, bool can_be_confined) {
   if (can_be_confined && (reason == Reason::may_wait || reason == Reason::unknown_instruction))
     return "Nothing is needed: it can have a partition of the SMs.";
-  if (reason != Reason::no_ptx) return std::string(advice_for(reason));
+  const std::string_view advice = advice_for(reason);
+  if (reason == Reason::none || !advice.empty()) return std::string(advice);
   if (can_be_confined) {
     return "It comes as machine code only, so it cannot be rewritten. Nothing is needed: while its stream competes "
            "with another, it can have a partition of the SMs.";

@@ -14,6 +14,7 @@ SCRIPTS = {
     "torch_compiled": (("torch", "triton"), ("triton_",)),
     "torch_eager": (("torch",), ()),
     "torch_libraries": (("torch",), ()),
+    "torch_operators": (("torch", "torchvision"), ("vectorized_elementwise_kernel", "reduce_kernel")),
     "torch_graphs": (("torch", "triton"), PAIR),
     "torch_loader": (("torch", "triton"), PAIR),
     "torch_profiler": (("torch", "triton"), PAIR),

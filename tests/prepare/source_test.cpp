@@ -24,6 +24,7 @@ constexpr std::string_view kPtx = R"(.version 8.0
 /// Slices two kernels. Its cubin is a text that counts the builds.
 class Slicer final : public Backend {
  public:
+  Route route() const override { return Route::machine_code; }
   std::vector<std::string> kernels() const override { return {"both", "closed"}; }
 
   rewrite::Eligibility analyse(std::string_view kernel) override {
@@ -45,7 +46,7 @@ class Slicer final : public Backend {
 
 std::vector<std::unique_ptr<Backend>> ptx_and_slicer() {
   std::vector<std::unique_ptr<Backend>> backends;
-  backends.push_back(open_ptx(*image::read_bytes(kPtx), 90));
+  backends.push_back(open_ptx(*image::read_bytes(kPtx), {90}));
   backends.push_back(std::make_unique<Slicer>());
   return backends;
 }
@@ -70,9 +71,17 @@ TEST_F(Backends, TheFirstThatCanRewriteAKernelGetsIt) {
   EXPECT_EQ(slices_of("closed"), "build 1");
 }
 
-TEST_F(Backends, AKernelThatNoneCanRewriteKeepsTheFirstRefusal) {
+TEST_F(Backends, AKernelThatNoneCanRewriteKeepsTheRefusalOfTheFirstThatHasIt) {
   EXPECT_EQ(source_.analyse("unknown").against_slice, Reason::unknown_instruction);
-  EXPECT_EQ(source_.analyse("absent").against_slice, Reason::no_ptx);
+  EXPECT_EQ(source_.analyse("absent").against_slice, Reason::may_wait);
+}
+
+TEST_F(Backends, ALaterOneTakesOverAKernelThatCouldNotBeBuilt) {
+  EXPECT_EQ(source_.analyse("both").route, Route::ptx);
+  EXPECT_TRUE(source_.change_route("both"));
+  EXPECT_EQ(source_.analyse("both").route, Route::machine_code);
+  EXPECT_EQ(slices_of("both"), "build 1");
+  EXPECT_FALSE(source_.change_route("both"));
 }
 
 TEST_F(Backends, AreNotAskedForAVariantThatTheyRefuse) {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
-HOST_ONLY = "support device image ptx predict rewrite prepare plan report"
+HOST_ONLY = "support device image ptx predict rewrite sass prepare plan report"
 # From the bottom up. "elastic" is the public headers, and "cuda" any header of the toolkit.
 ALLOWED = {
     "elastic": "",
@@ -17,7 +17,8 @@ ALLOWED = {
     "ptx": "support",
     "predict": "support ptx",
     "rewrite": "support device ptx",
-    "prepare": "support device image ptx predict rewrite",
+    "sass": "support device image ptx rewrite",
+    "prepare": "support device image ptx predict rewrite sass",
     "plan": "support device",
     "peers": "support prepare plan",
     "report": "support device plan",

@@ -48,7 +48,7 @@ class Rounding : public ::testing::TestWithParam<const char*> {
 };
 
 TEST_P(Rounding, EveryFormFusesWhatTheOriginalDoes) {
-  Source source(image_, kArchitecture);
+  Source source(image_, {kArchitecture});
   for (const rewrite::Variant& variant : kVariants) {
     const Built form = source.build(GetParam(), variant, compiler_);
     EXPECT_EQ(fused_part(arithmetic_of(form, GetParam())), fused_part(original_));
@@ -68,7 +68,7 @@ TEST_P(Rounding, NoFormIsMadeIfAnotherAssemblerChoseOtherwise) {
     entry = *image::machine_code_for(unfused.loaded, kArchitecture);
     entry.options.clear();
   }
-  Source source(image_, kArchitecture);
+  Source source(image_, {kArchitecture});
   for (const rewrite::Variant& variant : kVariants) {
     EXPECT_THAT(source.build(GetParam(), variant, compiler_), kRefusedForRounding);
   }
@@ -76,7 +76,7 @@ TEST_P(Rounding, NoFormIsMadeIfAnotherAssemblerChoseOtherwise) {
 
 TEST(Doubts, AreSettledWhereTheLineTableLeavesThem) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
-  Source source(image_in(COMPILED_DIR "/rounding.fatbin"), kArchitecture);
+  Source source(image_in(COMPILED_DIR "/rounding.fatbin"), {kArchitecture});
   for (const auto& [kernel, fused, products] : {std::tuple("exact_product", 1U, 0U), {"many_doubts", 40U, 40U}}) {
     const image::Arithmetic arithmetic = arithmetic_of(source.build(kernel, {}, compiler), kernel);
     EXPECT_EQ(arithmetic.count(Precision::single, Operation::fused), fused) << kernel;
@@ -87,14 +87,14 @@ TEST(Doubts, AreSettledWhereTheLineTableLeavesThem) {
 TEST(Doubts, ThatNeedATestEachAreSettledToo) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
   const image::Image image = image_in(COMPILED_DIR "/rounding.fatbin");
-  const Built form = Source(image, kArchitecture).build("repeated_sums", {.mode = Mode::loop}, compiler);
+  const Built form = Source(image, {kArchitecture}).build("repeated_sums", {.mode = Mode::loop}, compiler);
   EXPECT_EQ(fused_part(arithmetic_of(form, "repeated_sums")),
             fused_part(arithmetic_of(*image::cubin_for(image, kArchitecture), "repeated_sums")));
 }
 
 TEST(Doubts, AWrongPinDoesNotPassForASlicesOwnProduct) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
-  Source source(image_in(COMPILED_DIR "/rounding.fatbin"), kArchitecture);
+  Source source(image_in(COMPILED_DIR "/rounding.fatbin"), {kArchitecture});
   for (const rewrite::Variant& variant : kVariants) {
     EXPECT_THAT(source.build("behind_exact_product", variant, compiler), kRefusedForRounding);
   }
@@ -103,7 +103,7 @@ TEST(Doubts, AWrongPinDoesNotPassForASlicesOwnProduct) {
 TEST(Doubts, RelocatableCodeKeepsItsOwnChoiceBetweenTwoProducts) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
   const auto form_of = [&](const char* path) {
-    return arithmetic_of(Source(image_in(path), kArchitecture).build("two_products", {}, compiler), "two_products");
+    return arithmetic_of(Source(image_in(path), {kArchitecture}).build("two_products", {}, compiler), "two_products");
   };
   const image::Arithmetic whole = form_of(COMPILED_DIR "/rounding.fatbin");
   const image::Arithmetic relocatable = form_of(COMPILED_DIR "/rounding.relocatable.fatbin");

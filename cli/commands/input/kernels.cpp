@@ -7,6 +7,8 @@
 
 #include "commands/input/gpu_models.h"
 #include "image/image.h"
+#include "rewrite/families.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace elastic::cli {
@@ -51,7 +53,7 @@ std::vector<std::string> kernels_of(const image::Image& image, std::uint32_t arc
   }
   // PTX for a later GPU than the one asked about still names its kernels.
   if (const std::uint32_t highest = highest_architecture(image); names.empty() && highest > architecture) {
-    names = prepare::Source(image, highest).kernels();
+    names = prepare::Source(image, {highest}).kernels();
   }
   return names;
 }
@@ -108,9 +110,10 @@ Result<> for_each_kernel(const Input& input, const std::function<Next(const Kern
 
 Result<> for_each_kernel(const Input& input, std::span<const image::Image> images,
                          const std::function<Next(const Kernel&)>& visit, prepare::Compiler* assembler) {
+  const bool is_listed = rewrite::is_listed(file_name_of(real_path(input.path)));
   for (const image::Image& image : images) {
     const std::uint32_t architecture = input.architecture.value_or(highest_architecture(image));
-    prepare::Source source(image, architecture);
+    prepare::Source source(image, {architecture, is_listed});
     const std::vector<std::string> names = kernels_of(image, architecture, source);
     if (names.empty()) {
       const rewrite::Eligibility eligibility = source.analyse("");

@@ -23,7 +23,7 @@ constexpr std::uint64_t kReplaysBeforePlanning = 5;
 
 constinit std::atomic<bool> has_unseen_changes{false};
 
-enum class Route : std::uint8_t {
+enum class Choice : std::uint8_t {
   original,
   nothing_changes,
   /// The original's launches have no events. If the last was on another stream, one more runs, and gets one.
@@ -37,20 +37,20 @@ void give_up(Executable& executable) {
   executable.abandon(Reason::graph_refused);
 }
 
-Route open_route(Executable& executable, const Layout& layout, CUstream handle, const registry::Stream& stream) {
+Choice prepare_replay(Executable& executable, const Layout& layout, CUstream handle, const registry::Stream& stream) {
   RewrittenGraph& rewritten_graph = executable.rewritten_graph;
   if (!rewritten_graph.fit(*executable.graph_copy(), layout)) {
     give_up(executable);
-    return Route::original;
+    return Choice::original;
   }
-  if (!rewritten_graph.exists()) return Route::nothing_changes;
-  return rewritten_graph.queue_behind_last(true, handle, &stream) == CUDA_SUCCESS ? Route::rewritten_graph
-                                                                                  : Route::put_off;
+  if (!rewritten_graph.exists()) return Choice::nothing_changes;
+  return rewritten_graph.queue_behind_last(true, handle, &stream) == CUDA_SUCCESS ? Choice::rewritten_graph
+                                                                                  : Choice::put_off;
 }
 
-CUresult take(Route route, Executable& executable, CUstream handle, const registry::Stream* stream, Native native) {
+CUresult take(Choice choice, Executable& executable, CUstream handle, const registry::Stream* stream, Native native) {
   RewrittenGraph& rewritten_graph = executable.rewritten_graph;
-  if (route == Route::rewritten_graph && rewritten_graph.launch(handle) == CUDA_SUCCESS) {
+  if (choice == Choice::rewritten_graph && rewritten_graph.launch(handle) == CUDA_SUCCESS) {
     rewritten_graph.note_launch(true, handle, stream, true);
     return CUDA_SUCCESS;
   }
@@ -58,8 +58,8 @@ CUresult take(Route route, Executable& executable, CUstream handle, const regist
   CUresult status = rewritten_graph.queue_behind_last(false, handle, stream);
   if (status == CUDA_SUCCESS) status = native();
   if (status != CUDA_SUCCESS) return status;
-  rewritten_graph.note_launch(false, handle, stream, route == Route::put_off);
-  if (route == Route::rewritten_graph) give_up(executable);
+  rewritten_graph.note_launch(false, handle, stream, choice == Choice::put_off);
+  if (choice == Choice::rewritten_graph) give_up(executable);
   return status;
 }
 
@@ -69,10 +69,10 @@ void count_native(std::span<const Launches> census, Reason reason) {
   }
 }
 
-void count(Route route, Executable& executable, Reason why_original) {
+void count(Choice choice, Executable& executable, Reason why_original) {
   if (executable.graph_copy() == nullptr) return count_native(executable.census(), executable.refusal());
-  if (route == Route::put_off) return count_native(executable.census(), Reason::not_ready);
-  if (route == Route::original) {
+  if (choice == Choice::put_off) return count_native(executable.census(), Reason::not_ready);
+  if (choice == Choice::original) {
     const bool was_tuned = executable.learnt.shares && executable.learnt.shares->was_planned;
     return count_native(executable.census(),
                         was_tuned || why_original == Reason::none ? Reason::measured_best : why_original);
@@ -154,7 +154,7 @@ CUresult Graphs::launch(CUgraphExec handle, CUstream stream_handle, Native nativ
     if (status == CUDA_SUCCESS) timer.launched(rewritten.ran_last() ? rewritten.mode() : Mode::native);
     return status;
   }
-  const CUresult status = take(Route::original, *executable, stream_handle, stream, native);
+  const CUresult status = take(Choice::original, *executable, stream_handle, stream, native);
   if (status == CUDA_SUCCESS)
     count_native(census, stream != nullptr && stream->is_green ? Reason::green_context : Reason::alone);
   return status;
@@ -226,24 +226,24 @@ CUresult Graphs::launch_in_order(Executable& executable, CUstream handle, regist
   const bool is_charged =
       layout && !layout->is_of_stream() && for_clones_.at(registry::coarse_now().time_since_epoch()).allows();
   const registry::Clock::time_point start = is_charged ? registry::Clock::now() : registry::Clock::time_point{};
-  const Route route = layout ? open_route(executable, *layout, handle, stream) : Route::original;
+  const Choice choice = layout ? prepare_replay(executable, *layout, handle, stream) : Choice::original;
   if (is_charged) for_clones_.add(start - registry::Clock::now());
 
-  const bool is_timed = probe == nullptr && !must_yield && !is_crowded && route != Route::put_off &&
+  const bool is_timed = probe == nullptr && !must_yield && !is_crowded && choice != Choice::put_off &&
                         executable.learnt.shares && executable.learnt.shares->begin_lap(stream, handle);
   if (probe != nullptr) {
     probe->spares_queue = !registry_.waiting_work().nothing_waits();
     probe->announce(handle);
   }
-  const CUresult status = take(route, executable, handle, &stream, native);
+  const CUresult status = take(choice, executable, handle, &stream, native);
   if (status != CUDA_SUCCESS) return status;
-  if (admission && route == Route::rewritten_graph) admission.ends_in(handle);
+  if (admission && choice == Choice::rewritten_graph) admission.ends_in(handle);
   if (is_timed && executable.learnt.shares) executable.learnt.shares->end_lap(handle);
 
   if (probe != nullptr)
-    leave_notes(executable.census(), route == Route::put_off ? plan::Assignment{} : assignment, turn, *probe, handle);
+    leave_notes(executable.census(), choice == Choice::put_off ? plan::Assignment{} : assignment, turn, *probe, handle);
   const Reason why_original = probe != nullptr ? admission.refusal() : Reason::alone;
-  count(route, executable, is_crowded ? Reason::needs_more_room : why_original);
+  count(choice, executable, is_crowded ? Reason::needs_more_room : why_original);
   return status;
 }
 

@@ -18,6 +18,7 @@ void note_eligibility(const registry::Kernel& kernel, const rewrite::Eligibility
   kernel.tally->missing_modes = rewrite::explain(eligibility);
   kernel.tally->against_loop = eligibility.against_loop;
   kernel.tally->against_rewriting = eligibility.allows(Mode::loop) ? Reason::none : eligibility.against_slice;
+  kernel.tally->route = eligibility.route_taken();
   kernel.tally->can_be_confined = eligibility.allows(Mode::partition);
 }
 
@@ -55,6 +56,7 @@ rewrite::Eligibility Builder::vet(registry::Kernel& kernel) {
     log::info("no kernel runs in a partition or regrows for now, because ", kernel.name(),
               " may wait: ", explain(eligibility));
   note_eligibility(kernel, eligibility);
+  kernel.needs_flat_grid = eligibility.assumes_flat_grid;
   kernel.vet(may_wait, eligibility.confinable, mode_asked_for(options_, kernel.name()));
   return eligibility;
 }
@@ -75,8 +77,7 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
                                      register_limit_for,
                                      kernel.context->pauses != nullptr};
   if (!may_use(options_, candidate, Mode::loop) && !may_use(options_, candidate, Mode::slice)) {
-    const bool has_mode = build.eligibility.allows(Mode::loop) || build.eligibility.allows(Mode::slice);
-    build.failure = has_mode ? Reason::rule : build.eligibility.against_slice;
+    build.failure = build.eligibility.is_rewritable() ? Reason::rule : build.eligibility.against_slice;
     if (!request.is_answered) warn_of_refusal(kernel, build.eligibility);
     return build;
   }
@@ -87,6 +88,10 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
   });
   build.forms = std::move(forms.all);
   if (build.forms.empty() && forms.failure) {
+    if (!cancelled_ && source_of(kernel).change_route(kernel.name())) {
+      log::info(kernel.name(), " is patched instead: ", forms.failure->message);
+      return this->build(request);
+    }
     build.failure = forms.failure->reason;
     build.problem = forms.failure->message;
     if (build.failure == Reason::compiler_failed && first_compiler == 0 && !cancelled_ && !request.is_answered)
@@ -103,19 +108,21 @@ prepare::Source& Builder::source_of(const registry::Kernel& kernel) {
     if (parsed.module == kernel.module && parsed.architecture == architecture) return *parsed.source;
   }
   if (parsed_.size() == kParsedModules) parsed_.pop_front();
-  parsed_.push_back(
-      {kernel.module, architecture, std::make_unique<prepare::Source>(*kernel.module->image, architecture)});
+  const prepare::Target target{architecture, rewrite::is_listed(kernel.module->owner)};
+  parsed_.push_back({kernel.module, architecture, std::make_unique<prepare::Source>(*kernel.module->image, target)});
   return *parsed_.back().source;
 }
 
 void Builder::warn_of_refusal(const registry::Kernel& kernel, const rewrite::Eligibility& eligibility) const {
   const Reason reason = eligibility.against_slice;
   const std::string line = concat(kernel.name(), " runs native: ", rewrite::explain(eligibility));
-  if (reason == Reason::no_ptx && options_.policy != Policy::fixed && eligibility.may_wait_for_others()) {
+  const bool is_unread = reason == Reason::no_ptx || reason == Reason::unreadable_code ||
+                         (reason == Reason::unknown_instruction && eligibility.route == Route::machine_code);
+  if (is_unread && options_.policy != Policy::fixed && eligibility.may_wait_for_others()) {
     const std::uint32_t architecture = kernel.context->gpu.architecture;
     log::warn_once("no PTX", concat(line, ". If it is yours, keep its PTX with nvcc -arch=sm_", architecture,
                                     " or CMAKE_CUDA_ARCHITECTURES=", architecture));
-  } else if (reason == Reason::unreadable_ptx || reason == Reason::unknown_instruction) {
+  } else if (!is_unread && (reason == Reason::unreadable_ptx || reason == Reason::unknown_instruction)) {
     log::warn_once("unknown PTX", line);
   } else {
     log::info(line);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "driver/api.h"
-#include "image/cubin.h"
+#include "image/bytes.h"
 #include "launch/workspace/workspace.h"
 #include "support/log.h"
 
@@ -29,22 +29,38 @@ Result<CUdeviceptr> address_of(const Kernel& kernel, const std::string& variable
   return address;
 }
 
-Result<> link_to_original(const Kernel& kernel, const CompiledKernel& compiled, Form& form) {
+Result<std::string> with_addresses(const Kernel& kernel, const CompiledKernel& compiled) {
+  std::string cubin = compiled.cubin.bytes;
+  for (const auto& [variable, offset] : compiled.addresses) {
+    const auto address = address_of(kernel, variable);
+    if (!address) return address.error();
+    const CUdeviceptr sum = *address + image::read_at<CUdeviceptr>(cubin, offset).value_or(0);
+    cubin.replace(offset, sizeof sum, image::bytes_of(std::span(&sum, 1)));
+  }
+  return cubin;
+}
+
+Result<> find_constants(const Kernel& kernel, const CompiledKernel& compiled, Form& form) {
+  for (const std::string& variable : compiled.constants) {
+    const auto address = address_of(kernel, variable);
+    if (!address) return address.error();
+    registry::ConstantCopy constant{*address};
+    const CUresult found = api().cuModuleGetGlobal(&constant.copy, &constant.bytes, form.module, variable.c_str());
+    if (found != CUDA_SUCCESS) return check(found, "finding its constants");
+    form.constants.push_back(constant);
+  }
+  if (form.variant.copied_constants && form.constants.empty()) return Error{"its constants were not found"};
+  return {};
+}
+
+Result<> fill_address_table(const Kernel& kernel, const CompiledKernel& compiled, const Form& form) {
   if (compiled.variables.empty()) return {};
   std::vector<CUdeviceptr> addresses;
   for (const std::string& variable : compiled.variables) {
     const auto address = address_of(kernel, variable);
     if (!address) return address.error();
     addresses.push_back(*address);
-    registry::ConstantCopy constant{*address};
-    // compute-sanitizer would report a failed look-up as the program's error.
-    if (!form.variant.copied_constants || !image::has_symbol(compiled.cubin.bytes, variable)) continue;
-    const CUresult found = api().cuModuleGetGlobal(&constant.copy, &constant.bytes, form.module, variable.c_str());
-    if (found == CUDA_ERROR_NOT_FOUND) continue;
-    if (found != CUDA_SUCCESS) return check(found, "finding its constants");
-    form.constants.push_back(constant);
   }
-  if (form.variant.copied_constants && form.constants.empty()) return Error{"its constants were not found"};
   CUstream stream = kernel.context->workspace->control_stream();
   CUdeviceptr table = 0;
   std::size_t bytes = 0;
@@ -90,7 +106,8 @@ Result<> resolve(const Kernel& kernel, const CompiledKernel& compiled, Form& for
   form.footprint = *footprint;
   if (auto read = read_parameters(compiled.parameters, sizeof(device::LaunchRecord), form); !read) return read;
   if (auto set = set_attributes(kernel, form); !set) return set;
-  return link_to_original(kernel, compiled, form);
+  if (auto found = find_constants(kernel, compiled, form); !found) return found;
+  return fill_address_table(kernel, compiled, form);
 }
 
 /// Growing the stack at a launch would wait for an idle GPU.
@@ -131,7 +148,12 @@ Loaded load(const Build& build) {
   Reason failure = Reason::load_failed;
   for (const CompiledKernel& compiled : build.forms) {
     Form form{compiled.variant};
-    const CUresult status = api().cuModuleLoadData(&form.module, compiled.cubin.bytes.data());
+    const Result<std::string> cubin = with_addresses(kernel, compiled);
+    if (!cubin) {
+      loaded.problem = cubin.error();
+      continue;
+    }
+    const CUresult status = api().cuModuleLoadData(&form.module, cubin->data());
     if (status != CUDA_SUCCESS) {
       loaded.cubin_was_refused = status != CUDA_ERROR_OUT_OF_MEMORY;
       loaded.problem = check(status, "loading its rewritten form").error();

@@ -4,6 +4,7 @@
 
 #include "driver/api.h"
 #include "launch/gate/submission.h"
+#include "launch/mechanisms/constants.h"
 #include "launch/mechanisms/crowding.h"
 #include "launch/mechanisms/rewriting.h"
 #include "measure/occupancy.h"
@@ -55,17 +56,6 @@ LoopFit fit_form(const Order& order, const registry::Form& form) {
           .physical = physical};
 }
 
-bool owns_constants(registry::Kernel& kernel, const registry::Stream& stream) {
-  std::uint64_t owner = 0;
-  return kernel.owner_of_constants.compare_exchange_strong(owner, stream.id + 1) || owner == stream.id + 1;
-}
-
-bool copy_constants(const registry::Form& form, CUstream stream) {
-  return std::ranges::all_of(form.constants, [stream](const registry::ConstantCopy& constant) {
-    return driver::api().cuMemcpyDtoDAsync(constant.copy, constant.original, constant.bytes, stream) == CUDA_SUCCESS;
-  });
-}
-
 /// Keeps what helpers need to join it. Empty if it cannot, and nothing was queued.
 std::optional<CUresult> submit_for_helpers(const Order& order, LoopFit fit, Submission& submission,
                                            const registry::Stream& stream) {
@@ -92,6 +82,7 @@ LoopFit fit_loop(const Order& order, bool with_copied_constants) {
   const registry::Forms& forms = *order.kernel.forms();
   if (order.conditions.in_clusters()) return {Reason::clusters};
   if (!forms.eligibility.loops_with(order.call.shape.block)) return {Reason::divergent_exit};
+  if (forms.need_copied_constants() && !with_copied_constants) return {Reason::needs_copied_constants};
   // With copied constants there is one form more, and it is the first.
   const bool second = order.assignment.second_form && forms.with_copied_constants() == nullptr;
   LoopFit fit{Reason::launch_shape};
@@ -99,15 +90,16 @@ LoopFit fit_loop(const Order& order, bool with_copied_constants) {
   for (const registry::Form* form : {order.assignment.resized ? forms.resized() : nullptr,
                                      with_copied_constants ? forms.with_copied_constants() : nullptr,
                                      forms.find(Mode::loop, second), forms.find(Mode::loop, !second)}) {
-    if (form != nullptr && fit.refusal != Reason::none && fit.refusal != Reason::small_grid)
+    if (form != nullptr && form->variant.mode == Mode::loop && fit.refusal != Reason::none && fit.refusal != Reason::small_grid)
       fit = fit_form(order, *form);
   }
   return fit;
 }
 
 Outcome launch_loop(const Order& order, registry::Stream& stream) {
-  const bool copies = order.may_copy_constants && order.kernel.forms()->with_copied_constants() != nullptr &&
-                      !order.assignment.second_form && owns_constants(order.kernel, stream);
+  const registry::Forms& forms = *order.kernel.forms();
+  const bool copies = order.may_copy_constants && forms.with_copied_constants() != nullptr &&
+                      (!order.assignment.second_form || forms.need_copied_constants()) && owns_constants(order.kernel, stream);
   LoopFit fit = fit_loop(order, copies);
   if (fit.refusal != Reason::none) return Outcome::declined(fit.refusal);
   const std::optional<CUdeviceptr> job = order.workspace().job_of(stream);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "launch/gate/submission.h"
+#include "launch/mechanisms/constants.h"
 #include "launch/mechanisms/loop.h"
 #include "launch/mechanisms/slice.h"
 #include "measure/profile.h"
@@ -66,9 +67,7 @@ Outcome launch_rewritten(Order& order, registry::Stream& stream, StreamLocks::Ho
   if (forms == nullptr) return Outcome::declined(order.kernel.requested ? Reason::not_ready : Reason::too_short);
   mirror_carveout(order.kernel, order.conditions.carveout_percent);
 
-  // A copy takes a place in the driver's queue, which behind a wait does not come free.
-  order.may_copy_constants = forms->with_copied_constants() != nullptr &&
-                             stream.context->waiting_work->nothing_waits() && hold.close(stream.is_blocking);
+  order.may_copy_constants = may_copy_constants(*forms, stream, hold);
   const Outcome looped = launch_loop(order, stream);
   if (looped.reason == Reason::no_memory) facilities.preparer.request_new_round(stream.context);
   if (looped.mode != Mode::native || forms->find(Mode::slice) == nullptr) return looped;

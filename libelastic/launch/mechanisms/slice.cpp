@@ -5,6 +5,7 @@
 
 #include "driver/api.h"
 #include "launch/gate/submission.h"
+#include "launch/mechanisms/constants.h"
 #include "launch/mechanisms/crowding.h"
 #include "launch/mechanisms/rewriting.h"
 #include "measure/occupancy.h"
@@ -103,6 +104,9 @@ Outcome launch_slices(const Order& order, registry::Stream& stream, std::chrono:
   if (!order.fixed && shape.grid.size() <= blocks) return Outcome::declined(Reason::small_grid);
   Submission submission(order.call, order.conditions, *form, stream.argument_pointers);
   if (!submission.has_arguments()) return Outcome::declined(Reason::launch_arguments);
+  if (!form->constants.empty() && !(order.may_copy_constants && owns_constants(order.kernel, stream)))
+    return Outcome::declined(Reason::needs_copied_constants);
+  if (!copy_constants(*form, order.call.stream)) return Outcome::declined(Reason::constants_not_copied);
   Workspace& workspace = order.workspace();
   if (order.assignment.urgent) submission.set_priority(workspace.highest_priority());
   if (shape.grid.size() <= blocks) return submit_all(order, submission, blocks, nullptr);
@@ -134,7 +138,7 @@ Outcome launch_between_checkpoints(const AssignedLaunch& launch, const Checkpoin
   if (forms == nullptr) preparer.request({kernel.shared_from_this(), call.shape, conditions.in_clusters()});
   if (forms == nullptr || !hold.close(stream.is_blocking)) return {};
   mirror_carveout(kernel, conditions.carveout_percent);
-  return launch_slices({.call = call, .conditions = conditions, .kernel = kernel, .checkpoints = checkpoints}, stream,
+  return launch_slices({.call = call, .conditions = conditions, .kernel = kernel, .may_copy_constants = may_copy_constants(*forms, stream, hold), .checkpoints = checkpoints}, stream,
                        std::chrono::duration_cast<std::chrono::microseconds>(plan::kBetweenCheckpoints));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "image/cubin.h"
 #include "prepare/backends/list.h"
 #include "prepare/jit_link.h"
 #include "ptx/link.h"
@@ -24,8 +25,8 @@ Result<ptx::Module> parse_all(const std::vector<image::PtxSource>& sources) {
 
 }  // namespace
 
-std::unique_ptr<Backend> open_ptx(const image::Image& image, std::uint32_t architecture) {
-  return std::make_unique<PtxBackend>(image, architecture);
+std::unique_ptr<Backend> open_ptx(const image::Image& image, const Target& target) {
+  return std::make_unique<PtxBackend>(image, target.architecture);
 }
 
 PtxBackend::PtxBackend(const image::Image& image, std::uint32_t architecture) : architecture_(architecture) {
@@ -101,7 +102,11 @@ Built PtxBackend::build(std::string_view kernel, const rewrite::Variant& variant
   auto cubin = text ? compiler.compile(text->ptx, text->options, architecture_, first_compiler) : text.error();
   if (!cubin) return Failure{.message = cubin.error().message};
   if (!rounding->holds_for(cubin->bytes, variant.mode, assemblers)) return Failure{Reason::rounding};
-  return CompiledKernel{variant, *std::move(cubin), std::move(text->variables), function->parameters.size()};
+  CompiledKernel compiled{variant, *std::move(cubin), std::move(text->variables), function->parameters.size()};
+  for (const std::string& variable : compiled.variables) {
+    if (variant.copied_constants && image::has_symbol(compiled.cubin.bytes, variable)) compiled.constants.push_back(variable);
+  }
+  return compiled;
 }
 
 double PtxBackend::intensity_of(std::string_view kernel, const predict::Launch& launch) {

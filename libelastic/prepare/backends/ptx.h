@@ -24,6 +24,7 @@ class PtxBackend final : public Backend {
   PtxBackend(const PtxBackend&) = delete;
   PtxBackend& operator=(const PtxBackend&) = delete;
 
+  Route route() const override { return Route::ptx; }
   std::vector<std::string> kernels() const override;
   rewrite::Eligibility analyse(std::string_view kernel) override;
   /// Fails with Reason::rounding unless the code has the original's arithmetic.

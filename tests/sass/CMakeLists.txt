@@ -1,0 +1,5 @@
+foreach(tool stub_source dump_code)
+  add_executable(${tool} ${tool}.cpp)
+  target_link_libraries(${tool} PRIVATE elastic_prepare)
+  set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+endforeach()
