@@ -9,12 +9,14 @@
 #include "commands/input/gpu_models.h"
 #include "commands/input/kernels.h"
 #include "measure/occupancy.h"
+#include "prepare/variants.h"
 #include "rewrite/families.h"
 #include "support/files.h"
 #include "support/kernel_names.h"
 #include "support/remedy.h"
 #include "support/text.h"
 #include "terminal/json_text.h"
+#include "terminal/setting_options.h"
 #include "terminal/terminal.h"
 
 namespace elastic::cli {
@@ -42,6 +44,7 @@ struct Row {
   rewrite::Eligibility eligibility;
   std::optional<image::Usage> usage;
   std::optional<Fit> fit;
+  bool is_patchable_elsewhere = false;
 };
 
 std::vector<std::string> modes_of(const rewrite::Eligibility& eligibility) {
@@ -56,7 +59,9 @@ std::string remedy_of(const Row& row) {
   const rewrite::Eligibility& eligibility = row.eligibility;
   const Reason reason =
       eligibility.against_slice != Reason::none ? eligibility.against_slice : eligibility.against_loop;
-  return remedy_for(reason, row.architecture, eligibility.allows(Mode::partition));
+  const std::string remedy = remedy_for(reason, row.architecture, eligibility.allows(Mode::partition));
+  return reason == Reason::no_ptx && row.is_patchable_elsewhere ? remedy + " For sm_90 it can be patched: see --arch."
+                                                                : remedy;
 }
 
 std::optional<Fit> fit_of(const Kernel& kernel, const InspectRequest& request) {
@@ -69,6 +74,20 @@ std::optional<Fit> fit_of(const Kernel& kernel, const InspectRequest& request) {
   return Fit{occupancy, static_cast<double>(occupancy.blocks_per_sm * threads) / gpu->threads_per_sm};
 }
 
+/// As the library would find it, under the same settings.
+rewrite::Eligibility eligibility_of(const Kernel& kernel, const std::string& library, const InspectRequest& request,
+                                    const Options& settings) {
+  rewrite::Eligibility eligibility = rewrite::with_listing(kernel.source.analyse(kernel.name), kernel.name, library);
+  eligibility.route = settle_route(settings, kernel.source, {kernel.name, eligibility, {request.block_threads}}).route;
+  if (mode_for(settings.rules, kernel.name) == Mode::partition) eligibility.vouch();
+  const std::optional<Mode> only = mode_asked_for(settings, kernel.name);
+  if (!only) return eligibility;
+  if (*only != Mode::loop && eligibility.allows(Mode::loop)) eligibility.against_loop = Reason::rule;
+  if (*only != Mode::slice && eligibility.allows(Mode::slice)) eligibility.against_slice = Reason::rule;
+  if (*only != Mode::partition) eligibility.confinable = rewrite::Confinable::never;
+  return eligibility;
+}
+
 // Several images may hold a kernel, as they do a template's. The first with the most modes speaks for it.
 Result<std::vector<Row>> judge_kernels(const InspectRequest& request) {
   prepare::Compiler assembler({});
@@ -76,13 +95,20 @@ Result<std::vector<Row>> judge_kernels(const InspectRequest& request) {
     const auto tried = assembler.compile(kSelfTestPtx, {}, request.input.architecture.value_or(kOldestArchitecture));
     if (!tried) return tried.error();
   }
+  const Result<Options> settings = current_settings();
+  if (!settings) return settings.error();
   std::vector<Row> rows;
   std::unordered_map<std::string, std::size_t> positions;
   const std::string library(file_name_of(real_path(request.input.path)));
   const auto judge = [&](const Kernel& kernel) {
-    Row row{kernel.name, kernel.architecture,
-            rewrite::with_listing(kernel.source.analyse(kernel.name), kernel.name, library), kernel.usage,
-            fit_of(kernel, request)};
+    Row row{kernel.name,
+            kernel.architecture,
+            eligibility_of(kernel, library, request, *settings),
+            kernel.usage,
+            fit_of(kernel, request),
+            std::ranges::any_of(kernel.image.loaded.entries, [&](const image::Entry& code) {
+              return !code.is_ptx && code.architecture != kernel.architecture && image::is_patchable(code.architecture);
+            })};
     const auto [position, is_new] = positions.emplace(kernel.name, rows.size());
     if (is_new) {
       rows.push_back(std::move(row));
@@ -92,7 +118,8 @@ Result<std::vector<Row>> judge_kernels(const InspectRequest& request) {
     }
     return Next::go_on;
   };
-  const Result<> read = for_each_kernel(request.input, judge, request.assembles ? &assembler : nullptr);
+  const Result<> read = for_each_kernel({request.input.path, request.input.architecture, settings->route}, judge,
+                                        request.assembles ? &assembler : nullptr);
   if (!read) return read.error();
   return rows;
 }
@@ -152,14 +179,21 @@ std::string advice_on(const std::vector<Row>& rows, const Terminal& terminal) {
   return text.empty() ? "" : concat('\n', terminal.paint(Colour::bold, "What to change"), '\n', text);
 }
 
+std::string_view why_none_in(const Input& input) {
+  if (!rewrite::loads_privately(file_name_of(real_path(input.path)))) return "";
+  return " that can be read. cuFFT packs its own in a private format, and loads them by private calls. They are never "
+         "rewritten, but can have a partition of the SMs.";
+}
+
 std::string as_table(const std::vector<Row>& rows, const InspectRequest& request) {
-  if (rows.empty()) return concat(printable(request.input.path), " holds no kernels\n");
+  if (rows.empty()) return concat(printable(request.input.path), " holds no kernels", why_none_in(request.input), '\n');
   const Terminal terminal = Terminal::of(stdout);
   Table table({"ARCH", "MODES", "ROUTE", ">REGS", ">SHARED", "OCCUPANCY", "KERNEL"});
   for (const Row& row : rows) {
     // A template's name can be pages long.
     const std::string name = names_of(row.name).signature;
-    table.add_row({concat("sm_", row.architecture), modes_cell(row.eligibility), std::string(words_for(row.eligibility.route_taken())),
+    table.add_row({concat("sm_", row.architecture), modes_cell(row.eligibility),
+                   std::string(words_for(row.eligibility.route_taken())),
                    row.usage ? concat(row.usage->registers) : "-",
                    row.usage ? concat(row.usage->static_shared_bytes) : "-", occupancy_cell(row.fit),
                    terminal.columns == 0 ? name : shortened(name, std::max(terminal.columns, kShortestName))});

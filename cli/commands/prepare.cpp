@@ -96,7 +96,8 @@ Row prepare_kernel(const Kernel& kernel, const PrepareRequest& request, const Op
     row.has_failed = forms.failure->reason == Reason::compiler_failed;
   }
   row.forms = variants.compiled();
-  if (row.forms != 0) row.route = eligibility.route;
+  const device::Extent usual{request.block_threads == 0 ? rewrite::kResizedThreads : request.block_threads};
+  if (row.forms != 0) row.route = settle_route(settings, kernel.source, {kernel.name, eligibility, usual}).route;
   if (row.forms == 0 && row.reason.empty())
     row.reason = eligibility.is_rewritable() ? std::string(message_of(Reason::rule)) : rewrite::explain(eligibility);
   return row;
@@ -107,7 +108,7 @@ std::vector<Input> inputs_for(const Input& given, const Machine& machine) {
   std::vector<Input> inputs;
   for (const InstalledGpu& gpu : machine.gpus) {
     if (std::ranges::count(inputs, gpu.architecture, &Input::architecture) == 0)
-      inputs.push_back({given.path, gpu.architecture});
+      inputs.push_back({given.path, gpu.architecture, given.route});
   }
   return inputs;
 }
@@ -123,7 +124,8 @@ Result<> check_cache(const Options& settings) {
 
 Result<std::vector<Row>> prepare_kernels(const PrepareRequest& request, const Options& settings) {
   const Machine machine = survey_machine();
-  const std::vector<Input> inputs = inputs_for(request.input, machine);
+  const std::vector<Input> inputs =
+      inputs_for({request.input.path, request.input.architecture, settings.route}, machine);
   const std::vector<Rule> selection = {{.pattern = request.pattern, .mode = Mode::loop}};
   const auto for_each_selected = [&](const std::function<void(const Kernel&)>& visit, prepare::Compiler* assembler) {
     const auto select = [&](const Kernel& kernel) {
@@ -169,7 +171,8 @@ std::string as_table(const std::vector<Row>& rows, const std::string& folder) {
   Table table({"ARCH", ">FORMS", "ROUTE", "KERNEL"});
   for (const Row& row : rows) {
     table.add_row({concat("sm_", row.architecture),
-                   {concat(row.forms), row.has_failed ? Colour::red : Colour::plain}, std::string(words_for(row.route)),
+                   {concat(row.forms), row.has_failed ? Colour::red : Colour::plain},
+                   std::string(words_for(row.route)),
                    names_of(row.name).signature});
     if (!row.reason.empty()) table.add_note(row.reason);
   }
@@ -210,7 +213,7 @@ Command prepare_command() {
                    {"elastic prepare --arch H100 --cache-dir /opt/cache libsolver.so",
                     "The same while building an image, with no GPU."}},
       .action = [request] { return prepare_file(*request); }};
-  add_setting_options(command.options, {"policy", "mode", "block_threads", "cache_dir", "cache_mb"});
+  add_setting_options(command.options, {"policy", "mode", "route", "block_threads", "cache_dir", "cache_mb"});
   return command;
 }
 

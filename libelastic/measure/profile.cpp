@@ -108,7 +108,7 @@ void describe_stream(plan::Profile& profile, Costs& costs) {
 plan::Offer offer_of_forms(Mode mechanism, const registry::Kernel& kernel, const registry::Shape& shape) {
   const registry::Forms& forms = *kernel.forms();
   const registry::Form* resized = forms.resized();
-  const bool copies_by_choice = forms.with_copied_constants() != nullptr && !forms.need_copied_constants();
+  const bool copies_by_choice = forms.with_copied_constants() != nullptr && !forms.eligibility.needs_copied_constants;
   return {mechanism, copies_by_choice || forms.find(Mode::loop, true) != forms.find(Mode::loop),
           resized == nullptr ? 0 : occupancy_as(*resized, kernel, shape).blocks_per_sm};
 }

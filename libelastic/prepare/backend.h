@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "image/bytes.h"
 #include "predict/launch.h"
 #include "prepare/compiler.h"
 #include "rewrite/eligibility.h"
@@ -21,6 +23,11 @@ struct CompiledKernel {
   struct Address {
     std::string variable;
     std::size_t offset = 0;
+
+    void fill(std::string& bytes, std::uint64_t address) const {
+      const std::uint64_t sum = address + image::read_at<std::uint64_t>(bytes, offset).value_or(0);
+      bytes.replace(offset, sizeof sum, image::bytes_of(std::span(&sum, 1)));
+    }
   };
   std::vector<Address> addresses;
   std::vector<std::string> constants;  ///< Those of which it has a copy.
@@ -36,7 +43,8 @@ using Built = std::variant<CompiledKernel, Failure>;
 /// What an image's kernels are prepared for.
 struct Target {
   std::uint32_t architecture = 0;
-  bool may_assert = false;  ///< Nobody minds which block a failed assertion names.
+  bool may_assert = false;     ///< Nobody minds which block a failed assertion names.
+  std::optional<Route> route;  ///< The only one to take.
 };
 
 /// A way to rewrite the kernels of one image for one architecture. backends/list.h has them all.

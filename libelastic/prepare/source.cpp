@@ -20,6 +20,8 @@ Source::Source(const image::Image& image, const Target& target) {
 #define ELASTIC_OPEN(name) backends_.push_back(open_##name(image, target));
   ELASTIC_BACKENDS(ELASTIC_OPEN)
 #undef ELASTIC_OPEN
+  std::erase_if(backends_,
+                [&](const auto& backend) { return target.route.value_or(backend->route()) != backend->route(); });
 }
 
 std::vector<std::string> Source::kernels() const {
@@ -42,17 +44,18 @@ Built Source::build(std::string_view kernel, const rewrite::Variant& variant, Co
   return choice.backend->build(kernel, variant, compiler, first_compiler);
 }
 
-bool Source::change_route(std::string_view kernel) {
-  const Backend* failed = choose(kernel).backend;
+std::optional<rewrite::Eligibility> Source::change_route(
+    std::string_view kernel, const std::function<bool(const rewrite::Eligibility&)>& accepts) {
+  const Backend* present = choose(kernel).backend;
   for (const auto& backend : backends_ | std::views::reverse) {
-    if (backend.get() == failed) break;
+    if (backend.get() == present) break;
     Choice choice{backend.get(), backend->analyse(kernel)};
-    if (!choice.eligibility.is_rewritable()) continue;
+    if (!choice.eligibility.is_rewritable() || (accepts && !accepts(choice.eligibility))) continue;
     choice.eligibility.route = backend->route();
     last_ = std::move(choice);
-    return true;
+    return last_->eligibility;
   }
-  return false;
+  return std::nullopt;
 }
 
 Source::Choice Source::choose(std::string_view kernel) {
@@ -62,7 +65,8 @@ Source::Choice Source::choose(std::string_view kernel) {
   for (const auto& backend : backends_) {
     Choice choice{backend.get(), backend->analyse(kernel)};
     if (choice.eligibility.against_slice != Reason::no_ptx) choice.eligibility.route = backend->route();
-    if (!last_ || last_->eligibility.route == Route::none || choice.eligibility.is_rewritable()) last_ = std::move(choice);
+    if (!last_ || last_->eligibility.route == Route::none || choice.eligibility.is_rewritable())
+      last_ = std::move(choice);
     if (!is_of_route(last_->eligibility.against_slice)) break;
   }
   return *last_;

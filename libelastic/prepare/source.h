@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -16,10 +17,15 @@ class Source {
   explicit Source(std::vector<std::unique_ptr<Backend>> backends) : backends_(std::move(backends)) {}
 
   std::vector<std::string> kernels() const;
-  rewrite::Eligibility analyse(std::string_view kernel) { return choose(kernel).eligibility; }
+  /// By its first route, which it then takes.
+  rewrite::Eligibility analyse(std::string_view kernel) {
+    last_.reset();
+    return choose(kernel).eligibility;
+  }
   Built build(std::string_view kernel, const rewrite::Variant&, Compiler&, std::size_t first_compiler = 0);
-  /// After its back end has failed to build it. Returns whether a later one can rewrite it, and has taken it over.
-  bool change_route(std::string_view kernel);
+  /// Gives the kernel to a later back end that can rewrite it, and that `accepts`. Returns its analysis.
+  std::optional<rewrite::Eligibility> change_route(
+      std::string_view kernel, const std::function<bool(const rewrite::Eligibility&)>& accepts = {});
   double intensity_of(std::string_view kernel, const predict::Launch& launch) {
     return choose(kernel).backend->intensity_of(kernel, launch);
   }

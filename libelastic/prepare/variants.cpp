@@ -49,6 +49,21 @@ bool may_use(const Options& options, const Candidate& kernel, Mode mode) {
   return kernel.eligibility.allows(mode) && mode_asked_for(options, kernel.name).value_or(mode) == mode;
 }
 
+rewrite::Eligibility settle_route(const Options& options, Source& source, const Candidate& kernel) {
+  const rewrite::Eligibility& by_ptx = kernel.eligibility;
+  const bool may_resize = options.policy == Policy::fixed ? options.block_threads != 0 && by_ptx.resizable_blocks
+                                                          : may_gain_by_resizing(kernel);
+  const auto loops = [&](const rewrite::Eligibility& each) {
+    return each.allows(Mode::loop) && each.loops_with(kernel.block);
+  };
+  const auto is_as_good = [&](const rewrite::Eligibility& patched) {
+    return !patched.needs_copied_constants && (loops(patched) || !loops(by_ptx)) &&
+           patched.assumes_flat_grid == by_ptx.assumes_flat_grid;
+  };
+  if (!by_ptx.is_rewritable() || may_resize || kernel.in_clusters || kernel.block_may_change) return by_ptx;
+  return source.change_route(kernel.name, is_as_good).value_or(by_ptx);
+}
+
 Forms build_variants(const Options& options, const Candidate& kernel, const BuildVariant& build) {
   Forms forms;
   const auto loop = [&](const rewrite::Variant& variant) {

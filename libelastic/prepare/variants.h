@@ -6,7 +6,7 @@
 #include <string>
 
 #include "device/launch_record.h"
-#include "prepare/backend.h"
+#include "prepare/source.h"
 #include "support/options.h"
 
 // Which variants a kernel gets. The library and `elastic prepare` must agree, or the cache would miss.
@@ -33,6 +33,10 @@ struct Forms {
 
 /// Whether the eligibility and the settings both allow the mode.
 bool may_use(const Options& options, const Candidate& kernel, Mode mode);
+
+/// Changes to a patch, which needs no compiler, where that gives the launch all that the PTX would. Returns the
+/// eligibility by the route that it takes.
+rewrite::Eligibility settle_route(const Options& options, Source& source, const Candidate& kernel);
 
 Forms build_variants(const Options& options, const Candidate& kernel, const BuildVariant& build);
 

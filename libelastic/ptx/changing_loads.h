@@ -18,7 +18,9 @@ struct ChangingLoads {
   std::vector<Index> steps;
   std::vector<Edge> onward;  ///< Between steps: what holds at the one holds at the other.
   /// By step: a volatile load of shared memory that nothing writes between the barriers around it is as a plain one.
-  std::vector<bool> is_settled;
+  std::vector<bool> settled;
+
+  bool is_settled(Index step) const { return step < settled.size() && settled[step]; }
 };
 
 /// `body` is the routine's own, or that with its registers split. For a warp it is left to the caller to add the warp

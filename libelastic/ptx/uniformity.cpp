@@ -30,7 +30,7 @@ Uniformity::Uniformity(const Body& body, const ControlFlow& flow, Group group, c
   std::vector<Edge> edges = flow.dependences();
   edges.reserve(edges.size() + body.all_reads.size() + body.all_writes.size());
   add_changing_loads(changing_loads, edges);
-  for (const Step& step : body.steps) add_step(step, changing_loads.is_settled[body.index_of(step)], results, edges);
+  for (const Step& step : body.steps) add_step(step, changing_loads.is_settled(body.index_of(step)), results, edges);
   spread(Graph(count_of(causes_), edges), causes_);
 }
 
@@ -80,7 +80,8 @@ void Uniformity::add_changing_loads(const ChangingLoads& changing_loads, std::ve
   }
 }
 
-void Uniformity::add_step(const Step& step, bool is_settled, std::span<const Causes> results, std::vector<Edge>& edges) {
+void Uniformity::add_step(const Step& step, bool is_settled, std::span<const Causes> results,
+                          std::vector<Edge>& edges) {
   const Role role = step.meaning.role;
   const std::span<const Index> writes = body_.writes(step);
   if (writes.empty()) {
@@ -89,9 +90,6 @@ void Uniformity::add_step(const Step& step, bool is_settled, std::span<const Cau
     for (const Value& value : body_.reads(step)) causes_[flow_.decision(flow_.block_of(step))] |= of_value(value);
     return;
   }
-
-  // Whichever threads write it, all have the same.
-  if (writes.size() == 1 && is_constant({.kind = Value::Kind::reg, .number = writes.front()})) return;
 
   Index node = writes.front();
   if (writes.size() > 1) {
@@ -106,8 +104,8 @@ void Uniformity::add_step(const Step& step, bool is_settled, std::span<const Cau
   const bool is_warp_wide = role == Role::vote || (role == Role::shuffle && is_broadcast(step));
   if (role == Role::load && step.has(trait::kReadsGlobal | trait::kReadsScratch))
     edges.push_back({change_at(body_.index_of(step)), node});
-  const bool follows_operands = (is_plain && step.meaning.space != Space::local && (is_settled || !step.has(trait::kFreshRead)) &&
-                                 lane_bits_.accounts_for(step)) ||
+  const bool follows_operands = (is_plain && step.meaning.space != Space::local &&
+                                 (is_settled || !step.has(trait::kFreshRead)) && lane_bits_.accounts_for(step)) ||
                                 (is_warp_wide && group_ != Group::block) ||
                                 (role == Role::call && (results[step.callee] & cause::kThread) == 0);
   if (!follows_operands) {
@@ -117,6 +115,8 @@ void Uniformity::add_step(const Step& step, bool is_settled, std::span<const Cau
 
   for (const Value& value : body_.reads(step)) {
     if (is_warp_wide && value.place == 1) continue;
+    // Whichever threads wrote a constant, all have the same. Only a merge of writes learns which did.
+    if (flow_.writers()[writes.front()].size() == 1 && is_constant(value)) continue;
     if (role == Role::call && (results[step.callee] & cause::argument(value.place)) == 0) continue;
     if (value.is_register()) edges.push_back({value.reg(), node});
     causes_[node] |= is_plain ? own_causes(value) : of_value(value);

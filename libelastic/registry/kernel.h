@@ -74,8 +74,6 @@ struct Forms {
   const Form* with_copied_constants() const {
     return !all.empty() && !all.front().constants.empty() ? &all.front() : nullptr;
   }
-  /// Whether all of them have such copies.
-  bool need_copied_constants() const { return !all.empty() && !all.back().constants.empty() && eligibility.route == Route::machine_code; }
 
   /// The form with resized blocks that comes after those without.
   const Form* resized() const {
@@ -85,11 +83,13 @@ struct Forms {
 
   bool is_extra(const Form& form) const { return form.variant.resized_blocks && !all.front().variant.resized_blocks; }
 
-  /// Of the forms that any stream may use, or else of all: the mode's first, or its second if there is one; null if it has none.
+  /// Of the forms that any stream may use, or else of all: the mode's first, or its second if there is one; null if it
+  /// has none.
   const Form* find(Mode mode, bool second = false) const {
     const Form* found = nullptr;
     for (const Form& form : all) {
-      if (form.variant.mode != mode || form.constants.empty() == need_copied_constants() || is_extra(form)) continue;
+      if (form.variant.mode != mode || form.constants.empty() == eligibility.needs_copied_constants || is_extra(form))
+        continue;
       if (found != nullptr || !second) return &form;
       found = &form;
     }

@@ -30,16 +30,22 @@ struct Eligibility {
   bool counts_resident_blocks = false;  ///< So an SM must never hold more of its blocks than of the original's.
   bool assumes_warps_in_rows = false;   ///< Loop mode's condition on the launch; see ptx::KernelFacts.
   bool assumes_whole_warps = false;     ///< A stricter one.
-  bool assumes_flat_grid = false;  ///< Every mode's condition on the launch.
+  bool assumes_flat_grid = false;       ///< Every mode's condition on the launch.
+  bool needs_copied_constants = false;  ///< It has no form without.
   bool slices_clusters = false;         ///< Whether slices may be launched with clusters, which needs PTX for sm_90.
   Confinable confinable = Confinable::never;
   bool is_seen_to_wait = false;  ///< Whatever else is against it.
-  Route route = Route::none;  ///< Whose analysis this is; none if neither could read the kernel.
+  Route route = Route::none;     ///< Whose analysis this is; none if neither could read the kernel.
 
   /// Whether loop mode's conditions hold for blocks of this shape.
   bool loops_with(device::Extent block) const {
     if (block.x % 32 == 0) return true;
     return !assumes_whole_warps && (!assumes_warps_in_rows || block.size() == block.x);
+  }
+
+  /// A user's rule says that it never waits.
+  void vouch() {
+    if (confinable != Confinable::never) confinable = Confinable::always;
   }
 
   bool may_wait_for_others() const { return confinable < Confinable::whole_gpu; }

@@ -46,14 +46,16 @@ bool has_clusters(const Kernel& kernel) {
 Eligibility judge(const Decoder& decoder, const Cubin& cubin, const Kernel& kernel, const Survey& survey,
                   bool may_assert) {
   if (!survey.unknown.empty()) return rewrite::refuse(Reason::unknown_instruction, survey.unknown);
-  if (const auto odd = std::ranges::find_if_not(kernel.attributes, &Attribute::is_known); odd != kernel.attributes.end())
+  if (const auto odd = std::ranges::find_if_not(kernel.attributes, &Attribute::is_known);
+      odd != kernel.attributes.end())
     return rewrite::refuse(Reason::unreadable_code, concat("it has the attribute ", static_cast<int>(odd->name)));
   const std::vector<std::string_view> externals = externals_of(cubin, kernel);
   if (const auto odd = std::ranges::find_if_not(externals, ptx::is_driver_function); odd != externals.end())
     return rewrite::refuse(Reason::unknown_callee, std::string(*odd));
   std::vector<std::uint32_t> declared = words_of(kernel.attributes, Name::system_calls);
   std::ranges::sort(declared);
-  if (declared != survey.system_calls) return rewrite::refuse(Reason::function_pointer);
+  if (declared != survey.system_calls || (survey.calls_through_pointer && survey.needs_analysis))
+    return rewrite::refuse(Reason::function_pointer);
 
   const auto returning = std::ranges::find_if(externals, [](std::string_view name) { return name != kAssertion; });
   const Result<Routines> routines =
@@ -66,11 +68,13 @@ Eligibility judge(const Decoder& decoder, const Cubin& cubin, const Kernel& kern
   eligibility.resizable_blocks = eligibility.slices_clusters = false;
 
   if (facts.has(ptx::trait::kClusters) || has_clusters(kernel)) forbid_patches(eligibility, Reason::clusters);
+  if (survey.calls_through_pointer) forbid_patches(eligibility, Reason::function_pointer);
   if (returning != externals.end()) forbid_patches(eligibility, Reason::calls_driver, std::string(*returning));
   if (!externals.empty() && !may_assert) forbid_patches(eligibility, Reason::asserts);
   if (kernel.has_relocations) forbid_patches(eligibility, Reason::unreachable_state, "a relocation");
-  if (const auto state = find_module_state(cubin, survey); !state)
-    forbid_patches(eligibility, Reason::unreachable_state, state.error().message);
+  const Result<ModuleState> state = find_module_state(cubin, survey);
+  if (!state) forbid_patches(eligibility, Reason::unreachable_state, state.error().message);
+  eligibility.needs_copied_constants = state && !state->constants.empty();
   if (!record_offset_of(decoder.architecture(), kernel)) forbid_patches(eligibility, Reason::no_parameter_room);
   if (!has_registers_for(survey, Mode::slice)) forbid_patches(eligibility, Reason::no_registers);
 

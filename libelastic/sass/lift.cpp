@@ -94,17 +94,20 @@ class Lifter {
       const Values::Number value = values_.write(reg);
       written.push_back(value_named(value));
       if (values_.keeps_old_values(at_) && old != Values::kNone && old != value)
-        function_.body.emplace_back(ptx::Instruction{.opcode = "mov.b32", .operands = list_of(written.back(), value_named(old))});
+        function_.body.emplace_back(
+            ptx::Instruction{.opcode = "mov.b32", .operands = list_of(written.back(), value_named(old))});
     });
     return written;
   }
 
   void add(std::string_view opcode, Operands operands) {
-    function_.body.emplace_back(ptx::Instruction{guard_.text, guard_.negated, std::string(opcode), std::move(operands)});
+    function_.body.emplace_back(
+        ptx::Instruction{guard_.text, guard_.negated, std::string(opcode), std::move(operands)});
   }
 
   void add(std::string_view opcode, Operands written, Operands sources) {
-    sources.insert(sources.begin(), written.size() == 1 ? std::move(written[0]) : group(Shape::vector, std::move(written)));
+    sources.insert(sources.begin(),
+                   written.size() == 1 ? std::move(written[0]) : group(Shape::vector, std::move(written)));
     add(opcode, std::move(sources));
   }
 
@@ -118,7 +121,11 @@ class Lifter {
     Instruction unguarded = instruction;
     unguarded.guard = {};
     if (conditions.empty() || unguarded.is_conditional()) {
-      read_all(std::span(instruction.reads).first(instruction.is_jump() ? 1 : 0), conditions);
+      read_all(std::span(instruction.reads)
+                   .first(instruction.kind() == Kind::branch ? 2
+                          : instruction.is_jump()            ? 1
+                                                             : 0),
+               conditions);
       ptx::Operand both = spare();
       add("lop3.pred", list_of(both), std::move(conditions));
       conditions = list_of(std::move(both));
@@ -138,7 +145,8 @@ class Lifter {
       case Kind::swap: return add_access(instruction);
       case Kind::barrier: return add_barrier(instruction);
       case Kind::warp_sync:
-        return add("bar.warp.sync", list_of(instruction.reads[1].count == 0 ? literal(-1) : read(instruction.reads[1])));
+        return add("bar.warp.sync",
+                   list_of(instruction.reads[1].count == 0 ? literal(-1) : read(instruction.reads[1])));
       default: return instruction.is_jump() ? add_jump(instruction) : add_operation(instruction);
     }
   }
@@ -146,16 +154,17 @@ class Lifter {
   void add_operation(const Instruction& instruction) {
     Operands sources;
     read_all(instruction.reads, sources);
-    const std::vector<Arithmetic> chain = instruction.writes[0].count == 0 ? std::vector<Arithmetic>() : arithmetic_of(instruction);
+    const std::vector<Arithmetic> chain =
+        instruction.writes[0].count == 0 ? std::vector<Arithmetic>() : arithmetic_of(instruction);
     std::vector<Operands> links;
     for (const Arithmetic& link : chain) {
       links.emplace_back();
       for (const Operand& operand : link.operands) links.back().push_back(read(operand));
     }
     // The halves of what a swap gives are equal together, and the search for retries follows only one.
-    const bool follows_lower_half =
-        ends_long_equality(instruction) && long_swap_ != Values::kNone &&
-        std::ranges::count(sources, value_named(long_swap_)) != 0 && instruction.writes[1].count == 0;
+    const bool follows_lower_half = ends_long_equality(instruction) && long_swap_ != Values::kNone &&
+                                    std::ranges::count(sources, value_named(long_swap_)) != 0 &&
+                                    instruction.writes[1].count == 0;
     ptx::Operand lower_half = follows_lower_half ? read(instruction.reads[3]) : ptx::Operand{};
     Operands written = write_all();
     if (follows_lower_half) return add("mov.pred", std::move(written), list_of(std::move(lower_half)));
@@ -169,23 +178,28 @@ class Lifter {
     if (!chain.empty() && written.empty()) return;
     const bool gives_only_predicates = instruction.kind() == Kind::logic && instruction.writes[0].count == 0;
     const bool is_ballot_of_all = instruction.operation->like == "vote" && sources.empty();
-    add(gives_only_predicates ? "lop3.pred" : is_ballot_of_all ? "activemask" : opcode_like(instruction),
+    add(gives_only_predicates ? "lop3.pred"
+        : is_ballot_of_all    ? "activemask"
+                              : opcode_like(instruction),
         std::move(written), std::move(sources));
   }
 
   void add_special(std::string_view like) {
     for (ptx::Operand& target : write_all()) {
       const bool is_named = !like.empty() && like != "0";
-      add(like.empty() ? "fma" : "mov.b32", list_of(std::move(target), is_named ? named(std::string(like)) : literal(0)));
+      add(like.empty() ? "fma" : "mov.b32",
+          list_of(std::move(target), is_named ? named(std::string(like)) : literal(0)));
     }
   }
 
   void add_constant(const Instruction& instruction) {
     const auto offset = static_cast<std::int64_t>(instruction.word[field::kConstantOffset]);
     const bool is_of_launch = instruction.word[field::kConstantBank] == bank::kLaunch;
-    Operands address = list_of(literal(static_cast<std::int64_t>(instruction.word[field::kConstantBank] << 16) + offset));
+    Operands address =
+        list_of(literal(static_cast<std::int64_t>(instruction.word[field::kConstantBank] << 16) + offset));
     read_all(instruction.reads, address);
-    const bool is_before_parameters = is_of_launch && address.size() == 1 && offset < decoder_.architecture().parameters_offset;
+    const bool is_before_parameters =
+        is_of_launch && address.size() == 1 && offset < decoder_.architecture().parameters_offset;
     if (!is_before_parameters) {
       // The analyses tell arrays apart by the parameters that point to them.
       const bool may_point = offset % 8 == 0 || address.size() > 1;
@@ -195,7 +209,8 @@ class Lifter {
     std::int64_t at = offset;
     for (ptx::Operand& target : write_all()) {
       const std::string_view like = decoder_.launch_constant_at(std::exchange(at, at + 4)).value_or("unknown");
-      add(like.empty() ? "fma" : "mov.b32", list_of(std::move(target), like.empty() ? literal(0) : named(std::string(like))));
+      add(like.empty() ? "fma" : "mov.b32",
+          list_of(std::move(target), like.empty() ? literal(0) : named(std::string(like))));
     }
   }
 
@@ -205,7 +220,8 @@ class Lifter {
     ptx::Operand address = read(base.count != 0 ? base : uniform_part);
     address.offset = static_cast<std::int32_t>(instruction.word[field::kAddressOffset] << 8) >> 8;
     const bool is_sum = base.count != 0 && uniform_part.count != 0 && !has_descriptor(instruction);
-    Operands sources = list_of(group(Shape::address, is_sum ? list_of(std::move(address), read(uniform_part)) : list_of(std::move(address))));
+    Operands sources = list_of(
+        group(Shape::address, is_sum ? list_of(std::move(address), read(uniform_part)) : list_of(std::move(address))));
     const bool is_swap = instruction.kind() == Kind::swap;
     if (instruction.kind() != Kind::load && values_.needs_data(at_)) {
       sources.push_back(read(data));
@@ -250,13 +266,15 @@ class Lifter {
       case Kind::call: return add("bra", list_of(named(label_of(block_->targets[0]))));
       case Kind::indirect_branch: {
         std::string targets;
-        for (const std::uint32_t target : block_->targets) targets += concat(targets.empty() ? "" : ", ", label_of(target));
+        for (const std::uint32_t target : block_->targets)
+          targets += concat(targets.empty() ? "" : ", ", label_of(target));
         function_.body.emplace_back(ptx::Label{concat('t', at_)});
         function_.body.emplace_back(ptx::Directive{".branchtargets", targets});
         return add("brx.idx", list_of(read(instruction.reads[1]), named(concat('t', at_))));
       }
       case Kind::leave_routine:
-        for (const Register reg : interface().results) add("mov.b32", list_of(named(concat("out", reg, '_')), read(reg)));
+        for (const Register reg : interface().results)
+          add("mov.b32", list_of(named(concat("out", reg, '_')), read(reg)));
         return add("ret", {});
       case Kind::exit: return add("exit", {});
       default:
@@ -281,7 +299,8 @@ class Lifter {
 
 }  // namespace
 
-ptx::Module lift(const Decoder& decoder, std::span<const Instruction> code, const Routines& routines, std::string_view name) {
+ptx::Module lift(const Decoder& decoder, std::span<const Instruction> code, const Routines& routines,
+                 std::string_view name) {
   ptx::Module module{.version = 81, .targets = {concat("sm_", decoder.architecture().number)}, .address_size = 64};
   std::vector<Interface> interfaces;
   interfaces.reserve(routines.all.size());
@@ -290,8 +309,7 @@ ptx::Module lift(const Decoder& decoder, std::span<const Instruction> code, cons
     module.items.emplace_back(lifter.lift());
     interfaces.push_back(lifter.interface());
   }
-  if (module.items.empty())
-    module.items.emplace_back(ptx::Function{.is_kernel = true, .is_defined = true});
+  if (module.items.empty()) module.items.emplace_back(ptx::Function{.is_kernel = true, .is_defined = true});
   std::get<ptx::Function>(module.items.back()).name = name;
   return module;
 }

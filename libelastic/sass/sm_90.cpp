@@ -54,6 +54,8 @@ unsigned if_reducing(Word word) { return word[{77, 2}] == 2 ? 1 : 0; }
 unsigned if_mask_in_register(Word word) { return word[field::kForm] == 1 ? 1 : 0; }
 unsigned if_arriving(Word word) { return word[field::kForm] == 4 ? 2 : 0; }
 unsigned if_testing(Word word) { return word[field::kForm] == 2 ? 1 : 0; }
+unsigned if_tests_mask(Word word) { return word[field::kForm] == 4 ? if_has_uniform<1>(word) : 0; }
+unsigned if_target_in_registers(Word word) { return 2 * if_form<1>(word); }
 unsigned if_allocating(Word word) { return word.has(73) ? 1 : 0; }
 
 constexpr Field of(Field field, Count count) { return {field.file, field.at, count}; }
@@ -262,6 +264,7 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {0x1b2, "SYNCS", kOnly<2>, plain, "mbarrier", {pair(uniform(D))}, {uniform(A), pair(uniform(R32))}, kVariable, true},
     {0x1b4, "UTMALDG", kOnly<1, 2>, plain, "cp.async.bulk", {}, {of(uniform(R32), always<8>), pair(uniform(A)), pair({File::uniform, 40}), uniform(R64)}, kVariable, true},
     {0x1b5, "UTMASTG", kOnly<1>, plain, "cp.async.bulk", {}, {of(uniform(R32), always<8>), pair(uniform(A)), pair({File::uniform, 40})}, kVariable, true},
+    {0x1b6, "UTMAREDG", kOnly<1>, plain, "cp.async.bulk", {}, {of(uniform(R32), always<8>), pair(uniform(A)), pair({File::uniform, 40})}, kVariable, true},
     {0x1b7, "UTMACMDFLUSH", kOne, plain, "cp.async.bulk", {}, {}, kVariable, true},
     {0x1b9, "UTMACCTL", kOne, plain, "tensormap", {}, {pair(uniform(A))}, kVariable, true},
     {0x1ba, "UBLKCP", kOnly<1>, plain, "cp.async.bulk", {}, {pair(uniform(R32)), pair(uniform(A)), pair({File::uniform, 40}), uniform(R64)}, kVariable, true},
@@ -282,10 +285,10 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {0x141, "BSYNC", kOne, nothing, "", {}, {}},
     {0x142, "BREAK", kOne, nothing, "", {}, {P}},
     {0x143, "CALL", kOnly<1>, system_call, "", {}, {pair(A), P}},
-    {0x144, "CALL", kOne, call, "", {}, {P}},
+    {0x144, "CALL", kOnly<1, 4>, call, "", {}, {P, of(A, if_target_in_registers)}},
     {0x145, "BSSY", kOne, convergence, "", {}, {}},
     {0x146, "YIELD", kOne, nothing, "", {}, {}},
-    {0x147, "BRA", kOne, branch, "", {}, {P, of(uniform(A), if_has_uniform<1>)}},
+    {0x147, "BRA", kOnly<2, 4>, branch, "", {}, {P, {File::uniform_predicate, 24, if_form<2>}, of(uniform(A), if_tests_mask)}},
     {0x148, "WARPSYNC", kOnly<1, 4>, warp_sync, "", {}, {P, of(A, if_mask_in_register)}},
     {0x149, "BRX", kOne, indirect_branch, "", {}, {P, pair(A)}},
     {0x14d, "EXIT", kOne, exit, "", {}, {P}},
@@ -301,11 +304,26 @@ constexpr std::array kOperations = std::to_array<Operation>({
 
 // 0x88 is the block's place in its cluster, which every shared address is made from.
 constexpr std::array kSpecialRegisters = std::to_array<SpecialRegister>({
-    {0x00, "%laneid"},      {0x03, "%smid"},        {0x21, "%tid.x"},       {0x22, "%tid.y"},
-    {0x23, "%tid.z"},       {0x25, "%ctaid.x"},     {0x26, "%ctaid.y"},     {0x27, "%ctaid.z"},
-    {0x2f, ""},             {0x38, "%lanemask_eq"}, {0x39, "%lanemask_lt"}, {0x3a, "%lanemask_le"},
-    {0x3b, "%lanemask_gt"}, {0x3c, "%lanemask_ge"}, {0x43, "%smid"},        {0x50, "%clock"},
-    {0x51, "%clock"},       {0x52, "%clock"},       {0x53, "%clock"},       {0x88, "0"},
+    {0x00, "%laneid"},
+    {0x03, "%smid"},
+    {0x21, "%tid.x"},
+    {0x22, "%tid.y"},
+    {0x23, "%tid.z"},
+    {0x25, "%ctaid.x"},
+    {0x26, "%ctaid.y"},
+    {0x27, "%ctaid.z"},
+    {0x2f, ""},
+    {0x38, "%lanemask_eq"},
+    {0x39, "%lanemask_lt"},
+    {0x3a, "%lanemask_le"},
+    {0x3b, "%lanemask_gt"},
+    {0x3c, "%lanemask_ge"},
+    {0x43, "%smid"},
+    {0x50, "%clock"},
+    {0x51, "%clock"},
+    {0x52, "%clock"},
+    {0x53, "%clock"},
+    {0x88, "0"},
     {0xff, "0"},
 });
 

@@ -18,7 +18,8 @@ constexpr ptx::Traits kHarmless = kSeesWarp | kSharedMemory | kAsyncCopy | kRead
 
 std::string described(std::string_view what, std::uint64_t number) {
   std::array<char, 16> digits{};
-  return concat(what, " 0x", std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), number, 16).ptr));
+  return concat(what, " 0x",
+                std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), number, 16).ptr));
 }
 
 class Surveyor {
@@ -39,7 +40,8 @@ class Surveyor {
 
  private:
   void add(const Instruction& instruction) {
-    for (const std::span<const Operand> operands : {std::span<const Operand>(instruction.writes), {instruction.reads}}) {
+    for (const std::span<const Operand> operands :
+         {std::span<const Operand>(instruction.writes), {instruction.reads}}) {
       for (const Operand& operand : operands) {
         if (operand.count != 0 && operand.first >= kFirstUniform && operand.first < kFirstPredicate)
           survey_.uniform_registers |= ((std::uint64_t{1} << operand.count) - 1) << (operand.first - kFirstUniform);
@@ -62,6 +64,10 @@ class Surveyor {
       case Kind::system_call: survey_.system_calls.push_back(at * sizeof(Word)); break;
       case Kind::branch:
       case Kind::call: {
+        if (instruction.kind() == Kind::call && instruction.reads[1].count != 0) {
+          survey_.calls_through_pointer = true;
+          break;
+        }
         // The first instruction is the one that the patcher moves.
         const std::int64_t target = at + 1 + distance_of(instruction.word);
         if (target <= 0 || target >= std::ssize(kernel_.code)) survey_.unknown = "a jump out of its code";
@@ -73,7 +79,8 @@ class Surveyor {
         break;
       default: break;
     }
-    if (at == 0 && instruction.kind() != Kind::constant && instruction.kind() > Kind::compare) survey_.unknown = "its first instruction";
+    if (at == 0 && instruction.kind() != Kind::constant && instruction.kind() > Kind::compare)
+      survey_.unknown = "its first instruction";
   }
 
   void add_traits(ptx::Traits traits) {
@@ -95,17 +102,20 @@ class Surveyor {
     if (number == bank::kAddresses || number == bank::kVariables) {
       BankReads& reads = number == bank::kAddresses ? survey_.addresses : survey_.variables;
       reads.indexed += instruction.is_indexed() ? 1 : 0;
-      for (unsigned i = 0; i < instruction.writes[0].count && !instruction.is_indexed(); ++i) reads.offsets.insert(offset + 4 * i);
+      for (unsigned i = 0; i < instruction.writes[0].count && !instruction.is_indexed(); ++i)
+        reads.offsets.insert(offset + 4 * i);
     } else if (number != bank::kLaunch && number != bank::kLiterals) {
       survey_.unknown = described("constant bank", number);
     }
     // Only parameters can be indexed.
-    if (number != bank::kLaunch || instruction.is_indexed() || offset >= decoder_.architecture().parameters_offset) return;
+    if (number != bank::kLaunch || instruction.is_indexed() || offset >= decoder_.architecture().parameters_offset)
+      return;
     for (unsigned i = 0; i < instruction.writes[0].count; ++i) {
       const auto like = decoder_.launch_constant_at(offset + 4 * i);
       const bool is_redirected = like && (like->starts_with("%nctaid") || *like == "%dynamic_smem_size");
       if (!like || (is_redirected && instruction.writes[0].count != 1)) survey_.unknown = described("constant", offset);
-      if (const auto special = like && !like->empty() ? ptx::special_register(*like) : std::nullopt) add_traits(special->traits);
+      if (const auto special = like && !like->empty() ? ptx::special_register(*like) : std::nullopt)
+        add_traits(special->traits);
     }
   }
 

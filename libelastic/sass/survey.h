@@ -26,9 +26,10 @@ struct Survey {
   bool blocks_interfere = false;  ///< Through shared memory or a barrier.
   bool copies_asynchronously = false;
   bool moves_convergence = false;
+  bool calls_through_pointer = false;      ///< A function within its own code.
   std::uint32_t convergence_barriers = 0;  ///< A bit for each.
-  std::uint64_t uniform_registers = 0;  ///< The same.
-  std::uint32_t ids = 0;  ///< The same, for the block's x, y and z.
+  std::uint64_t uniform_registers = 0;     ///< The same.
+  std::uint32_t ids = 0;                   ///< The same, for the block's x, y and z.
   std::vector<std::uint32_t> system_calls;
   BankReads addresses;
   BankReads variables;

@@ -9,6 +9,7 @@
 #include "support/log.h"
 #include "support/mode.h"
 #include "support/policy.h"
+#include "support/route.h"
 #include "support/rules.h"
 
 namespace elastic {
@@ -27,6 +28,7 @@ struct Options {
   double latency_ms = 0;            ///< The target of its latency tenants; 0 for none.
   std::uint32_t workers = 0;        ///< With `fixed`: physical blocks per launch or slice; 0 fills the GPU.
   std::optional<Mode> mode;         ///< The only elastic mode to use.
+  std::optional<Route> route;       ///< The only one to take.
   std::uint32_t block_threads = 0;  ///< With `fixed`: physical threads per block; 0 keeps the program's.
   std::uint32_t slice_us = 1000;    ///< How long one slice should run.
   std::uint32_t copy_mb = 4;        ///< The pieces in which large copies go; 0 keeps them whole.

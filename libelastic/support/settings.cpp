@@ -114,7 +114,7 @@ Result<> set_cache_size(Options& options, std::string_view value) {
   return result;
 }
 
-constexpr std::array<Setting, 20> kSettings = {{
+constexpr std::array<Setting, 21> kSettings = {{
     {"policy", "How streams get their shares", choice<&Options::policy, kPolicyNames, Policy::automatic>},
     {"plans", "What `auto` does with the plans of earlier runs", choice<&Options::plans, kPlansNames, Plans::learn>},
     {"search", "Whether `auto` settles on a quick plan before its full search",
@@ -132,6 +132,10 @@ constexpr std::array<Setting, 20> kSettings = {{
     {"mode", "The only elastic mode to use",
      [](Options& options, std::string_view value) {
        return set_choice(options.mode, value, std::span(kModeNames).subspan(1), kModes[1]);
+     }},
+    {"route", "The only code to make elastic kernels from",
+     [](Options& options, std::string_view value) {
+       return set_choice(options.route, value, std::span(kRouteNames).subspan(1), Route::ptx);
      }},
     {"block_threads", "With `fixed`: physical threads per block, for kernels that can be resized",
      number<&Options::block_threads, 1, 1024>},

@@ -13,6 +13,10 @@ USAGES = INPUTS / "usages.fatbin"
 
 
 class CacheTest(CommandTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.variables["ELASTIC_ROUTE"] = "ptx"
+
     def entries(self) -> list[Any]:
         return list(json.loads(self.output_of("cache", "--json"))["entries"])
 
@@ -41,6 +45,12 @@ class CacheTest(CommandTest):
     def test_an_empty_cache_needs_the_compiler(self) -> None:
         self.assertTrue(self.opens_compiler(KERNELS))
 
+    def test_a_patch_needs_neither(self) -> None:
+        del self.variables["ELASTIC_ROUTE"]
+        self.assertFalse(self.opens_compiler(KERNELS))
+        self.assertEqual(self.entries(), [])
+        self.assertRegex(self.output_of("prepare", "--kernel", "plain", KERNELS), r"machine code +plain")
+
     def test_a_prepared_one_does_not(self) -> None:
         self.assertEqual(self.forms_of(KERNELS)["waits"], 0)
         for kernel in ("plain", "returns_early", "uses_variables"):
@@ -67,7 +77,7 @@ class CacheTest(CommandTest):
         self.file_with(b"", "libcuda.so.1")
         self.variables["LD_LIBRARY_PATH"] = self.folder
         table = self.output_of("prepare", PROGRAM)
-        self.assertRegex(table, r"sm_90 +0 +spins\n +may wait")
+        self.assertRegex(table, r"sm_90 +0 +- +spins\n +may wait")
         self.assertIn("Prepared 2 of 3 kernels", table)
         self.output_of("prepare", "--arch", "A100", "--kernel", "tiled", INPUTS / "usages.ptx")
         self.assertEqual({entry["gpu"] for entry in self.entries()}, {"sm_80", "sm_90"})

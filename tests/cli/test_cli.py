@@ -29,7 +29,7 @@ class InspectTest(CommandTest):
             self.assertIn("no PTX", kernel["reason"])
 
     def test_every_kind_of_file_gives_the_same_modes(self) -> None:
-        for name in ("program", "program.fatbin", "program.ptx", "program.rdc"):
+        for name in ("program", "program.fatbin", "program.ptx", "program.rdc", "program.cubin"):
             with self.subTest(name):
                 kernels = self.kernels_of(INPUTS / name)
                 self.assertEqual({name: kernel["modes"] for name, kernel in kernels.items()}, MODES)
@@ -38,10 +38,28 @@ class InspectTest(CommandTest):
                 self.assertIn("barrier", kernels["returns_early"]["reason"])
                 self.assertIn("wait", kernels["spins"]["reason"])
 
-    def test_machine_code_alone_is_closed(self) -> None:
+    def test_it_says_which_route_a_kernel_takes(self) -> None:
+        for arguments, route in (
+            ([INPUTS / "program.cubin"], "machine_code"),
+            ([PROGRAM], "machine_code"),
+            (["--block", "32", PROGRAM], "ptx"),
+            (["--arch", "sm_120", PROGRAM], "ptx"),
+            ([INPUTS / "program.ptx"], "ptx"),
+        ):
+            kernels = self.kernels_of(*arguments)
+            self.assertEqual((kernels["plain"]["route"], kernels["spins"]["route"]), (route, None), arguments)
+
+    def test_it_honours_the_settings(self) -> None:
+        rules = b'[[rules]]\nkernel = "spins"\nmode = "partition"\n[[rules]]\nkernel = "plain"\nmode = "native"\n'
+        self.variables["ELASTIC_CONFIG"] = self.file_with(rules, "rules.toml")
+        kernels = self.kernels_of(PROGRAM)
+        self.assertEqual((kernels["spins"]["modes"], kernels["plain"]["modes"]), (["partition"], []))
+        self.assertIn("setting", kernels["plain"]["reason"])
+        self.variables |= {"ELASTIC_CONFIG": "", "ELASTIC_ROUTE": "ptx"}
         self.assert_closed(INPUTS / "program.cubin")
 
     def test_a_name_is_listed_only_in_the_file_of_its_library(self) -> None:
+        self.variables["ELASTIC_ROUTE"] = "ptx"
         code = (INPUTS / "program.cubin").read_bytes().replace(b"returns_early", b"nvjet_tst_8x8")
         link = self.folder / "link"
         link.symlink_to(self.file_with(code, "libcublasLt.so.13"))
@@ -64,14 +82,14 @@ class InspectTest(CommandTest):
 
     def test_the_table_gives_modes_and_reasons(self) -> None:
         table = self.output_of("inspect", PROGRAM)
-        self.assertRegex(table, r"sm_90 +loop, slice, partition +\d+ +0 +100% +plain\n")
+        self.assertRegex(table, r"sm_90 +loop, slice, partition +machine code +\d+ +0 +100% +plain\n")
         self.assertRegex(table, r"sm_90 +none .* spins\n +may wait")
         self.assertIn("2 of 3 kernels can be rewritten", table)
         self.assertRegex(table, r"What to change\n(.*\n)*  returns_early: .*let every thread reach each barrier")
 
     def test_the_flag_that_keeps_ptx_is_named_once(self) -> None:
-        table = self.output_of("inspect", INPUTS / "program.cubin")
-        self.assertEqual(table.count("nvcc -arch=sm_90"), 1)
+        table = self.output_of("inspect", "--arch", "sm_75", INPUTS / "program.fatbin")
+        self.assertEqual(table.count("nvcc -arch=sm_75"), 1)
         self.assertIn("and 2 other kernels", table)
         self.assertIn("-arch=sm_75", self.kernels_of("--arch", "T4", INPUTS / "program.fatbin")["plain"]["remedy"])
 

@@ -31,3 +31,6 @@ endfunction()
 
 add_fuzzer(image_fuzzer image)
 add_fuzzer(ptx_fuzzer ptx predict)
+add_fuzzer(cubin_fuzzer image ptx sass)
+target_link_libraries(cubin_fuzzer PRIVATE elastic_prepare)
+target_include_directories(cubin_fuzzer PRIVATE ${PROJECT_SOURCE_DIR})

@@ -22,7 +22,8 @@ endfunction()
 elastic_gpu_cases(defaults none fixed off)
 # Its assertion is a case.
 target_compile_options(gpu_defaults PRIVATE -UNDEBUG)
-elastic_gpu_cases(hazards none off fixed auto equal fixed-1 fixed-61 fixed-1000 slice resized partition priority)
+elastic_gpu_cases(hazards none off fixed auto equal fixed-1 fixed-61 fixed-1000 slice resized partition priority ptx)
+elastic_gpu_cases(refusals fixed fixed-61 slice ptx)
 elastic_gpu_cases(host_life auto equal fixed-1000 slice partition)
 elastic_gpu_cases(graphs auto equal fixed-61 fixed-1000 slice resized partition priority)
 

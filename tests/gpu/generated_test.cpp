@@ -9,6 +9,7 @@
 #include <map>
 #include <thread>
 
+#include "prepare/source.h"
 #include "ptx/print.h"
 #include "support/text.h"
 #include "tests/gpu/cuda_device.h"
@@ -25,10 +26,10 @@ constexpr std::size_t kMaxOutputWords = 1U << 20;
 constexpr int kRunsOfEachVariant = 3;
 constexpr int kMaxFailures = 5;
 
-struct CompiledVariant {
-  rewrite::Variant variant;
-  std::string image;
-  std::vector<std::string> variables;
+struct CompiledVariant : prepare::CompiledKernel {
+  bool is_patched = false;
+
+  std::string name() const { return concat(is_patched ? "patched " : "", describe(variant)); }
 };
 
 struct Compiled {
@@ -44,7 +45,16 @@ Compiled compile_case(CudaDevice& gpu, std::uint64_t seed) {
   const Subject subject(compiled.logical.ptx);
   for (const rewrite::Variant& variant : subject.variants(compiled.logical.block)) {
     const rewrite::Rewritten rewritten = subject.rewrite(variant);
-    compiled.variants.push_back({variant, gpu.compile(ptx::print(rewritten.module)), rewritten.variables});
+    compiled.variants.push_back({{variant, {gpu.compile(ptx::print(rewritten.module))}, rewritten.variables}});
+  }
+  prepare::Source source(*image::read_bytes(compiled.image),
+                         {.architecture = gpu.architecture(), .route = Route::machine_code});
+  prepare::Compiler unused({});
+  const rewrite::Eligibility eligibility = source.analyse(kKernelName);
+  for (const Mode mode : {Mode::loop, Mode::slice}) {
+    if (!eligibility.allows(mode) || (mode == Mode::loop && !eligibility.loops_with(compiled.logical.block))) continue;
+    const rewrite::Variant variant{.mode = mode, .copied_constants = eligibility.needs_copied_constants};
+    compiled.variants.push_back({std::get<prepare::CompiledKernel>(source.build(kKernelName, variant, unused)), true});
   }
   return compiled;
 }
@@ -97,7 +107,11 @@ class Bench {
 
  private:
   std::string compare_variant(const Case& logical, const CompiledVariant& compiled, const Words& expected) {
-    CUmodule module = gpu_.load(compiled.image);
+    // The module's constants never change, and a patched form begins with the same.
+    std::string cubin = compiled.cubin.bytes;
+    for (const auto& address : compiled.addresses)
+      address.fill(cubin, gpu_.variable(original_, address.variable).address);
+    CUmodule module = gpu_.load(cubin);
     CUfunction kernel = gpu_.kernel_of(module);
     fill_address_table(module, compiled.variables);
     Random random(seed_);
@@ -107,7 +121,7 @@ class Bench {
       const device::ShareTable table = random_table(random, gpu_.sms());
       gpu_.upload(stream_, shares_, &table, sizeof table);
       const auto launches = random_launches(random, logical, compiled.variant, room);
-      std::string work = describe(compiled.variant);
+      std::string work = compiled.name();
       for (const PhysicalLaunch& launch : launches) work += concat(' ', describe(launch));
       problems = find_differences(expected, run(logical, kernel, launches, work), logical);
       problems += find_leftovers(gpu_.download<device::Job>(stream_, job_, 1)[0]);
@@ -165,12 +179,10 @@ TEST(GeneratedKernels, EveryAllowedVariantMatchesTheOriginal) {
     ASSERT_LE(logical.output_words(), kMaxOutputWords);
     const std::string problems = bench.compare(cases[seed], seed);
     if (!problems.empty()) ADD_FAILURE() << problems << '\n' << (failures++ == 0 ? logical.ptx : "");
-    for (const CompiledVariant& variant : cases[seed].variants) ++compared[describe(variant.variant)];
+    for (const CompiledVariant& variant : cases[seed].variants) ++compared[variant.name()];
   }
-  for (const rewrite::Variant& variant : {kLoop, kResizedLoop, kSlice}) {
-    std::printf("%s: %d kernels\n", describe(variant).c_str(), compared[describe(variant)]);
-    EXPECT_GT(compared[describe(variant)], 0) << describe(variant);
-  }
+  for (const auto& [name, count] : compared) std::printf("%s: %d kernels\n", name.c_str(), count);
+  EXPECT_EQ(compared.size(), image::is_patchable(gpu->architecture()) ? 5U : 3U);
 }
 
 }  // namespace

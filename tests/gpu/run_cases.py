@@ -23,6 +23,7 @@ SETTINGS = {
     "fixed-61": {"POLICY": "fixed", "WORKERS": "61"},
     "fixed-1000": {"POLICY": "fixed", "WORKERS": "1000"},
     "slice": {"POLICY": "fixed", "WORKERS": "1000", "MODE": "slice"},
+    "ptx": {"POLICY": "fixed", "WORKERS": "1000", "ROUTE": "ptx"},
     "resized": {"POLICY": "fixed", "WORKERS": "1000", "BLOCK_THREADS": "96"},
     "partition": {"POLICY": "fixed", "WORKERS": "16", "MODE": "partition"},
     "priority": {"POLICY": "fixed", "MODE": "priority"},
@@ -30,6 +31,8 @@ SETTINGS = {
 
 # A case that passes because nothing was rewritten proves nothing: these must show launches in the mode.
 LOOPS = {"grid_3d", "shared_reuse", "ids_in_callee", "module_state", "managed_and_constant_state"}
+LOOPS |= {"ticket_per_thread", "ticket_per_block", "converge_own_row", "converge_own_word", "probe_one_lap"}
+LOOPS |= {"volatile_shared_bound"}
 SLICES = {"return_before_barrier", "return_before_vote", "clusters"}
 CONFINED = LOOPS | {"return_before_barrier", "default_stream_order", "device_reset", "reset_after_competition"}
 WAITING = {"graph_beside_a_waiting_kernel", "graph_with_native_parts"}
@@ -45,6 +48,9 @@ def expected_mode(case: str, setting: str) -> str | None:
         return setting if case in CONFINED or (case.startswith("graph_") and case not in WAITING) else None
     if case.startswith("graph_"):
         return None if setting == "slice" else "loop"
+    if case == "return_before_vote" and setting != "slice":
+        # In machine code its vote waits for no lane.
+        return "slice" if setting == "ptx" else "loop"
     if case in SLICES or (case in LOOPS and setting == "slice"):
         return "slice"
     return "loop" if case in LOOPS else None

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from harness import BUILD, FIXED, PreloadTest
+from harness import BY_PTX, BUILD, FIXED, PreloadTest
 
 INPUTS = BUILD / "tests/jit"
 
 
 class CubinsTest(PreloadTest):
     def modes_of(self, route: str, folder: Path) -> list[str]:
-        settings = FIXED | {"ELASTIC_CACHE_DIR": str(folder / "cache")}
+        settings = FIXED | BY_PTX | {"ELASTIC_CACHE_DIR": str(folder / "cache")}
         run = self.execute([INPUTS / "compiles", route, folder / "cubin"], settings)
         self.assertEqual((run.status, run.messages), (0, []))
         return run.modes

@@ -71,7 +71,7 @@ add_custom_target(preload_inputs ALL)
 add_dependencies(preload_inputs ${programs} least_driver solver elastic fake_cupti fake_nvml fake_old_driver)
 
 foreach(name fake routes modes graphs sharing policies partitions priority regrowth plans copies failures injection
-    latency lifetimes host requests stream_settings recording signals processes calls expectations release replay)
+    latency machine_code lifetimes host requests stream_settings recording signals processes calls expectations release replay)
   add_test(NAME preload.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(preload.${name} PROPERTIES LABELS cpu TIMEOUT 900

@@ -27,6 +27,8 @@ DEADLINE_SECONDS = int(os.environ.get("DEADLINE_SECONDS", "120"))
 OTHER_ARGUMENTS = [7, int.from_bytes(struct.pack("<d", 1.5), "little"), 0x1122334455667788]
 
 FIXED = {"ELASTIC_POLICY": "fixed"}
+# As on a GPU whose machine code cannot be patched.
+BY_PTX = {"ELASTIC_ROUTE": "ptx"}
 CUPTI = {"ELASTIC_CUPTI": "on"}
 
 needs_command = unittest.skipIf(SANITIZER, "a sanitized build has no command")
@@ -171,7 +173,9 @@ class PreloadTest(unittest.TestCase):
         return run
 
     def scenario(self, name: str, settings: Settings, **options: Any) -> Run:
-        """`preload` and `until` are as for `execute`. The other options go to the program."""
+        """`preload` and `until` are as for `execute`. `closed` kernels cannot be read. The rest go to the program."""
+        if options.pop("closed", False):
+            settings, options = {**BY_PTX, **settings}, {"image": CUBIN, **options}
         preload, until = options.pop("preload", self.preloaded), options.pop("until", None)
         words = [f"{option}={value}" for option, value in {"image": FATBIN, **options}.items()]
         return self.execute([INPUTS / self.program, name, *words], settings, preload, until)

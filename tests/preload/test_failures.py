@@ -1,6 +1,6 @@
 """Each failure of the library's gives one warning, and the program's launches still run."""
 
-from harness import CUBIN, CUPTI, FAKE_CUDA, FIXED, INPUTS, LIBRARY, PTX, PreloadTest, Run
+from harness import BY_PTX, CUPTI, FAKE_CUDA, FIXED, INPUTS, LIBRARY, PTX, PreloadTest, Run
 
 HIDING = (INPUTS / "libhides_library.so", LIBRARY)
 OUT_OF_MEMORY, NO_BINARY_FOR_GPU = 2, 209
@@ -20,11 +20,11 @@ class FailuresTest(PreloadTest):
         self.assertEqual(set(run.modes), {"native"})
 
     def test_competing_kernels_without_ptx_get_the_flags_that_keep_it(self) -> None:
-        run = self.scenario("compete", {}, until=has_warned_and_gone_on, image=CUBIN)
+        run = self.scenario("compete", {}, until=has_warned_and_gone_on, closed=True)
         self.assert_native(run, "nvcc -arch=sm_90 .*CMAKE_CUDA_ARCHITECTURES=90")
 
     def test_a_lone_kernel_without_ptx_gets_no_warning(self) -> None:
-        self.assert_right(self.scenario("launch", {}, image=CUBIN))
+        self.assert_right(self.scenario("launch", {}, closed=True))
 
     def test_ptx_that_is_not_understood(self) -> None:
         for line, warning in (("frobnicate.b32 %r1;", "does not know"), ("mov.b32 ] %r1 [;", "could not be read")):
@@ -34,11 +34,17 @@ class FailuresTest(PreloadTest):
                 self.assert_native(self.scenario("launch", FIXED, image=image), warning)
 
     def test_no_nvjitlink(self) -> None:
-        run = self.scenario("reuse", {**FIXED, "HIDDEN_LIBRARY": "nvJitLink"}, preload=HIDING, end="unload")
+        run = self.scenario("reuse", {**FIXED, **BY_PTX, "HIDDEN_LIBRARY": "nvJitLink"}, preload=HIDING, end="unload")
         self.assert_native(run, "nvJitLink was not found")
 
+    def test_without_nvjitlink_even_a_kernel_that_would_be_resized_is_patched(self) -> None:
+        settings = {**FIXED, "HIDDEN_LIBRARY": "nvJitLink", "ELASTIC_BLOCK_THREADS": 96}
+        run = self.scenario("launch", settings | {"ELASTIC_CACHE_DIR": self.new_folder()}, preload=HIDING)
+        self.assert_right(run)
+        self.assertEqual((set(run.modes), run.reported("plain")["route"]), ({"loop"}, "machine_code"))
+
     def test_an_nvjitlink_too_new_for_the_driver(self) -> None:
-        self.assert_native(self.scenario("launch", {**FIXED, "FAKE_CUDA_VERSION": 11080}), "too new")
+        self.assert_native(self.scenario("launch", {**FIXED, **BY_PTX, "FAKE_CUDA_VERSION": 11080}), "too new")
 
     def test_no_cupti(self) -> None:
         run = self.scenario(
@@ -48,7 +54,7 @@ class FailuresTest(PreloadTest):
         self.assertEqual(run.reported("arithmetic")["occupancy"]["source"], "attributes")
 
     def test_a_cache_that_cannot_be_written(self) -> None:
-        run = self.scenario("reuse", {**FIXED, "ELASTIC_CACHE_DIR": PTX / "cache"}, end="unload")
+        run = self.scenario("reuse", {**FIXED, **BY_PTX, "ELASTIC_CACHE_DIR": PTX / "cache"}, end="unload")
         self.assert_right(run, "without the cache")
         self.assertEqual(set(run.modes), {"loop"})
 

@@ -61,6 +61,12 @@ class OneProcessTest(PreloadTest):
         run = self.scenario("server", {}, until=has_timed_many, batch="thread", kernels=1, grid=GRID)
         self.assertEqual(run.recorded("wait"), [])
 
+    def test_a_long_kernel_is_sliced_for_a_server(self) -> None:
+        def has_sliced(run: Run) -> bool:
+            return has_served_long(run) and any(each["mode"] == "slice" for each in run.launches)
+
+        self.assert_right(self.scenario("server", {}, until=has_sliced, batch="thread", batch_kernel="batch", grid=GRID))
+
     def test_a_server_may_wait_for_the_batch(self) -> None:
         self.assert_right(
             self.scenario("server", {}, until=has_served_long, batch="thread", waits="context", grid=GRID)

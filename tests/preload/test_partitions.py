@@ -39,7 +39,7 @@ class PartitionsTest(PreloadTest):
             ELASTIC_LOG="debug", ELASTIC_PLANS="learn", ELASTIC_SEARCH="full", ELASTIC_CACHE_DIR=self.new_folder()
         )
         for searches in (True, False):
-            run = self.scenario("compete", settings, until=is_confined, image=CUBIN)
+            run = self.scenario("compete", settings, until=is_confined, closed=True)
             self.assertEqual(any("trial of" in line for line in run.messages), searches)
             self.assertEqual([line for line in run.messages if "warning" in line or "fake driver" in line], [])
             self.assert_each_ran_once(run)
@@ -51,7 +51,7 @@ class PartitionsTest(PreloadTest):
                 self.assertGreater(run.reported(kernel)["launches"]["partition"], 0)
 
     def test_so_it_does_in_graphs(self) -> None:
-        run = self.scenario("graph_compete", self.listing(ELASTIC_LOG="info"), until=is_confined, image=CUBIN)
+        run = self.scenario("graph_compete", self.listing(ELASTIC_LOG="info"), until=is_confined, closed=True)
         self.assertEqual((run.status, {each["stream_role"] for each in latest(run)}), (0, {"graph"}))
         self.assertEqual([line for line in run.messages if "warning" in line or "fake driver" in line], [])
 
@@ -73,7 +73,7 @@ class PartitionsTest(PreloadTest):
                 self.assertEqual([(each["mode"], each["sms"]) for each in run.launches], [("partition", 6)] * 2)
 
     def test_large_clusters_and_unlisted_closed_kernels_stay_native(self) -> None:
-        for options, reason in (({"kernel": "clustered", "grid": "8,9,1"}, "clusters"), ({"image": CUBIN}, "may wait")):
+        for options, reason in (({"kernel": "clustered", "grid": "8,9,1"}, "clusters"), ({"closed": True}, "may wait")):
             with self.subTest(reason):
                 run = self.scenario("launch", CONFINED, **options)
                 self.assert_right(run)
@@ -95,7 +95,7 @@ class PartitionsTest(PreloadTest):
                 image = folder / "image"
                 image.write_bytes(CUBIN.read_bytes().replace(b"arithmetic_too", kernel.encode()))
                 copy = shutil.copy(INPUTS / "libowns_code.so", folder / library)
-                run = self.scenario("launch", CONFINED, image=image, kernel=kernel, load=load, library=copy)
+                run = self.scenario("launch", CONFINED, closed=True, image=image, kernel=kernel, load=load, library=copy)
                 self.assert_right(run)
                 self.assertEqual(set(run.modes), {mode})
 
@@ -112,7 +112,7 @@ class PartitionsTest(PreloadTest):
 
     def test_they_come_back_once_what_may_wait_has_ended(self) -> None:
         settings = self.listing("[ab]*", ELASTIC_LOG="info")
-        run = self.scenario("rivals_after_a_wait", settings, until=is_confined, image=CUBIN, ends="yes")
+        run = self.scenario("rivals_after_a_wait", settings, until=is_confined, closed=True, ends="yes")
         self.assert_each_ran_once(run)
         outcomes = [stream["outcome"] for stream in run.report["streams"] if stream["launches"] > STEADY / 4]
         self.assertEqual({(each["mechanism"], each["cause"]) for each in outcomes}, {("partition", "")})
@@ -122,12 +122,12 @@ class PartitionsTest(PreloadTest):
         def has_outlasted_a_wait_that_ends(run: Run) -> bool:
             return has_settled(run) and time.monotonic() > start + 3
 
-        run = self.scenario("rivals_after_a_wait", settings, until=has_outlasted_a_wait_that_ends, image=CUBIN)
+        run = self.scenario("rivals_after_a_wait", settings, until=has_outlasted_a_wait_that_ends, closed=True)
         self.assertEqual((run.status, set(run.modes)), (0, {"native"}))
         self.assertIn("waits may wait", "".join(run.messages))
 
     def test_a_kernel_that_may_wait_comes_after_all_confined_work_and_ends_partitions(self) -> None:
-        run = self.scenario("interrupted", self.listing("arithmetic", **CONFINED), image=CUBIN)
+        run = self.scenario("interrupted", self.listing("arithmetic", **CONFINED), closed=True)
         self.assert_right(run)
         self.assertEqual(run.modes, ["partition"] * 5 + ["native"] * 2)
         self.assertGreaterEqual(min(each["start"] for each in run.launches[5:]), run.launches[4]["end"])
@@ -145,7 +145,7 @@ class PartitionsTest(PreloadTest):
         self.assertLess([each["kernel"] for each in run.launches].index("plain"), 4)
 
     def test_launches_far_beyond_the_rivals_queue_get_the_whole_gpu(self) -> None:
-        options = {"image": CUBIN, "first": "arithmetic", "burst": 400}
+        options = {"closed": True, "first": "arithmetic", "burst": 400}
         run = self.scenario("parting", self.listing(ELASTIC_LOG="info"), until=is_confined, **options)
         self.assert_each_ran_once(run)
         self.assert_in_order(run, "arithmetic")
@@ -158,7 +158,7 @@ class PartitionsTest(PreloadTest):
                 self.assert_right(run)
                 self.assertEqual(set(run.modes), {"partition"})
                 self.assertEqual(len({each["context"] for each in run.launches}), len(run.launches) // 2)
-        options = {"image": CUBIN, "meanwhile": "reset"}
+        options = {"closed": True, "meanwhile": "reset"}
         self.assert_right(self.scenario("compete", self.listing(), until=is_confined_in_two_contexts, **options))
 
     def test_also_while_confined_work_is_running(self) -> None:

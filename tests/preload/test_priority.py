@@ -2,7 +2,7 @@
 
 import shutil
 
-from harness import CUBIN, FIXED, INPUTS, PreloadTest
+from harness import FIXED, INPUTS, PreloadTest
 
 RAISED = {**FIXED, "ELASTIC_MODE": "priority"}
 
@@ -17,7 +17,7 @@ class PriorityTest(PreloadTest):
                 self.assertEqual(run.report["kernels"][0]["launches"]["priority"], 2)
 
     def test_what_may_wait_overtakes_nothing(self) -> None:
-        for options in ({"image": CUBIN}, {"entry": "cuLaunchCooperativeKernel", "grid": "8"}):
+        for options in ({"closed": True}, {"entry": "cuLaunchCooperativeKernel", "grid": "8"}):
             with self.subTest(**options):
                 run = self.scenario("launch", RAISED, **options)
                 self.assert_right(run)
@@ -31,7 +31,7 @@ class PriorityTest(PreloadTest):
         ):
             with self.subTest(library=library, grid=grid):
                 copy = shutil.copy(INPUTS / "libowns_code.so", self.new_folder() / library)
-                run = self.scenario("launch", RAISED, image=CUBIN, load="from_library", library=copy, grid=grid)
+                run = self.scenario("launch", RAISED, closed=True, load="from_library", library=copy, grid=grid)
                 self.assert_right(run)
                 self.assertEqual({each["settings"][0] for each in run.launches}, {priority})
 

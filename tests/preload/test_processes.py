@@ -11,6 +11,7 @@ from itertools import cycle
 
 from harness import (
     BUILD,
+    BY_PTX,
     CUBIN,
     DEADLINE_SECONDS,
     FATBIN,
@@ -151,7 +152,7 @@ class ProcessesTest(PreloadTest):
         listing.write_text(
             "".join(f"[[rules]]\nkernel = '{name}'\nmode = 'partition'\n" for name in ("arithmetic", "bandwidth"))
         )
-        closed = partial(self.tenant, settings={"ELASTIC_CONFIG": listing, **LOGGED}, image=CUBIN)
+        closed = partial(self.tenant, settings={"ELASTIC_CONFIG": listing, **LOGGED, **BY_PTX}, image=CUBIN)
         pair = closed("arithmetic"), closed("bandwidth")
         self.wait_until(lambda: all("partition" in tenant.run.modes for tenant in pair))
         first = [next(each for each in tenant.run.launches if each["mode"] == "partition") for tenant in pair]

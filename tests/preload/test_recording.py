@@ -6,7 +6,7 @@ import unittest
 from collections import defaultdict
 from itertools import pairwise
 
-from harness import CUBIN, FAKE_CUDA, SANITIZER, Line, PreloadTest, Run, has_settled
+from harness import FAKE_CUDA, SANITIZER, Line, PreloadTest, Run, has_settled
 
 RECORDED = {"ELASTIC_TIMELINE": "on", "ELASTIC_LOG": "info"}
 # On the fake driver.
@@ -47,7 +47,7 @@ class TimingTest(PreloadTest):
                 self.assertLessEqual(earlier[3] + earlier[4], later[3] + 0.11)
 
     def test_a_kernel_that_never_competed_still_has_its_reason_and_remedy(self) -> None:
-        run = self.scenario("long_and_short", RECORDED, image=CUBIN, end="killed", until=has_late_report)
+        run = self.scenario("long_and_short", RECORDED, closed=True, end="killed", until=has_late_report)
         kernel = run.reported("batch")
         self.assertRegex(kernel["reason"], "no PTX.*alone")
         self.assertIn("-arch=sm_90", kernel["remedy"])

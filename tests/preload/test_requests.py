@@ -1,6 +1,6 @@
 """An explicit launch runs at the size that was asked for, or not at all and with its reason."""
 
-from harness import CUBIN, FIXED, LIBRARY, Line, PreloadTest, Run
+from harness import FIXED, LIBRARY, Line, PreloadTest, Run
 
 OK, INVALID, UNAVAILABLE, NO_PTX, NOT_ELASTIC, _, _, CAPTURING, LIMIT, NOT_INTERPOSED = range(10)
 LOOP, SLICE = 1, 2
@@ -71,11 +71,11 @@ class LaunchTest(LinkedTest):
             self.assertEqual(self.launch(kernel=kernel)["mode"], "native")
 
     def test_a_kernel_with_its_own_loop_needs_no_ptx_and_no_shared_memory(self) -> None:
-        launch = self.launch(size="0.5", kernel="own_loop", image=CUBIN)
+        launch = self.launch(size="0.5", kernel="own_loop", closed=True)
         self.assertEqual((launch["mode"], launch["shared_bytes"]), ("loop", 0))
 
     def test_what_cannot_be_met_is_refused(self) -> None:
-        self.assert_refused(self.scenario("explicit_launch", {}, size=0.5, image=CUBIN), NO_PTX, "-arch=sm_90")
+        self.assert_refused(self.scenario("explicit_launch", {}, size=0.5, closed=True), NO_PTX, "-arch=sm_90")
         self.assert_refused(self.scenario("explicit_launch", {}, size=0.5, kernel="waits"), NOT_ELASTIC, "may wait")
         self.assert_refused(self.scenario("resized", {}, kernel="returns_early"), NOT_ELASTIC, "before a barrier")
         self.assert_refused(self.scenario("resized", {}, grid="65536,32768"), LIMIT, "too many blocks")
@@ -136,7 +136,7 @@ class DescribeTest(LinkedTest):
             ({}, LOOP | SLICE, ""),
             ({"kernel": "returns_early"}, SLICE, "before a barrier"),
             ({"kernel": "own_loop"}, LOOP, "written as a loop"),
-            ({"image": CUBIN}, 0, "no PTX"),
+            ({"closed": True}, 0, "no PTX"),
         ):
             with self.subTest(**options):
                 facts = self.scenario("described", {}, block=512, **options).facts

@@ -1,6 +1,6 @@
 """What a program sets for a stream holds for its ordinary launches, and changes no other stream's."""
 
-from harness import CUBIN, LIBRARY, PreloadTest, Run, has_settled
+from harness import LIBRARY, PreloadTest, Run, has_settled
 
 INFO = {"ELASTIC_LOG": "info"}
 STEADY = 200
@@ -27,7 +27,7 @@ class SharesTest(PreloadTest):
     def partitions(self, **options: object) -> list[tuple[object, ...]]:
         path = self.new_folder() / "elastic.toml"
         path.write_text("[[rules]]\nkernel = 'plain'\nmode = 'partition'")
-        run = self.scenario("stream_shares", {"ELASTIC_CONFIG": path}, image=CUBIN, **options)
+        run = self.scenario("stream_shares", {"ELASTIC_CONFIG": path}, closed=True, **options)
         self.assert_right(run)
         return self.in_order(run, "first_sm", "sms")
 
@@ -38,7 +38,7 @@ class SharesTest(PreloadTest):
         self.assertEqual(run.facts, {"misses": 0, "reason": ""})
 
     def test_a_grid_within_the_share_needs_nothing(self) -> None:
-        run = self.scenario("stream_shares", {}, shares=0.25, grid=64, image=CUBIN)
+        run = self.scenario("stream_shares", {}, shares=0.25, grid=64, closed=True)
         self.assert_right(run)
         self.assertEqual((run.modes, run.facts["misses"]), (["native"] * 2, 0))
 
@@ -53,7 +53,7 @@ class SharesTest(PreloadTest):
         self.assertEqual((len(set(ranges)), max(map(ranges.count, ranges))), (12, 2))
 
     def test_a_launch_that_cannot_be_held_is_counted(self) -> None:
-        run = self.scenario("stream_shares", {"ELASTIC_LOG": "error"}, shares=0.25, image=CUBIN)
+        run = self.scenario("stream_shares", {"ELASTIC_LOG": "error"}, shares=0.25, closed=True)
         self.assert_right(run)
         self.assertEqual((run.modes, run.facts["misses"]), (["native"] * 2, 1))
         self.assertIn("no PTX", run.facts["reason"])

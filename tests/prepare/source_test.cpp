@@ -78,8 +78,8 @@ TEST_F(Backends, AKernelThatNoneCanRewriteKeepsTheRefusalOfTheFirstThatHasIt) {
 
 TEST_F(Backends, ALaterOneTakesOverAKernelThatCouldNotBeBuilt) {
   EXPECT_EQ(source_.analyse("both").route, Route::ptx);
-  EXPECT_TRUE(source_.change_route("both"));
-  EXPECT_EQ(source_.analyse("both").route, Route::machine_code);
+  EXPECT_FALSE(source_.change_route("both", [](const rewrite::Eligibility& each) { return each.allows(Mode::loop); }));
+  EXPECT_EQ(source_.change_route("both").value().route, Route::machine_code);
   EXPECT_EQ(slices_of("both"), "build 1");
   EXPECT_FALSE(source_.change_route("both"));
 }

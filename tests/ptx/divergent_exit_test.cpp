@@ -56,14 +56,16 @@ TEST(DivergentExit, FindsABarrierAnywhereInALongRegion) {
 TEST(Uniformity, KnowsSources) {
   for (const std::string_view code :
        {"mov.u32 %r1, %ctaid.y;", "ld.global.nc.u32 %r1, [%ptr];", "ld.shared.u32 %r1, [%n];",
-        "ld.const.u32 %r1, [%ptr];", "setp.eq.u32 %p1, %t, 0; bar.red.popc.u32 %r1, 0, %p1;"}) {
+        "ld.volatile.shared.u32 %r1, [%n];", "ld.const.u32 %r1, [%ptr];",
+        "setp.eq.u32 %p1, %t, 0; bar.red.popc.u32 %r1, 0, %p1;"}) {
     EXPECT_FALSE(differs_in_block(code)) << code;
   }
   for (const std::string_view code :
        {"mov.u32 %r1, %tid.z;", "mov.u32 %r1, %clock;", "shr.u32 %r1, %t, 5;", "ld.shared.u32 %r1, [%t];",
-        "ld.volatile.shared.u32 %r1, [%n];", "atom.global.add.u32 %r1, [%ptr], 1;", "ld.local.u32 %r1, [%n];",
-        ".local .u32 own; ld.u32 %r1, [own];", "cvta.local.u64 %rd1, %ptr; ld.u32 %r1, [%rd1];",
-        "redux.sync.add.u32 %r1, %t, -1;", "add.cc.u32 %r2, %t, %n; addc.u32 %r1, 0, 0;"}) {
+        "st.shared.u32 [%n], 1; ld.volatile.shared.u32 %r1, [%n];", "atom.global.add.u32 %r1, [%ptr], 1;",
+        "ld.local.u32 %r1, [%n];", ".local .u32 own; ld.u32 %r1, [own];",
+        "cvta.local.u64 %rd1, %ptr; ld.u32 %r1, [%rd1];", "redux.sync.add.u32 %r1, %t, -1;",
+        "add.cc.u32 %r2, %t, %n; addc.u32 %r1, 0, 0;"}) {
     EXPECT_TRUE(differs_in_block(code)) << code;
   }
 }
@@ -240,7 +242,8 @@ TEST(ChangingLoads, LanesLoadTogetherUnlessTheyMayTakeTurns) {
     EXPECT_FALSE(differs_after("st.u32 [%ptr], 1; atom.add.u32 %r2, [%ptr], 1;", load)) << load;
     for (const std::string_view turn :
          {"top: atom.shared.cas.b32 %r2, [%n], 0, 1; setp.ne.u32 %p3, %r2, 0; @%p3 bra top;", "membar.cta;",
-          "call lock;", "top: ld.volatile.shared.u32 %r2, [%n]; setp.ne.u32 %p3, %r2, %t; @%p3 bra top;",
+          "call lock;",
+          "top: ld.volatile.shared.u32 %r2, [%n]; setp.ne.u32 %p3, %r2, %t; @%p3 bra top; st.shared.u32 [%n], 1;",
           "bar.warp.sync %t;"}) {
       EXPECT_TRUE(differs_after(turn, load)) << turn << load;
       EXPECT_FALSE(differs_after(concat(turn, "bar.warp.sync -1;"), load)) << turn << load;

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from harness import BUILD, FATBIN, FIXED
+from harness import BY_PTX, BUILD, FATBIN, FIXED
 from release_case import PROGRAM, ReleaseCase
 
 # Every name, and the ends of every range.
@@ -52,7 +52,7 @@ class VariablesTest(ReleaseCase):
                 path = self.new_folder() / "made"
                 flags, settings = self.ways_to_give(key, path)[way]
                 with self.subTest(key=key, flags=flags):
-                    self.text("run", "--quiet", *flags, *PROGRAM, settings=FIXED | settings)
+                    self.text("run", "--quiet", *flags, *PROGRAM, settings=FIXED | BY_PTX | settings)
                     self.assertTrue(path.exists())
 
     def test_those_of_the_fixed_policy_shape_the_launch(self) -> None:
@@ -70,7 +70,7 @@ class VariablesTest(ReleaseCase):
         ):
             with self.subTest(variable):
                 cache = {"ELASTIC_CACHE_DIR": self.folder} if variable == "ELASTIC_CACHE_MB" else {}
-                found = [is_on(self.scenario("launch", FIXED | cache | {variable: value})) for value in values]
+                found = [is_on(self.scenario("launch", FIXED | BY_PTX | cache | {variable: value})) for value in values]
                 self.assertEqual(found, [False, True])
 
     def test_the_reports_name_and_run_id(self) -> None:

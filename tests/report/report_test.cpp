@@ -24,7 +24,7 @@ TEST(Report, GivesEveryFieldOfAKernel) {
   std::erase_if(json, [](char c) { return c == ' ' || c == '\n'; });
   EXPECT_THAT(
       json,
-      HasSubstr(R"({"name":"_Z5triadPf","reason":"","remedy":"",)"
+      HasSubstr(R"({"name":"_Z5triadPf","reason":"","remedy":"","route":null,)"
                 R"("launches":{"native":1,"loop":5000000000,"slice":3,"partition":4,"priority":0},"gpu_seconds":null,)"
                 R"("occupancy":{"source":"cupti","blocks_per_sm":6,"fraction":0.75,)"
                 R"("limited_by":"registers","registers":40,"shared_bytes":1024,"block_threads":256},)"

@@ -62,6 +62,7 @@ def differences_in(text: Path) -> dict[str, str]:
 class DecoderTest(unittest.TestCase):
     maxDiff = None
 
+    @unittest.skipUnless(Path(NVDISASM).exists(), "scripts/setup installs nvdisasm")
     def test_each_shape_of_instruction_has_its_name_and_registers_and_patched_kernels_disassemble(self) -> None:
         for file in FILES:
             with self.subTest(file), tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(2) as threads:

@@ -4,7 +4,7 @@ import json
 import subprocess
 from typing import Any
 
-from harness import CUBIN, PreloadTest, Run, has_settled
+from harness import PreloadTest, Run, has_settled
 from view_case import DEADLINE_SECONDS, ELASTIC
 
 RECORDED = {"ELASTIC_TIMELINE": "on", "ELASTIC_LOG": "info"}
@@ -55,5 +55,5 @@ class RealRunTest(PreloadTest):
         self.assertTrue((run.folder / "top.json").exists())
 
     def test_a_kernel_without_ptx_is_explained(self) -> None:
-        run = self.scenario("long_and_short", RECORDED, image=CUBIN, end="killed", until=has_late_report)
+        run = self.scenario("long_and_short", RECORDED, closed=True, end="killed", until=has_late_report)
         self.assertRegex(output_of(run, "report", "report"), r"(?s)had not ended.*help\? No.*no PTX.*-arch=sm_90")

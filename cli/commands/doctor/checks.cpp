@@ -7,6 +7,7 @@
 
 #include "commands/doctor/machine.h"
 #include "commands/doctor/self_test_ptx.h"
+#include "image/image.h"
 #include "mps/control.h"
 #include "prepare/compiler.h"
 #include "process/preload.h"
@@ -54,7 +55,9 @@ std::vector<Finding> check_gpus(const Machine& machine) {
   if (machine.driver_version == 0) return {{"GPU", Status::skipped, "there is no driver to ask"}};
   std::vector<Finding> findings;
   for (const InstalledGpu& gpu : machine.gpus) {
-    Finding finding{"GPU", Status::ok, concat(gpu.name, ", sm_", gpu.architecture, ", ", gpu.sms, " SMs")};
+    Finding finding{"GPU", Status::ok,
+                    concat(gpu.name, ", sm_", gpu.architecture, ", ", gpu.sms, " SMs; kernels are rewritten from ",
+                           image::is_patchable(gpu.architecture) ? "machine code or PTX" : "PTX only")};
     if (gpu.architecture < kOldestArchitecture) {
       finding.status = Status::failed;
       finding.remedy = "It needs sm_75 or later. Hide this GPU with CUDA_VISIBLE_DEVICES.";
@@ -84,7 +87,7 @@ Finding check_compiler(const Machine& machine) {
     if (first_problem.empty()) first_problem = cubin.error().message;
   }
   return {"nvJitLink", Status::failed,
-          first_problem.empty() ? "not found, so no kernel can be rewritten" : first_problem,
+          first_problem.empty() ? "not found, so no kernel can be rewritten from PTX" : first_problem,
           how_to_install(machine, "nvidia-nvjitlink")};
 }
 

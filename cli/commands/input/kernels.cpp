@@ -113,7 +113,7 @@ Result<> for_each_kernel(const Input& input, std::span<const image::Image> image
   const bool is_listed = rewrite::is_listed(file_name_of(real_path(input.path)));
   for (const image::Image& image : images) {
     const std::uint32_t architecture = input.architecture.value_or(highest_architecture(image));
-    prepare::Source source(image, {architecture, is_listed});
+    prepare::Source source(image, {architecture, is_listed, input.route});
     const std::vector<std::string> names = kernels_of(image, architecture, source);
     if (names.empty()) {
       const rewrite::Eligibility eligibility = source.analyse("");

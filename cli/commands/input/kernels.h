@@ -16,6 +16,7 @@ namespace elastic::cli {
 struct Input {
   std::string path;
   std::optional<std::uint32_t> architecture;  ///< 90 for sm_90. Without one, each image's highest.
+  std::optional<Route> route;
 };
 
 Option file_argument(Input& input);

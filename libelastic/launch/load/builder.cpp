@@ -49,8 +49,7 @@ rewrite::Eligibility Builder::vet(registry::Kernel& kernel) {
   }
   if (eligibility.confinable == Confinable::if_listed)
     eligibility = rewrite::with_listing(eligibility, kernel.name(), kernel.module->owner);
-  if (eligibility.confinable != Confinable::never && mode_for(options_.rules, kernel.name()) == Mode::partition)
-    eligibility.confinable = Confinable::always;
+  if (mode_for(options_.rules, kernel.name()) == Mode::partition) eligibility.vouch();
   const bool may_wait = eligibility.may_wait_for_others();
   if (may_wait && !kernel.is_vetted())
     log::info("no kernel runs in a partition or regrows for now, because ", kernel.name(),
@@ -82,22 +81,28 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
     return build;
   }
 
-  prepare::Forms forms = build_variants(options_, candidate, [&](const rewrite::Variant& variant) -> prepare::Built {
+  prepare::Source& source = source_of(kernel);
+  if (options_.policy == Policy::automatic && !request.is_answered)
+    build.intensity = source.intensity_of(kernel.name(), launch_of(request.shape));
+  if (first_compiler == 0) build.eligibility = settle_route(options_, source, candidate);
+  const auto build_variant = [&](const rewrite::Variant& variant) -> prepare::Built {
     if (cancelled_) return prepare::Failure{.message = "the program is ending"};
-    return source_of(kernel).build(kernel.name(), variant, compiler_, first_compiler);
-  });
+    return source.build(kernel.name(), variant, compiler_, first_compiler);
+  };
+  prepare::Forms forms = build_variants(options_, candidate, build_variant);
+  if (const auto patched =
+          forms.all.empty() && forms.failure && !cancelled_ ? source.change_route(kernel.name()) : std::nullopt) {
+    log::info(kernel.name(), " is patched instead: ", forms.failure->message);
+    build.eligibility = *patched;
+    forms = build_variants(options_, candidate, build_variant);
+  }
+  note_eligibility(kernel, build.eligibility);
   build.forms = std::move(forms.all);
   if (build.forms.empty() && forms.failure) {
-    if (!cancelled_ && source_of(kernel).change_route(kernel.name())) {
-      log::info(kernel.name(), " is patched instead: ", forms.failure->message);
-      return this->build(request);
-    }
     build.failure = forms.failure->reason;
     build.problem = forms.failure->message;
     if (build.failure == Reason::compiler_failed && first_compiler == 0 && !cancelled_ && !request.is_answered)
       log::warn_once("compile", concat(kernel.name(), " runs native: ", build.problem));
-  } else if (options_.policy == Policy::automatic && !request.is_answered) {
-    build.intensity = source_of(kernel).intensity_of(kernel.name(), launch_of(request.shape));
   }
   return build;
 }
@@ -108,7 +113,7 @@ prepare::Source& Builder::source_of(const registry::Kernel& kernel) {
     if (parsed.module == kernel.module && parsed.architecture == architecture) return *parsed.source;
   }
   if (parsed_.size() == kParsedModules) parsed_.pop_front();
-  const prepare::Target target{architecture, rewrite::is_listed(kernel.module->owner)};
+  const prepare::Target target{architecture, rewrite::is_listed(kernel.module->owner), options_.route};
   parsed_.push_back({kernel.module, architecture, std::make_unique<prepare::Source>(*kernel.module->image, target)});
   return *parsed_.back().source;
 }

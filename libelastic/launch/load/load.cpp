@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "driver/api.h"
-#include "image/bytes.h"
 #include "launch/workspace/workspace.h"
 #include "support/log.h"
 
@@ -31,11 +30,10 @@ Result<CUdeviceptr> address_of(const Kernel& kernel, const std::string& variable
 
 Result<std::string> with_addresses(const Kernel& kernel, const CompiledKernel& compiled) {
   std::string cubin = compiled.cubin.bytes;
-  for (const auto& [variable, offset] : compiled.addresses) {
-    const auto address = address_of(kernel, variable);
+  for (const CompiledKernel::Address& place : compiled.addresses) {
+    const auto address = address_of(kernel, place.variable);
     if (!address) return address.error();
-    const CUdeviceptr sum = *address + image::read_at<CUdeviceptr>(cubin, offset).value_or(0);
-    cubin.replace(offset, sizeof sum, image::bytes_of(std::span(&sum, 1)));
+    place.fill(cubin, *address);
   }
   return cubin;
 }

@@ -82,7 +82,7 @@ LoopFit fit_loop(const Order& order, bool with_copied_constants) {
   const registry::Forms& forms = *order.kernel.forms();
   if (order.conditions.in_clusters()) return {Reason::clusters};
   if (!forms.eligibility.loops_with(order.call.shape.block)) return {Reason::divergent_exit};
-  if (forms.need_copied_constants() && !with_copied_constants) return {Reason::needs_copied_constants};
+  if (forms.eligibility.needs_copied_constants && !with_copied_constants) return {Reason::needs_copied_constants};
   // With copied constants there is one form more, and it is the first.
   const bool second = order.assignment.second_form && forms.with_copied_constants() == nullptr;
   LoopFit fit{Reason::launch_shape};
@@ -90,7 +90,8 @@ LoopFit fit_loop(const Order& order, bool with_copied_constants) {
   for (const registry::Form* form : {order.assignment.resized ? forms.resized() : nullptr,
                                      with_copied_constants ? forms.with_copied_constants() : nullptr,
                                      forms.find(Mode::loop, second), forms.find(Mode::loop, !second)}) {
-    if (form != nullptr && form->variant.mode == Mode::loop && fit.refusal != Reason::none && fit.refusal != Reason::small_grid)
+    if (form != nullptr && form->variant.mode == Mode::loop && fit.refusal != Reason::none &&
+        fit.refusal != Reason::small_grid)
       fit = fit_form(order, *form);
   }
   return fit;
@@ -99,7 +100,8 @@ LoopFit fit_loop(const Order& order, bool with_copied_constants) {
 Outcome launch_loop(const Order& order, registry::Stream& stream) {
   const registry::Forms& forms = *order.kernel.forms();
   const bool copies = order.may_copy_constants && forms.with_copied_constants() != nullptr &&
-                      (!order.assignment.second_form || forms.need_copied_constants()) && owns_constants(order.kernel, stream);
+                      (!order.assignment.second_form || forms.eligibility.needs_copied_constants) &&
+                      owns_constants(order.kernel, stream);
   LoopFit fit = fit_loop(order, copies);
   if (fit.refusal != Reason::none) return Outcome::declined(fit.refusal);
   const std::optional<CUdeviceptr> job = order.workspace().job_of(stream);

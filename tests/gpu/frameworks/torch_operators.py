@@ -100,14 +100,15 @@ def tensors_of(operator: Callable[[dict[str, Any]], Any]) -> list[Any]:
     """Its results, and its inputs' gradients."""
     torch.manual_seed(1)
     shapes = {"x": (1024, 1024), "y": (1024, 1024), "images": (16, 16, 64, 64), "volumes": (4, 16, 16, 32, 32)}
-    leaves = {name: (0.01 + 0.98 * torch.rand(shape)).requires_grad_() for name, shape in shapes.items()}
+    leaves = {name: (0.01 + 0.98 * torch.rand(shape)).requires_grad_(name != "y") for name, shape in shapes.items()}
     result = operator(leaves | {"index": torch.randint(1024, (1024,))})
     results = list(result) if isinstance(result, list | tuple) else [result]
     if results[0].requires_grad:
         try:
             results[0].backward(torch.ones_like(results[0]))
-        except NotImplementedError:
-            pass
+        except RuntimeError as error:
+            if "is not implemented" not in str(error):
+                raise
     return [each.detach() for each in results] + [leaf.grad for leaf in leaves.values() if leaf.grad is not None]
 
 

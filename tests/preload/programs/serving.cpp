@@ -21,7 +21,7 @@ SCENARIO(server) {
   check(cuStreamCreateWithPriority(&other, CU_STREAM_NON_BLOCKING, -1));
   // A stream that launches nothing is no batch, however low its priority.
   check(cuStreamSynchronize(nullptr));
-  BusyStream batch(code, "arithmetic", other);
+  BusyStream batch(code, option("batch_kernel", "arithmetic"), other);
   CUevent event = nullptr;
   check(cuEventCreate(&event, CU_EVENT_DISABLE_TIMING));
   const auto pause = [] { std::this_thread::sleep_for(std::chrono::microseconds(100)); };
