@@ -92,13 +92,18 @@ torch.cuda.synchronize()
 pause = 2 * mean(times_of(*server, 0.5)) if options.requests else 0
 alone = {"serving": times_of(*server, 1, pause), "training": times_of(*trainer, 1)}
 with ThreadPoolExecutor() as threads:
-    started = {"serving": threads.submit(times_of, *server, 5, pause), "training": threads.submit(times_of, *trainer, 5)}
+    started = {
+        "serving": threads.submit(times_of, *server, 5, pause),
+        "training": threads.submit(times_of, *trainer, 5),
+    }
 together = {name: job.result() for name, job in started.items()}
 for name, times in together.items():
     if name == "serving" and options.requests:
         p99, p99_alone = (quantiles(each, n=100)[98] for each in (times, alone[name]))
         print(f"{name}: p99 of {p99:.2f} ms, against {p99_alone:.2f} ms alone")
     else:
-        print(f"{name}: {1000 / mean(times):.1f} steps/s, which is {mean(alone[name]) / mean(times):.0%} of its speed alone")
+        print(
+            f"{name}: {1000 / mean(times):.1f} steps/s, which is {mean(alone[name]) / mean(times):.0%} of its speed alone"
+        )
 if options.json:
     options.json.write_text(json.dumps({"gpu": torch.cuda.get_device_name(), "alone": alone, "together": together}))

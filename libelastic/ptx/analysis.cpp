@@ -90,7 +90,7 @@ struct Analysis::State {
   std::vector<const Function*> kernels;
   std::vector<std::optional<bool>> waits;  ///< By routine.
   std::vector<std::optional<bool>> own_arrays;
-  std::vector<bool> is_listed;             ///< By variable; all false between calls.
+  std::vector<bool> is_listed;  ///< By variable; all false between calls.
 };
 
 Analysis::Analysis(const Module& module) : state_(std::make_unique<State>(module)) {

@@ -31,7 +31,8 @@ class TicketSearch {
       if (writes && space_reached(body_, flow_, *step) == Space::shared) shared_stores_.push_back(step);
       if (step != &add_ && written.may_write_array_of(*step, add_)) return false;
     }
-    return loop_.ends_at_bound([this](const Step& test, const Value* value, const Value*, bool) { return rises(value, test, 0); });
+    return loop_.ends_at_bound(
+        [this](const Step& test, const Value* value, const Value*, bool) { return rises(value, test, 0); });
   }
 
  private:
@@ -44,9 +45,12 @@ class TicketSearch {
     if (writers.empty() && value->is_register()) writers = {flow_.only_writer(value->reg())};
     if (writers.size() != 1 || writers[0] == nullptr) return false;
     const Step& writer = *writers[0];
-    const auto operand = [&](std::size_t place) { return is_positive(body_.operand(writer, place), writer, depth + 1); };
+    const auto operand = [&](std::size_t place) {
+      return is_positive(body_.operand(writer, place), writer, depth + 1);
+    };
     const Arithmetic arithmetic = writer.meaning.arithmetic;
-    if (arithmetic == Arithmetic::multiply || (arithmetic == Arithmetic::multiply_add && loop_.constant_of(body_.operand(writer, 3), writer) == 0U))
+    if (arithmetic == Arithmetic::multiply ||
+        (arithmetic == Arithmetic::multiply_add && loop_.constant_of(body_.operand(writer, 3), writer) == 0U))
       return operand(1) && operand(2);
     return writer.is("activemask") || ((only_moves(body_, writer) || writer.is("popc")) && operand(1));
   }
@@ -122,7 +126,8 @@ class LapSearch {
     const Value* old = body_.operand(step, 1);
     return step.meaning.arithmetic == Arithmetic::add && old != nullptr && old->is_register() && old->reg() == reg &&
            loop_.constant_of(body_.operand(step, 2), step) == 1U &&
-           std::ranges::count_if(flow_.writers()[reg], [&](Index each) { return loop_.contains(body_.steps[each]); }) == 1 &&
+           std::ranges::count_if(flow_.writers()[reg], [&](Index each) { return loop_.contains(body_.steps[each]); }) ==
+               1 &&
            loop_.is_passed_between_runs(flow_.block_of(step));
   }
 
@@ -146,7 +151,8 @@ class LapSearch {
       walk->period = std::min(walk->period, *number / walk->step + 1);
       return walk;
     }
-    const bool multiplies = arithmetic == Arithmetic::multiply || (arithmetic == Arithmetic::multiply_add && is_fixed(3));
+    const bool multiplies =
+        arithmetic == Arithmetic::multiply || (arithmetic == Arithmetic::multiply_add && is_fixed(3));
     walk->step *= multiplies ? *number : arithmetic == Arithmetic::shift_left && *number < 16 ? 1U << *number : 0;
     return std::has_single_bit(walk->step) && walk->step <= 1U << 16 ? walk : std::nullopt;
   }

@@ -70,7 +70,7 @@ std::vector<Index> changing_in_block(const CallGraph& calls, const Routine& rout
 
 /// The steps at which a lane can learn that its turn has come.
 std::vector<Index> turns_in_warp(const CallGraph& calls, const Routine& routine, const Body& body,
- const std::vector<bool>& is_settled) {
+                                 const std::vector<bool>& is_settled) {
   std::vector<bool> is_read(body.registers);
   for (const Value& value : body.all_reads) {
     if (value.is_register()) is_read[value.reg()] = true;
@@ -98,8 +98,10 @@ ChangingLoads find_changing_loads(const CallGraph& calls, const Routine& routine
   std::vector<bool> is_settled(body.steps.size());
   bool has_fresh_loads = false;
   for (const Step& step : body.steps) {
-    const bool is_fresh = step.meaning.role == Role::load && step.has(trait::kFreshRead) && !step.has(trait::kFence | trait::kClusters);
-    if (is_fresh && space_reached(body, flow, step) == Space::shared) is_settled[body.index_of(step)] = has_fresh_loads = true;
+    const bool is_fresh =
+        step.meaning.role == Role::load && step.has(trait::kFreshRead) && !step.has(trait::kFence | trait::kClusters);
+    if (is_fresh && space_reached(body, flow, step) == Space::shared)
+      is_settled[body.index_of(step)] = has_fresh_loads = true;
   }
   std::vector<Index> changing;
   if (group == Group::block || has_fresh_loads) changing = changing_in_block(calls, routine, body, flow);

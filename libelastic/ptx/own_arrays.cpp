@@ -33,7 +33,8 @@ Found checked(const Place& place) {
 
 Found sum(const Found& a, const Found& b) {
   if (!a || !b || (a->parameter != nullptr && b->parameter != nullptr)) return std::nullopt;
-  return checked({a->parameter != nullptr ? a->parameter : b->parameter, a->stride + b->stride, a->least + b->least, a->most + b->most});
+  return checked({a->parameter != nullptr ? a->parameter : b->parameter, a->stride + b->stride, a->least + b->least,
+                  a->most + b->most});
 }
 
 Found product(const Found& a, const Found& b) {
@@ -43,8 +44,9 @@ Found product(const Found& a, const Found& b) {
 
 /// Whether `low` fits in bits that are all 0 in `high`.
 bool fits_below(const Found& low, const Found& high) {
-  return low && high && low->parameter == nullptr && low->stride == 0 && low->least >= 0 && high->parameter == nullptr &&
-         high->least == 0 && high->most == 0 && low->most < (high->stride & -high->stride);
+  return low && high && low->parameter == nullptr && low->stride == 0 && low->least >= 0 &&
+         high->parameter == nullptr && high->least == 0 && high->most == 0 &&
+         low->most < (high->stride & -high->stride);
 }
 
 class PlaceTrace {
@@ -62,7 +64,8 @@ class PlaceTrace {
   Found of(const Value* value) {
     if (value == nullptr || --budget_ <= 0) return std::nullopt;
     const auto number = static_cast<std::int64_t>(value->number);
-    if (value->kind == Value::Kind::integer) return number < -kLargest ? std::nullopt : checked({nullptr, 0, number, number});
+    if (value->kind == Value::Kind::integer)
+      return number < -kLargest ? std::nullopt : checked({nullptr, 0, number, number});
     const Step* writer = value->is_register() ? flow_.only_writer(value->reg()) : nullptr;
     const bool is_whole = writer != nullptr && body_.writes(*writer).front() == value->reg();
     return is_whole && writer->instruction->operands.size() >= 2 ? of_result(*writer) : std::nullopt;
@@ -78,18 +81,21 @@ class PlaceTrace {
     if (step.is("cvta")) return operand(1);
     switch (step.meaning.arithmetic) {
       case Arithmetic::move: return source.text == "%ctaid.x" ? Place{.stride = 1} : of(body_.copied(step));
-      case Arithmetic::convert: return step.instruction->opcode.find("16") == std::string::npos ? operand(1) : std::nullopt;
+      case Arithmetic::convert:
+        return step.instruction->opcode.find("16") == std::string::npos ? operand(1) : std::nullopt;
       case Arithmetic::add: return sum(operand(1), operand(2));
       case Arithmetic::multiply: return product(operand(1), operand(2));
       case Arithmetic::multiply_add: return sum(product(operand(1), operand(2)), operand(3));
       case Arithmetic::shift_left: {
         const Found places = operand(2);
         if (!places || !places->is_number() || places->least < 0 || places->least > 30) return std::nullopt;
-        return product(operand(1), Place{nullptr, 0, std::int64_t{1} << places->least, std::int64_t{1} << places->least});
+        return product(operand(1),
+                       Place{nullptr, 0, std::int64_t{1} << places->least, std::int64_t{1} << places->least});
       }
       case Arithmetic::bit_and:
         for (const std::size_t place : {2, 1}) {
-          if (const Found mask = operand(place); mask && mask->is_number() && mask->least >= 0) return Place{.most = mask->most};
+          if (const Found mask = operand(place); mask && mask->is_number() && mask->least >= 0)
+            return Place{.most = mask->most};
         }
         return std::nullopt;
       case Arithmetic::bit_or: {

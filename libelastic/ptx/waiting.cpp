@@ -114,7 +114,9 @@ class WaitSearch {
   void add_global_memory(const Step& step, Index node, const Loop& loop) {
     const Traits traits = calls_.traits_of(step);
     // Tickets take a loop forward, whatever else it writes.
-    if (step.meaning.role == Role::atomic && ++tickets_tried_ <= kMostProofs && takes_tickets(body_, flow_, written_, step)) return;
+    if (step.meaning.role == Role::atomic && ++tickets_tried_ <= kMostProofs &&
+        takes_tickets(body_, flow_, written_, step))
+      return;
     const bool may_alias = steps_ == Steps::steady && (traits & trait::kReadsGlobal) != 0;
     const bool sees_others =
         may_alias ? (loop.traits & kReloads) != 0 : (loop.traits & trait::kBarrier) != 0 && written_.are_read_by(step);

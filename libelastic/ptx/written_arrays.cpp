@@ -35,7 +35,8 @@ bool passes_pointer(const Step& step, std::size_t place) {
 
 }  // namespace
 
-WrittenArrays::WrittenArrays(const CallGraph& calls, const Body& body) : calls_(calls), body_(body), roots_(body.registers) {
+WrittenArrays::WrittenArrays(const CallGraph& calls, const Body& body)
+    : calls_(calls), body_(body), roots_(body.registers) {
   for (const Index parameter : body.parameters) roots_[parameter] = kIndirect;
   std::unordered_map<std::string, std::size_t> parameters;
   std::vector<Edge> edges;

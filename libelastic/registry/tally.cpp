@@ -50,7 +50,8 @@ std::vector<report::Kernel> Tallies::summary() {
                                                                  .share = tally.share,
                                                                  .streams = tally.streams,
                                                                  .load = tally.load,
-                                                                 .remedy = remedy_of(tally), .route = tally.route});
+                                                                 .remedy = remedy_of(tally),
+                                                                 .route = tally.route});
     for (std::size_t mode = 0; mode < kModes.size(); ++mode) kernel.launches[mode] = tally.launches[mode].load();
     estimate_seconds(tally, kernel);
   }

@@ -114,8 +114,10 @@ Eligibility with_listing(Eligibility eligibility, std::string_view kernel, std::
   const auto family = std::ranges::find_if(families, [kernel](const Family& each) { return each.has(kernel); });
   // The rows give the reasons for what looks like a wait in these libraries' machine code.
   const bool has_unexplained_wait = eligibility.is_seen_to_wait && eligibility.route != Route::machine_code;
-  if (family != families.end()) eligibility.confinable = has_unexplained_wait ? family->if_seen_to_wait : family->confinable;
-  const bool is_read = eligibility.against_slice != Reason::no_ptx && eligibility.against_slice != Reason::unreadable_ptx &&
+  if (family != families.end())
+    eligibility.confinable = has_unexplained_wait ? family->if_seen_to_wait : family->confinable;
+  const bool is_read = eligibility.against_slice != Reason::no_ptx &&
+                       eligibility.against_slice != Reason::unreadable_ptx &&
                        eligibility.against_slice != Reason::unreadable_code;
   if (is_read && has_only_cubs_code(kernel)) eligibility.confinable = always;
   if (std::ranges::any_of(kForbiddenParts,

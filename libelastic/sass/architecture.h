@@ -84,9 +84,9 @@ struct LaunchConstant {
 
 /// Code that the assembler made from the PTX back end's own passes; see scripts/make_stubs.py.
 struct Stubs {
-  std::span<const Word> slice;       ///< Finds its block's ids.
-  std::span<const Word> first_run;   ///< Takes a seat and a ticket.
-  std::span<const Word> next_run;    ///< Goes on with the ticket, takes the next, or leaves.
+  std::span<const Word> slice;      ///< Finds its block's ids.
+  std::span<const Word> first_run;  ///< Takes a seat and a ticket.
+  std::span<const Word> next_run;   ///< Goes on with the ticket, takes the next, or leaves.
   unsigned slice_registers = 0;
   unsigned loop_registers = 0;
 };

@@ -52,7 +52,8 @@ Chain product_of(Operand a, Operand b, Operand c) {
 Chain shift_and_sum_of(const Instruction& instruction) {
   const auto& [a, b, c, carry, unused, unused_too] = instruction.reads;
   const auto places = static_cast<std::uint32_t>(instruction.word[{75, 5}]);
-  if (instruction.word[{kIsSigned, 2}] != 0 || a.is_negated || b.is_negated || instruction.word[field::kForm] == 2) return {};
+  if (instruction.word[{kIsSigned, 2}] != 0 || a.is_negated || b.is_negated || instruction.word[field::kForm] == 2)
+    return {};
   if (!instruction.word.has(kUpperHalf)) return product_of(a, {.number = 1U << places}, b);
   if (!c.is_number(0) || places == 0) return {};
   return {{"shr.u32", {a, {.number = 32 - places}}}, {"add.s32", {b}}};
@@ -103,7 +104,8 @@ Chain comparison_of(const Instruction& instruction) {
   const std::string_view combination = kCombinations[word[kCombination]];
   if (test.empty() || combination.empty() || word.has(kComparesUpperHalves)) return {};
   Chain chain = {{test, {first_of(instruction.reads[0]), first_of(instruction.reads[1])}}};
-  if (word[kCombination] != 0 || !instruction.reads[2].is_true()) chain.push_back({combination, {instruction.reads[2]}});
+  if (word[kCombination] != 0 || !instruction.reads[2].is_true())
+    chain.push_back({combination, {instruction.reads[2]}});
   return chain;
 }
 
@@ -114,7 +116,8 @@ std::vector<Arithmetic> arithmetic_of(const Instruction& instruction) {
   switch (instruction.kind()) {
     case Kind::move: return {{"mov.b32", {first_of(reads[0])}}};
     case Kind::add: return sum_of(instruction);
-    case Kind::multiply_add: return instruction.word.has(kTakesCarry) ? Chain{} : product_of(reads[0], reads[1], reads[2]);
+    case Kind::multiply_add:
+      return instruction.word.has(kTakesCarry) ? Chain{} : product_of(reads[0], reads[1], reads[2]);
     case Kind::shift_add: return shift_and_sum_of(instruction);
     case Kind::shift: return shift_of(instruction);
     case Kind::logic: return logic_of(instruction);

@@ -82,7 +82,8 @@ Result<> Cubin::read_sections() {
 
 Result<> Cubin::read_symbols() {
   const Section& table = sections_[find_section(".symtab")];
-  if (table.header.sh_type != SHT_SYMTAB || table.header.sh_link >= sections_.size()) return damaged("it has no symbols");
+  if (table.header.sh_type != SHT_SYMTAB || table.header.sh_link >= sections_.size())
+    return damaged("it has no symbols");
   Names names(sections_[table.header.sh_link].bytes);
   while (const auto record = image::read_at<Elf64_Sym>(table.bytes, symbols_.size() * sizeof(Elf64_Sym))) {
     const auto name = names.at(record->st_name);

@@ -46,7 +46,8 @@ Operand operand_of(Word word, const Field& field) {
 
   const auto form = static_cast<unsigned>(word[field::kForm]);
   const bool third_is_flexible = form == 2 || form == 7;
-  if (field.at == (third_is_flexible ? Field::kSecond : Field::kThird)) return registers_at(word, 64, field.file, count);
+  if (field.at == (third_is_flexible ? Field::kSecond : Field::kThird))
+    return registers_at(word, 64, field.file, count);
   if (form == 2 || form == 4) return {.number = static_cast<std::uint32_t>(word[field::kNumber])};
   return registers_at(word, 32, form == 1 ? field.file : File::uniform, count);
 }
@@ -73,7 +74,8 @@ std::optional<Instruction> Decoder::decode(Word word) const {
   const Operation* operation = operation_of(word);
   if (operation == nullptr) return std::nullopt;
   Instruction instruction{
-      word, operation, predicate_at(word, field::kGuard.at, operation->is_uniform ? File::uniform_predicate : File::predicate)};
+      word, operation,
+      predicate_at(word, field::kGuard.at, operation->is_uniform ? File::uniform_predicate : File::predicate)};
   for (std::size_t i = 0; i < operation->writes.size() && operation->writes[i].file != File::none; ++i)
     instruction.writes[i] = operand_of(word, operation->writes[i]);
   for (std::size_t i = 0; i < operation->reads.size() && operation->reads[i].file != File::none; ++i)

@@ -31,7 +31,8 @@ bool only_computes(const Instruction& instruction) {
   const std::string_view like = instruction.operation->like;
   if (instruction.kind() == Kind::load) return !is_fresh(instruction);
   if (instruction.kind() == Kind::plain)
-    return like == "fma" || like == "popc" || like.starts_with("cvt") || like.starts_with("selp") || like.ends_with(".pred");
+    return like == "fma" || like == "popc" || like.starts_with("cvt") || like.starts_with("selp") ||
+           like.ends_with(".pred");
   return instruction.kind() <= Kind::compare || instruction.kind() == Kind::convergence;
 }
 
@@ -72,7 +73,8 @@ bool has_descriptor(const Instruction& access) {
 }
 
 bool is_partial(const Instruction& barrier) {
-  return barrier.word[field::kForm] != 5 || barrier.word[kBarrierThreads] != 0 || barrier.word[kBarrierMode] == kArrives;
+  return barrier.word[field::kForm] != 5 || barrier.word[kBarrierThreads] != 0 ||
+         barrier.word[kBarrierMode] == kArrives;
 }
 
 }  // namespace elastic::sass

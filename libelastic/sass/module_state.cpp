@@ -40,7 +40,8 @@ Result<ModuleState> find_module_state(const Cubin& cubin, const Survey& survey) 
   for (const Symbol& symbol : cubin.symbols()) {
     if (symbol.record.st_shndx != bank || symbol.record.st_size == 0) continue;
     const auto read = survey.variables.offsets.lower_bound(symbol.record.st_value);
-    const bool is_read = read != survey.variables.offsets.end() && *read - symbol.record.st_value < symbol.record.st_size;
+    const bool is_read =
+        read != survey.variables.offsets.end() && *read - symbol.record.st_value < symbol.record.st_size;
     if (!is_read && survey.variables.indexed == 0) continue;
     const Result<std::string> name = name_of_variable(cubin, symbol);
     if (!name) return name.error();

@@ -129,7 +129,8 @@ class Patcher {
         code_.push_back(stalled(make_.leave_convergence.with(field::kTarget, barrier), kJumpStall));
     }
     code_.push_back(stalled(make_.warp_sync, kJumpStall));
-    if (survey_.copies_asynchronously) code_.push_back(stalled(make_.commit_copies, 2).with(field::kWriteScoreboard, 0));
+    if (survey_.copies_asynchronously)
+      code_.push_back(stalled(make_.commit_copies, 2).with(field::kWriteScoreboard, 0));
     const Word increment = make_.uniform_increment.with(field::kTarget, ids_[0]).with(field::kFirstSource, ids_[0]);
     code_.push_back(stalled(increment, latency / 2 + 1, kAllScoreboards));
     code_.push_back(stalled(make_.move_from_uniform.with(field::kSecondSource, ids_[3]), latency / 2));
@@ -210,9 +211,7 @@ class Patcher {
 
 }  // namespace
 
-bool has_registers_for(const Survey& survey, Mode mode) {
-  return choose_registers(survey, mode).has_value();
-}
+bool has_registers_for(const Survey& survey, Mode mode) { return choose_registers(survey, mode).has_value(); }
 
 Kernel patch(const Decoder& decoder, const Kernel& original, const Survey& survey, Mode mode) {
   return Patcher(decoder, original, survey, mode).run();

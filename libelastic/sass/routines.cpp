@@ -40,7 +40,8 @@ class Finder {
 
  private:
   std::uint32_t target_of(std::uint32_t at) const {
-    return static_cast<std::uint32_t>(std::clamp<std::int64_t>(at + 1 + distance_of(code_[at].word), 0, std::ssize(code_)));
+    return static_cast<std::uint32_t>(
+        std::clamp<std::int64_t>(at + 1 + distance_of(code_[at].word), 0, std::ssize(code_)));
   }
   /// The compiler also makes long jumps with calls.
   bool is_call(std::uint32_t at) const { return code_[at].kind() == Kind::call && entries_.contains(target_of(at)); }

@@ -12,7 +12,8 @@ namespace {
 unsigned least_awaited_scoreboard(std::span<const Word> code) {
   std::array<std::size_t, kScoreboards> waits{};
   for (const Word word : code) {
-    for (unsigned scoreboard = 0; scoreboard < kScoreboards; ++scoreboard) waits[scoreboard] += word[field::kWaits] >> scoreboard & 1;
+    for (unsigned scoreboard = 0; scoreboard < kScoreboards; ++scoreboard)
+      waits[scoreboard] += word[field::kWaits] >> scoreboard & 1;
   }
   return static_cast<unsigned>(std::min_element(waits.begin() + 1, waits.end()) - waits.begin());
 }
@@ -21,7 +22,8 @@ unsigned least_awaited_scoreboard(std::span<const Word> code) {
 
 void count_all_pending(const Decoder& decoder, std::span<Word> code) {
   const unsigned spare = least_awaited_scoreboard(code);
-  // By operation: one that counts is sure to follow before the next jump. Those of one kind read their operands in order.
+  // By operation: one that counts is sure to follow before the next jump. Those of one kind read their operands in
+  // order.
   std::bitset<512> is_followed;
   for (Word& word : code | std::views::reverse) {
     const std::optional<Instruction> instruction = decoder.decode(word);

@@ -35,7 +35,8 @@ Values::Values(std::span<const Instruction> code, const Routines& routines, std:
   const bool is_kernel = &routine_ == &routines.all.back();
   Registers written;
   for (const Block& block : is_kernel ? std::span<const Block>() : routine_.blocks) {
-    for (std::uint32_t at = block.first; at < block.end; ++at) for_each_write(at, [&](Register reg) { written.set(reg); });
+    for (std::uint32_t at = block.first; at < block.end; ++at)
+      for_each_write(at, [&](Register reg) { written.set(reg); });
   }
   for_each_in(written, [&](Register reg) { interface_.results.push_back(reg); });
   // A function may be called in a loop.
@@ -68,17 +69,23 @@ void Values::find_loops() {
 void Values::go_back_over(std::uint32_t at, Registers& live) {
   const Instruction& instruction = code_[at];
   bool is_needed = !only_computes(instruction);
-  const auto key_of = [](Register predicate, bool is_negated) { return static_cast<std::uint16_t>(2 * predicate + is_negated); };
-  const std::uint16_t guard = instruction.guard.count == 0 || instruction.is_jump() ? 0 : key_of(instruction.guard.first, instruction.guard.is_negated);
+  const auto key_of = [](Register predicate, bool is_negated) {
+    return static_cast<std::uint16_t>(2 * predicate + is_negated);
+  };
+  const std::uint16_t guard = instruction.guard.count == 0 || instruction.is_jump()
+                                  ? 0
+                                  : key_of(instruction.guard.first, instruction.guard.is_negated);
   const bool always_writes = !instruction.is_conditional() && instruction.kind() != Kind::texture;
   for_each_write(at, [&](Register reg) {
     is_needed = is_needed || live[reg];
-    if (always_writes || (guard != 0 && only_guards_[reg] == guard && instruction.kind() != Kind::texture)) live.reset(reg);
+    if (always_writes || (guard != 0 && only_guards_[reg] == guard && instruction.kind() != Kind::texture))
+      live.reset(reg);
     if (live[reg]) keeps_old_values_[at] = true;
   });
   for_each_write(at, [&](Register reg) {
     if (reg < kFirstPredicate || !is_needed) return;
-    std::ranges::replace_if(only_guards_, [reg](std::uint16_t key) { return key / 2 == reg; }, 0);
+    std::ranges::replace_if(
+        only_guards_, [reg](std::uint16_t key) { return key / 2 == reg; }, 0);
   });
   if (!is_needed) return;
   is_needed_[at] = true;

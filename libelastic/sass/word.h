@@ -35,7 +35,7 @@ struct Word {
 /// The fields that most instructions share.
 namespace field {
 inline constexpr Bits kOperation{0, 9};
-inline constexpr Bits kForm{9, 3};   ///< Which source is a number, or a uniform register.
+inline constexpr Bits kForm{9, 3};    ///< Which source is a number, or a uniform register.
 inline constexpr Bits kGuard{12, 4};  ///< A predicate, and its negation.
 inline constexpr Bits kTarget{16, 8};
 inline constexpr Bits kFirstSource{24, 8};

@@ -67,11 +67,11 @@ class Writer {
     for (std::uint32_t index = 0; index < original_.sections().size(); ++index) {
       const Section& section = original_.sections()[index];
       const bool relocates = section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL;
-      const bool is_kept = index == 0 || index == kernel_.code_section || std::ranges::count(parts, index) != 0 ||
-                           (relocates && addresses != 0 && section.header.sh_info == addresses) ||
-                           (with_constant_variables && section.name == ".nv.constant3") ||
-                           (std::ranges::count(kModuleSections, section.name) != 0 &&
-                            original_.find_section(section.name) == index);
+      const bool is_kept =
+          index == 0 || index == kernel_.code_section || std::ranges::count(parts, index) != 0 ||
+          (relocates && addresses != 0 && section.header.sh_info == addresses) ||
+          (with_constant_variables && section.name == ".nv.constant3") ||
+          (std::ranges::count(kModuleSections, section.name) != 0 && original_.find_section(section.name) == index);
       if (!is_kept) continue;
       new_sections_[index] = static_cast<std::uint32_t>(kept_.size());
       kept_.push_back(index);
@@ -82,14 +82,17 @@ class Writer {
     const std::vector<std::uint32_t> externals = words_of(kernel_.attributes, Name::externals);
     for (std::uint32_t index = 0; index < original_.symbols().size(); ++index) {
       const auto& [name, old] = original_.symbols()[index];
-      const bool is_needed_from_outside = name.starts_with(".nv.reservedSmem") || std::ranges::count(externals, index) != 0;
-      if (index != 0 && (old.st_shndx == SHN_UNDEF ? !is_needed_from_outside : new_sections_[old.st_shndx] == 0)) continue;
+      const bool is_needed_from_outside =
+          name.starts_with(".nv.reservedSmem") || std::ranges::count(externals, index) != 0;
+      if (index != 0 && (old.st_shndx == SHN_UNDEF ? !is_needed_from_outside : new_sections_[old.st_shndx] == 0))
+        continue;
       new_symbols_[index] = static_cast<std::uint32_t>(symbols_.size());
       Elf64_Sym& symbol = symbols_.emplace_back(old);
       symbol.st_name = add_name(symbol_names_, name);
       symbol.st_shndx = static_cast<Elf64_Section>(new_sections_[old.st_shndx]);
       if (index == kernel_.symbol) symbol.st_size = kernel_.code.size() * sizeof(Word);
-      if (ELF64_ST_TYPE(old.st_info) == STT_SECTION && original_.sections()[old.st_shndx].name.starts_with(".nv.constant0."))
+      if (ELF64_ST_TYPE(old.st_info) == STT_SECTION &&
+          original_.sections()[old.st_shndx].name.starts_with(".nv.constant0."))
         launch_bank_symbol_ = new_symbols_[index];
     }
   }
@@ -183,7 +186,8 @@ class Writer {
     std::vector<Relocation> kept;
     for (std::size_t at = 0; const auto old = image::read_at<Relocation>(section, at); at += sizeof(Relocation)) {
       const std::uint64_t symbol = ELF64_R_SYM(old->r_info);
-      if (is_external(symbol)) kept.emplace_back(*old).r_info = ELF64_R_INFO(symbol_for(symbol), ELF64_R_TYPE(old->r_info));
+      if (is_external(symbol))
+        kept.emplace_back(*old).r_info = ELF64_R_INFO(symbol_for(symbol), ELF64_R_TYPE(old->r_info));
     }
     return std::string(bytes_of(std::span(kept)));
   }

@@ -43,7 +43,8 @@ std::string_view message_of(Reason reason) {
     case Reason::launch_shape: return "its grid, block or shared memory does not fit the rewritten form";
     case Reason::launch_refused: return "the driver refused the launch as the library made it";
     case Reason::constants_not_copied: return "its __constant__ variables could not be copied for its rewritten form";
-    case Reason::needs_copied_constants: return "has no PTX, and its __constant__ variables can be copied for only one stream, outside graphs";
+    case Reason::needs_copied_constants:
+      return "has no PTX, and its __constant__ variables can be copied for only one stream, outside graphs";
     case Reason::more_resident: return "its rewritten form would have more blocks resident than the original can";
     case Reason::launch_arguments: return "its arguments are missing, or not those that it takes";
     case Reason::launch_attribute: return "was launched with an attribute that only the original honours";

@@ -65,7 +65,9 @@ class OneProcessTest(PreloadTest):
         def has_sliced(run: Run) -> bool:
             return has_served_long(run) and any(each["mode"] == "slice" for each in run.launches)
 
-        self.assert_right(self.scenario("server", {}, until=has_sliced, batch="thread", batch_kernel="batch", grid=GRID))
+        self.assert_right(
+            self.scenario("server", {}, until=has_sliced, batch="thread", batch_kernel="batch", grid=GRID)
+        )
 
     def test_a_server_may_wait_for_the_batch(self) -> None:
         self.assert_right(

@@ -3,7 +3,7 @@
 import unittest
 from itertools import product
 
-from harness import FIXED, SANITIZER, PreloadTest, Run
+from harness import BY_PTX, FIXED, SANITIZER, PreloadTest, Run
 
 POLICIES = ({"ELASTIC_POLICY": "auto"}, FIXED)
 
@@ -82,7 +82,7 @@ class LifetimesTest(PreloadTest):
         for (by, thread), after_ms in product(ways, (0, 5, 20, 60)):
             with self.subTest(by, thread=thread, after_ms=after_ms):
                 options = {"by": by, "from": thread, "after_ms": after_ms}
-                run = self.scenario("ends_while_compiling", {**FIXED, "ELASTIC_CACHE_MB": 0}, **options)
+                run = self.scenario("ends_while_compiling", {**FIXED, **BY_PTX, "ELASTIC_CACHE_MB": 0}, **options)
                 self.assertEqual((run.status, run.messages), (0, []))
 
     def test_launches_from_exit_handlers_run_and_are_reported(self) -> None:

@@ -37,7 +37,9 @@ class MachineCodeTest(PreloadTest):
 
     def test_an_unknown_instruction_keeps_it_native(self) -> None:
         image = self.new_folder() / "image"
-        image.write_bytes(CUBIN.read_bytes().replace(bytes.fromhex("4d79000000000000"), bytes.fromhex("ff7f000000000000")))
+        image.write_bytes(
+            CUBIN.read_bytes().replace(bytes.fromhex("4d79000000000000"), bytes.fromhex("ff7f000000000000"))
+        )
         for settings in (FIXED, CONFINED):
             run = self.scenario("launch", settings, image=image)
             self.assert_right(run)

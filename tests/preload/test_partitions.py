@@ -95,7 +95,9 @@ class PartitionsTest(PreloadTest):
                 image = folder / "image"
                 image.write_bytes(CUBIN.read_bytes().replace(b"arithmetic_too", kernel.encode()))
                 copy = shutil.copy(INPUTS / "libowns_code.so", folder / library)
-                run = self.scenario("launch", CONFINED, closed=True, image=image, kernel=kernel, load=load, library=copy)
+                run = self.scenario(
+                    "launch", CONFINED, closed=True, image=image, kernel=kernel, load=load, library=copy
+                )
                 self.assert_right(run)
                 self.assertEqual(set(run.modes), {mode})
 

@@ -35,11 +35,13 @@ void insert_after(Body& body, Body::iterator place, std::string_view snippet) {
 
 /// The target is one without clusters.
 ptx::Function stub(std::string_view name, Mode mode) {
-  const ptx::Module module = *ptx::parse(concat(".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry ", name, R"(() {
+  const ptx::Module module =
+      *ptx::parse(concat(".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry ", name, R"(() {
     .reg .b32 %x, %y, %z, %end, %zero;
     mov.u32 %zero, 0;
     mov.u32 %x, %ctaid.x; mov.u32 %y, %ctaid.y; mov.u32 %z, %ctaid.z; mov.u32 %end, 0;
-    st.volatile.shared.v4.u32 [%zero+)", mark::kHandOver, "], {%x, %y, %z, %end}; trap; }"));
+    st.volatile.shared.v4.u32 [%zero+)",
+                         mark::kHandOver, "], {%x, %y, %z, %end}; trap; }"));
   ptx::Analysis analysis(module);
   ptx::Module rewritten = (*rewrite::rewrite(module, analysis.facts_of(*analysis.kernels().front()), {mode})).module;
   ptx::Function kernel = std::get<ptx::Function>(rewritten.items.back());
@@ -48,7 +50,8 @@ ptx::Function stub(std::string_view name, Mode mode) {
   std::get<ptx::Instruction>(*find(kernel.body, "trap", "")).opcode = "ret";
   if (mode == Mode::slice) return kernel;
 
-  std::get<ptx::Instruction>(*find(kernel.body, "mov.u32", "%end")).operands[1] = rewrite::name_operand(rewrite::expand("%_end"));
+  std::get<ptx::Instruction>(*find(kernel.body, "mov.u32", "%end")).operands[1] =
+      rewrite::name_operand(rewrite::expand("%_end"));
   rewrite::for_each_instruction(kernel, [](ptx::Instruction& instruction) {
     rewrite::for_each_name(instruction, [](ptx::Operand& operand, bool) {
       if (operand.text == rewrite::expand("$_shared")) operand.text = mark::kSharedStart;
@@ -70,10 +73,11 @@ ptx::Function next_run() {
 
 int main() try {
   using namespace elastic;
-  std::cout << ptx::print({.version = 80,
-                           .targets = {"sm_80"},
-                           .address_size = 64,
-                           .items = {sass::stub("slice", Mode::slice), sass::stub("first_run", Mode::loop), sass::next_run()}});
+  std::cout << ptx::print(
+      {.version = 80,
+       .targets = {"sm_80"},
+       .address_size = 64,
+       .items = {sass::stub("slice", Mode::slice), sass::stub("first_run", Mode::loop), sass::next_run()}});
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -138,8 +138,12 @@ Outcome launch_between_checkpoints(const AssignedLaunch& launch, const Checkpoin
   if (forms == nullptr) preparer.request({kernel.shared_from_this(), call.shape, conditions.in_clusters()});
   if (forms == nullptr || !hold.close(stream.is_blocking)) return {};
   mirror_carveout(kernel, conditions.carveout_percent);
-  return launch_slices({.call = call, .conditions = conditions, .kernel = kernel, .may_copy_constants = may_copy_constants(*forms, stream, hold), .checkpoints = checkpoints}, stream,
-                       std::chrono::duration_cast<std::chrono::microseconds>(plan::kBetweenCheckpoints));
+  return launch_slices({.call = call,
+                        .conditions = conditions,
+                        .kernel = kernel,
+                        .may_copy_constants = may_copy_constants(*forms, stream, hold),
+                        .checkpoints = checkpoints},
+                       stream, std::chrono::duration_cast<std::chrono::microseconds>(plan::kBetweenCheckpoints));
 }
 
 const Mechanism& mechanisms::slice() {

@@ -104,7 +104,8 @@ Built PtxBackend::build(std::string_view kernel, const rewrite::Variant& variant
   if (!rounding->holds_for(cubin->bytes, variant.mode, assemblers)) return Failure{Reason::rounding};
   CompiledKernel compiled{variant, *std::move(cubin), std::move(text->variables), function->parameters.size()};
   for (const std::string& variable : compiled.variables) {
-    if (variant.copied_constants && image::has_symbol(compiled.cubin.bytes, variable)) compiled.constants.push_back(variable);
+    if (variant.copied_constants && image::has_symbol(compiled.cubin.bytes, variable))
+      compiled.constants.push_back(variable);
   }
   return compiled;
 }

@@ -44,7 +44,8 @@ class SassBackend final : public Backend {
     sass::ModuleState state = *sass::find_module_state(*cubin_, survey);
     if (variant.copied_constants == state.constants.empty()) return Failure{Reason::needs_copied_constants};
 
-    sass::Written written = write_cubin(*cubin_, patch(*decoder_, kernel, survey, variant.mode), variant.copied_constants);
+    sass::Written written =
+        write_cubin(*cubin_, patch(*decoder_, kernel, survey, variant.mode), variant.copied_constants);
     CompiledKernel compiled;
     compiled.variant = variant;
     compiled.parameters = sass::count_parameters(kernel);

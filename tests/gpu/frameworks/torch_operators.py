@@ -86,10 +86,18 @@ def transformer() -> Any:
 
 
 def operators() -> dict[str, Callable[[dict[str, Any]], Any]]:
-    groups = [(torch, UNARY, "x"), (torch.special, SPECIAL, "x"), (torch, BINARY, "xy"), (F, ACTIVATIONS, "x"), (F, LOSSES, "xy")]
+    groups = [
+        (torch, UNARY, "x"),
+        (torch.special, SPECIAL, "x"),
+        (torch, BINARY, "xy"),
+        (F, ACTIVATIONS, "x"),
+        (F, LOSSES, "xy"),
+    ]
     found = {name: call(getattr(module, name), takes) for module, names, takes in groups for name in names.split()}
     found |= {f"{name}({axis})": call(getattr(torch, name), "x", axis) for name in ALONG.split() for axis in (0, 1)}
-    found |= {text: partial(eval, text, globals()) for line in EXPRESSIONS.strip().splitlines() for text in line.split("; ")}
+    found |= {
+        text: partial(eval, text, globals()) for line in EXPRESSIONS.strip().splitlines() for text in line.split("; ")
+    }
     return found | {
         "ResNet-50": partial(train, torchvision.models.resnet50, (16, 3, 224, 224)),
         "transformer": partial(train, transformer, (32, 256, 512)),
