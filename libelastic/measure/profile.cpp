@@ -13,6 +13,8 @@ constexpr GpuTime kShortestLaunch{20};
 constexpr double kLeastPartOfStream = 0.02;
 constexpr std::size_t kMostKernels = 16;
 constexpr double kLeastHeldPart = 0.3;
+// Models have 0.4 and 0.6 of their time in rewritten kernels, and lose by sharing SMs. Programs that gain have 0.99.
+constexpr double kMostOfStream = 0.75;
 constexpr GpuTime kLongBlock{100};
 
 GpuTime total_of(const std::vector<Cost*>& costs) {
@@ -49,6 +51,12 @@ bool has_long_blocks(const Cost* cost) {
   return cost->alone / static_cast<double>(waves) >= kLongBlock;
 }
 
+std::vector<Cost*> rewritten_kernels(Costs& costs) {
+  std::vector<Cost*> rewritten = long_kernels(costs);
+  std::erase_if(rewritten, [](const Cost* cost) { return !cost->kernel->has_forms(); });
+  return rewritten;
+}
+
 }  // namespace
 
 std::vector<Cost*> long_kernels(Costs& costs) {
@@ -67,8 +75,7 @@ bool are_enough(const std::vector<Cost*>& some, Costs& costs) {
 }
 
 const Cost* longest_rewritten(Costs& costs) {
-  std::vector<Cost*> rewritten = long_kernels(costs);
-  std::erase_if(rewritten, [](const Cost* cost) { return !cost->kernel->has_forms(); });
+  const std::vector<Cost*> rewritten = rewritten_kernels(costs);
   return are_enough(rewritten, costs) ? rewritten.front() : nullptr;
 }
 
@@ -99,6 +106,8 @@ void describe_stream(plan::Profile& profile, Costs& costs) {
   const Cost* rewritten = longest_rewritten(costs);
   describe_cost(profile, rewritten != nullptr ? *rewritten : *all.front(), rewritten != nullptr);
   profile.is_long = rewritten != nullptr && rewritten->alone >= registry::kLongLaunch;
+  profile.is_partly_elastic =
+      rewritten != nullptr && total_of(rewritten_kernels(costs)) < kMostOfStream * total_of(all);
   const std::vector<Cost*> kernels = long_kernels(costs);
   profile.has_long_kernels = !kernels.empty();
   profile.has_long_blocks = std::ranges::any_of(kernels, has_long_blocks);

@@ -15,7 +15,7 @@
 // What a process tells the others on its GPU. A change to a layout here needs a new kLayout.
 namespace elastic::peers {
 
-inline constexpr std::size_t kLayout = 5;
+inline constexpr std::size_t kLayout = 6;
 inline constexpr std::size_t kVersion = 100 * kLayout + kModes.size();  ///< Each mechanism has room for an offer.
 inline constexpr std::size_t kMostProcesses = 64;
 inline constexpr std::size_t kMostStreams = 8;  ///< Of one process.
@@ -46,7 +46,7 @@ struct Message {
 };
 
 static_assert(std::tuple(kLayout, sizeof(Sender), sizeof(Stream) - sizeof(plan::Profile::offers),
-                         sizeof(plan::Command)) == std::tuple(5UL, 24UL, 1776UL, 104UL),
+                         sizeof(plan::Command)) == std::tuple(6UL, 24UL, 1776UL, 104UL),
               "a new layout needs a new number");
 
 inline constexpr std::size_t kMostMessageBytes =

@@ -23,7 +23,8 @@ void GroupPlanner::open() {
       std::ranges::replace(tenant.offers, what, Offer(), [](const Offer& each) { return divided_by(each.mechanism); });
   };
   // Each trial of partitions stalls every process, so they are only for the sake of a tenant that cannot be rewritten.
-  if (!may_confine() || (is_of_processes() && std::ranges::all_of(group_.tenants, &Profile::can_be_elastic)))
+  const auto is_all_elastic = [](const Profile& each) { return each.can_be_elastic() && !each.is_partly_elastic; };
+  if (!may_confine() || (is_of_processes() && std::ranges::all_of(group_.tenants, is_all_elastic)))
     withdraw(Divides::sms);
   // The program's own priorities come first.
   if (formula() != nullptr || membership_.needs_room) withdraw(Divides::priority);

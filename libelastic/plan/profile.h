@@ -48,6 +48,7 @@ struct Profile {
   bool has_long_kernels = false;   ///< That are worth rewriting.
   bool has_long_blocks = false;    ///< For which a latency tenant would wait noticeably.
   bool is_in_the_way = false;      ///< A kernel takes most SMs for long enough to be worth a partition.
+  bool is_partly_elastic = false;  ///< Much of its time goes to kernels that stay native, as a model's does.
   bool has_graphs = false;
   bool has_large_clusters = false;  ///< Its context has launched clusters of more than two blocks.
   bool lacks_records = false;       ///< That CUPTI may be asked for.

@@ -70,7 +70,7 @@ ELASTIC_FIELDS(Membership, scope, tenants, needs_room)
 ELASTIC_FIELDS(Offer, mechanism, has_second_form, resized_occupancy)
 ELASTIC_FIELDS(Profile, occupancy, block, queued, blocks, launch, intensity, bottleneck, is_long, offers, goals, serial,
                is_complete, prepared, launches_per_step, step, mean_launch, kernels, has_long_kernels, has_long_blocks,
-               is_in_the_way, has_graphs, has_large_clusters, lacks_records, lacks_times)
+               is_in_the_way, is_partly_elastic, has_graphs, has_large_clusters, lacks_records, lacks_times)
 ELASTIC_FIELDS(Step, end, work, wait, assignment, counts, launches, unknown_launches)
 ELASTIC_FIELDS(Tenant, id, process_weight, is_urgent, is_frozen, may_wait, is_outranked, priority, is_gone, has_work,
                has_deep_queue, has_new_kernel, setup, assignment, launches, queued, feeder, profile, finished)

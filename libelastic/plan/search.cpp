@@ -94,6 +94,16 @@ void try_other_launches(Scoring& scoring, Division& division) {
   scoring.improve(division, other);
 }
 
+/// Resizing some of a tenant's kernels seldom beats a partition or priority, which act on all of them.
+Group without_partial_offers(Group group) {
+  const auto is_elastic = [](const Offer& offer) { return Assignment{.mechanism = offer.mechanism}.is_elastic(); };
+  for (Profile& tenant : group.tenants) {
+    if (tenant.is_partly_elastic && tenant.can_be_confined())
+      std::ranges::replace_if(tenant.offers, is_elastic, Offer());
+  }
+  return group;
+}
+
 class Search {
  public:
   Search(const Group& group, std::span<const Trial> trials)
@@ -129,7 +139,8 @@ class Search {
       return std::nullopt;
     const std::span<const Trial> trials = history_.trials();
     TrialHistory history(trials.first(std::min(trials.size(), kQuickTrials + kMostExtraTrials)), kQuickTrials);
-    Scoring scoring(group_, history, baseline);
+    const Group likeliest = without_partial_offers(group_);
+    Scoring scoring(likeliest, history, baseline);
     if (!divide_quickly(scoring)) return std::nullopt;
     // No second trial follows, so a short one gets no benefit of the doubt.
     const std::vector<const Trial*> leaders = ranking(scoring, baseline, 0);

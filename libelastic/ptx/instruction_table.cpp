@@ -204,7 +204,7 @@ Meaning meaning_of(const Instruction& instruction) {
     if (!meaning.has_member_mask) meaning.role = Role::observe;
     if (instruction.has(".all") && operation == "match") meaning.role = Role::vote;
   } else if (operation == "cp" && !instruction.has(".bulk")) {
-    meaning.traits |= kAsyncCopy;
+    meaning.traits |= kAsyncCopy | (instruction.has(".global") ? kReadsGlobal : 0);
   }
 
   if (meaning.space == Space::shared) meaning.traits |= kSharedMemory;

@@ -24,6 +24,9 @@ struct Place {
   bool is_number() const { return parameter == nullptr && stride == 0 && least == most; }
   bool is_own() const { return parameter != nullptr && least >= 0 && most < stride; }
   bool is_in_array_of(const Place& other) const { return *parameter == *other.parameter && stride == other.stride; }
+  bool is_within(const Place& other) const {
+    return is_in_array_of(other) && least >= other.least && most <= other.most;
+  }
 };
 using Found = std::optional<Place>;
 
@@ -132,18 +135,21 @@ bool mark_own_accesses(const CallGraph& calls, Body& body, const ControlFlow& fl
   const auto is_repeated = [&](const Step& step) { return with_barrier.contains(flow.loop_of(flow.block_of(step))); };
 
   bool has_marked = false;
-  std::size_t arrays = 0;
+  std::vector<Place> tried;
   for (const Step& store : body.steps) {
-    if (store.meaning.role != Role::store || store.is_own || !is_repeated(store)) continue;
+    if (store.meaning.role != Role::store || !is_repeated(store)) continue;
     const Found array = own_place_of(body, flow, store);
-    if (!array) continue;
-    if (++arrays > kMostArrays) break;
+    if (!array || std::ranges::any_of(tried, [&](const Place& each) { return array->is_within(each); })) continue;
+    tried.push_back(*array);
+    if (tried.size() > kMostArrays) break;
     const WrittenArrays written(calls, body);
     std::vector<Step*> accesses;
     const bool has_only_own_writes = std::ranges::all_of(body.steps, [&](Step& step) {
       const Found place = own_place_of(body, flow, step);
       const bool is_own = place && place->is_in_array_of(*array);
-      if (is_own) accesses.push_back(&step);
+      // What the loop does not write itself may be somebody's mailbox.
+      const bool is_state = is_own && (step.meaning.role == Role::store || place->is_within(*array));
+      if (is_state) accesses.push_back(&step);
       return is_own || !written.may_write_array_of(step, store);
     });
     const auto is_read_again = [&](const Step* step) { return step->meaning.role == Role::load && is_repeated(*step); };

@@ -1,6 +1,7 @@
 #include "ptx/swap_retry.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <unordered_map>
 
 namespace elastic::ptx {
@@ -49,6 +50,7 @@ class Copies {
     if (step.is("not") && (a == kTrue || a == kFalse)) return a == kTrue ? kFalse : kTrue;
     if (step.is("and") && (a == kFalse || b == kFalse)) return kFalse;
     if (step.is("or") && (a == kTrue || b == kTrue)) return kTrue;
+    if ((step.is("and") || step.is("or")) && a == b) return a;
     return ++last_;
   }
 
@@ -56,6 +58,11 @@ class Copies {
   std::unordered_map<Index, Symbol> held_;
   Symbol last_ = kTrue;
 };
+
+bool is_swap(const Body& body, const Step& step) {
+  return step.meaning.role == Role::atomic && step.instruction->has(".cas") && step.guard == kNone &&
+         body.writes(step).size() == 1 && step.instruction->operands.size() >= 4;
+}
 
 class RetrySearch {
  public:
@@ -84,9 +91,15 @@ class RetrySearch {
 
   std::optional<bool> predicate_on_success() const {
     Copies copies(body_);
-    for (const Step& step : before_) copies.run(step);
-    copies.set(result(), copies.of(expected()));
-    for (const Step& step : after_) copies.run(step);
+    for (const Step& step : flow_.steps(block_)) {
+      // Machine code's swap of 64 bits is lifted as two halves, which succeed together.
+      const bool succeeds = is_swap(body_, step) && std::abs(&step - &swap_) <= 1 &&
+                            step.instruction->operands[1] == swap_.instruction->operands[1];
+      if (succeeds)
+        copies.set(body_.writes(step).front(), copies.of(body_.operand(step, 2)));
+      else
+        copies.run(step);
+    }
     const Copies::Symbol guard = copies.of(after_.back().guard);
     return guard == Copies::kTrue || guard == Copies::kFalse ? std::optional(guard == Copies::kTrue) : std::nullopt;
   }
@@ -174,9 +187,7 @@ class RetrySearch {
 }  // namespace
 
 std::optional<SwapRetry> find_swap_retry(const Body& body, const ControlFlow& flow, const Step& swap) {
-  const bool is_swap = swap.meaning.role == Role::atomic && swap.instruction->has(".cas") && swap.guard == kNone &&
-                       body.writes(swap).size() == 1 && swap.instruction->operands.size() >= 4;
-  return is_swap ? RetrySearch(body, flow, swap).find() : std::nullopt;
+  return is_swap(body, swap) ? RetrySearch(body, flow, swap).find() : std::nullopt;
 }
 
 }  // namespace elastic::ptx

@@ -19,8 +19,8 @@ bool polls(Traits of_read, Traits around_it) {
   return (of_read & trait::kPolls) != 0 || ((of_read & trait::kReadsGlobal) != 0 && (around_it & trait::kFence) != 0);
 }
 
-/// A barrier, even a warp's, makes the compiler load again, which may be a poll.
-constexpr Traits kReloads = trait::kBarrier | trait::kWarpSync;
+/// A barrier, even a warp's, makes the compiler load again, which may be a poll. So may a copy to shared memory.
+constexpr Traits kReloads = trait::kBarrier | trait::kWarpSync | trait::kAsyncCopy;
 
 bool may_poll(Traits traits) {
   return polls(traits, traits) || ((traits & trait::kReadsGlobal) != 0 && (traits & kReloads) != 0);

@@ -114,7 +114,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::atomic<float> nanoseconds_per_block{0};  ///< Of the whole GPU's time; 0 until measured.
   std::atomic<std::uint64_t> known_blocks{0};   ///< The planner has been told of grids of up to twice this.
   const std::shared_ptr<Sampling> sampling = std::make_shared<Sampling>();
-  std::atomic<bool> needs_flat_grid{false};  ///< On any other it may wait. Set before it is vetted.
+  std::atomic<bool> needs_flat_grid{false};           ///< On any other it may wait. Set before it is vetted.
+  std::atomic<bool> is_harmless_only_if_flat{false};  ///< The same, and no list or rule vouches for it.
   std::atomic<int> mirrored_carveout{-1};
   /// Copied constants serve one stream, whose launches follow one another: the first to ask. Its id plus one.
   std::atomic<std::uint64_t> owner_of_constants{0};
@@ -158,12 +159,15 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
     confinable_ = confinable;
     if (confinable == rewrite::Confinable::whole_gpu) context->waiting_work->has_whole_gpu_kernel = true;
     is_harmless_ = !may_wait;
-    may_wait_ = may_wait;
-    if (may_wait) {
-      ++context->waiting_work->waiting_kernels;
-      context->waiting_work->note_submission();
-    }
+    if (may_wait) count_as_waiting();
+    withdraw_proof_if_void();
     --context->waiting_work->unvetted_kernels;
+  }
+  /// Before each launch, whether or not it has been vetted.
+  void note_grid(device::Extent grid) {
+    if (grid.size() == grid.x || has_had_other_grid_.load(std::memory_order_relaxed)) return;
+    has_had_other_grid_ = true;
+    withdraw_proof_if_void();
   }
 
   /// The same function, for launches that pass it a record. It is apart, because others pass it what they like.
@@ -179,11 +183,23 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   }
 
  private:
+  void count_as_waiting() {
+    may_wait_ = true;
+    ++context->waiting_work->waiting_kernels;
+    context->waiting_work->note_submission();
+  }
+  void withdraw_proof_if_void() {
+    if (!has_had_other_grid_ || !is_harmless_only_if_flat || !is_harmless_.exchange(false)) return;
+    confinable_ = rewrite::Confinable::never;
+    count_as_waiting();
+  }
+
   std::once_flag own_loop_made_;
   std::shared_ptr<Kernel> own_loop_;
   Forms forms_;
   std::atomic<bool> ready_{false};
   std::atomic<bool> is_vetted_{false};
+  std::atomic<bool> has_had_other_grid_{false};  ///< Than a flat one.
   std::atomic<bool> is_harmless_{false};
   std::atomic<bool> may_wait_{false};
   std::atomic<std::optional<Mode>> only_mode_{};

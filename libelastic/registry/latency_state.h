@@ -14,6 +14,8 @@ struct LatencyState {
   std::atomic<Clock::time_point> joined_at{};  ///< To a stream of higher priority, or to one that was.
   /// Room is judged against pauses, so a server's waits tell the planner nothing until those have had their trial.
   std::atomic<Clock::time_point> tries_pauses_until{};
+  /// Of its last request, if that had several kernels: a pause delays only the first, so one wait says little.
+  std::atomic<float> microseconds_per_kernel{0};
   std::atomic<float> microseconds_since_checkpoint{0};
 
   /// For the report. Times are in microseconds.

@@ -129,7 +129,9 @@ std::vector<Arithmetic> arithmetic_of(const Instruction& instruction) {
 bool ends_long_equality(const Instruction& instruction) {
   const Word word = instruction.word;
   return instruction.kind() == Kind::compare && word.has(kComparesUpperHalves) && word[kCombination] == 0 &&
-         instruction.reads[2].is_true() && (word[kComparison] == 2 || word[kComparison] == 5);
+         instruction.reads[2].is_true() && (tests_for_equal(instruction) || word[kComparison] == 5);
 }
+
+bool tests_for_equal(const Instruction& comparison) { return comparison.word[kComparison] == 2; }
 
 }  // namespace elastic::sass

@@ -19,5 +19,6 @@ std::vector<Arithmetic> arithmetic_of(const Instruction& instruction);
 
 /// Whether it compares the upper halves of two long integers, for being equal or not.
 bool ends_long_equality(const Instruction& instruction);
+bool tests_for_equal(const Instruction& comparison);
 
 }  // namespace elastic::sass

@@ -61,7 +61,7 @@ class Lifter {
     for (std::uint32_t index = 0; index < routine_.blocks.size(); ++index) {
       block_ = &routine_.blocks[index];
       values_.enter(index);
-      long_swap_ = Values::kNone;
+      has_long_swap_ = false;
       function_.body.emplace_back(ptx::Label{label_of(index)});
       for (at_ = block_->first; at_ < block_->end; ++at_) {
         if (values_.is_needed(at_)) add_instruction(code_[at_]);
@@ -151,7 +151,18 @@ class Lifter {
     }
   }
 
+  /// In halves, as the search for retries follows each half of a swap by itself.
+  void add_long_equality(const Instruction& instruction) {
+    const bool is_equal = tests_for_equal(instruction);
+    Operands halves = list_of(spare(), read(instruction.reads[3]));
+    add(is_equal ? "setp.eq.b32" : "setp.ne.b32",
+        list_of(halves[0], read(instruction.reads[0]), read(instruction.reads[1])));
+    add(is_equal ? "and.pred" : "or.pred", write_all(), std::move(halves));
+  }
+
   void add_operation(const Instruction& instruction) {
+    if (has_long_swap_ && ends_long_equality(instruction) && instruction.writes[1].count == 0)
+      return add_long_equality(instruction);
     Operands sources;
     read_all(instruction.reads, sources);
     const std::vector<Arithmetic> chain =
@@ -161,13 +172,7 @@ class Lifter {
       links.emplace_back();
       for (const Operand& operand : link.operands) links.back().push_back(read(operand));
     }
-    // The halves of what a swap gives are equal together, and the search for retries follows only one.
-    const bool follows_lower_half = ends_long_equality(instruction) && long_swap_ != Values::kNone &&
-                                    std::ranges::count(sources, value_named(long_swap_)) != 0 &&
-                                    instruction.writes[1].count == 0;
-    ptx::Operand lower_half = follows_lower_half ? read(instruction.reads[3]) : ptx::Operand{};
     Operands written = write_all();
-    if (follows_lower_half) return add("mov.pred", std::move(written), list_of(std::move(lower_half)));
 
     for (std::size_t i = 0; i < chain.size(); ++i) {
       ptx::Operand result = i + 1 == chain.size() ? written[0] : spare();
@@ -232,17 +237,27 @@ class Lifter {
     }
     if (base.count > 1) read_all({&base, 1}, sources);
 
+    Operands upper_half;
+    if (is_swap && instruction.writes[0].count == 2 && data.count == 2 && values_.needs_data(at_)) {
+      upper_half = sources;
+      upper_half[1] = read(static_cast<Register>(data.first + 1));
+    }
+
     Operands written = write_all();
     const std::string opcode = opcode_like(instruction);
     if (instruction.kind() == Kind::load) return add(opcode, std::move(written), std::move(sources));
     const bool has_result = instruction.writes[0].count != 0;
     ptx::Operand result = has_result ? written[0] : spare();
     if (has_result) written.erase(written.begin());
-    if (is_swap && instruction.writes[0].count == 2) long_swap_ = values_.in(instruction.writes[0].first + 1);
     // Its other results are the rest of a long one, or whether a generic address was global.
     ptx::Operand origin = has_result ? result : sources[0];
     if (opcode.starts_with("atom")) sources.insert(sources.begin(), std::move(result));
     add(opcode, std::move(sources));
+    if (!upper_half.empty()) {
+      has_long_swap_ = true;
+      add(opcode, list_of(written[0]), std::move(upper_half));
+      written.erase(written.begin());
+    }
     if (!written.empty()) add("cvt", std::move(written), list_of(std::move(origin)));
   }
 
@@ -294,7 +309,7 @@ class Lifter {
   const Block* block_ = nullptr;
   std::uint32_t at_ = 0;
   ptx::Operand guard_;
-  Values::Number long_swap_ = Values::kNone;  ///< The upper half of what the block's last swap of 64 bits gave.
+  bool has_long_swap_ = false;  ///< Earlier in the block.
 };
 
 }  // namespace

@@ -250,7 +250,7 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {0x192, "MEMBAR", kOne, plain, "membar", {}, {}, kVariable},
     {0x1ab, "ERRBAR", kOnly<2, 4>, nothing, "", {}, {}},
     {0x1c6, "FENCE", kOnly<1>, nothing, "", {}, {}, kVariable},
-    {0x1ae, "LDGSTS", kOnly<6, 7>, async_copy, "cp.async", {}, {D, pair(A), Far64, P}, kVariable},
+    {0x1ae, "LDGSTS", kOnly<6, 7>, async_copy, "cp.async.shared.global", {}, {D, pair(A), Far64, P}, kVariable},
     {0x1af, "LDGDEPBAR", kOne, nothing, "", {}, {}},
     {0x160, "TEX", kOnly<7>, texture, "tex", {of(D, by_first_channels), of(R64, by_last_channels), U}, {four(A), four(R32), Handle}, kVariable},
     {0x163, "TLD4", kOnly<7>, texture, "tex", {of(D, by_first_channels), of(R64, by_last_channels), U}, {four(A), four(R32), Handle}, kVariable},

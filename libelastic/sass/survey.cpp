@@ -56,7 +56,9 @@ class Surveyor {
       case Kind::atomic:
       case Kind::float_atomic:
       case Kind::swap: return add_access(instruction);
-      case Kind::async_copy: survey_.copies_asynchronously = survey_.blocks_interfere = true; break;
+      case Kind::async_copy:
+        survey_.copies_asynchronously = survey_.needs_analysis = survey_.blocks_interfere = true;
+        break;
       case Kind::barrier: survey_.needs_analysis = survey_.blocks_interfere = true; break;
       case Kind::warp_sync: survey_.needs_analysis = true; break;
       case Kind::convergence: survey_.convergence_barriers |= 1U << instruction.word[{16, 4}]; break;

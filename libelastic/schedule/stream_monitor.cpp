@@ -19,6 +19,16 @@ constexpr auto kLongestGuess = 100ms;
 constexpr auto kMakesRoomAfter = 50ms;
 constexpr std::size_t kMostProfiles = std::size_t{4} * launch::Workspace::kTables;
 
+/// Room for a server must beat pauses, so its waits count once those have had their trial, and by whole requests.
+void judge_by_requests(const registry::LatencyState& server, std::vector<plan::Step>& steps) {
+  const bool is_early = Clock::now() < server.tries_pauses_until.load();
+  const plan::Duration per_kernel(server.microseconds_per_kernel.load());
+  for (plan::Step& step : steps) {
+    if (is_early) step.wait = {};
+    if (step.wait > plan::Duration() && per_kernel > plan::Duration()) step.wait = per_kernel;
+  }
+}
+
 }  // namespace
 
 StreamMonitor::~StreamMonitor() {
@@ -205,9 +215,7 @@ std::vector<plan::Tenant> StreamMonitor::report() {
                               ? Labels()
                               : Labels{services_.registry.journal().name_of(id), stream.ranges | member.ranges_before};
     member.profile->report(tenant, *member.probe, stream.goals.weight, labels);
-    if (registry::Clock::now() < stream.latency.tries_pauses_until.load()) {
-      for (plan::Step& step : tenant.finished) step.wait = {};
-    }
+    judge_by_requests(stream.latency, tenant.finished);
   }
   return tenants;
 }

@@ -90,7 +90,7 @@ std::string remedy_for(Reason reason, std::uint32_t architecture, bool can_be_co
   const std::string_view advice = advice_for(reason);
   if (reason == Reason::none || !advice.empty()) return std::string(advice);
   if (can_be_confined) {
-    return "It comes as machine code only, so it cannot be rewritten. Nothing is needed: while its stream competes "
+    return "It has no PTX, and its machine code cannot be patched. Nothing is needed: while its stream competes "
            "with another, it can have a partition of the SMs.";
   }
   return concat(

@@ -66,7 +66,8 @@ def prepare(name: str, folder: Path) -> Case | None:
         if not (folder / "jit").exists():
             build(NVCC, folder / "jit", "jit.cpp -cudart none -lcuda -lnvrtc -lnvJitLink")
     command: list[str | Path] = [folder / "jit", SOURCES, *ROUTES[name].split()]
-    return Case(name, command, closed=["rounds"]) if name == "nvjitlink-lto" else Case(name, command, loops=["rounds"])
+    is_closed = name == "nvjitlink-lto" and architecture() != "sm_90"
+    return Case(name, command, closed=["rounds"]) if is_closed else Case(name, command, loops=["rounds"])
 
 
 if __name__ == "__main__":

@@ -185,6 +185,19 @@ TEST(Search, TheTenantThatIsBehindGetsPriorityWherePartitionsLose) {
   EXPECT_EQ(describe(run(models(), model, {0.25, 0.85}, true).plan), "priority | native");
 }
 
+TEST(Search, AQuickSearchOfPartlyElasticTenantsIsThatOfClosedOnes) {
+  Group group = models();
+  for (Profile& tenant : group.tenants) {
+    tenant.offers[2] = {Mode::loop};
+    tenant.is_partly_elastic = true;
+  }
+  const auto model = [](const Plan& plan) {
+    EXPECT_TRUE(std::ranges::none_of(plan, &Assignment::is_elastic));
+    return partitions_of(plan).empty() ? Progress{0.5, 0.7} : Progress{0.4, 0.4};
+  };
+  EXPECT_EQ(describe(run(group, model, {0.25, 0.85}, true).plan), "priority | native");
+}
+
 TEST(Search, ATenantThatItsHostHoldsUpIsNotGivenMostOfTheGpu) {
   Group group = models();
   group.tenants[0].has_graphs = false;

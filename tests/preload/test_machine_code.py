@@ -35,6 +35,13 @@ class MachineCodeTest(PreloadTest):
     def test_its_code_proves_that_it_may_be_confined(self) -> None:
         self.assertEqual(set(self.scenario("launch", CONFINED, image=CUBIN).modes), {"partition"})
 
+    def test_a_proof_for_flat_grids_does_not_hold_for_others(self) -> None:
+        for settings, mode in ((FIXED, "loop"), (CONFINED, "partition")):
+            for grid, expected in (("1000,1,1", mode), ("500,2,1", "native")):
+                with self.subTest(mode, grid=grid):
+                    run = self.scenario("launch", settings, image=CUBIN, kernel="counts_its_word_down", grid=grid)
+                    self.assertEqual(set(run.modes), {expected})
+
     def test_an_unknown_instruction_keeps_it_native(self) -> None:
         image = self.new_folder() / "image"
         image.write_bytes(

@@ -166,3 +166,47 @@ KERNEL loops_retrying_long(double* sum, double factor) {
     old = atomicCAS(word, assumed, __double_as_longlong(__longlong_as_double(assumed) * factor));
   } while (assumed != old);
 }
+
+KERNEL waits_for_a_lock_in_the_upper_half(unsigned long long* word) {
+  constexpr unsigned long long kLocked = 1ULL << 63;
+  unsigned long long seen = *word;
+  for (unsigned long long expected = ~seen; seen != expected; seen = atomicCAS(word, expected, expected | kLocked))
+    expected = seen & ~kLocked;
+}
+
+KERNEL waits_for_a_turn_in_the_upper_half(unsigned long long* word) {
+  const unsigned long long turn = static_cast<unsigned long long>(gridDim.x - 1 - blockIdx.x) << 32;
+  unsigned long long seen = 0;
+  unsigned long long expected = 0;
+  do {
+    expected = (seen & 0xffffffff) | turn;
+    seen = atomicCAS(word, expected, expected + (1ULL << 32) + 1);
+  } while (seen != expected);
+}
+
+KERNEL retries_a_long_swap(unsigned long long* word) {
+  unsigned long long seen = *word;
+  unsigned long long expected = 0;
+  do {
+    expected = seen;
+    seen = atomicCAS(word, expected, expected * 3 + 1);
+  } while (seen != expected);
+}
+
+KERNEL waits_for_a_word_beside_its_own(int* boxes) {
+  int round = 0;
+  do {
+    __syncthreads();
+    if (threadIdx.x == 0) boxes[blockIdx.x * 2] = ++round;
+    __syncthreads();
+  } while (boxes[blockIdx.x * 2 + 1] == 0);
+}
+
+KERNEL waits_by_copying(unsigned* arrived) {
+  __shared__ __align__(16) unsigned copy[4];
+  const auto target = static_cast<unsigned>(__cvta_generic_to_shared(copy));
+  atomicAdd(arrived, 1);
+  do {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16; cp.async.wait_all;" ::"r"(target), "l"(arrived) : "memory");
+  } while (copy[0] < gridDim.x);
+}

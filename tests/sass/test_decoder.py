@@ -18,6 +18,7 @@ FILES = os.environ["FILES"].split(":")
 # The decoder numbers the registers of all files in one row.
 FIRST_OF_FILE = {"GPR": 0, "UGPR": 256, "PRED": 320, "UPRED": 328}
 BARRIER_RESULT = 335
+ABI_VERSION = 8  # Its place in an ELF header.
 LINE = re.compile(r"\s+/\*([0-9a-f]+)\*/\s+(?:@\S+ )?(\w+)(.*?);.*?// \|(.*)")
 # The disassembler takes these to write what a callee does, and the decoder to write up to all of a texel.
 WRITES_UNCHECKED = ("CALL", "RET", "TEX", "TLD", "TLD4")
@@ -46,7 +47,10 @@ def differences_in(text: Path) -> dict[str, str]:
     """One for each kind of instruction."""
     ours = [line.split("|") for line in text.read_text().splitlines()]
     found = {}
-    for at, name, whole, writes, reads in instructions_in(text.with_suffix(".cubin")):
+    cubin = text.with_suffix(".cubin")
+    # The disassembler gives no registers for the ELF format of CUDA 12.
+    is_old = cubin.read_bytes()[ABI_VERSION] < 8
+    for at, name, whole, writes, reads in () if is_old else instructions_in(cubin):
         if ours[at][0] not in name:
             found[name] = f"{whole}: it is no {ours[at][0]}"
             continue

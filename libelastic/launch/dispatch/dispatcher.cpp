@@ -91,6 +91,7 @@ CUresult Dispatcher::launch(const Call& call, Native native) {
   }
   const registry::Parties parties = registry_.look_up(call.stream, call.function, call.caller);
   if (parties.kernel == nullptr) return native();
+  parties.kernel->note_grid(call.shape.grid);
   if (std::atomic<bool>& has_large = parties.kernel->context->has_large_clusters;
       !has_large.load(kRelaxed) && call.cluster_blocks() > plan::kPartitionStep)
     has_large = true;

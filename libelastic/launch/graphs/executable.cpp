@@ -71,6 +71,7 @@ void Executable::add_to_census(const CUDA_KERNEL_NODE_PARAMS& launch) {
   const std::shared_ptr<registry::Kernel> kernel = scope_.registry.find_kernel(launch.func, launch.kern, context());
   if (!kernel) return;
   const registry::Shape shape = KernelNode{.launch = launch}.shape();
+  kernel->note_grid(shape.grid);
   const auto known = std::ranges::find_if(census_, [&](const Launches& each) {
     return each.kernel == kernel && each.shape.block == shape.block &&
            each.shape.dynamic_shared_bytes == shape.dynamic_shared_bytes;

@@ -171,6 +171,7 @@ std::vector<Launches> take_census(std::span<const KernelNode> nodes, std::span<c
     const Reason reason = reasons.empty() ? Reason::none : reasons[i];
     const auto [place, is_new] =
         places.try_emplace({node.kernel.get(), node.shape().grid.size(), reason}, census.size());
+    if (node.kernel) node.kernel->note_grid(node.shape().grid);
     if (is_new) census.push_back({node.kernel, node.shape(), reason});
     ++census[place->second].count;
   }

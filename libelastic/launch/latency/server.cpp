@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 #include <utility>
+
+#include "support/log.h"
 
 namespace elastic::launch {
 namespace {
@@ -137,12 +140,18 @@ void Server::give_up(Clock::time_point now) {
 
 void Server::finish(Clock::time_point now) {
   const Running done = *std::exchange(running_, std::nullopt);
+  stream_->latency.microseconds_per_kernel.store(0, std::memory_order_relaxed);
   if (!done.is_followed) return;
   set_pause(false, now);
   const plan::Duration length = std::max(now - done.begun, Clock::duration());
   lengths_[requests_++ % lengths_.size()] = static_cast<float>(length.count());
-  if (done.kernels >= 2)
-    rule_.add({now.time_since_epoch(), length, done.kernels, done.delay, done.met_checkpoints}, target());
+  if (done.kernels < 2) return;
+  stream_->latency.microseconds_per_kernel.store(static_cast<float>(length.count() / done.kernels),
+                                                 std::memory_order_relaxed);
+  const bool paused = rule_.delay().has_value();
+  rule_.add({now.time_since_epoch(), length, done.kernels, done.delay, done.met_checkpoints}, target());
+  if (paused != rule_.delay().has_value())
+    log::debug(paused ? "pauses end" : "pauses begin", " after a request of ", std::lround(length.count()), " us");
 }
 
 void Server::set_pause(bool pauses, Clock::time_point now) const {

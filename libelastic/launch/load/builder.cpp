@@ -47,15 +47,22 @@ rewrite::Eligibility Builder::vet(registry::Kernel& kernel) {
   } else {
     eligibility = source_of(kernel).analyse(kernel.name());
   }
-  if (eligibility.confinable == Confinable::if_listed)
-    eligibility = rewrite::with_listing(eligibility, kernel.name(), kernel.module->owner);
-  if (mode_for(options_.rules, kernel.name()) == Mode::partition) eligibility.vouch();
+  const auto vouched = [&](rewrite::Eligibility own) {
+    if (own.confinable == Confinable::if_listed) own = rewrite::with_listing(own, kernel.name(), kernel.module->owner);
+    if (mode_for(options_.rules, kernel.name()) == Mode::partition) own.vouch();
+    return own;
+  };
+  eligibility = vouched(eligibility);
   const bool may_wait = eligibility.may_wait_for_others();
   if (may_wait && !kernel.is_vetted())
     log::info("no kernel runs in a partition or regrows for now, because ", kernel.name(),
               " may wait: ", explain(eligibility));
   note_eligibility(kernel, eligibility);
   kernel.needs_flat_grid = eligibility.assumes_flat_grid;
+  kernel.is_harmless_only_if_flat =
+      eligibility.assumes_flat_grid &&
+      vouched({.confinable = Confinable::if_listed, .is_seen_to_wait = true, .route = eligibility.route})
+          .may_wait_for_others();
   kernel.vet(may_wait, eligibility.confinable, mode_asked_for(options_, kernel.name()));
   return eligibility;
 }

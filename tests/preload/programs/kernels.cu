@@ -26,6 +26,15 @@ KERNEL(returns_early) {
   out[threadIdx.x] = out[blockIdx.x];
 }
 
+// In a grid of several rows, blocks share a word.
+KERNEL(counts_its_word_down) {
+  do {
+    __syncthreads();
+    if (threadIdx.x == 0) out[blockIdx.x] -= 1;
+    __syncthreads();
+  } while (out[blockIdx.x] > 0);
+}
+
 // As large as an elastic::Blocks.
 struct Record {
   unsigned long long words[12];
