@@ -10,6 +10,7 @@ elastic_cuda_program(explicit_cost FOLDER bin/bench SOURCES explicit_cost.cu USE
 elastic_cuda_program(graph_replay FOLDER bin/bench SOURCES graph_replay.cu USES Threads::Threads)
 elastic_cuda_program(regrowth FOLDER bin/bench SOURCES regrowth.cu USES Threads::Threads)
 elastic_cuda_program(long_batch FOLDER bin/bench SOURCES long_batch.cu USES Threads::Threads)
+elastic_cuda_program(joined_priority FOLDER bin/bench SOURCES joined_priority.cu USES Threads::Threads)
 elastic_cuda_program(costs FOLDER bin/bench SOURCES costs.cu USES Threads::Threads)
 elastic_cuda_program(soak FOLDER bin/bench SOURCES soak.cu)
 

@@ -19,10 +19,7 @@ int main(int argc, char** argv) {
     serve_beside(background, request, urgent, duration);
     const Background::Progress before = background.progress();
     std::this_thread::sleep_for(duration / 2);
-    const Background::Progress after = background.progress();
-    print_figure("background without requests",
-                 static_cast<double>(after.steps - before.steps) / Seconds(after.when - before.when).count(),
-                 "steps/s");
+    print_figure("background without requests", background.speed_since(before), "steps/s");
   }
   std::printf("checksum %016" PRIx64 "\n", checksum(layer) ^ checksum(batch));
 }

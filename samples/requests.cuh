@@ -33,6 +33,12 @@ class Background {
     const std::lock_guard lock(mutex_);
     return progress_;
   }
+  // In steps a second.
+  double speed_since(const Progress& before) const {
+    const Progress now = progress();
+    const double steps = static_cast<double>(now.steps - before.steps);
+    return steps == 0 ? 0 : steps / Seconds(now.when - before.when).count();
+  }
 
  private:
   void repeat(const std::function<void(cudaStream_t)>& step) {
@@ -89,7 +95,5 @@ inline void serve_beside(const Background& background, const std::function<void(
   serve(request, stream, 2 * duration);
   const Background::Progress before = background.progress();
   print_latencies("request", serve(request, stream, duration));
-  const Background::Progress after = background.progress();
-  const double steps = static_cast<double>(after.steps - before.steps);
-  print_figure("background", steps == 0 ? 0 : steps / Seconds(after.when - before.when).count(), "steps/s");
+  print_figure("background", background.speed_since(before), "steps/s");
 }
