@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 
 OPERATORS = (
-    "x + y; F.gelu(x); half * 2; x.t().contiguous(); x[index]; x.sum(0); x.softmax(1); F.layer_norm(x, (8192,)); x.tril(); "
-    "torch.cat([x, y], 1); doubles.pow(doubles); x.cumsum(1); x[:, :512].sort(); F.dropout(x); F.max_pool2d(images, 3, 2); "
-    "F.interpolate(images, 160, mode='bicubic'); F.pad(images, (2, 2, 2, 2), 'reflect'); F.group_norm(images, 8); "
-    "F.batch_norm(last, None, None, training=True); F.max_pool2d(last, 3, 2)"
+    "x + y; F.gelu(x); half * 2; x.t().contiguous(); x[index]; x.sum(0); x.softmax(1); F.layer_norm(x, (8192,)); "
+    "x.tril(); torch.cat([x, y], 1); doubles.pow(doubles); x.cumsum(1); x[:, :512].sort(); F.dropout(x); "
+    "F.max_pool2d(images, 3, 2); F.interpolate(images, 160, mode='bicubic'); F.pad(images, (2, 2, 2, 2), 'reflect'); "
+    "F.group_norm(images, 8); F.batch_norm(last, None, None, training=True); F.max_pool2d(last, 3, 2)"
 )
 LAUNCHES = 20
 

@@ -102,8 +102,7 @@ for name, times in together.items():
         p99, p99_alone = (quantiles(each, n=100)[98] for each in (times, alone[name]))
         print(f"{name}: p99 of {p99:.2f} ms, against {p99_alone:.2f} ms alone")
     else:
-        print(
-            f"{name}: {1000 / mean(times):.1f} steps/s, which is {mean(alone[name]) / mean(times):.0%} of its speed alone"
-        )
+        speed = mean(alone[name]) / mean(times)
+        print(f"{name}: {1000 / mean(times):.1f} steps/s, which is {speed:.0%} of its speed alone")
 if options.json:
     options.json.write_text(json.dumps({"gpu": torch.cuda.get_device_name(), "alone": alone, "together": together}))

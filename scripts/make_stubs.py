@@ -40,7 +40,8 @@ def main() -> None:
         listing = output_of("nvdisasm", "-c", "-hex", cubin)
     used = {name: int(count) for name, count in re.findall(r"function '(\w+)'.*?Used (\d+) registers", log, re.DOTALL)}
     (ROOT / f"libelastic/sass/{options.arch}_stubs.inc").write_text(
-        f"// Made by scripts/make_stubs.py from PTX with the SHA-256\n// {hashlib.sha256(source.encode()).hexdigest()}\n\n"
+        "// Made by scripts/make_stubs.py from PTX with the SHA-256\n"
+        f"// {hashlib.sha256(source.encode()).hexdigest()}\n\n"
         f"constexpr unsigned kSliceRegisters = {used['slice']};\n"
         f"constexpr unsigned kLoopRegisters = {max(used['first_run'], used['next_run'])};\n"
         + "".join(table_of(name, listing) for name in ("slice", "first_run", "next_run"))

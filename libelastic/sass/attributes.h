@@ -12,6 +12,7 @@
 namespace elastic::sass {
 
 enum class Name : std::uint8_t {
+  none = 0,
   parameter_bank = 0x0a,
   externals = 0x0f,
   frame_bytes = 0x11,

@@ -45,6 +45,7 @@ class Writer {
   Written write() && {
     Written written{std::string(sizeof(Elf64_Ehdr), '\0')};
     std::vector<Elf64_Shdr> headers;
+    headers.reserve(kept_.size());
     std::string names;
     for (const std::uint32_t index : kept_) headers.push_back(header_of(index, names));
     for (std::size_t i = 1; i < kept_.size(); ++i) {

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import BY_PTX, BUILD, FIXED, PreloadTest
+from harness import BUILD, BY_PTX, FIXED, PreloadTest
 
 INPUTS = BUILD / "tests/jit"
 

@@ -28,7 +28,7 @@ class MachineCodeTest(PreloadTest):
             ("clustered", {}, {"grid": "8,9,1"}, "ptx"),
         ):
             with self.subTest(kernel, **settings):
-                run = self.scenario("launch", FIXED | settings, kernel=kernel, **options)
+                run = self.scenario("launch", {**FIXED, **settings}, kernel=kernel, **options)
                 self.assert_right(run)
                 self.assertEqual(run.reported(kernel)["route"], route)
 

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from harness import BY_PTX, BUILD, FATBIN, FIXED
+from harness import BUILD, BY_PTX, FATBIN, FIXED
 from release_case import PROGRAM, ReleaseCase
 
 # Every name, and the ends of every range.

@@ -33,7 +33,7 @@ def instructions_in(cubin: Path) -> Iterator[tuple[int, str, str, set[int], set[
     lines = listing_of(cubin, "-plr", "-lrm", "narrow").splitlines()
     heading = next(line for line in lines if "GPR" in line).split("// |")[1]
     numbers = next(line for line in lines if "# 0" in line).split("// |")[1]
-    registers = {}
+    registers: dict[int, int] = {}
     for part in re.finditer(r"# (\d+)", numbers):
         file = heading.split("|")[numbers.count("|", 0, part.start())].strip()
         registers |= {part.start(1) + index: FIRST_OF_FILE[file] + index for index in range(len(part[1]))}
