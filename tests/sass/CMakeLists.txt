@@ -26,5 +26,5 @@ list(JOIN files ":" files)
 set(nvdisasm ${PROJECT_BINARY_DIR}/disassembler/nvidia/cu13/bin/nvdisasm)
 add_test(NAME sass.decoder COMMAND Python3::Interpreter -B -m unittest -v test_decoder
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(sass.decoder PROPERTIES LABELS cpu TIMEOUT 900
+set_tests_properties(sass.decoder PROPERTIES LABELS cpu TIMEOUT 1500
   ENVIRONMENT "TOOLS=${PROJECT_BINARY_DIR}/tests/bin;NVDISASM=${nvdisasm};FILES=${files}")

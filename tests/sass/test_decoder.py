@@ -55,7 +55,9 @@ def differences_in(text: Path) -> dict[str, str]:
             found[name] = f"{whole}: it is no {ours[at][0]}"
             continue
         written, read = ({int(number) for number in each.split()} - {BARRIER_RESULT} for each in ours[at][1:3])
-        if name not in WRITES_UNCHECKED and (written != writes or not reads <= read | written):
+        # The disassembler may leave out predicates that R2P's mask names.
+        has_writes = written >= writes if name == "R2P" else written == writes
+        if name not in WRITES_UNCHECKED and (not has_writes or not reads <= read | written):
             found[whole.split()[0]] = f"{whole}: writes {written} and reads {read}, not {writes} and {reads}"
     for patched in text.parent.glob(f"{text.stem}.*.cubin"):
         if "INVALID" in listing_of(patched):
