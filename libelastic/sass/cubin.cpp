@@ -17,10 +17,6 @@ constexpr std::uint64_t kLargestAlignment = 4096;
 
 Error damaged(std::string_view how) { return Error{concat("damaged cubin: ", how)}; }
 
-bool is_relocation(const Section& section) {
-  return section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL;
-}
-
 /// Names may share their tails, but not to the point of costing far more than their table.
 class Names {
  public:
@@ -73,7 +69,7 @@ Result<> Cubin::read_sections() {
     const Section& section = sections_[index];
     const std::uint32_t owner = section.header.sh_info;
     const bool is_part = section.header.sh_type != SHT_SYMTAB && (section.header.sh_flags & SHF_EXECINSTR) == 0 &&
-                         !is_relocation(section) && owner < sections_.size() &&
+                         !section.is_relocation() && owner < sections_.size() &&
                          (sections_[owner].header.sh_flags & SHF_EXECINSTR) != 0;
     if (is_part) owned_[owner].parts.push_back(index);
   }
@@ -108,7 +104,7 @@ Result<> Cubin::read_relocations() {
   std::uint64_t room = bytes_->size();
   for (const Section& section : sections_) {
     const std::uint32_t target = section.header.sh_info;
-    if (!is_relocation(section) || section.bytes.empty()) continue;
+    if (!section.is_relocation() || section.bytes.empty()) continue;
     if (target == 0 || target >= sections_.size()) return damaged("relocations have no section");
     owned_[target].has_relocations = true;
     if (target != addresses) continue;

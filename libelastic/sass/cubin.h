@@ -20,6 +20,8 @@ struct Section {
   std::string_view name;
   Elf64_Shdr header;
   std::string_view bytes;
+
+  bool is_relocation() const { return header.sh_type == SHT_RELA || header.sh_type == SHT_REL; }
 };
 
 struct Symbol {

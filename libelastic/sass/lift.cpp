@@ -135,14 +135,10 @@ class Lifter {
 
   void add_instruction(const Instruction& instruction) {
     set_guard(instruction);
+    if (is_access(instruction)) return add_access(instruction);
     switch (instruction.kind()) {
       case Kind::special: return add_special(decoder_.special_register_of(instruction.word).value_or("unknown"));
       case Kind::constant: return add_constant(instruction);
-      case Kind::load:
-      case Kind::store:
-      case Kind::atomic:
-      case Kind::float_atomic:
-      case Kind::swap: return add_access(instruction);
       case Kind::barrier: return add_barrier(instruction);
       case Kind::warp_sync:
         return add("bar.warp.sync",

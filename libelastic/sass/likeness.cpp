@@ -27,6 +27,15 @@ bool may_be_global(const Instruction& access) {
 
 }  // namespace
 
+bool is_atomic(const Instruction& instruction) {
+  const Kind kind = instruction.kind();
+  return kind == Kind::atomic || kind == Kind::float_atomic || kind == Kind::swap;
+}
+
+bool is_access(const Instruction& instruction) {
+  return instruction.kind() == Kind::load || instruction.kind() == Kind::store || is_atomic(instruction);
+}
+
 bool only_computes(const Instruction& instruction) {
   const std::string_view like = instruction.operation->like;
   if (instruction.kind() == Kind::load) return !is_fresh(instruction);
@@ -68,8 +77,7 @@ std::string opcode_like(const Instruction& instruction) {
 }
 
 bool has_descriptor(const Instruction& access) {
-  const bool is_atomic = access.kind() != Kind::load && access.kind() != Kind::store;
-  return may_be_global(access) && access.word.has(is_atomic ? 71 : 76);
+  return may_be_global(access) && access.word.has(is_atomic(access) ? 71 : 76);
 }
 
 bool is_partial(const Instruction& barrier) {

@@ -7,6 +7,10 @@
 // What single instructions are like in PTX, where their modifiers decide that.
 namespace elastic::sass {
 
+bool is_atomic(const Instruction& instruction);
+/// Whether it is a load, a store or an atomic.
+bool is_access(const Instruction& instruction);
+
 /// Whether it matters to the analyses only through its results.
 bool only_computes(const Instruction& instruction);
 

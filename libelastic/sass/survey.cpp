@@ -47,15 +47,11 @@ class Surveyor {
           survey_.uniform_registers |= ((std::uint64_t{1} << operand.count) - 1) << (operand.first - kFirstUniform);
       }
     }
+    if (is_access(instruction)) return add_access(instruction);
     const auto at = static_cast<std::uint32_t>(survey_.code.size());
     switch (instruction.kind()) {
       case Kind::special: return add_special(instruction);
       case Kind::constant: return add_constant(instruction);
-      case Kind::load:
-      case Kind::store:
-      case Kind::atomic:
-      case Kind::float_atomic:
-      case Kind::swap: return add_access(instruction);
       case Kind::async_copy:
         survey_.copies_asynchronously = survey_.needs_analysis = survey_.blocks_interfere = true;
         break;
@@ -124,8 +120,8 @@ class Surveyor {
   void add_access(const Instruction& instruction) {
     const std::string_view space = instruction.operation->like;
     if (space == ".shared" || (space.empty() && kernel_.shared_bytes != 0)) survey_.blocks_interfere = true;
-    const bool is_atomic = instruction.kind() != Kind::load && instruction.kind() != Kind::store;
-    if (is_fresh(instruction) || (is_atomic && instruction.writes[0].count != 0)) survey_.needs_analysis = true;
+    if (is_fresh(instruction) || (is_atomic(instruction) && instruction.writes[0].count != 0))
+      survey_.needs_analysis = true;
   }
 
   const Decoder& decoder_;

@@ -67,10 +67,9 @@ class Writer {
     const std::uint32_t addresses = original_.find_section(".nv.constant4");
     for (std::uint32_t index = 0; index < original_.sections().size(); ++index) {
       const Section& section = original_.sections()[index];
-      const bool relocates = section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL;
       const bool is_kept =
           index == 0 || index == kernel_.code_section || std::ranges::count(parts, index) != 0 ||
-          (relocates && addresses != 0 && section.header.sh_info == addresses) ||
+          (section.is_relocation() && addresses != 0 && section.header.sh_info == addresses) ||
           (with_constant_variables && section.name == ".nv.constant3") ||
           (std::ranges::count(kModuleSections, section.name) != 0 && original_.find_section(section.name) == index);
       if (!is_kept) continue;

@@ -19,17 +19,15 @@ void print(std::ostream& out, std::span<const Operand> operands) {
   out << '|';
 }
 
-/// A line for each instruction: its name, then what it writes and reads, and where it jumps to.
+/// A line for each instruction: its name, then what it writes and reads.
 void print(std::ostream& out, const Decoder& decoder, const Kernel& kernel) {
-  for (std::size_t at = 0; at < kernel.code.size(); ++at) {
-    const std::optional<Instruction> instruction = decoder.decode(kernel.code[at]);
+  for (const Word word : kernel.code) {
+    const std::optional<Instruction> instruction = decoder.decode(word);
     out << (instruction ? instruction->operation->name : "?") << '|';
     if (instruction) {
       print(out, instruction->writes);
       if (instruction->guard.count != 0) out << instruction->guard.first << ' ';
       print(out, instruction->reads);
-      out << instruction->operation->has_variable_latency << '|';
-      if (instruction->kind() == Kind::branch) out << (at + 1 + distance_of(instruction->word)) * sizeof(Word);
     }
     out << '\n';
   }
