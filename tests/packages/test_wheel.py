@@ -58,7 +58,7 @@ class WheelTest(PreloadTest):
         self.assertEqual(self.user("kinds_of_stream").facts, {"torch": 0.25, "cupy": 0.25, "protocol": 0.25})
 
     def test_only_the_block_with_a_miss_warns_and_it_says_why(self) -> None:
-        ((category, file, message),) = self.user("misses").facts["warnings"]
+        ((category, file, message),) = self.user("misses", ELASTIC_ROUTE="ptx").facts["warnings"]
         self.assertEqual((category, file), ("ShareMissedWarning", "wheel_user.py"))
         self.assertRegex(message, "^1 of the launches could not be held to a share of 0.25: .*PTX")
 
