@@ -18,16 +18,16 @@ Duration blocked_after(const Group& group) { return kBlockedAfter + kBlockedAfte
 
 void GroupPlanner::open() {
   describe_group();
-  const auto withdraw = [this](Divides what) {
-    for (Profile& tenant : group_.tenants)
-      std::ranges::replace(tenant.offers, what, Offer(), [](const Offer& each) { return divided_by(each.mechanism); });
-  };
   // Each trial of partitions stalls every process, so they are only for the sake of a tenant that cannot be rewritten.
   const auto is_all_elastic = [](const Profile& each) { return each.can_be_elastic() && !each.is_partly_elastic; };
-  if (!may_confine() || (is_of_processes() && std::ranges::all_of(group_.tenants, is_all_elastic)))
-    withdraw(Divides::sms);
+  const bool forgoes_partitions =
+      !may_confine() || (is_of_processes() && std::ranges::all_of(group_.tenants, is_all_elastic));
   // The program's own priorities come first.
-  if (formula() != nullptr || membership_.needs_room) withdraw(Divides::priority);
+  const bool forgoes_priority = formula() != nullptr || membership_.needs_room;
+  for (Profile& tenant : group_.tenants) {
+    if (forgoes_partitions) tenant.withdraw(Divides::sms);
+    if (forgoes_priority) tenant.withdraw(Divides::priority);
+  }
   is_provisional_ = false;
   steady_for_ = {};
   if (std::ranges::none_of(group_.tenants, &Profile::has_offers)) {

@@ -59,6 +59,9 @@ struct Profile {
     const auto* found = std::ranges::find(offers, what, [](const Offer& each) { return divided_by(each.mechanism); });
     return found == offers.end() ? Offer() : *found;
   }
+  void withdraw(Divides what) {
+    std::ranges::replace(offers, what, Offer(), [](const Offer& each) { return divided_by(each.mechanism); });
+  }
   Offer elastic_offer() const { return offer_of(divides(Divides::seats) ? Divides::seats : Divides::time); }
   bool divides(Divides what) const { return offer_of(what).mechanism != Mode::native; }
 

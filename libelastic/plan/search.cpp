@@ -96,10 +96,10 @@ void try_other_launches(Scoring& scoring, Division& division) {
 
 /// Resizing some of a tenant's kernels seldom beats a partition or priority, which act on all of them.
 Group without_partial_offers(Group group) {
-  const auto is_elastic = [](const Offer& offer) { return Assignment{.mechanism = offer.mechanism}.is_elastic(); };
   for (Profile& tenant : group.tenants) {
-    if (tenant.is_partly_elastic && tenant.can_be_confined())
-      std::ranges::replace_if(tenant.offers, is_elastic, Offer());
+    if (!tenant.is_partly_elastic || !tenant.can_be_confined()) continue;
+    tenant.withdraw(Divides::seats);
+    tenant.withdraw(Divides::time);
   }
   return group;
 }
