@@ -305,6 +305,11 @@ const Value* Body::copied(const Step& step) const {
   return is_plain && stem_of(target.text) == target.text ? source : nullptr;
 }
 
+bool Body::only_moves(const Step& step) const {
+  return copied(step) != nullptr || step.is("cvta") ||
+         (step.meaning.arithmetic == Arithmetic::convert && step.instruction->opcode.find("16") == std::string::npos);
+}
+
 Body Resolver::resolve(const Function& function) { return BodyBuilder(function, symbols_, meanings_).build(); }
 
 }  // namespace elastic::ptx

@@ -67,6 +67,8 @@ struct Body {
   const Value* base_address(const Step& step) const;
   /// The source of a plain move between registers of one size, or null.
   const Value* copied(const Step& step) const;
+  /// Whether its result is the number or address in its first source, if perhaps in another width or space.
+  bool only_moves(const Step& step) const;
 
   std::vector<Step> steps;
   std::vector<Value> all_reads;

@@ -14,11 +14,6 @@ namespace {
 constexpr int kDeepest = 12;
 constexpr std::uint64_t kLargestNatural = std::numeric_limits<std::int32_t>::max();
 
-bool only_moves(const Body& body, const Step& step) {
-  return body.copied(step) != nullptr || step.is("cvta") ||
-         (step.meaning.arithmetic == Arithmetic::convert && step.instruction->opcode.find("16") == std::string::npos);
-}
-
 class TicketSearch {
  public:
   TicketSearch(const Body& body, const ControlFlow& flow, const Step& add)
@@ -52,7 +47,7 @@ class TicketSearch {
     if (arithmetic == Arithmetic::multiply ||
         (arithmetic == Arithmetic::multiply_add && loop_.constant_of(body_.operand(writer, 3), writer) == 0U))
       return operand(1) && operand(2);
-    return writer.is("activemask") || ((only_moves(body_, writer) || writer.is("popc")) && operand(1));
+    return writer.is("activemask") || ((body_.only_moves(writer) || writer.is("popc")) && operand(1));
   }
 
   /// With the counter. It may be handed to other threads by a shuffle, or through shared memory.
@@ -68,7 +63,7 @@ class TicketSearch {
     const auto operand = [&](std::size_t place) { return rises(body_.operand(step, place), step, depth); };
     const auto is_fixed = [&](std::size_t place) { return loop_.is_fixed(body_.operand(step, place), step); };
     if (&step == &add_) return true;
-    if (only_moves(body_, step) || step.is("shfl")) return operand(1);
+    if (body_.only_moves(step) || step.is("shfl")) return operand(1);
     if (step.meaning.arithmetic == Arithmetic::add) return (operand(1) && is_fixed(2)) || (operand(2) && is_fixed(1));
     if (step.meaning.role != Role::load || space_reached(body_, flow_, step) != Space::shared) return false;
     return std::ranges::any_of(shared_stores_, [&](const Step* store) {
@@ -140,7 +135,7 @@ class LapSearch {
     const auto operand = [&](std::size_t place) { return walk_of(body_.operand(step, place), step, depth + 1); };
     const auto is_fixed = [&](std::size_t place) { return loop_.is_fixed(body_.operand(step, place), step); };
     const Arithmetic arithmetic = step.meaning.arithmetic;
-    if (only_moves(body_, step)) return operand(1);
+    if (body_.only_moves(step)) return operand(1);
     if (arithmetic == Arithmetic::add) return is_fixed(2) ? operand(1) : is_fixed(1) ? operand(2) : std::nullopt;
 
     const std::optional<std::uint64_t> number = loop_.constant_of(body_.operand(step, 2), step);

@@ -81,11 +81,9 @@ class PlaceTrace {
       const bool is_pointer = step.meaning.space == Space::parameter && step.instruction->opcode.ends_with("64");
       return is_pointer && source.parts.size() == 1 ? Found(Place{&source}) : std::nullopt;
     }
-    if (step.is("cvta")) return operand(1);
+    if (step.meaning.arithmetic == Arithmetic::move && source.text == "%ctaid.x") return Place{.stride = 1};
+    if (body_.only_moves(step)) return operand(1);
     switch (step.meaning.arithmetic) {
-      case Arithmetic::move: return source.text == "%ctaid.x" ? Place{.stride = 1} : of(body_.copied(step));
-      case Arithmetic::convert:
-        return step.instruction->opcode.find("16") == std::string::npos ? operand(1) : std::nullopt;
       case Arithmetic::add: return sum(operand(1), operand(2));
       case Arithmetic::multiply: return product(operand(1), operand(2));
       case Arithmetic::multiply_add: return sum(product(operand(1), operand(2)), operand(3));
