@@ -111,7 +111,8 @@ struct RegisterCount {
 constexpr std::uint8_t kSizedFormat = 4;
 constexpr std::uint8_t kRegisterCount = 0x2F;
 
-/// The registers of each function, by the index of its symbol.
+}  // namespace
+
 std::map<std::uint32_t, std::uint32_t> registers_by_symbol(const ElfFile& cubin) {
   std::map<std::uint32_t, std::uint32_t> registers;
   for (std::string_view list : cubin.sections(".nv.info")) {
@@ -126,8 +127,6 @@ std::map<std::uint32_t, std::uint32_t> registers_by_symbol(const ElfFile& cubin)
   }
   return registers;
 }
-
-}  // namespace
 
 bool defines_kernel(const Elf64_Sym& symbol) {
   return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kKernelSymbol) != 0 &&

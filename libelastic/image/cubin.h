@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,9 @@ Result<std::vector<std::string>> kernels_in(const ElfFile& cubin);
 
 /// What each of them takes, in the same order.
 std::vector<Usage> usages_in(const ElfFile& cubin);
+
+/// The registers of each function, by the index of its symbol.
+std::map<std::uint32_t, std::uint32_t> registers_by_symbol(const ElfFile& cubin);
 
 /// The most registers that any function of a cubin takes; 0 if it does not say.
 std::uint32_t most_registers_in(std::string_view cubin);

@@ -45,10 +45,6 @@ Result<Cubin> Cubin::read(std::string bytes) {
   auto attributes = read_attributes(cubin.sections_[cubin.find_section(".nv.info")].bytes);
   if (!attributes) return damaged(attributes.error().message);
   cubin.attributes_ = *std::move(attributes);
-  for (const Attribute& attribute : cubin.attributes_) {
-    if (attribute.is_of_function() && attribute.name == Name::registers)
-      cubin.registers_[attribute.words[0]] = attribute.words[1];
-  }
   return cubin;
 }
 
@@ -57,6 +53,7 @@ Result<> Cubin::read_sections() {
   if (!file) return file.error();
   header_ = file->header();
   if (header_.e_machine != EM_CUDA || header_.e_type != ET_EXEC) return Error{"it is no linked cubin"};
+  registers_ = image::registers_by_symbol(*file);
   Names names(file->contents_of(header_.e_shstrndx));
   for (const Elf64_Shdr& header : file->section_headers("")) {
     const auto name = names.at(header.sh_name);

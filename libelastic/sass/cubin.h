@@ -93,7 +93,7 @@ class Cubin {
   std::vector<Owned> owned_;  ///< By section.
   std::vector<Symbol> symbols_;
   Attributes attributes_;
-  std::unordered_map<std::uint32_t, std::uint32_t> registers_;  ///< By symbol.
+  std::map<std::uint32_t, std::uint32_t> registers_;  ///< By symbol.
   std::map<std::uint64_t, Elf64_Rela> addresses_;
   std::unordered_map<std::string_view, std::uint32_t> kernels_;
   std::vector<std::string_view> kernel_names_;
