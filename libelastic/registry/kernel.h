@@ -97,6 +97,13 @@ struct Forms {
   }
 };
 
+/// What is known of a kernel's waits in launches whose grid is not flat, that is, has more than one dimension.
+enum class OnOtherGrids : std::uint8_t {
+  proved,   ///< As much as on a flat one.
+  vouched,  ///< The proof does not hold, but a list or a rule says that it waits for no other launch.
+  may_wait,
+};
+
 /// One of the program's kernels in one context.
 class Kernel : public std::enable_shared_from_this<Kernel> {
  public:
@@ -114,8 +121,7 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::atomic<float> nanoseconds_per_block{0};  ///< Of the whole GPU's time; 0 until measured.
   std::atomic<std::uint64_t> known_blocks{0};   ///< The planner has been told of grids of up to twice this.
   const std::shared_ptr<Sampling> sampling = std::make_shared<Sampling>();
-  std::atomic<bool> needs_flat_grid{false};           ///< On any other it may wait. Set before it is vetted.
-  std::atomic<bool> is_harmless_only_if_flat{false};  ///< The same, and no list or rule vouches for it.
+  std::atomic<OnOtherGrids> on_other_grids{OnOtherGrids::proved};  ///< Set before it is vetted.
   std::atomic<int> mirrored_carveout{-1};
   /// Copied constants serve one stream, whose launches follow one another: the first to ask. Its id plus one.
   std::atomic<std::uint64_t> owner_of_constants{0};
@@ -163,9 +169,11 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
     withdraw_proof_if_void();
     --context->waiting_work->unvetted_kernels;
   }
+  /// Whether what its analysis found holds for this grid. If not, the launch stays native.
+  bool is_proved_for(device::Extent grid) const { return is_flat(grid) || on_other_grids == OnOtherGrids::proved; }
   /// Before each launch, whether or not it has been vetted.
   void note_grid(device::Extent grid) {
-    if (grid.size() == grid.x || has_had_other_grid_.load(std::memory_order_relaxed)) return;
+    if (is_flat(grid) || has_had_other_grid_.load(std::memory_order_relaxed)) return;
     has_had_other_grid_ = true;
     withdraw_proof_if_void();
   }
@@ -183,13 +191,14 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   }
 
  private:
+  static bool is_flat(device::Extent grid) { return grid.size() == grid.x; }
   void count_as_waiting() {
     may_wait_ = true;
     ++context->waiting_work->waiting_kernels;
     context->waiting_work->note_submission();
   }
   void withdraw_proof_if_void() {
-    if (!has_had_other_grid_ || !is_harmless_only_if_flat || !is_harmless_.exchange(false)) return;
+    if (!has_had_other_grid_ || on_other_grids != OnOtherGrids::may_wait || !is_harmless_.exchange(false)) return;
     confinable_ = rewrite::Confinable::never;
     count_as_waiting();
   }

@@ -62,7 +62,7 @@ Conditions conditions_of(const Call& call, const registry::Kernel& kernel) {
   if (call.cooperative) return {Reason::cooperative};
   if (call.attributes.size() > kMostAttributes) return {Reason::launch_attribute};
   if (!is_valid(call.shape, kernel)) return {Reason::launch_shape};
-  if (call.shape.grid.size() != call.shape.grid.x && kernel.needs_flat_grid) return {Reason::may_wait};
+  if (!kernel.is_proved_for(call.shape.grid)) return {Reason::may_wait};
 
   const std::optional<device::Extent> required = required_cluster(kernel);
   device::Extent cluster = required.value_or(device::Extent{});

@@ -8,6 +8,7 @@
 namespace elastic::launch {
 namespace {
 
+using registry::OnOtherGrids;
 using rewrite::Confinable;
 
 // A syntax tree is several times the size of its text, so only the latest are kept.
@@ -58,11 +59,11 @@ rewrite::Eligibility Builder::vet(registry::Kernel& kernel) {
     log::info("no kernel runs in a partition or regrows for now, because ", kernel.name(),
               " may wait: ", explain(eligibility));
   note_eligibility(kernel, eligibility);
-  kernel.needs_flat_grid = eligibility.assumes_flat_grid;
-  kernel.is_harmless_only_if_flat =
-      eligibility.assumes_flat_grid &&
-      vouched({.confinable = Confinable::if_listed, .is_seen_to_wait = true, .route = eligibility.route})
-          .may_wait_for_others();
+  if (eligibility.assumes_flat_grid) {
+    const rewrite::Eligibility unproved =
+        vouched({.confinable = Confinable::if_listed, .is_seen_to_wait = true, .route = eligibility.route});
+    kernel.on_other_grids = unproved.may_wait_for_others() ? OnOtherGrids::may_wait : OnOtherGrids::vouched;
+  }
   kernel.vet(may_wait, eligibility.confinable, mode_asked_for(options_, kernel.name()));
   return eligibility;
 }
