@@ -45,6 +45,8 @@ struct Target {
   std::uint32_t architecture = 0;
   bool may_assert = false;     ///< Nobody minds which block a failed assertion names.
   std::optional<Route> route;  ///< The only one to take.
+
+  bool allows(Route other) const { return route.value_or(other) == other; }
 };
 
 /// A way to rewrite the kernels of one image for one architecture. backends/list.h has them all.

@@ -20,8 +20,7 @@ Source::Source(const image::Image& image, const Target& target) {
 #define ELASTIC_OPEN(name) backends_.push_back(open_##name(image, target));
   ELASTIC_BACKENDS(ELASTIC_OPEN)
 #undef ELASTIC_OPEN
-  std::erase_if(backends_,
-                [&](const auto& backend) { return target.route.value_or(backend->route()) != backend->route(); });
+  std::erase(backends_, nullptr);
 }
 
 std::vector<std::string> Source::kernels() const {

@@ -13,7 +13,9 @@ namespace elastic::prepare {
 /// refusal of the first that could read it. One thread uses it at a time.
 class Source {
  public:
+  /// The image must outlive it.
   Source(const image::Image& image, const Target& target);
+  Source(image::Image&&, const Target&) = delete;
   explicit Source(std::vector<std::unique_ptr<Backend>> backends) : backends_(std::move(backends)) {}
 
   std::vector<std::string> kernels() const;

@@ -76,7 +76,8 @@ TEST_P(Rounding, NoFormIsMadeIfAnotherAssemblerChoseOtherwise) {
 
 TEST(Doubts, AreSettledWhereTheLineTableLeavesThem) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
-  Source source(image_in(COMPILED_DIR "/rounding.fatbin"), {kArchitecture});
+  const image::Image image = image_in(COMPILED_DIR "/rounding.fatbin");
+  Source source(image, {kArchitecture});
   for (const auto& [kernel, fused, products] : {std::tuple("exact_product", 1U, 0U), {"many_doubts", 40U, 40U}}) {
     const image::Arithmetic arithmetic = arithmetic_of(source.build(kernel, {}, compiler), kernel);
     EXPECT_EQ(arithmetic.count(Precision::single, Operation::fused), fused) << kernel;
@@ -94,7 +95,8 @@ TEST(Doubts, ThatNeedATestEachAreSettledToo) {
 
 TEST(Doubts, AWrongPinDoesNotPassForASlicesOwnProduct) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
-  Source source(image_in(COMPILED_DIR "/rounding.fatbin"), {kArchitecture});
+  const image::Image image = image_in(COMPILED_DIR "/rounding.fatbin");
+  Source source(image, {kArchitecture});
   for (const rewrite::Variant& variant : kVariants) {
     EXPECT_THAT(source.build("behind_exact_product", variant, compiler), kRefusedForRounding);
   }
@@ -103,7 +105,8 @@ TEST(Doubts, AWrongPinDoesNotPassForASlicesOwnProduct) {
 TEST(Doubts, RelocatableCodeKeepsItsOwnChoiceBetweenTwoProducts) {
   Compiler compiler({.libraries = {{ELASTIC_NVJITLINK}}});
   const auto form_of = [&](const char* path) {
-    return arithmetic_of(Source(image_in(path), {kArchitecture}).build("two_products", {}, compiler), "two_products");
+    const image::Image image = image_in(path);
+    return arithmetic_of(Source(image, {kArchitecture}).build("two_products", {}, compiler), "two_products");
   };
   const image::Arithmetic whole = form_of(COMPILED_DIR "/rounding.fatbin");
   const image::Arithmetic relocatable = form_of(COMPILED_DIR "/rounding.relocatable.fatbin");

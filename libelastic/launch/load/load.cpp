@@ -146,12 +146,13 @@ Loaded load(const Build& build) {
   Reason failure = Reason::load_failed;
   for (const CompiledKernel& compiled : build.forms) {
     Form form{compiled.variant};
-    const Result<std::string> cubin = with_addresses(kernel, compiled);
-    if (!cubin) {
-      loaded.problem = cubin.error();
+    const Result<std::string> filled = compiled.addresses.empty() ? std::string() : with_addresses(kernel, compiled);
+    if (!filled) {
+      loaded.problem = filled.error();
       continue;
     }
-    const CUresult status = api().cuModuleLoadData(&form.module, cubin->data());
+    const std::string& cubin = compiled.addresses.empty() ? compiled.cubin.bytes : *filled;
+    const CUresult status = api().cuModuleLoadData(&form.module, cubin.data());
     if (status != CUDA_SUCCESS) {
       loaded.cubin_was_refused = status != CUDA_ERROR_OUT_OF_MEMORY;
       loaded.problem = check(status, "loading its rewritten form").error();

@@ -5,7 +5,8 @@
 #include "image/image.h"
 #include "prepare/backend.h"
 
-// The back ends. NAME.cpp in this folder defines open_NAME.
+// The back ends. NAME.cpp in this folder defines open_NAME, which gives null if the target excludes its route.
+// The image must outlive the back end.
 #define ELASTIC_BACKENDS(X) X(ptx) X(sass)
 
 namespace elastic::prepare {

@@ -26,7 +26,7 @@ Result<ptx::Module> parse_all(const std::vector<image::PtxSource>& sources) {
 }  // namespace
 
 std::unique_ptr<Backend> open_ptx(const image::Image& image, const Target& target) {
-  return std::make_unique<PtxBackend>(image, target.architecture);
+  return target.allows(Route::ptx) ? std::make_unique<PtxBackend>(image, target.architecture) : nullptr;
 }
 
 PtxBackend::PtxBackend(const image::Image& image, std::uint32_t architecture) : architecture_(architecture) {
