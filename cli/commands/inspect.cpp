@@ -10,6 +10,7 @@
 #include "commands/input/kernels.h"
 #include "measure/occupancy.h"
 #include "prepare/variants.h"
+#include "prepare/vouch.h"
 #include "rewrite/families.h"
 #include "support/files.h"
 #include "support/kernel_names.h"
@@ -77,9 +78,9 @@ std::optional<Fit> fit_of(const Kernel& kernel, const InspectRequest& request) {
 /// As the library would find it, under the same settings.
 rewrite::Eligibility eligibility_of(const Kernel& kernel, const std::string& library, const InspectRequest& request,
                                     const Options& settings) {
-  rewrite::Eligibility eligibility = rewrite::with_listing(kernel.source.analyse(kernel.name), kernel.name, library);
+  rewrite::Eligibility eligibility =
+      prepare::vouched(settings, kernel.source.analyse(kernel.name), kernel.name, library);
   eligibility.route = settle_route(settings, kernel.source, {kernel.name, eligibility, {request.block_threads}}).route;
-  if (mode_for(settings.rules, kernel.name) == Mode::partition) eligibility.vouch();
   const std::optional<Mode> only = mode_asked_for(settings, kernel.name);
   if (!only) return eligibility;
   if (*only != Mode::loop && eligibility.allows(Mode::loop)) eligibility.against_loop = Reason::rule;

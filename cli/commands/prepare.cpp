@@ -33,7 +33,7 @@ struct Row {
   std::string name;
   std::uint32_t architecture = 0;
   std::size_t forms = 0;
-  std::string reason;  ///< Why there is none.
+  std::string reason;  ///< Why there is none, or none from its PTX.
   bool has_failed = false;
   Route route = Route::none;
 };
@@ -53,9 +53,10 @@ class Variants {
   Variants(const Kernel& kernel, prepare::Compiler& compiler) : kernel_(kernel), compiler_(compiler) {}
 
   prepare::Built build(const rewrite::Variant& variant) {
-    const auto known = std::ranges::find(outcomes_, variant, &Outcome::first);
+    const Key key(kernel_.source.route_of(kernel_.name), variant);
+    const auto known = std::ranges::find(outcomes_, key, &Outcome::first);
     if (known != outcomes_.end()) return known->second;
-    return outcomes_.emplace_back(variant, kernel_.source.build(kernel_.name, variant, compiler_)).second;
+    return outcomes_.emplace_back(key, kernel_.source.build(kernel_.name, variant, compiler_)).second;
   }
 
   std::size_t compiled() const {
@@ -65,7 +66,8 @@ class Variants {
   }
 
  private:
-  using Outcome = std::pair<rewrite::Variant, prepare::Built>;
+  using Key = std::pair<Route, rewrite::Variant>;
+  using Outcome = std::pair<Key, prepare::Built>;
 
   const Kernel& kernel_;
   prepare::Compiler& compiler_;
@@ -74,7 +76,7 @@ class Variants {
 
 Row prepare_kernel(const Kernel& kernel, const PrepareRequest& request, const Options& settings,
                    prepare::Compiler& compiler) {
-  const rewrite::Eligibility eligibility = kernel.source.analyse(kernel.name);
+  rewrite::Eligibility eligibility = kernel.source.analyse(kernel.name);
   const auto register_limit_for = [&, gpu = gpu_of(kernel.architecture)](std::uint32_t threads) {
     if (!gpu || !kernel.usage) return measure::kMostRegisters;
     return measure::register_limit_for(*gpu, {kernel.usage->registers, kernel.usage->static_shared_bytes},
@@ -84,13 +86,15 @@ Row prepare_kernel(const Kernel& kernel, const PrepareRequest& request, const Op
   Variants variants(kernel, compiler);
   for (const device::Extent& block : blocks_to_cover(request)) {
     const prepare::Forms forms =
-        prepare::build_variants(settings,
+        prepare::build_variants(settings, kernel.source,
                                 {.name = kernel.name,
                                  .eligibility = eligibility,
                                  .block = block,
                                  .block_may_change = true,
                                  .register_limit_for = register_limit_for},
                                 [&](const rewrite::Variant& variant) { return variants.build(variant); });
+    eligibility = forms.eligibility;
+    if (!forms.why_patched.empty()) row.reason = "patched instead: " + forms.why_patched;
     if (!forms.failure) continue;
     row.reason = forms.failure->message;
     row.has_failed = forms.failure->reason == Reason::compiler_failed;

@@ -36,6 +36,7 @@ struct CompiledKernel {
 struct Failure {
   Reason reason = Reason::compiler_failed;
   std::string message{message_of(reason)};
+  bool is_cancelled = false;  ///< So no other route is tried.
 };
 
 using Built = std::variant<CompiledKernel, Failure>;

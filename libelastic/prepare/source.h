@@ -28,6 +28,7 @@ class Source {
   /// Gives the kernel to a later back end that can rewrite it, and that `accepts`. Returns its analysis.
   std::optional<rewrite::Eligibility> change_route(
       std::string_view kernel, const std::function<bool(const rewrite::Eligibility&)>& accepts = {});
+  Route route_of(std::string_view kernel) { return choose(kernel).eligibility.route; }
   double intensity_of(std::string_view kernel, const predict::Launch& launch) {
     return choose(kernel).backend->intensity_of(kernel, launch);
   }

@@ -43,29 +43,8 @@ std::optional<Failure> add_loop(const Options& options, const Candidate& kernel,
   return std::nullopt;
 }
 
-}  // namespace
-
-bool may_use(const Options& options, const Candidate& kernel, Mode mode) {
-  return kernel.eligibility.allows(mode) && mode_asked_for(options, kernel.name).value_or(mode) == mode;
-}
-
-rewrite::Eligibility settle_route(const Options& options, Source& source, const Candidate& kernel) {
-  const rewrite::Eligibility& by_ptx = kernel.eligibility;
-  const bool may_resize = options.policy == Policy::fixed ? options.block_threads != 0 && by_ptx.resizable_blocks
-                                                          : may_gain_by_resizing(kernel);
-  const auto loops = [&](const rewrite::Eligibility& each) {
-    return each.allows(Mode::loop) && each.loops_with(kernel.block);
-  };
-  const auto is_as_good = [&](const rewrite::Eligibility& patched) {
-    return !patched.needs_copied_constants && (loops(patched) || !loops(by_ptx)) &&
-           patched.assumes_flat_grid == by_ptx.assumes_flat_grid;
-  };
-  if (!by_ptx.is_rewritable() || may_resize || kernel.in_clusters || kernel.block_may_change) return by_ptx;
-  return source.change_route(kernel.name, is_as_good).value_or(by_ptx);
-}
-
-Forms build_variants(const Options& options, const Candidate& kernel, const BuildVariant& build) {
-  Forms forms;
+Forms build_by_one_route(const Options& options, const Candidate& kernel, const BuildVariant& build) {
+  Forms forms{.eligibility = kernel.eligibility};
   const auto loop = [&](const rewrite::Variant& variant) {
     return add_loop(options, kernel, variant, build, forms.all);
   };
@@ -88,6 +67,40 @@ Forms build_variants(const Options& options, const Candidate& kernel, const Buil
     forms.failure = add_slice(build, forms.all);
   else if (kernel.may_pause && may_use(options, kernel, Mode::slice))
     add_slice(build, forms.all);
+  return forms;
+}
+
+}  // namespace
+
+bool may_use(const Options& options, const Candidate& kernel, Mode mode) {
+  return kernel.eligibility.allows(mode) && mode_asked_for(options, kernel.name).value_or(mode) == mode;
+}
+
+rewrite::Eligibility settle_route(const Options& options, Source& source, const Candidate& kernel) {
+  const rewrite::Eligibility& by_ptx = kernel.eligibility;
+  const bool may_resize = options.policy == Policy::fixed ? options.block_threads != 0 && by_ptx.resizable_blocks
+                                                          : may_gain_by_resizing(kernel);
+  const auto loops = [&](const rewrite::Eligibility& each) {
+    return each.allows(Mode::loop) && each.loops_with(kernel.block);
+  };
+  const auto is_as_good = [&](const rewrite::Eligibility& patched) {
+    return !patched.needs_copied_constants && (loops(patched) || !loops(by_ptx)) &&
+           patched.assumes_flat_grid == by_ptx.assumes_flat_grid;
+  };
+  if (!by_ptx.is_rewritable() || may_resize || kernel.in_clusters || kernel.block_may_change) return by_ptx;
+  return source.change_route(kernel.name, is_as_good).value_or(by_ptx);
+}
+
+Forms build_variants(const Options& options, Source& source, const Candidate& kernel, const BuildVariant& build) {
+  Forms first = build_by_one_route(options, kernel, build);
+  if (!first.all.empty() || !first.failure || first.failure->is_cancelled) return first;
+  const std::optional<rewrite::Eligibility> patched = source.change_route(kernel.name);
+  if (!patched) return first;
+  Forms forms = build_by_one_route(options,
+                                   {kernel.name, *patched, kernel.block, kernel.in_clusters, kernel.block_may_change,
+                                    kernel.register_limit_for, kernel.may_pause},
+                                   build);
+  forms.why_patched = first.failure->message;
   return forms;
 }
 

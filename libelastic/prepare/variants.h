@@ -27,8 +27,10 @@ struct Candidate {
 using BuildVariant = std::function<Built(const rewrite::Variant&)>;
 
 struct Forms {
-  std::vector<CompiledKernel> all;  ///< One with a register limit comes straight before its twin without.
-  std::optional<Failure> failure;   ///< Of the last that the launch needs.
+  std::vector<CompiledKernel> all;   ///< One with a register limit comes straight before its twin without.
+  std::optional<Failure> failure;    ///< Of the last that the launch needs.
+  rewrite::Eligibility eligibility;  ///< By the route that they took.
+  std::string why_patched;           ///< How the kernel's first route failed, if it had to leave that.
 };
 
 /// Whether the eligibility and the settings both allow the mode.
@@ -38,6 +40,7 @@ bool may_use(const Options& options, const Candidate& kernel, Mode mode);
 /// eligibility by the route that it takes.
 rewrite::Eligibility settle_route(const Options& options, Source& source, const Candidate& kernel);
 
-Forms build_variants(const Options& options, const Candidate& kernel, const BuildVariant& build);
+/// A kernel whose PTX yields no form is patched if it can be. `build` asks `source`, which then stays on that route.
+Forms build_variants(const Options& options, Source& source, const Candidate& kernel, const BuildVariant& build);
 
 }  // namespace elastic::prepare

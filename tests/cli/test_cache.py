@@ -51,6 +51,13 @@ class CacheTest(CommandTest):
         self.assertEqual(self.entries(), [])
         self.assertRegex(self.output_of("prepare", "--kernel", "plain", KERNELS), r"machine code +plain")
 
+    def test_a_kernel_whose_ptx_yields_no_form_is_patched_as_in_a_run(self) -> None:
+        del self.variables["ELASTIC_ROUTE"]
+        self.variables["FAKE_CUDA_VERSION"] = "11080"
+        (kernel,) = json.loads(self.output_of("prepare", "--json", "--kernel", "uses_variables", KERNELS))["kernels"]
+        self.assertEqual((kernel["forms"], kernel["route"]), (1, "machine_code"))
+        self.assertRegex(kernel["reason"], "^patched instead: .*too new")
+
     def test_a_prepared_one_does_not(self) -> None:
         self.assertEqual(self.forms_of(KERNELS)["waits"], 0)
         for kernel in ("plain", "returns_early", "uses_variables"):

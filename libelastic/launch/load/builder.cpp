@@ -2,6 +2,7 @@
 
 #include "measure/occupancy.h"
 #include "prepare/variants.h"
+#include "prepare/vouch.h"
 #include "rewrite/families.h"
 #include "support/log.h"
 
@@ -48,10 +49,8 @@ rewrite::Eligibility Builder::vet(registry::Kernel& kernel) {
   } else {
     eligibility = source_of(kernel).analyse(kernel.name());
   }
-  const auto vouched = [&](rewrite::Eligibility own) {
-    if (own.confinable == Confinable::if_listed) own = rewrite::with_listing(own, kernel.name(), kernel.module->owner);
-    if (mode_for(options_.rules, kernel.name()) == Mode::partition) own.vouch();
-    return own;
+  const auto vouched = [&](const rewrite::Eligibility& analysed) {
+    return prepare::vouched(options_, analysed, kernel.name(), kernel.module ? kernel.module->owner : "");
   };
   eligibility = vouched(eligibility);
   const bool may_wait = eligibility.may_wait_for_others();
@@ -94,16 +93,12 @@ Build Builder::build(const Request& request, std::size_t first_compiler) {
     build.intensity = source.intensity_of(kernel.name(), launch_of(request.shape));
   if (first_compiler == 0) build.eligibility = settle_route(options_, source, candidate);
   const auto build_variant = [&](const rewrite::Variant& variant) -> prepare::Built {
-    if (cancelled_) return prepare::Failure{.message = "the program is ending"};
+    if (cancelled_) return prepare::Failure{.message = "the program is ending", .is_cancelled = true};
     return source.build(kernel.name(), variant, compiler_, first_compiler);
   };
-  prepare::Forms forms = build_variants(options_, candidate, build_variant);
-  if (const auto patched =
-          forms.all.empty() && forms.failure && !cancelled_ ? source.change_route(kernel.name()) : std::nullopt) {
-    log::info(kernel.name(), " is patched instead: ", forms.failure->message);
-    build.eligibility = *patched;
-    forms = build_variants(options_, candidate, build_variant);
-  }
+  prepare::Forms forms = build_variants(options_, source, candidate, build_variant);
+  if (!forms.why_patched.empty()) log::info(kernel.name(), " is patched instead: ", forms.why_patched);
+  build.eligibility = std::move(forms.eligibility);
   note_eligibility(kernel, build.eligibility);
   build.forms = std::move(forms.all);
   if (build.forms.empty() && forms.failure) {
