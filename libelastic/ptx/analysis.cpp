@@ -30,8 +30,9 @@ std::uint64_t parameter_bytes(const Function& kernel) {
 }  // namespace
 
 struct Analysis::State {
-  explicit State(const Module& analysed)
+  State(const Module& analysed, Reloads assumed)
       : module(analysed),
+        reloads(assumed),
         symbols(analysed),
         calls(symbols),
         exits(calls),
@@ -53,7 +54,7 @@ struct Analysis::State {
     if (facts.unknown_instruction.empty() && !routine.body.unknown.empty())
       facts.unknown_instruction = routine.body.unknown;
     if (facts.unknown_callee.empty() && routine.is_missing) facts.unknown_callee = routine.function->name;
-    if (!waits[index]) waits[index] = may_wait(calls, index);
+    if (!waits[index]) waits[index] = may_wait(calls, index, reloads);
     if (*waits[index]) facts.may_wait = true;
   }
 
@@ -84,6 +85,7 @@ struct Analysis::State {
   }
 
   const Module& module;
+  Reloads reloads;
   Symbols symbols;
   CallGraph calls;
   DivergentExits exits;
@@ -93,7 +95,7 @@ struct Analysis::State {
   std::vector<bool> is_listed;  ///< By variable; all false between calls.
 };
 
-Analysis::Analysis(const Module& module) : state_(std::make_unique<State>(module)) {
+Analysis::Analysis(const Module& module, Reloads reloads) : state_(std::make_unique<State>(module, reloads)) {
   for (const Item& item : module.items) {
     const auto* function = std::get_if<Function>(&item);
     if (function != nullptr && find_kernel(function->name) == function) state_->kernels.push_back(function);

@@ -34,10 +34,16 @@ struct KernelFacts {
   bool has(Traits any) const { return (traits & any) != 0; }
 };
 
+/// When a plain load in a loop reads memory again, and so may be a poll.
+enum class Reloads : std::uint8_t {
+  after_barriers,  ///< In PTX, where the assembler is otherwise free to load once.
+  always,          ///< In machine code, which runs as written and may have no trace of a warp's barrier.
+};
+
 /// Answers for one module, which must outlive it. Each function is analysed once, when first needed.
 class Analysis {
  public:
-  explicit Analysis(const Module& module);
+  explicit Analysis(const Module& module, Reloads reloads = Reloads::after_barriers);
   Analysis(const Analysis&) = delete;
   Analysis& operator=(const Analysis&) = delete;
   ~Analysis();

@@ -20,10 +20,12 @@ bool polls(Traits of_read, Traits around_it) {
 }
 
 /// A barrier, even a warp's, makes the compiler load again, which may be a poll. So may a copy to shared memory.
-constexpr Traits kReloads = trait::kBarrier | trait::kWarpSync | trait::kAsyncCopy;
+bool loads_again(Traits around, Reloads reloads) {
+  return reloads == Reloads::always || (around & (trait::kBarrier | trait::kWarpSync | trait::kAsyncCopy)) != 0;
+}
 
-bool may_poll(Traits traits) {
-  return polls(traits, traits) || ((traits & trait::kReadsGlobal) != 0 && (traits & kReloads) != 0);
+bool may_poll(Traits traits, Reloads reloads) {
+  return polls(traits, traits) || ((traits & trait::kReadsGlobal) != 0 && loads_again(traits, reloads));
 }
 
 /// Looks for a cycle of dependences from a poll's result to the control of that poll.
@@ -35,13 +37,14 @@ class WaitSearch {
   enum class Steps : std::uint8_t { all, steady };
 
   WaitSearch(const CallGraph& calls, const Body& body, const ControlFlow& flow, const WrittenArrays& written,
-             const Loops& loops, Steps steps)
+             const Loops& loops, Steps steps, Reloads reloads)
       : calls_(calls),
         body_(body),
         flow_(flow),
         written_(written),
         loop_of_(loops),
         steps_(steps),
+        reloads_(reloads),
         nodes_(flow.nodes()) {}
 
   bool finds_wait() {
@@ -52,7 +55,8 @@ class WaitSearch {
     }
     for (const Step& step : body_.steps) {
       const Loop* loop = loop_around(step);
-      if (loop != nullptr && may_poll(loop->traits) && is_searched[body_.index_of(step)]) add_step(step, *loop);
+      if (loop != nullptr && may_poll(loop->traits, reloads_) && is_searched[body_.index_of(step)])
+        add_step(step, *loop);
     }
     if (probes_.empty() || has_hidden_exit_) return has_hidden_exit_;
     add_exits();
@@ -118,8 +122,8 @@ class WaitSearch {
         takes_tickets(body_, flow_, written_, step))
       return;
     const bool may_alias = steps_ == Steps::steady && (traits & trait::kReadsGlobal) != 0;
-    const bool sees_others =
-        may_alias ? (loop.traits & kReloads) != 0 : (loop.traits & trait::kBarrier) != 0 && written_.are_read_by(step);
+    const bool sees_others = may_alias ? loads_again(loop.traits, reloads_)
+                                       : (loop.traits & trait::kBarrier) != 0 && written_.are_read_by(step);
     if (polls(traits, loop.traits) || (sees_others && !step.is_own)) add_probe(step, node, loop);
     if (may_alias) edges_.push_back({loop.global_memory, node});
     if (step.meaning.role == Role::store || step.meaning.role == Role::call)
@@ -162,6 +166,7 @@ class WaitSearch {
   const WrittenArrays& written_;
   const Loops& loop_of_;
   Steps steps_;
+  Reloads reloads_;
   Index nodes_;
   std::unordered_map<Index, Loop> loops_;
   std::unordered_map<const Step*, Index> retried_until_;
@@ -173,9 +178,9 @@ class WaitSearch {
 
 }  // namespace
 
-bool may_wait(CallGraph& calls, Index routine) {
+bool may_wait(CallGraph& calls, Index routine, Reloads reloads) {
   const Routine& subject = calls[routine];
-  if (!may_poll(subject.traits)) return false;
+  if (!may_poll(subject.traits, reloads)) return false;
   if (subject.is_recursive && polls(subject.traits, subject.traits)) return true;
   if (subject.body.jumps.empty()) return false;
 
@@ -183,7 +188,9 @@ bool may_wait(CallGraph& calls, Index routine) {
   const std::vector<Loops> nest = LoopNest(flow).by_depth();
   const WrittenArrays written(calls, subject.body);
   const auto waits = [&](const Loops& loops, WaitSearch::Steps steps) {
-    return WaitSearch(calls, subject.body, flow, written, loops, steps).finds_wait();
+    // Among all steps, a plain load counts only beside a fence or a barrier.
+    const Reloads assumed = steps == WaitSearch::Steps::steady ? reloads : Reloads::after_barriers;
+    return WaitSearch(calls, subject.body, flow, written, loops, steps, assumed).finds_wait();
   };
   if (!nest.empty() && waits(nest.front(), WaitSearch::Steps::all)) return true;
   return std::ranges::any_of(nest, [&](const Loops& loops) { return waits(loops, WaitSearch::Steps::steady); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ptx/analysis.h"
 #include "ptx/call_graph.h"
 
 namespace elastic::ptx {
@@ -7,6 +8,6 @@ namespace elastic::ptx {
 /// Whether a loop of this routine may wait for another block: it polls memory that may be global, and whether it polls
 /// again depends on what it read. A read before the loop cannot change while the loop runs, and does not count.
 /// Loops inside its callees are theirs to answer for.
-bool may_wait(CallGraph& calls, Index routine);
+bool may_wait(CallGraph& calls, Index routine, Reloads reloads);
 
 }  // namespace elastic::ptx

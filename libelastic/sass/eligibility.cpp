@@ -62,7 +62,7 @@ Eligibility judge(const Decoder& decoder, const Cubin& cubin, const Kernel& kern
       survey.needs_analysis ? find_routines(kernel, survey.code, returning != externals.end()) : Routines{};
   if (!routines) return rewrite::refuse(Reason::unreadable_code, routines.error().message);
   const ptx::Module lifted = lift(decoder, survey.code, *routines, cubin.symbols()[kernel.symbol].name);
-  ptx::Analysis analysis(lifted);
+  ptx::Analysis analysis(lifted, ptx::Reloads::always);
   const ptx::KernelFacts facts = analysis.facts_of(std::get<ptx::Function>(lifted.items.back()));
   Eligibility eligibility = rewrite::judge(lifted, facts);
   eligibility.resizable_blocks = eligibility.slices_clusters = false;

@@ -45,10 +45,13 @@ bool only_computes(const Instruction& instruction) {
   return instruction.kind() <= Kind::compare || instruction.kind() == Kind::convergence;
 }
 
+bool may_see_other_blocks(const Instruction& instruction) {
+  return instruction.kind() == Kind::load && may_be_global(instruction) && instruction.word[kOrdering] != kReadOnly;
+}
+
 bool is_fresh(const Instruction& instruction) {
-  if (instruction.kind() != Kind::load || !may_be_global(instruction)) return false;
   const Word word = instruction.word;
-  return word[kOrdering] != kReadOnly &&
+  return may_see_other_blocks(instruction) &&
          (word[kOrdering] != kWeak || word[kEviction] == kLastUse || word[kEviction] == kNoAllocation);
 }
 

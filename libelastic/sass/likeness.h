@@ -17,6 +17,9 @@ bool only_computes(const Instruction& instruction);
 /// Whether it is a load that must see what other threads have written meanwhile.
 bool is_fresh(const Instruction& instruction);
 
+/// Whether it is a load of memory that may be global, and that the compiler does not know to stay unchanged.
+bool may_see_other_blocks(const Instruction& instruction);
+
 /// The opcode of a load, store, atomic or plain instruction.
 std::string opcode_like(const Instruction& instruction);
 

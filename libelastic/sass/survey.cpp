@@ -22,6 +22,27 @@ std::string described(std::string_view what, std::uint64_t number) {
                 std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), number, 16).ptr));
 }
 
+bool calls_through_pointer(const Instruction& instruction) {
+  return instruction.kind() == Kind::call && instruction.reads[1].count != 0;
+}
+
+/// Whether a loop may hold a load that sees other blocks' writes. Each instruction of a loop lies under some jump back.
+bool may_repeat_load(std::span<const Instruction> code) {
+  if (std::ranges::none_of(code, may_see_other_blocks)) return false;
+  std::optional<std::int64_t> last_load;
+  for (std::int64_t at = 0; at < std::ssize(code); ++at) {
+    const Instruction& instruction = code[at];
+    const Kind kind = instruction.kind();
+    // A callee may load too.
+    if (kind == Kind::call || may_see_other_blocks(instruction)) last_load = at;
+    if (!last_load) continue;
+    if (kind == Kind::indirect_branch) return true;
+    const bool has_target = kind == Kind::branch || (kind == Kind::call && !calls_through_pointer(instruction));
+    if (has_target && at + 1 + distance_of(instruction.word) <= *last_load) return true;
+  }
+  return false;
+}
+
 class Surveyor {
  public:
   Surveyor(const Decoder& decoder, const Kernel& kernel) : decoder_(decoder), kernel_(kernel) {}
@@ -35,6 +56,7 @@ class Surveyor {
       if (!survey_.unknown.empty()) break;
       survey_.code.push_back(*instruction);
     }
+    if (!survey_.needs_analysis) survey_.needs_analysis = may_repeat_load(survey_.code);
     return std::move(survey_);
   }
 
@@ -62,7 +84,7 @@ class Surveyor {
       case Kind::system_call: survey_.system_calls.push_back(at * sizeof(Word)); break;
       case Kind::branch:
       case Kind::call: {
-        if (instruction.kind() == Kind::call && instruction.reads[1].count != 0) {
+        if (calls_through_pointer(instruction)) {
           survey_.calls_through_pointer = true;
           break;
         }

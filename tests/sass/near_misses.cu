@@ -84,6 +84,88 @@ KERNEL waits_for_a_word_that_it_does_not_write(const int* flags, int* out) {
   } while (flags[blockIdx.x] == 0);
 }
 
+// The machine code has no trace of these warps' barriers. Each kernel writes, or its loads would be made read-only.
+KERNEL waits_for_a_plain_word(int* arrived, int count) {
+  atomicAdd(arrived, 1);
+  while (*arrived < count) __syncwarp();
+}
+
+KERNEL waits_for_a_plain_byte(bool* flags) {
+  while (!flags[blockIdx.x]) __syncwarp();
+  flags[blockIdx.x + 1] = true;
+}
+
+KERNEL waits_for_a_plain_short(const short* flag, short* out) {
+  short seen;
+  while ((seen = *flag) <= 0) __syncwarp();
+  *out = seen;
+}
+
+KERNEL waits_for_a_plain_long_word(unsigned long long* arrived, unsigned long long count) {
+  atomicAdd(arrived, 1);
+  while (*arrived < count) __syncwarp();
+}
+
+KERNEL waits_for_a_plain_number(double* residual) {
+  atomicAdd(residual, -1.0);
+  while (sqrt(*residual) > 1e-6) __syncwarp();
+}
+
+KERNEL waits_behind_a_loaded_pointer(int** flags) {
+  while (*flags[blockIdx.x] == 0) __syncwarp();
+  *flags[blockIdx.x + 1] = 1;
+}
+
+KERNEL waits_for_all_lanes(int* flags) {
+  flags[blockIdx.x] = 1;
+  while (!__all_sync(~0U, flags[threadIdx.x])) __syncwarp();
+}
+
+KERNEL waits_counting_its_rounds(const int* flag, int* out) {
+  int rounds = 0;
+  for (; *flag == 0; ++rounds) __syncwarp();
+  *out = rounds;
+}
+
+KERNEL waits_for_each_plain_word(int* flags, int count) {
+  flags[blockIdx.x] = 1;
+  for (int slot = 0; slot < count; ++slot) {
+    while (flags[slot] == 0) __syncwarp();
+  }
+}
+
+KERNEL waits_for_a_sum_of_plain_words(int* flags, int count) {
+  flags[blockIdx.x] = 1;
+  for (int sum = 0; sum < count; __syncwarp()) {
+    sum = 0;
+    for (int slot = 0; slot < count; ++slot) sum += flags[slot];
+  }
+}
+
+__device__ __noinline__ int peek_plainly(const int* flag) {
+  __syncwarp();
+  return *flag;
+}
+KERNEL waits_through_a_callees_plain_load(int* flag) {
+  atomicAdd(flag + 1, 1);
+  while (peek_plainly(flag) == 0) {
+  }
+}
+
+// These load in each round too, but move on.
+KERNEL loops_to_a_loaded_bound(const int* count, int* out) {
+  for (int at = threadIdx.x; at < *count; at += blockDim.x) out[at] += 1;
+}
+
+KERNEL loops_along_a_list(int* next, int at) {
+  while (next[at] >= 0) at = next[at];
+  next[at] = -2;
+}
+
+KERNEL loops_to_the_first_zero(char* text) {
+  while (*text != 0) *text++ ^= ' ';
+}
+
 constexpr unsigned kSlots = 1 << 21;
 
 template <unsigned kSteps>
