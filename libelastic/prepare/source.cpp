@@ -1,6 +1,5 @@
 #include "prepare/source.h"
 
-#include <ranges>
 #include <unordered_set>
 
 #include "prepare/backends/list.h"
@@ -46,9 +45,9 @@ Built Source::build(std::string_view kernel, const rewrite::Variant& variant, Co
 std::optional<rewrite::Eligibility> Source::change_route(
     std::string_view kernel, const std::function<bool(const rewrite::Eligibility&)>& accepts) {
   const Backend* present = choose(kernel).backend;
-  for (const auto& backend : backends_ | std::views::reverse) {
-    if (backend.get() == present) break;
-    Choice choice{backend.get(), backend->analyse(kernel)};
+  for (auto later = backends_.rbegin(); later->get() != present; ++later) {
+    Backend* backend = later->get();
+    Choice choice{backend, backend->analyse(kernel)};
     if (!choice.eligibility.is_rewritable() || (accepts && !accepts(choice.eligibility))) continue;
     choice.eligibility.route = backend->route();
     last_ = std::move(choice);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bitset>
-#include <ranges>
 
 namespace elastic::sass {
 namespace {
@@ -25,7 +24,8 @@ void count_all_pending(const Decoder& decoder, std::span<Word> code) {
   // By operation: one that counts is sure to follow before the next jump. Those of one kind read their operands in
   // order.
   std::bitset<512> is_followed;
-  for (Word& word : code | std::views::reverse) {
+  for (std::size_t at = code.size(); at-- > 0;) {
+    Word& word = code[at];
     const std::optional<Instruction> instruction = decoder.decode(word);
     if (!instruction || instruction->is_jump()) is_followed.reset();
     if (!instruction || !instruction->operation->has_variable_latency) continue;
