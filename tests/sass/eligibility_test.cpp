@@ -49,6 +49,11 @@ TEST(MachineCode, ShowsEachWaitThatThePtxDoesAndNoOther) {
   EXPECT_GE(waits, 4);
 }
 
+TEST(MachineCode, ShowsAWaitOnAPlainLoadWithNoBarrierAtAll) {
+  const image::Image image = image_named("features");
+  EXPECT_EQ(source_of(image, Route::machine_code).analyse("polls_plainly").against_slice, Reason::may_wait);
+}
+
 TEST(MachineCode, MayCallTheDriverOnlyForAnAssertionThatNobodyReads) {
   const image::Image image = image_named("features");
   EXPECT_EQ(source_of(image, Route::machine_code).analyse("asserts").against_slice, Reason::asserts);

@@ -54,3 +54,8 @@ KERNEL computes(unsigned* words, float4* vectors) {
   asm volatile("cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.bulk_group [%0, {%1}], [%2];" ::"l"(vectors),
                "r"(words[9]), "r"(words[10]));
 }
+
+// The add may change the word, so that is loaded in each round.
+KERNEL polls_plainly(const int* arrived, int* rounds, int count) {
+  while (*arrived < count) atomicAdd(rounds, 1);
+}
