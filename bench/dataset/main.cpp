@@ -10,6 +10,7 @@
 #include "calibrate.h"
 #include "or_throw.h"
 #include "pairs.h"
+#include "region_tables.h"
 #include "request.h"
 #include "support/files.h"
 #include "tables.h"
@@ -129,7 +130,9 @@ int run(const Request& request) {
                             ? with_given_watts(or_throw(elastic::predict::read_device(device_path(request))), request)
                             : measure(request, journal);
   if (device.gpu) {
-    or_throw(elastic::replace_file(request.folder + "/tables.json", tables_of(journal, device).dump() + '\n'));
+    Json tables = tables_of(journal, device);
+    if (!request.regions.empty()) add_regions(tables, journal, Journal(request.regions), device);
+    or_throw(elastic::replace_file(request.folder + "/tables.json", tables.dump() + '\n'));
   } else if (request.is_tables_only) {
     throw std::runtime_error(request.folder + " was measured without a GPU, so there is nothing to train on");
   }

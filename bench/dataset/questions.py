@@ -1,4 +1,4 @@
-"""The three questions: their samples, from the tables that the data set's program writes, and a roofline's answers."""
+"""The questions on kernels and pairs: their samples, from the data set's tables, and a roofline's answers."""
 
 import bisect
 import json
@@ -130,17 +130,19 @@ def questions_in(tables: list[Any]) -> list[Question]:
     if any((each["kernel_inputs"], each["pair_inputs"]) != (kernel_inputs, pair_inputs) for each in tables):
         raise ValueError("the tables have different inputs: make them again with `dataset FOLDER --tables-only`")
 
-    def about_kernels(name: str, classes: list[str], outcome: str, borders: list[float]) -> Question:
+    def about_kernels(name: str, classes: list[str], outcome: str, borders: list[float], data: str = "") -> Question:
+        """`data` is "resident_" for the inputs and the outcome without transfers."""
         scale = Scale(f"estimated_{outcome}", borders)
 
         def class_of(quantity: float) -> str:
             return classes[bisect.bisect_right(borders, quantity)]
 
         def sample_of(row: Any) -> Sample:
-            correction = math.log(row[outcome] / row["inputs"][kernel_inputs.index(scale.estimate)])
-            return Sample(row["name"], [row["family"]], row["inputs"], class_of(row[outcome]), correction=correction)
+            inputs, measured = row[f"{data}inputs"], row[data + outcome]
+            correction = math.log(measured / inputs[kernel_inputs.index(scale.estimate)])
+            return Sample(row["name"], [row["family"]], inputs, class_of(measured), correction=correction)
 
-        samples = [sample_of(row) for each in tables for row in each["kernels"] if row[outcome] is not None]
+        samples = [sample_of(row) for each in tables for row in each["kernels"] if row.get(data + outcome)]
         return Question(name, classes, kernel_inputs, samples, lambda row: class_of(row[f"roofline_{outcome}"]), scale)
 
     pairs = [sample for each in tables for pair in each["pairs"] for sample in both_orders(pair)]
@@ -148,4 +150,5 @@ def questions_in(tables: list[Any]) -> list[Question]:
         Question("first_plan", PLANS, pair_inputs, pairs, roofline_plan),
         about_kernels("speedup", SPEEDUP_CLASSES, "speedup", SPEEDUP_BORDERS),
         about_kernels("energy_delay", ["cpu", "gpu"], "energy_delay_gain", [1.0]),
+        about_kernels("resident_speedup", SPEEDUP_CLASSES, "speedup", SPEEDUP_BORDERS, "resident_"),
     ]

@@ -1,6 +1,7 @@
 #include "request.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "support/text.h"
 #include "support/user_text.h"
@@ -26,6 +27,8 @@ Result<> take_value(std::string_view option, std::string_view value, Request& re
   const std::optional<double> number = elastic::decimal_number(value);
   if (option == "--time" && !value.empty()) {
     request.model_to_time = value;
+  } else if (option == "--regions" && std::filesystem::is_regular_file(value)) {
+    request.regions = value;
   } else if (option == "--seconds" && number) {
     request.seconds = *number;
   } else if (option == "--cpu-watts" && number > 0.0) {

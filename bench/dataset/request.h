@@ -21,6 +21,7 @@ Measures the data set into FOLDER, or goes on with the one that is there.
   --no-pairs      only single jobs
   --cpu-only      use no GPU
   --tables-only   measure nothing, and make tables.json again; needs no GPU
+  --regions FILE  add the OpenMP regions that trace_regions.py wrote to tables.json
   --time MODEL    measure nothing, and print how long predictions take; needs no GPU
 )";
 
@@ -30,6 +31,7 @@ struct Request {
   std::optional<double> cpu_watts;
   std::optional<double> threads;
   std::vector<const Kernel*> families;
+  std::string regions;
   std::string model_to_time;
   bool has_pairs = true;
   bool is_small = false;

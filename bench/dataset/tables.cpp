@@ -46,11 +46,14 @@ Json tables_of(const Journal& journal, const predict::Device& device) {
     const predict::Features features = features_of(job);
     if (row.value("rewritten_agrees", false)) fit_for_pairs[name] = features;
     const double speedup = row.at("cpu_seconds").get<double>() / row.at("gpu_seconds_with_transfers").get<double>();
-    tables["kernels"].push_back({{"name", name},
-                                 {"family", job.kernel->name},
-                                 {"inputs", predict::kernel_inputs(features, *device.gpu, device.host)},
-                                 {"speedup", speedup},
-                                 {"energy_delay_gain", energy_delay_gain(row, speedup, device.host)}});
+    tables["kernels"].push_back(
+        {{"name", name},
+         {"family", job.kernel->name},
+         {"inputs", predict::kernel_inputs(features, *device.gpu, device.host)},
+         {"resident_inputs", predict::kernel_inputs(features, *device.gpu, device.host, predict::Data::resident)},
+         {"speedup", speedup},
+         {"resident_speedup", row.at("cpu_seconds").get<double>() / row.at("gpu_seconds").get<double>()},
+         {"energy_delay_gain", energy_delay_gain(row, speedup, device.host)}});
   }
   for (const auto& [name, row] : journal.rows()) {
     if (!row.contains("progress") || !was_steady(row)) continue;

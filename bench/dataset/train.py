@@ -14,6 +14,7 @@ from questions import questions_in, read_tables
 def train(paths: list[Path], folder: Path, seed: int, unseen: set[str]) -> None:
     # Only now, so that --help and the line on a missing scikit-learn work without it.
     from learning import export_question, fit_forest, fit_tree
+    from regions import report_on_regions, time_questions
     from scores import report_on
 
     tables = [read_tables(path) for path in paths]
@@ -34,6 +35,12 @@ def train(paths: list[Path], folder: Path, seed: int, unseen: set[str]) -> None:
         pruned, forest = fit_tree(question, question.samples, seed), fit_forest(question, question.samples, seed)
         exported[question.name] = export_question(question, pruned, forest)
         report.append(report_on(question, pruned, forest, seed, unseen))
+    times = [each for each in time_questions(tables) if len({sample.families[0] for sample in each.samples}) >= FOLDS]
+    for question in times:
+        models = (fit(question, question.samples, seed) for fit in (fit_tree, fit_forest))
+        exported[question.name] = export_question(question, *models)
+    if times:
+        report.append(report_on_regions(tables, seed, unseen))
     if not exported:
         raise ValueError("the tables have too few rows for any question")
 

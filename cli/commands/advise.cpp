@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "commands/advise/built_in.h"
+#include "commands/advise/program_advice.h"
 #include "commands/commands.h"
 #include "predict/inputs.h"
 #include "support/text.h"
@@ -25,7 +26,11 @@ struct AdviseRequest {
   std::string model;
   std::string kernel;
   predict::Launch launch{{65536, 1, 1}, {256, 1, 1}};
-  bool with_tree_paths = false;
+  std::string option_for_kernels;  ///< The last that was given.
+  std::vector<std::string> program;
+  bool is_resident = false;
+  bool has_described_cpus = false;
+  bool explains = false;
   bool as_json = false;
 };
 
@@ -98,8 +103,9 @@ void add_predictions(Advice& advice) {
     if (!kernel.is_asked_for || !kernel.does_work()) continue;
     kernel.partners = partners_of(kernel, advice);
     if (!advice.model) continue;
-    const predict::Inputs inputs = predict::kernel_inputs(*kernel.features, gpu, advice.device->host);
-    kernel.speedup = answer_of(advice.model->speedup, inputs);
+    const predict::Inputs inputs = predict::kernel_inputs(*kernel.features, gpu, advice.device->host, advice.data);
+    const bool is_resident = advice.data == predict::Data::resident && advice.model->resident_speedup;
+    kernel.speedup = answer_of(is_resident ? advice.model->resident_speedup : advice.model->speedup, inputs);
     if (gpu.watts && advice.device->host.watts) kernel.energy_delay = answer_of(advice.model->energy_delay, inputs);
   }
 }
@@ -121,26 +127,51 @@ Result<predict::Device> device_named(const std::string& name) {
       concat("there is no device ", in_quotes(name), ": give ", built_in_names(), "the path of a description")};
 }
 
-Result<std::string> advise(const AdviseRequest& request) {
-  Advice advice{request.launch};
+Result<Target> target_of(const AdviseRequest& request) {
+  Target target{.data = request.is_resident ? predict::Data::resident : predict::Data::copied,
+                .has_described_cpus = request.has_described_cpus};
   if (!request.device.empty()) {
     const Result<predict::Device> device = device_named(request.device);
     if (!device) return device.error();
     if (!device->gpu) return Error{concat(request.device, " describes no GPU")};
-    advice.device = *device;
+    target.device = *device;
   }
-  if (!request.model.empty() || (advice.device && *kBuiltInModel != '\0')) {
+  if (!request.model.empty() || (target.device && *kBuiltInModel != '\0')) {
     Result<predict::Model> model =
         request.model.empty() ? predict::model_from_json(kBuiltInModel) : predict::read_model(request.model);
     if (!model) return model.error();
-    advice.model = *std::move(model);
+    target.model = *std::move(model);
   }
+  return target;
+}
+
+Result<std::string> advise_on_kernels(const AdviseRequest& request, const Target& target) {
+  Advice advice{target, request.launch};
   auto kernels = kernels_to_advise_on(request.input, request.kernel, request.launch, advice.device.has_value());
   if (!kernels) return kernels.error();
   advice.kernels = *std::move(kernels);
   if (advice.device) add_predictions(advice);
   std::erase_if(advice.kernels, [](const KernelAdvice& kernel) { return !kernel.is_asked_for; });
-  return request.as_json ? advice_as_json(advice) : advice_as_text(advice, request.with_tree_paths);
+  return request.as_json ? advice_as_json(advice) : advice_as_text(advice, request.explains);
+}
+
+Result<std::string> advise(const AdviseRequest& request) {
+  const Result<Target> target = target_of(request);
+  if (!target) return target.error();
+  if (request.program.empty()) return advise_on_kernels(request, *target);
+  const Result<ProgramAdvice> advice = advise_on_program(request.program, *target);
+  if (!advice) return advice.error();
+  return request.as_json ? advice_as_json(*advice) : advice_as_text(*advice, request.explains);
+}
+
+/// Empty if it is sound.
+std::string fault_of(const AdviseRequest& request) {
+  if (request.program.empty() && request.input.path.empty()) return "FILE is required, or a command after --";
+  if (!request.program.empty() && !request.option_for_kernels.empty())
+    return concat(request.option_for_kernels, " is for kernels, and cannot go with a command to run");
+  if (request.program.empty() && request.has_described_cpus) return "--device-cpus needs a command after --";
+  if (request.device.empty() && request.has_described_cpus) return "--device-cpus needs --device";
+  return request.device.empty() && !request.model.empty() ? "--model needs --device" : "";
 }
 
 }  // namespace
@@ -149,31 +180,47 @@ Command advise_command() {
   constexpr double kMostBlocks = 1e15;
   constexpr double kMostBlockThreads = 1024;
   const auto request = std::make_shared<AdviseRequest>();
+  const auto for_kernels = [&given = request->option_for_kernels](Option option) {
+    option.is_required = false;
+    option.take = [&given, name = option.name, take = option.take](const std::string& text) {
+      given = name;
+      return take(text);
+    };
+    return option;
+  };
   return {
       .name = "advise",
-      .summary = "Predict what limits a file's kernels, which go well together, and whether the GPU pays",
-      .options = {file_argument(request->input),
-                  architecture_option(request->input),
-                  text_option("--device", "DEVICE",
-                              concat("The machine to predict for: ", built_in_names(), "a description's file"),
-                              request->device),
-                  text_option("--model", "FILE", "Your own trained models; needs --device", request->model),
-                  text_option("--kernel", "NAME", "Only this kernel", request->kernel),
-                  extent_option("--grid", "Blocks in the grid; 65536 by default", request->launch.grid, kMostBlocks),
-                  extent_option("--block", "Threads in a block; 256 by default", request->launch.block,
-                                kMostBlockThreads),
-                  {"--arguments", "A,B,...", "The kernel's arguments in order: integers, and _ for the others",
-                   [&launch = request->launch](const std::string& text) { return take_arguments(text, launch); }},
-                  flag("--explain", "Show the steps by which a decision tree reaches each prediction",
-                       request->with_tree_paths),
-                  flag("--json", "Print JSON", request->as_json)},
+      .summary = "Predict whether the GPU pays, for a file's kernels or an OpenMP program's run, and what limits them",
+      .options =
+          {for_kernels(file_argument(request->input)), for_kernels(architecture_option(request->input)),
+           text_option("--device", "DEVICE",
+                       concat("The machine to predict for: ", built_in_names(), "a description's file"),
+                       request->device),
+           text_option("--model", "FILE", "Your own trained models; needs --device", request->model),
+           flag("--resident", "Leave out copies to and from the GPU, for data that stays there", request->is_resident),
+           flag("--device-cpus", "Compare a command with the CPUs of --device, and not with its run here",
+                request->has_described_cpus),
+           for_kernels(text_option("--kernel", "NAME", "Only this kernel", request->kernel)),
+           for_kernels(
+               extent_option("--grid", "Blocks in the grid; 65536 by default", request->launch.grid, kMostBlocks)),
+           for_kernels(extent_option("--block", "Threads in a block; 256 by default", request->launch.block,
+                                     kMostBlockThreads)),
+           for_kernels({"--arguments", "A,B,...", "The kernel's arguments in order: integers, and _ for the others",
+                        [&launch = request->launch](const std::string& text) { return take_arguments(text, launch); }}),
+           flag("--explain", "Show the steps by which a decision tree reaches each prediction, or a region's features",
+                request->explains),
+           flag("--json", "Print JSON", request->as_json)},
       .examples = {{"elastic advise --device h100 ./app", "What limits each kernel, and what could run beside it?"},
                    {"elastic advise --device h100 --kernel blur --grid 4096 --arguments _,_,1024 ./app",
-                    "Does the GPU pay for this launch?"}},
-      .action = [request] {
-        if (request->device.empty() && !request->model.empty()) return fail(kBadUsage, "--model needs --device");
-        return print(advise(*request));
-      }};
+                    "Does the GPU pay for this launch?"},
+                   {"elastic advise --device h100 -- ./solver 4096", "Is this OpenMP program worth a port to CUDA?"}},
+      .action =
+          [request] {
+            const std::string fault = fault_of(*request);
+            return fault.empty() ? print(advise(*request)) : fail(kBadUsage, fault);
+          },
+      .program = &request->program,
+      .program_is_optional = true};
 }
 
 }  // namespace elastic::cli

@@ -41,7 +41,7 @@ void add_bash_cases(std::string& script, const Command& command, const std::stri
     if (!option.value.empty()) values += concat(" [", option.name, "]=", in_single_quotes(offer));
   }
   for (const Command& subcommand : command.subcommands) words.push_back(subcommand.name);
-  const std::string rest = command.program != nullptr ? "-c" : takes_files ? "-f" : joined(words);
+  const std::string rest = command.needs_program() ? "-c" : takes_files ? "-f" : joined(words);
   script += concat("    ", in_single_quotes(path), ") options=", in_single_quotes(joined(options)),
                    " rest=", in_single_quotes(rest), " values=(", values, ") ;;\n");
   for (const Command& subcommand : command.subcommands)
@@ -101,9 +101,9 @@ std::string zsh_specification(const Option& option) {
 
 void add_zsh_functions(std::string& script, const Command& command, const std::string& function) {
   script += concat(function, "() {\n  local context state state_descr line\n  typeset -A opt_args\n  _arguments -S ",
-                   command.program != nullptr ? "-A '-*' " : "", "'--help[Print the help]'");
+                   command.needs_program() ? "-A '-*' " : "", "'--help[Print the help]'");
   for (const Option& option : command.options) script += " \\\n    " + in_single_quotes(zsh_specification(option));
-  if (command.program != nullptr) script += " \\\n    '*::COMMAND:_normal'";
+  if (command.needs_program()) script += " \\\n    '*::COMMAND:_normal'";
   if (!command.subcommands.empty()) {
     script += " \\\n    ':subcommand:->name' '*::argument:->rest' && return\n  local -a names=(\n";
     for (const Command& subcommand : command.subcommands) {
@@ -141,7 +141,7 @@ void add_fish_lines(std::string& script, const Command& command, const std::stri
     }
     script += concat(" -d ", in_single_quotes(option.help), '\n');
   }
-  if (command.program != nullptr) script += start + " -F -a '(__fish_complete_command)'\n";
+  if (command.needs_program()) script += start + " -F -a '(__fish_complete_command)'\n";
   for (const Command& subcommand : command.subcommands) {
     script += concat(start, " -a ", subcommand.name, " -d ", in_single_quotes(subcommand.summary), '\n');
     add_fish_lines(script, subcommand, concat(condition, "; and __elastic_has ", subcommand.name));

@@ -34,7 +34,8 @@ std::string usage_of(const Command& command, const std::string& path) {
     else if (option.is_required)
       usage += concat(' ', option.name, ' ', option.value);
   }
-  return command.program == nullptr ? usage : usage + " -- COMMAND [ARGUMENT...]";
+  if (command.program == nullptr) return usage;
+  return usage + (command.needs_program() ? " -- COMMAND [ARGUMENT...]" : " [-- COMMAND [ARGUMENT...]]");
 }
 
 std::string examples_of(const Command& command) {

@@ -26,7 +26,7 @@ Result<std::string> link_to(const std::string& library) {
   if (!links) return links.error();
   const auto folder = open_private_folder(concat(*links, '/', prepare::digest_of({library})));
   if (!folder) return folder.error();
-  std::string link = concat(*folder, '/', kLibraryName);
+  std::string link = concat(*folder, '/', file_name_of(library));
   if (::symlink(library.c_str(), link.c_str()) != 0 && errno != EEXIST) return system_error("make the link", link);
   return link;
 }
@@ -35,14 +35,13 @@ Result<std::string> link_to(const std::string& library) {
 
 std::string own_path() { return real_path("/proc/self/exe"); }
 
-Result<std::string> find_library() {
+Result<std::string> find_library(std::string_view name) {
   const std::filesystem::path bin = std::filesystem::path(own_path()).parent_path();
   for (const std::filesystem::path& folder : {bin.parent_path() / "lib", bin / ELASTIC_LIB_FROM_BIN, bin}) {
-    const std::string path = (folder / kLibraryName).lexically_normal();
+    const std::string path = (folder / name).lexically_normal();
     if (::access(path.c_str(), R_OK) == 0) return path;
   }
-  return Error{
-      concat(kLibraryName, " is not in ", (bin.parent_path() / "lib").string(), ": keep bin/ and lib/ side by side")};
+  return Error{concat(name, " is not in ", (bin.parent_path() / "lib").string(), ": keep bin/ and lib/ side by side")};
 }
 
 std::string native_preload() {
@@ -54,8 +53,8 @@ std::string native_preload() {
   return kept;
 }
 
-Result<std::string> elastic_preload() {
-  auto library = find_library();
+Result<std::string> elastic_preload(std::string_view name) {
+  auto library = find_library(name);
   if (library && !can_be_preloaded(*library)) library = link_to(*library);
   if (!library) return library;
   const std::string others = native_preload();

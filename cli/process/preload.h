@@ -13,8 +13,8 @@ inline constexpr std::string_view kLibraryName = "libelastic.so";
 /// This program's own file.
 std::string own_path();
 
-/// The library that belongs to this program.
-Result<std::string> find_library();
+/// A library that belongs to this program.
+Result<std::string> find_library(std::string_view name = kLibraryName);
 
 /// What a program's environment needs for this value of LD_PRELOAD.
 Variables for_preloaded_run(const std::string& preload);
@@ -23,7 +23,7 @@ Variables for_preloaded_run(const std::string& preload);
 std::string native_preload();
 
 /// The same, followed by our library: sanitizers must come first.
-Result<std::string> elastic_preload();
+Result<std::string> elastic_preload(std::string_view name = kLibraryName);
 
 /// Variables that take every setting away.
 Variables without_settings();

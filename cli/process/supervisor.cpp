@@ -190,11 +190,12 @@ Ending Supervisor::run(const Invocation& invocation) {
   for (bool has_ended = false; !has_ended;) {
     std::array<pollfd, 3> watched = {
         {{signals_.get(), POLLIN}, {output.read_end(), POLLIN}, {errors.read_end(), POLLIN}}};
-    ::poll(watched.data(), watched.size(), invocation.limit ? kPollMilliseconds : -1);
+    ::poll(watched.data(), watched.size(), invocation.limit || invocation.on_waiting ? kPollMilliseconds : -1);
     take_signals(pass_on);
     has_ended = ::waitpid(child, &status, WNOHANG) == child;
     ending.duration = Clock::now() - start;
     for (Pipe* pipe : {&refusal, &output, &errors}) pipe->drain();
+    if (!has_ended && invocation.on_waiting) invocation.on_waiting(ending.duration);
     if (!has_ended && invocation.limit && ending.duration > *invocation.limit) {
       const Seconds overtime = ending.duration - *invocation.limit;
       if (!std::exchange(ending.ran_out_of_time, true)) ::kill(child, SIGTERM);

@@ -27,8 +27,9 @@ struct Invocation {
   /// Without these, it writes to our own stdout and stderr.
   std::function<void(std::string_view)> on_output;
   std::function<void(std::string_view)> on_errors;
-  std::optional<Seconds> limit;  ///< Then it is killed.
-  Seconds time_to_end{};         ///< Between SIGTERM and SIGKILL.
+  std::optional<Seconds> limit;             ///< Then it is killed.
+  Seconds time_to_end{};                    ///< Between SIGTERM and SIGKILL.
+  std::function<void(Seconds)> on_waiting;  ///< Called several times a second, with the time so far.
 };
 
 struct Ending {

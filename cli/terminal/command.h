@@ -40,6 +40,10 @@ struct Command {
   std::vector<Command> subcommands;
   /// If set, another program's command line must follow the options. It is put here untouched.
   std::vector<std::string>* program = nullptr;
+  /// Such a command has arguments of its own too, so a program must come after "--".
+  bool program_is_optional = false;
+
+  bool needs_program() const { return program != nullptr && !program_is_optional; }
 };
 
 // A command's options point into state that its action owns, by a shared pointer.

@@ -14,9 +14,15 @@ const Command* find_subcommand(const Command& command, const std::string& name) 
 }
 
 struct ProgramFormatter : CLI::Formatter {
-  std::string make_usage(const CLI::App* /*app*/, std::string name) const override {
-    return concat("Usage: ", name, " [OPTIONS] -- COMMAND [ARGUMENT...]\n");
+  explicit ProgramFormatter(bool is_optional) : is_optional_(is_optional) {}
+
+  std::string make_usage(const CLI::App* app, std::string name) const override {
+    return concat(is_optional_ ? Formatter::make_usage(app, name) + "   or: " : "Usage: ", name,
+                  " [OPTIONS] -- COMMAND [ARGUMENT...]\n");
   }
+
+ private:
+  bool is_optional_;
 };
 
 void describe(CLI::App& app, const Option& option) {
@@ -45,7 +51,7 @@ void describe(CLI::App& app, const Command& command) {
     describe(*app.add_subcommand(subcommand.name, subcommand.summary), subcommand);
   }
   app.require_subcommand(0, 1);
-  if (command.program != nullptr) app.formatter(std::make_shared<ProgramFormatter>());
+  if (command.program != nullptr) app.formatter(std::make_shared<ProgramFormatter>(command.program_is_optional));
   std::string examples;
   for (const Example& example : command.examples) examples += concat("\n  ", example.line, "\n      ", example.meaning);
   app.footer(examples.empty() ? "" : "Examples:" + examples);
@@ -54,7 +60,7 @@ void describe(CLI::App& app, const Command& command) {
 // The program's arguments never reach CLI11, which would read "[a,b]" as a list and "--help" as its own.
 void cut_off_program(const Command& command, std::vector<std::string>& arguments) {
   auto next = arguments.begin() + 1;
-  while (next != arguments.end() && next->starts_with('-') && *next != "--") {
+  while (next != arguments.end() && (next->starts_with('-') || command.program_is_optional) && *next != "--") {
     const auto option = std::ranges::find(command.options, *next, &Option::name);
     ++next;
     if (option != command.options.end() && !option->value.empty() && next != arguments.end()) ++next;
@@ -95,7 +101,7 @@ int dispatch(const Command& root, std::vector<std::string> arguments) {
   if (!chosen->action) {
     return fail(kBadUsage, concat("a subcommand is required: ", names_of_subcommands(*chosen), see_help));
   }
-  if (chosen->program != nullptr && chosen->program->empty()) return fail(kBadUsage, "COMMAND is required" + see_help);
+  if (chosen->needs_program() && chosen->program->empty()) return fail(kBadUsage, "COMMAND is required" + see_help);
   return chosen->action();
 }
 

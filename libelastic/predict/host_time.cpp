@@ -28,6 +28,9 @@ constexpr double kSharedCachePart = 0.4;
 constexpr double kCachedStreamPart = 0.4;
 constexpr double kGatherPart = 2.0 / 3;
 constexpr double kLaunchPart = 0.5;
+constexpr double kStridedPart = 0.5;
+/// A division or root keeps its pipe for as long as so many other instructions take.
+constexpr double kSlotsOfSpecial = 10;
 
 /// The part of the accesses to so many bytes that a cache misses.
 double miss_part(double bytes, double cache_bytes) { return 1 / (1 + std::pow(cache_bytes / (bytes + 1), 2)); }
@@ -39,6 +42,17 @@ double usable_cache_bytes(const Processor& host) { return std::min(host.cache_by
 double remoteness(const Processor& host, double bytes) {
   return kSharedCachePart * miss_part(bytes, kPrivateCacheBytes) +
          (1 - kSharedCachePart) * miss_part(bytes, usable_cache_bytes(host));
+}
+
+/// A stream stays in the private caches as well as in the shared one.
+double byte_seconds(const Processor& host, double footprint_bytes) {
+  const double uncached = miss_part(footprint_bytes, host.units * kPrivateCacheBytes + usable_cache_bytes(host) / 2);
+  return uncached / host.memory_bytes_per_second + kCachedStreamPart * (1 - uncached) / host.cache_bytes_per_second;
+}
+
+double misprediction_seconds(double mispredictions_of_core, double cycle) {
+  return mispredictions_of_core * kMispredictionCycles * cycle *
+         miss_part(mispredictions_of_core, kRememberedBranches / 2);
 }
 
 /// A smooth maximum: work that could overlap does so only in part.
@@ -74,10 +88,6 @@ HostSeconds seconds_on_host(const Processor& host, const Features& f) {
   const double chain = f.serial_cycles * cycle + f.gather_depth * remoteness(host, span) * host.load_seconds;
   const double threads_in_flight = 1 + kWindowOperations * phases / (operations + 1);
 
-  // A stream stays in the private caches as well as in the shared one.
-  const double uncached = miss_part(f.footprint_bytes, host.units * kPrivateCacheBytes + usable_cache_bytes(host) / 2);
-  const double byte_seconds =
-      uncached / host.memory_bytes_per_second + kCachedStreamPart * (1 - uncached) / host.cache_bytes_per_second;
   // The next thread needs the same lines, and finds them nearer the fewer they are.
   constexpr double kManyLeaps = 1024;
   const double leap_part = 0.15 + 0.75 * f.leaps / (f.leaps + kManyLeaps * f.working_threads + 1);
@@ -88,13 +98,31 @@ HostSeconds seconds_on_host(const Processor& host, const Features& f) {
   const double per_cycle = kOperationsPerCycle * (2 * cores <= host.units ? kGainWithoutSibling : 1);
   return {.issue = operations / per_cycle * cycle / cores,
           .chains = f.working_threads * chain / threads_in_flight / cores,
-          .mispredictions = f.mispredictions * kMispredictionCycles * cycle / cores *
-                            miss_part(f.mispredictions / cores, kRememberedBranches / 2),
-          .streams = (f.footprint_bytes + f.lone_loads * kLineBytes) * byte_seconds,
+          .mispredictions = misprediction_seconds(f.mispredictions / cores, cycle),
+          .streams = (f.footprint_bytes + f.lone_loads * kLineBytes) * byte_seconds(host, f.footprint_bytes),
           .misses = remote * gather_seconds / cores,
           .sharing =
               std::max(f.atomics, f.scatters) / host.atomics_per_second + contended / host.colliding_atomics_per_second,
           .launch = kLaunchPart * host.launch_seconds};
+}
+
+HostSeconds seconds_on_host(const Processor& host, const RegionFeatures& r) {
+  const double cores = r.parallel_iterations / std::ceil(r.parallel_iterations / host.units);
+  const double cycle = host.operation_seconds / kMultiplyAddCycles;
+  const double span = std::exp2(r.span_bits);
+  const double slots = r.instructions * (1 + kSlotsOfSpecial * r.special_part);
+  const double remote = (r.scattered_loads + r.scattered_stores) * remoteness(host, span) +
+                        kStridedPart * r.strided_misses * remoteness(host, r.footprint_bytes);
+  return {
+      .issue = slots / kOperationsPerCycle * cycle / cores,
+      .chains = (r.dependent_cycles * cycle + r.dependent_misses * remoteness(host, span) * host.load_seconds) / cores,
+      .mispredictions =
+          misprediction_seconds((1 - r.branch_predictability) * r.branch_part * r.instructions / cores, cycle),
+      .streams = r.footprint_bytes * byte_seconds(host, r.footprint_bytes),
+      .misses = remote * kGatherPart * host.units / host.gathers_per_second / cores,
+      .sharing = std::max(r.atomics, r.scattered_stores) / host.atomics_per_second +
+                 r.atomics * r.colliding_part / host.colliding_atomics_per_second,
+      .launch = kLaunchPart * host.launch_seconds * r.phases};
 }
 
 }  // namespace elastic::predict

@@ -2,6 +2,7 @@
 
 #include "predict/device.h"
 #include "predict/features.h"
+#include "predict/region_features.h"
 
 namespace elastic::predict {
 
@@ -19,6 +20,7 @@ struct HostSeconds {
 };
 
 HostSeconds seconds_on_host(const Processor& host, const Features& features);
+HostSeconds seconds_on_host(const Processor& host, const RegionFeatures& region);
 
 /// Compilers vectorise the loop over threads only if it is straight, but for the test of the index, and dense.
 bool is_vectorised(const Features& features);

@@ -5,16 +5,12 @@
 #include <string_view>
 
 #include "predict/host_time.h"
+#include "predict/input_lists.h"
 #include "predict/roofline.h"
 #include "predict/sample.h"
-#include "support/text.h"
 
 namespace elastic::predict {
 namespace {
-
-double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
-
-// Each list calls `put(name, value)` for all of its inputs, so that names and values cannot part.
 
 template <class Put>
 void list_gpu_inputs(const Features& f, const Gpu& gpu, const GpuSeconds& seconds, const Put& put) {
@@ -62,8 +58,9 @@ void list_host_inputs(const Features& f, const Processor& host, const Put& put) 
 }
 
 template <class Put>
-void list_kernel_inputs(const Features& f, const Gpu& gpu, const Processor& host, const Put& put) {
-  const GpuSeconds on_gpu = seconds_on(gpu, f);
+void list_kernel_inputs(const Features& f, const Gpu& gpu, const Processor& host, Data data, const Put& put) {
+  GpuSeconds on_gpu = seconds_on(gpu, f);
+  if (data == Data::resident) on_gpu.transfers = 0;
   list_gpu_inputs(f, gpu, on_gpu, put);
   const HostSeconds on_host = seconds_on_host(host, f);
   const double offloaded = on_gpu.with_transfers();
@@ -80,12 +77,7 @@ void list_kernel_inputs(const Features& f, const Gpu& gpu, const Processor& host
   put("copies", f.copies);
   put("offloaded_seconds", offloaded);
   put("host_seconds", total);
-  put("host_issue_part", on_host.issue / total);
-  put("host_chain_part", on_host.chains / total);
-  put("host_misprediction_part", on_host.mispredictions / total);
-  put("host_stream_part", on_host.streams / total);
-  put("host_miss_part", on_host.misses / total);
-  put("host_sharing_part", on_host.sharing / total);
+  list_parts(on_host, put);
   put("blocks_per_core", f.blocks / host.units);
   put("footprint_over_host_cache", f.footprint_bytes / host.cache_bytes);
   list_host_inputs(f, host, put);
@@ -103,52 +95,33 @@ void list_joint_inputs(const GpuSeconds& a, const GpuSeconds& b, const Put& put)
   put("gpu_seconds_ratio", a.kernel() / b.kernel());
 }
 
-auto put_name(std::vector<std::string>& names, std::string_view prefix = "") {
-  return [&names, prefix](std::string_view name, double) { names.push_back(concat(prefix, name)); };
-}
-
-auto put_value(Inputs& inputs) {
-  return [&inputs](std::string_view, double value) {
-    inputs.push_back(static_cast<float>(std::clamp(value, -kMostCount, kMostCount)));
-  };
+template <class Put>
+void list_pair_inputs(const Features& first, const Features& second, const Gpu& gpu, const Put& put) {
+  const GpuSeconds a = seconds_on(gpu, first);
+  const GpuSeconds b = seconds_on(gpu, second);
+  list_gpu_inputs(first, gpu, a, [&](std::string_view name, double value) { put(name, value, "first_"); });
+  list_gpu_inputs(second, gpu, b, [&](std::string_view name, double value) { put(name, value, "second_"); });
+  list_joint_inputs(a, b, put);
 }
 
 }  // namespace
 
 const std::vector<std::string>& kernel_input_names() {
-  static const std::vector<std::string> kNames = [] {
-    std::vector<std::string> names;
-    list_kernel_inputs({}, {}, {}, put_name(names));
-    return names;
-  }();
+  static const auto kNames = names_from([](const auto& put) { list_kernel_inputs({}, {}, {}, Data::copied, put); });
   return kNames;
 }
 
-Inputs kernel_inputs(const Features& features, const Gpu& gpu, const Processor& host) {
-  Inputs inputs;
-  list_kernel_inputs(features, gpu, host, put_value(inputs));
-  return inputs;
+Inputs kernel_inputs(const Features& features, const Gpu& gpu, const Processor& host, Data data) {
+  return values_from([&](const auto& put) { list_kernel_inputs(features, gpu, host, data, put); });
 }
 
 const std::vector<std::string>& pair_input_names() {
-  static const std::vector<std::string> kNames = [] {
-    std::vector<std::string> names;
-    list_gpu_inputs({}, {}, {}, put_name(names, "first_"));
-    list_gpu_inputs({}, {}, {}, put_name(names, "second_"));
-    list_joint_inputs({}, {}, put_name(names));
-    return names;
-  }();
+  static const auto kNames = names_from([](const auto& put) { list_pair_inputs({}, {}, {}, put); });
   return kNames;
 }
 
 Inputs pair_inputs(const Features& first, const Features& second, const Gpu& gpu) {
-  const GpuSeconds a = seconds_on(gpu, first);
-  const GpuSeconds b = seconds_on(gpu, second);
-  Inputs inputs;
-  list_gpu_inputs(first, gpu, a, put_value(inputs));
-  list_gpu_inputs(second, gpu, b, put_value(inputs));
-  list_joint_inputs(a, b, put_value(inputs));
-  return inputs;
+  return values_from([&](const auto& put) { list_pair_inputs(first, second, gpu, put); });
 }
 
 }  // namespace elastic::predict

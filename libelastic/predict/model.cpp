@@ -21,7 +21,7 @@ const Node& leaf_of(const Tree& tree, std::span<const float> inputs) {
   return *node;
 }
 
-std::size_t class_by(std::span<const Tree> trees, const std::optional<Scale>& scale, std::span<const float> inputs) {
+std::array<double, Classifier::kMostClasses> mean_of(std::span<const Tree> trees, std::span<const float> inputs) {
   std::array<double, Classifier::kMostClasses> sums{};
   for (const Tree& tree : trees) {
     const std::vector<double>& values = leaf_of(tree, inputs).values;
@@ -29,8 +29,18 @@ std::size_t class_by(std::span<const Tree> trees, const std::optional<Scale>& sc
   }
   // Rounding can make a tie here, as it does in scikit-learn.
   for (double& sum : sums) sum /= static_cast<double>(trees.size());
-  if (!scale) return std::ranges::max_element(sums) - sums.begin();
-  return std::ranges::upper_bound(scale->borders, inputs[scale->input] * std::exp(sums[0])) - scale->borders.begin();
+  return sums;
+}
+
+double quantity_by(std::span<const Tree> trees, const Scale& scale, std::span<const float> inputs) {
+  return inputs[scale.input] * std::exp(mean_of(trees, inputs)[0]);
+}
+
+std::size_t class_by(std::span<const Tree> trees, const std::optional<Scale>& scale, std::span<const float> inputs) {
+  if (scale)
+    return std::ranges::upper_bound(scale->borders, quantity_by(trees, *scale, inputs)) - scale->borders.begin();
+  const auto chances = mean_of(trees, inputs);
+  return std::ranges::max_element(chances) - chances.begin();
 }
 
 std::string in_words(std::string name) {
@@ -53,6 +63,8 @@ const std::string& Classifier::by_tree(std::span<const float> inputs) const {
 const std::string& Classifier::by_forest(std::span<const float> inputs) const {
   return classes[class_by(forest, scale, inputs)];
 }
+
+double Classifier::quantity(std::span<const float> inputs) const { return quantity_by(forest, *scale, inputs); }
 
 Path Classifier::path_of_tree(std::span<const float> inputs) const {
   Path path;

@@ -41,6 +41,8 @@ struct Classifier {
 
   const std::string& by_tree(std::span<const float> inputs) const;
   const std::string& by_forest(std::span<const float> inputs) const;
+  /// With a scale: its estimate, corrected by the forest.
+  double quantity(std::span<const float> inputs) const;
   Path path_of_tree(std::span<const float> inputs) const;
 
   std::span<const std::string> input_names;
@@ -52,9 +54,12 @@ struct Classifier {
 
 /// A question is missing if the data set had no rows for it.
 struct Model {
-  std::optional<Classifier> first_plan;    ///< Takes a pair's inputs.
-  std::optional<Classifier> speedup;       ///< Of the GPU over the CPUs, with transfers.
-  std::optional<Classifier> energy_delay;  ///< The side whose product is lower.
+  std::optional<Classifier> first_plan;          ///< Takes a pair's inputs.
+  std::optional<Classifier> speedup;             ///< Of the GPU over the CPUs, with transfers.
+  std::optional<Classifier> energy_delay;        ///< The side whose product is lower.
+  std::optional<Classifier> resident_speedup;    ///< Without transfers.
+  std::optional<Classifier> region_gpu_seconds;  ///< These two are only asked for their quantity.
+  std::optional<Classifier> region_host_seconds;
   bool energy_is_estimated = false;
 };
 

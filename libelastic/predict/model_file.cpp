@@ -6,6 +6,7 @@
 
 #include "predict/inputs.h"
 #include "predict/model.h"
+#include "predict/region_inputs.h"
 #include "support/json_field.h"
 
 namespace elastic::predict {
@@ -64,16 +65,27 @@ Classifier read_classifier(const JsonField& json, std::span<const std::string> i
 
 Result<Model> model_from_json(std::string_view text) {
   Model model;
+  bool answers_any = false;
   const Result<> read = read_document(text, "model", kVersion, [&](const JsonField& json) {
     const auto question = [&](const char* name, std::span<const std::string> inputs) {
+      answers_any |= static_cast<bool>(json["questions"][name]);
       return json["questions"][name].maybe([&](const JsonField& each) { return read_classifier(each, inputs); });
     };
-    model = {question("first_plan", pair_input_names()), question("speedup", kernel_input_names()),
+    const auto seconds = [&](const char* name, std::span<const std::string> inputs) {
+      std::optional<Classifier> classifier = question(name, inputs);
+      if (classifier && !classifier->scale) json["questions"][name]["estimate"].reject("the name of an input");
+      return classifier;
+    };
+    model = {question("first_plan", pair_input_names()),
+             question("speedup", kernel_input_names()),
              question("energy_delay", kernel_input_names()),
+             question("resident_speedup", kernel_input_names()),
+             seconds("region_gpu_seconds", region_gpu_input_names()),
+             seconds("region_host_seconds", region_host_input_names()),
              json["energy_is_estimated"].maybe(&JsonField::flag).value_or(false)};
   });
   if (!read) return read.error();
-  if (!model.first_plan && !model.speedup && !model.energy_delay) return Error{"the model answers no question"};
+  if (!answers_any) return Error{"the model answers no question"};
   return model;
 }
 

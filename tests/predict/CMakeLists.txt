@@ -17,3 +17,7 @@ add_predict_test(advise)
 if(TARGET dataset)
   add_predict_test(dataset)
 endif()
+
+if(TARGET elastic_tracer)
+  add_predict_test(programs)
+endif()

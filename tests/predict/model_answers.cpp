@@ -2,6 +2,7 @@
 // answer to each line of inputs on stdin.
 
 #include <iostream>
+#include <map>
 #include <sstream>
 
 #include "predict/inputs.h"
@@ -22,10 +23,12 @@ int main(int argc, char** argv) {
     return 1;
   }
   const std::string_view question = argv[2];
-  const Classifier& classifier = (question == "first_plan" ? model->first_plan
-                                  : question == "speedup"  ? model->speedup
-                                                           : model->energy_delay)
-                                     .value();
+  const std::map<std::string_view, std::optional<Classifier> Model::*> questions = {
+      {"first_plan", &Model::first_plan},
+      {"speedup", &Model::speedup},
+      {"energy_delay", &Model::energy_delay},
+      {"resident_speedup", &Model::resident_speedup}};
+  const Classifier& classifier = ((*model).*questions.at(question)).value();
   for (std::string line; std::getline(std::cin, line);) {
     Inputs inputs;
     std::istringstream numbers(line);

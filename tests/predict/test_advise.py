@@ -120,6 +120,14 @@ class AdviseTest(FolderTest):
             found = (kernel["speedup"]["class"], kernel["energy_delay"]["class"], kernel["partners"][0]["first_plan"])
             self.assertEqual(found, expected)
 
+    def test_resident_data_is_not_copied(self) -> None:
+        for model in ((*self.device, *self.model), ("--device", "h100")):
+            copied, resident = (self.kernels(*model, *ARGUMENTS, *data)["Triad"] for data in ((), ("--resident",)))
+            self.assertEqual((copied["speedup"]["class"], copied["energy_delay"]["class"]), ("under 1", "cpu"))
+            self.assertIn(resident["speedup"]["class"], ("2 to 10", "10 or more"))
+            self.assertEqual(resident["energy_delay"]["class"], "gpu")
+        self.assertIn("with its data staying there, the GPU is 2 to 10", self.text("--resident", "--kernel", "Triad"))
+
     def text(self, *options: object) -> str:
         return " ".join(self.advise(*self.device, *self.model, *ARGUMENTS, *options).stdout.split())
 

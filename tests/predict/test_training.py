@@ -67,7 +67,7 @@ def floats_around(number: float) -> list[float]:
 
 class QuestionsTest(unittest.TestCase):
     def test_a_border_belongs_to_the_class_above(self) -> None:
-        _, speedup, _ = questions.questions_in([made_up_tables()])
+        _, speedup, *_ = questions.questions_in([made_up_tables()])
         found = [speedup.corrected_class([x] * len(speedup.input_names), 0) for x in (0.99, 1, 2, 10)]
         self.assertEqual(found, questions.SPEEDUP_CLASSES)
 
@@ -131,7 +131,7 @@ class TrainingTest(FolderTest):
         self.assertEqual(self.train(tables).stderr, "")
         model = self.folder / "out/model.json"
         chance = random.Random(7)
-        for question in questions.questions_in([tables]):
+        for question in questions.questions_in([tables])[:3]:
             rows = [sample.inputs for sample in question.samples]
             exported = json.loads(model.read_text())["questions"][question.name]
             for node in itertools.chain(exported["tree"], *exported["forest"]):
@@ -174,6 +174,21 @@ class TrainingTest(FolderTest):
             document = {"format": "elastic-model", "version": 1, "questions": exported}
             model = write_json(self.folder / "model.json", document)
             self.assert_cpp_agrees(model, question, models, [sample.inputs for sample in question.samples])
+
+    @unittest.skipUnless(DATASET.exists(), "the benchmarks are not built")
+    def test_regions_are_learnt_and_scored(self) -> None:
+        copy = shutil.copytree(MEASUREMENTS / "h100", self.folder / "h100")
+        execute(DATASET, copy, "--tables-only", "--regions", MEASUREMENTS / "regions.jsonl")
+        tables = questions.read_tables(copy / "tables.json")
+        self.assertEqual([row["name"] for row in tables["regions"]], [row["name"] for row in tables["kernels"]])
+        self.assertEqual(self.train(tables | {"kernels": [], "pairs": []}).stderr, "")
+        model = json.loads((self.folder / "out/model.json").read_text())
+        self.assertEqual(set(model["questions"]), {"region_gpu_seconds", "region_host_seconds"})
+        scores = (self.folder / "out/scores.md").read_text()
+        for question, least in (("speed-up", 80), ("energy-delay", 87)):
+            [line] = re.findall(rf"^\| {question} \| measured \| held-out families .*", scores, re.MULTILINE)
+            majority, *_, forest = map(float, re.findall(r"([\d.]+)%", line))
+            self.assertGreater(forest, max(least, majority))
 
     def test_unseen_families_have_a_line_of_their_own(self) -> None:
         tables = made_up_tables() | {"pairs": []}

@@ -30,8 +30,9 @@ ALLOWED = {
     "runtime": f"cuda {HOST_ONLY} driver registry measure launch schedule",
     "api": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime",
     "interpose": f"cuda elastic {HOST_ONLY} driver registry measure launch schedule runtime api",
+    "tracer": "support predict",
     # The self-test is a CUDA program, and occupancy is computed as the library does it.
-    "cli": f"cuda {HOST_ONLY} driver measure",
+    "cli": f"cuda {HOST_ONLY} driver measure tracer",
 }
 # The folders within a layer, from the bottom up, each by the start of its headers' names.
 FOLDERS = {
@@ -40,6 +41,7 @@ FOLDERS = {
         for name in ("gate", "workspace", "load", "mechanisms", "latency", "dispatch", "explicit", "graphs")
     ],
     "cli": ["terminal/", "process/", "mps/", "views/", "commands/"],
+    "tracer": ["emulate/", "analyse/", "watch/"],
 }
 # It includes nothing, and every layer takes the names of the modes from it.
 MECHANISM_LIST = "launch/mechanisms/list.h"
@@ -53,7 +55,7 @@ DRIVER_NAME_AND_WHAT_PRECEDES = re.compile(r"(\w+|->|\S)\s*\b(cu[A-Z]\w*)\s*\(")
 
 def sources() -> Iterator[tuple[str, Path]]:
     """Each source file of the product, with its layer."""
-    for top in ("libelastic", "interpose", "cli"):
+    for top in ("libelastic", "interpose", "tracer", "cli"):
         for path in sorted((ROOT / top).rglob("*")):
             if path.suffix in (".h", ".c", ".cpp", ".cuh", ".cu"):
                 folder = path.relative_to(ROOT).parts[1] if top == "libelastic" else top
@@ -66,7 +68,7 @@ def forbidden_includes(layer: str, text: str) -> list[str]:
             return True
         folder, slash, _ = header.partition("/")
         used = "cuda" if CUDA_HEADER.fullmatch(header) else folder if slash else layer
-        if layer == "cli" and f"{folder}/" in FOLDERS["cli"]:
+        if f"{folder}/" in FOLDERS.get(layer, []):
             used = layer
         is_third_party = bracket == "<" and used != "cuda" and used not in ALLOWED
         return ".." not in header and (is_third_party or used == layer or used in ALLOWED[layer].split())

@@ -6,6 +6,7 @@
 
 #include "commands/input/kernels.h"
 #include "predict/features.h"
+#include "predict/inputs.h"
 #include "predict/model.h"
 #include "predict/roofline.h"
 
@@ -37,10 +38,16 @@ struct KernelAdvice {
   bool does_work() const { return features && features->working_threads > 0; }
 };
 
-struct Advice {
-  predict::Launch launch;
+/// What the advice is for.
+struct Target {
   std::optional<predict::Device> device;
   std::optional<predict::Model> model;
+  predict::Data data = predict::Data::copied;
+  bool has_described_cpus = false;  ///< A program is compared with the device's CPUs, and not with its run here.
+};
+
+struct Advice : Target {
+  predict::Launch launch;
   std::vector<KernelAdvice> kernels;
 };
 
@@ -51,8 +58,9 @@ Result<std::vector<KernelAdvice>> kernels_to_advise_on(const Input& input, const
 
 /// Why there is less to say of it than of others, or how far to trust what is said.
 std::string reason_for(const KernelAdvice& kernel);
-std::string what_is_missing(const Advice& advice);
-bool energy_is_estimated(const Advice& advice);
+std::string what_is_missing(const Target& target);
+bool energy_is_estimated(const Target& target);
+std::string threads_in_words(const predict::Processor& host);
 
 std::string advice_as_json(const Advice& advice);
 std::string advice_as_text(const Advice& advice, bool with_tree_paths);

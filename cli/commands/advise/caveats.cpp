@@ -5,8 +5,8 @@
 
 namespace elastic::cli {
 
-bool energy_is_estimated(const Advice& advice) {
-  return advice.model && (advice.model->energy_is_estimated || advice.device->host.watts_are_estimated);
+bool energy_is_estimated(const Target& target) {
+  return target.model && (target.model->energy_is_estimated || target.device->host.watts_are_estimated);
 }
 
 std::string reason_for(const KernelAdvice& kernel) {
@@ -18,10 +18,10 @@ std::string reason_for(const KernelAdvice& kernel) {
                 " are assumed: ", fixed(predict::kAssumedTrips, 0), ", or half of a known bound");
 }
 
-std::string what_is_missing(const Advice& advice) {
-  if (!advice.device) return "There is no --device, so these are only counts, which hold on any GPU.";
-  if (!advice.model) return "There is no --model, so this is only what a roofline gives.";
-  if (advice.model->energy_delay && !(advice.device->gpu->watts && advice.device->host.watts)) {
+std::string what_is_missing(const Target& target) {
+  if (!target.device) return "There is no --device, so these are only counts, which hold on any GPU.";
+  if (!target.model) return "There is no --model, so this is only what a roofline gives.";
+  if (target.model->energy_delay && !(target.device->gpu->watts && target.device->host.watts)) {
     return "The device's description lacks a wattage, so there is no answer on energy.";
   }
   return "";

@@ -44,6 +44,7 @@ std::string advice_as_json(const Advice& advice) {
   return json_text({{"grid", advice.launch.grid},
                     {"block", advice.launch.block},
                     {"device", advice.device ? Json(advice.device->gpu->name) : Json()},
+                    {"resident", advice.data == predict::Data::resident},
                     {"energy_is_estimated", energy_is_estimated(advice)},
                     {"note", what_is_missing(advice)},
                     {"kernels", std::move(kernels)}});

@@ -22,7 +22,7 @@ std::string in_words(const predict::Extent& extent) {
 }
 
 std::string in_words(const predict::Device& device) {
-  return concat(device.gpu->name, ", beside ", fixed(device.host.units, 0), " threads of ", device.host.name);
+  return concat(device.gpu->name, ", beside ", threads_in_words(device.host));
 }
 
 /// Of one side of a plan, as bench/dataset/pairs.cpp names them.
@@ -76,7 +76,9 @@ void add_rows(const KernelAdvice& kernel, const Advice& advice, bool with_tree_p
   if (std::string reason = reason_for(kernel); !reason.empty()) table.add_note(std::move(reason));
   for (const Partner& partner : kernel.partners) table.add_note(in_words(partner));
   if (kernel.speedup) {
-    table.add_note("counting copies to and from it, " + speedup_in_words(kernel.speedup->by_forest));
+    table.add_note((advice.data == predict::Data::resident ? "with its data staying there, "
+                                                           : "counting copies to and from it, ") +
+                   speedup_in_words(kernel.speedup->by_forest));
     if (with_tree_paths) table.add_note(path_in_words(*kernel.speedup, speedup_in_words));
   }
   if (kernel.energy_delay) {
@@ -87,6 +89,10 @@ void add_rows(const KernelAdvice& kernel, const Advice& advice, bool with_tree_p
 }
 
 }  // namespace
+
+std::string threads_in_words(const predict::Processor& host) {
+  return concat(fixed(host.units, 0), " threads of ", host.name);
+}
 
 std::string advice_as_text(const Advice& advice, bool with_tree_paths) {
   if (advice.kernels.empty()) return "The file holds no kernels\n";
