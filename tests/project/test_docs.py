@@ -6,7 +6,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-FOLDERS = ".ci bench cli cmake deploy docs interpose libelastic python scripts tests tracer".split()
+FOLDERS = [
+    ".ci",
+    "bench",
+    "cli",
+    "cmake",
+    "deploy",
+    "docs",
+    "interpose",
+    "libelastic",
+    "python",
+    "scripts",
+    "tests",
+    "tracer",
+]
 
 CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.MULTILINE | re.DOTALL)
 HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
