@@ -78,6 +78,9 @@ class GnuFeaturesTest(ProgramTest):
                 self.assertEqual(features["parallel_iterations"], iterations)
                 self.assert_near(features, footprint_bytes=3 * ARRAY_BYTES)
 
+    def test_what_is_written_before_it_is_read_is_no_input(self) -> None:
+        self.assert_near(self.region("reads_own_results")["features"], transfer_bytes=3 * ARRAY_BYTES)
+
     def test_a_division_of_data_is_not_taken_for_the_loop(self) -> None:
         self.assertEqual(self.region("divisions")["features"]["parallel_iterations"], ITEMS / 100)
 
@@ -114,7 +117,7 @@ class GnuFeaturesTest(ProgramTest):
     def test_a_reduction_is_no_atomic_for_each_iteration(self) -> None:
         self.assert_near(self.region("histogram")["features"], atomics=ITEMS, colliding_part=1)
         features = self.region("reduction")["features"]
-        self.assertLess(features["atomics"], 10)
+        self.assertLess(max(features["atomics"], self.region("own_arrays")["features"]["atomics"]), 10)
         self.assertGreater(features["library_part"], 0.3)
 
     def test_a_sample_leaves_no_trace_in_memory_or_files(self) -> None:

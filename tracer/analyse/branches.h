@@ -16,10 +16,10 @@ class BranchPredictor {
     int guess = 0;
     for (const unsigned length : {16, 8, 4, 0}) {
       const std::uint64_t context = (branch << 17 | (history_ & ((1U << length) - 1)) | 1U << length) * kMixer;
-      std::int8_t& leaning = leanings_[context >> (64 - kTableBits)];
+      std::int16_t& leaning = leanings_[context >> (64 - kTableBits)];
       // One outcome says little, if a shorter history knows more.
       if (guess == 0 && (std::abs(leaning) > 1 || length == 0)) guess = leaning;
-      leaning = static_cast<std::int8_t>(std::clamp(leaning + (is_taken ? 1 : -1), -kMostLeaning, kMostLeaning));
+      leaning = static_cast<std::int16_t>(std::clamp(leaning + (is_taken ? 1 : -1), -kMostLeaning, kMostLeaning));
     }
     history_ = history_ << 1 | is_taken;
     return guess == 0 ? is_taken : (guess > 0) == is_taken;
@@ -30,7 +30,7 @@ class BranchPredictor {
   static constexpr unsigned kTableBits = 18;
   static constexpr int kMostLeaning = 4;
 
-  std::vector<std::int8_t> leanings_ = std::vector<std::int8_t>(1 << kTableBits);
+  std::vector<std::int16_t> leanings_ = std::vector<std::int16_t>(1 << kTableBits);
   std::uint32_t history_ = 0;
 };
 

@@ -11,7 +11,7 @@ constexpr Address kLeastArrayBytes = 1024;
 }  // namespace
 
 /// An operand's reaches form a ring.
-bool Footprint::turn_to(Reach*& reach, Address address) {
+bool Footprint::turn_to(Reach*& reach, bool writes, Address address) {
   const Mapping* mapping = mappings_.at(address);
   if (mapping == nullptr) return false;
   for (Reach* other = reach == nullptr ? nullptr : reach->next; other != reach; other = other->next) {
@@ -19,14 +19,15 @@ bool Footprint::turn_to(Reach*& reach, Address address) {
     reach = other;
     return true;
   }
-  Reach& added = reaches_.emplace_back(Reach{{address, address}, mapping});
+  Reach& added = reaches_[writes].emplace_back(Reach{{mapping->end, 0}, mapping});
   added.next = reach == nullptr ? &added : std::exchange(reach->next, &added);
   reach = &added;
   return true;
 }
 
-Footprint::Totals Footprint::totals(const Coverage& coverage) const {
-  std::vector<Reach> sorted(reaches_.begin(), reaches_.end());
+Footprint::Totals Footprint::totals(bool writes, const Coverage& coverage) const {
+  std::vector<Reach> sorted;
+  std::ranges::copy_if(reaches_[writes], std::back_inserter(sorted), &Reach::end);
   std::ranges::sort(sorted, {}, &Reach::start);
   std::vector<Reach> arrays;
   for (const Reach& reach : sorted) {

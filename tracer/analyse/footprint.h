@@ -10,7 +10,7 @@
 
 namespace elastic::tracer {
 
-/// The memory that sampled threads read, or that they write, and from it what their whole team does. An array is a run
+/// The memory that sampled threads read and write, and from it what their whole team does. An array is a run
 /// of addresses that the same instructions range over.
 class Footprint {
  public:
@@ -21,7 +21,7 @@ class Footprint {
     std::array<double, 2> new_lines{};
     Reach* next = nullptr;  ///< Of the same operand.
     Address page = 0;
-    std::uint64_t* lines_of_page = nullptr;
+    std::array<std::uint64_t, 2>* lines_of_page = nullptr;
   };
 
   /// How the sampled threads stand for the team.
@@ -40,25 +40,28 @@ class Footprint {
   explicit Footprint(const Mappings& mappings) : mappings_(mappings) {}
 
   /// `reach` starts as null for each operand, and is kept. Returns false for memory that the region itself has mapped.
-  bool add(Reach*& reach, Address address, Address bytes, bool follows_neighbour) {
-    if ((reach == nullptr || !reach->mapping->holds(address)) && !turn_to(reach, address)) return false;
+  bool add(Reach*& reach, bool writes, Address address, Address bytes, bool follows_neighbour) {
+    if ((reach == nullptr || !reach->mapping->holds(address)) && !turn_to(reach, writes, address)) return false;
+    if (reach->page != address / kPageBytes) reach->lines_of_page = &lines_by_page_[reach->page = address / kPageBytes];
+    auto& lines = *reach->lines_of_page;
+    const std::uint64_t line = std::uint64_t{1} << (address % kPageBytes / predict::kLineBytes);
+    // What the region has made itself is no input.
+    if (!writes && (lines[1] & ~lines[0] & line) != 0) return true;
     reach->start = std::min(reach->start, address);
     reach->end = std::max(reach->end, address + bytes);
-    if (reach->page != address / kPageBytes) reach->lines_of_page = &lines_by_page_[reach->page = address / kPageBytes];
-    const std::uint64_t line = std::uint64_t{1} << (address % kPageBytes / predict::kLineBytes);
-    if ((*reach->lines_of_page & line) == 0) ++reach->new_lines[follows_neighbour];
-    *reach->lines_of_page |= line;
+    if ((lines[writes] & line) == 0) ++reach->new_lines[follows_neighbour];
+    lines[writes] |= line;
     return true;
   }
 
-  Totals totals(const Coverage& coverage) const;
+  Totals totals(bool writes, const Coverage& coverage) const;
 
  private:
-  bool turn_to(Reach*& reach, Address address);
+  bool turn_to(Reach*& reach, bool writes, Address address);
 
   const Mappings& mappings_;
-  std::deque<Reach> reaches_;
-  std::unordered_map<Address, std::uint64_t> lines_by_page_;
+  std::array<std::deque<Reach>, 2> reaches_;
+  std::unordered_map<Address, std::array<std::uint64_t, 2>> lines_by_page_;  ///< Read and written.
 };
 
 }  // namespace elastic::tracer

@@ -22,9 +22,7 @@ double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 }  // namespace
 
 Profile::Profile(const Mappings& mappings, const Machine& machine)
-    : machine_(machine),
-      footprints_{Footprint(mappings), Footprint(mappings)},
-      reuse_(kMostAccesses * (kDetailed + kDetailedOfThread)) {}
+    : machine_(machine), footprint_(mappings), reuse_(kMostAccesses * (kDetailed + kDetailedOfThread)) {}
 
 bool Profile::wants_more() const { return detailed_ < kDetailed; }
 
@@ -89,7 +87,7 @@ void Profile::add_access(const MemoryOperand& operand, Site::Operand& state, Add
   if (machine_.stack().holds(address) || operand.is_thread_local) return;
   for (const int writes : {0, 1}) {
     if (!(writes != 0 ? operand.writes : operand.reads)) continue;
-    if (!footprints_[writes].add(state.reaches[writes], address, operand.bytes, follows_neighbour_)) return;
+    if (!footprint_.add(state.reaches[writes], writes != 0, address, operand.bytes, follows_neighbour_)) return;
     bytes_[writes] += operand.bytes;
   }
   if (is_in_detail()) add_in_detail(operand, state, address, traffic);
@@ -171,8 +169,8 @@ RegionFeatures Profile::features(double instructions, double team, bool has_both
 
   f.loaded_bytes = of_all * bytes_[0];
   f.stored_bytes = of_all * bytes_[1];
-  for (const Footprint& footprint : footprints_) {
-    const Footprint::Totals totals = footprint.totals({coverage_.threads, team, has_both_ends});
+  for (const bool writes : {false, true}) {
+    const Footprint::Totals totals = footprint_.totals(writes, {coverage_.threads, team, has_both_ends});
     f.footprint_bytes += totals.touched_bytes;
     f.transfer_bytes += totals.spanned_bytes;
     f.copies += totals.arrays;
@@ -182,7 +180,7 @@ RegionFeatures Profile::features(double instructions, double team, bool has_both
   f.scattered_loads = of_detailed * scattered_[0];
   f.scattered_stores = of_detailed * scattered_[1];
   for (const auto& [reach, count] : scattered_by_reach_)
-    f.span_bits += std::log2(reach->bytes() + 1) * count / (scattered_[0] + scattered_[1]);
+    f.span_bits += std::log2(reach->end == 0 ? 1 : reach->bytes()) * count / (scattered_[0] + scattered_[1]);
   f.colliding_part = ratio(collisions_, atomics_);
   return f;
 }

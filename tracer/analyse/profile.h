@@ -72,7 +72,7 @@ class Profile {
 
   const Machine& machine_;
   std::vector<const Site*> sites_;
-  std::array<Footprint, 2> footprints_;  ///< Read and written.
+  Footprint footprint_;
   Footprint::Coverage coverage_;
   std::array<double, 2> bytes_{};
   double instructions_ = 0;

@@ -72,6 +72,13 @@ class Sampler {
       const ThreadRun idle = runner_.run(loop_.parts, 8 * loop_.parts, kLongestStart, kLongestStart);
       if (!idle.is_cut) idle_ = idle;
     }
+    if (loop_.parts >= 2 && loop_.parts < kLargestTeam && subject_.pretence == Pretence::first_threads) {
+      // None of the first threads is idle, but one part and two show the atomics that a thread has besides.
+      const auto atomics = [&](std::uint64_t team) {
+        return runner_.run(0, team, kLongestStart, kLongestStart).atomics;
+      };
+      idle_.atomics = std::max(0.0, 2 * atomics(loop_.parts) - atomics(loop_.parts / 2));
+    }
     const double short_phase = std::max(kShortPhase, kWorkOverStart * idle_.instructions / idle_.phases());
     while (run(team_ / 2, team_, short_phase).is_cut) {
       const std::uint64_t parts = loop_.parts != 0 ? loop_.parts : kLargestTeamOfUnknownLoop;

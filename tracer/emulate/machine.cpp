@@ -109,7 +109,7 @@ void Machine::call(void (*function)(void*), void* argument) {
 Code Machine::translate(Address address) {
   VexGuestExtents extents;
   Int used = 0;
-  VexTranslateArgs request{};
+  VexTranslateArgs request{};  // NOLINT(bugprone-invalid-enum-default-initialization): they are set below.
   request.arch_guest = request.arch_host = VexArchAMD64;
   request.archinfo_guest = request.archinfo_host = this_processor();
   LibVEX_default_VexAbiInfo(&request.abiinfo_both);

@@ -48,8 +48,18 @@ REGION by_hand(void) {
 REGION own_arrays(void) {
   double** sums = calloc(omp_get_max_threads(), sizeof *sums);
   for (int each = 0; each < omp_get_max_threads(); ++each) sums[each] = calloc(64, sizeof **sums);
+  long large = 0;
+#pragma omp parallel for reduction(+ : large)
+  for (int i = 0; i < items; ++i) large += (sums[omp_get_thread_num()][i % 64] += out[i] = a[i] + 3 * b[i]) > 9;
+  if (large == 0) abort();
+}
+
+REGION reads_own_results(void) {
 #pragma omp parallel for
-  for (int i = 0; i < items; ++i) sums[omp_get_thread_num()][i % 64] += out[i] = a[i] + 3 * b[i];
+  for (int i = 0; i < items; ++i) {
+    b[i] = 2 * a[i];
+    out[i] = *(volatile double*)&b[i];
+  }
 }
 
 REGION nested(void) {
@@ -200,6 +210,7 @@ int main(int argc, char** argv) {
   CASE(constant_guided);
   CASE(by_hand);
   CASE(own_arrays);
+  CASE(reads_own_results);
   CASE(nested);
   CASE(sections);
   CASE(tasks);
