@@ -1,7 +1,7 @@
 add_library(elastic SHARED contexts.cpp copies.cpp dlsym.cpp graphs.cpp hook.cpp launches.cpp lifetime.cpp modules.cpp)
 target_sources(elastic PRIVATE forwarded.cpp plain_calls.cpp proc_address.cpp streams.cpp waits.cpp)
 target_sources(elastic PRIVATE compiler_routes.cpp compilers.cpp jit_log.cpp jit_options.cpp linker.cpp nvtx.cpp)
-target_sources(elastic PRIVATE memory.cpp other_dlsym.cpp sanitizer.cpp signals.cpp)
+target_sources(elastic PRIVATE memory.cpp nvml.cpp other_dlsym.cpp pools.cpp sanitizer.cpp signals.cpp)
 target_include_directories(elastic PRIVATE ${PROJECT_SOURCE_DIR}
   INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/libelastic/include>)
 target_link_libraries(elastic PRIVATE elastic_api)

@@ -13,6 +13,11 @@ namespace {
 using registry::Context;
 using runtime::Runtime;
 
+void remove_contexts(Runtime& runtime, const std::function<bool(const Context&)>& ends) {
+  runtime.registry().remove_contexts(ends);
+  if (runtime.memory() != nullptr) runtime.memory()->allocations().drop_those_of_ended_contexts();
+}
+
 template <class Ends, class Argument>
 CUresult end_contexts(Hook hook, const Ends& ends, Argument argument, std::optional<CUdevice> reset_device = {}) {
   const Interception next(hook);
@@ -21,7 +26,7 @@ CUresult end_contexts(Hook hook, const Ends& ends, Argument argument, std::optio
       const auto paused = runtime.registry().pause_own_threads();
       if (paused) runtime.recorder().catch_up();
       if (reset_device) runtime.close_partitions(*reset_device);
-      runtime.registry().remove_contexts(ends);
+      remove_contexts(runtime, ends);
     });
   }
   return next(argument);
@@ -69,7 +74,7 @@ CUresult release(Hook hook, CUdevice device) {
   unsigned flags = 0;
   int active = 0;
   if (driver::api().cuDevicePrimaryCtxGetState(device, &flags, &active) != CUDA_SUCCESS || active == 0) {
-    next.with_runtime([device](Runtime& own) { own.registry().remove_contexts(is_primary_of(device)); });
+    next.with_runtime([device](Runtime& own) { remove_contexts(own, is_primary_of(device)); });
   }
   return status;
 }

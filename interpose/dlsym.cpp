@@ -11,6 +11,7 @@
 #include "interpose/compilers.h"
 #include "interpose/hook.h"
 #include "interpose/loaded_object.h"
+#include "interpose/nvml.h"
 #include "interpose/other_dlsym.h"
 #include "interpose/plain_calls.h"
 #include "measure/cupti.h"
@@ -107,6 +108,11 @@ void* find_compiler(void* handle, const char* name) {
   return compilers::stand_in_for(name, other ? *other : driver::real_dlsym()(handle, name));
 }
 
+void* find_in_nvml(void* handle, const char* name) {
+  const std::optional<void*> other = answer_of_other_dlsym(handle, name);
+  return nvml::stand_in_for(name, other ? *other : driver::real_dlsym()(handle, name));
+}
+
 /// Whether RTLD_DEFAULT gives the caller what it gives us. Each object has its own order of search.
 bool is_global_for(const void* caller, const char* name) {
   const void* needed = LoadedObject::holding(caller).find(name);
@@ -114,10 +120,10 @@ bool is_global_for(const void* caller, const char* name) {
   return global != nullptr && (needed == nullptr || needed == global);
 }
 
-driver::Dlsym route_compiler_name(void* handle, const char* name, const void* caller) {
-  if (driver::is_inside() || handle == RTLD_NEXT || !compilers::is_followed(name) || is_nvidias_own(caller)) {
-    return nullptr;
-  }
+driver::Dlsym route_nv_name(void* handle, const char* name, const void* caller) {
+  if (driver::is_inside() || handle == RTLD_NEXT) return nullptr;
+  if (!(nvml::is_hooked(name) || compilers::is_followed(name)) || is_nvidias_own(caller)) return nullptr;
+  if (nvml::is_hooked(name)) return find_in_nvml;
   return handle != RTLD_DEFAULT || is_global_for(caller, name) ? find_compiler : nullptr;
 }
 
@@ -130,7 +136,7 @@ extern "C" __attribute__((used, no_sanitize("address", "thread", "undefined"))) 
   const char* bare = name[0] == '_' && name[1] == '_' ? name + 2 : name;
   driver::Dlsym route = nullptr;
   if (name[0] == 'c' && name[1] == 'u') route = route_cuda_name(handle, name, caller);
-  if (bare[0] == 'n' && bare[1] == 'v') route = route_compiler_name(handle, name, caller);
+  if (bare[0] == 'n' && bare[1] == 'v') route = route_nv_name(handle, name, caller);
   if (route != nullptr) return route;
   return has_other_dlsym() ? route_past_us(handle, name) : driver::real_dlsym();
 }

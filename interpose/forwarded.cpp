@@ -21,14 +21,18 @@ bool waits_for_stream(Hook hook, Word bytes) {
   return (hook == Hook::for_cuMemcpyHtoD_v2 || hook == Hook::for_cuMemcpyHtoD_v2_ptds) && bytes > kMostUploadedAtOnce;
 }
 
+CUstream stream_in(const Interception& next, const Words& words, int place) {
+  return next.named(place < 0 ? nullptr : std::bit_cast<CUstream>(words[place]));
+}
+
 CUresult hand_on(const Interception& next, const Words& words, int stream,
                  registry::WaitingWork* waiting_work = nullptr) {
   const auto call = [&] {
     if (waiting_work != nullptr) waiting_work->note_waiting_call();
     return std::apply(next, words);
   };
-  if (stream == kEveryStream) return next.in_stream(launch::StreamLocks::kEveryStream, call);
-  return next.in_stream(next.named(stream == kDefaultStream ? nullptr : std::bit_cast<CUstream>(words[stream])), call);
+  return next.in_stream(stream == kEveryStream ? launch::StreamLocks::kEveryStream : stream_in(next, words, stream),
+                        call);
 }
 
 /// Events join streams, and they and downloads end requests.
@@ -66,6 +70,17 @@ CUresult waiting(Hook hook, const Words& words, int stream) {
   return hand_on(next, words, stream, waiting_work);
 }
 
+/// A launch on several devices is held as if it were in the default stream.
+CUresult old_launch(Hook hook, const Words& words, int stream) {
+  std::optional<limits::TimeKeeper::Launch> limited;
+  {
+    const Interception next(hook);
+    next.with_runtime(
+        [&](runtime::Runtime& runtime) { limited.emplace(runtime.time(), stream_in(next, words, stream)); });
+  }
+  return waiting(hook, words, stream);
+}
+
 }  // namespace
 
 // A hook takes exactly its function's arguments: it would be free to overwrite any more, in its caller's frame.
@@ -95,7 +110,7 @@ CUresult waiting(Hook hook, const Words& words, int stream) {
 
 ELASTIC_CLASS(queueing, ELASTIC_QUEUEING_CALLS)
 ELASTIC_CLASS(waiting, ELASTIC_WAITING_CALLS)
-ELASTIC_CLASS(waiting, ELASTIC_OLD_LAUNCH_CALLS)
+ELASTIC_CLASS(old_launch, ELASTIC_OLD_LAUNCH_CALLS)
 
 /// Laid out as CUeglFrame, whose header needs EGL's.
 struct EglFrame {

@@ -26,16 +26,12 @@ inline constexpr int kEveryStream = -2;
   BOTH(cuGLMapBufferObject_v2, _ptds, 3020, 7000, 3, kDefaultStream)         \
   ONE(cuGLUnmapBufferObject, 2000, 1, kDefaultStream)                        \
   ONE(cuGLUnmapBufferObjectAsync, 2030, 2, 1)                                \
-  BOTH(cuGraphUpload, _ptsz, 11010, 11010, 2, 1)                             \
   BOTH(cuGraphicsMapResources, _ptsz, 3000, 7000, 3, 2)                      \
   BOTH(cuGraphicsUnmapResources, _ptsz, 3000, 7000, 3, 2)                    \
   ONE(cuGreenCtxRecordEvent, 12040, 2, kEveryStream)                         \
   ONE(cuGreenCtxWaitEvent, 12040, 2, kEveryStream)                           \
-  BOTH(cuMemAllocAsync, _ptsz, 11020, 11020, 3, 2)                           \
-  BOTH(cuMemAllocFromPoolAsync, _ptsz, 11020, 11020, 4, 3)                   \
   BOTH(cuMemDiscardAndPrefetchBatchAsync, _ptsz, 13000, 13000, 8, 7)         \
   BOTH(cuMemDiscardBatchAsync, _ptsz, 13000, 13000, 5, 4)                    \
-  BOTH(cuMemFreeAsync, _ptsz, 11020, 11020, 2, 1)                            \
   BOTH(cuMemMapArrayAsync, _ptsz, 11010, 11010, 3, 2)                        \
   BOTH(cuMemPrefetchAsync, _ptsz, 8000, 8000, 4, 3)                          \
   BOTH(cuMemPrefetchAsync_v2, _ptsz, 12020, 12020, 5, 4)                     \

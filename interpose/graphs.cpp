@@ -2,13 +2,21 @@
 
 #include <cstddef>
 
-#include "interpose/hook.h"
+#include "interpose/memory.h"
 
 namespace elastic::interpose {
 namespace {
 
 using launch::Graphs;
 using runtime::Runtime;
+
+/// Once the executable has been made from the graph, or updated to it.
+void learn_memory(const Interception& next, CUgraphExec executable, CUgraph graph, std::uint64_t flags = 0) {
+  if (memory_keeper(next) == nullptr) return;
+  next.with_runtime([&](Runtime& runtime) {
+    runtime.memory()->graphs().learn(executable, graph, (flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0);
+  });
+}
 
 /// Tells what a call did. A graph with a kernel comes after a load, which has made the runtime.
 template <class Tell>
@@ -30,13 +38,20 @@ CUresult launch_graph(Hook hook, CUgraphExec executable, CUstream stream) {
   const auto route = [&](Runtime& runtime, launch::Native native) {
     return runtime.graphs().launch(executable, next.named(stream), native);
   };
-  return next.launch(route, executable, stream);
+  return with_graph_memory(next, executable, stream, true,
+                           [&] { return next.launch(next.named(stream), route, executable, stream); });
+}
+
+CUresult instantiated(const Interception& next, CUresult status, CUgraphExec* executable, CUgraph graph,
+                      std::uint64_t flags) {
+  if (status == CUDA_SUCCESS) learn_memory(next, *executable, graph, flags);
+  return told(next, status, [&](Graphs& graphs) { graphs.instantiated(*executable, graph, flags); });
 }
 
 template <class... Rest>
 CUresult instantiate(Hook hook, std::uint64_t flags, CUgraphExec* executable, CUgraph graph, Rest... rest) {
-  const auto tell = [&](Graphs& graphs) { graphs.instantiated(*executable, graph, flags); };
-  return follow(hook, tell, executable, graph, rest...);
+  const Interception next(hook);
+  return instantiated(next, next(executable, graph, rest...), executable, graph, flags);
 }
 
 CUresult instantiate_with(Hook hook, CUgraphExec* executable, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS* given) {
@@ -46,13 +61,15 @@ CUresult instantiate_with(Hook hook, CUgraphExec* executable, CUgraph graph, CUD
   const Interception next(hook);
   const CUresult status =
       next.in_stream(next.named(given->hUploadStream), [&] { return next(executable, graph, given); });
-  return told(next, status, [&](Graphs& graphs) { graphs.instantiated(*executable, graph, given->flags); });
+  return instantiated(next, status, executable, graph, given->flags);
 }
 
 template <class... Rest>
 CUresult update(Hook hook, CUgraphExec executable, CUgraph graph, Rest... rest) {
-  const auto tell = [&](Graphs& graphs) { graphs.updated(executable, graph); };
-  return follow(hook, tell, executable, graph, rest...);
+  const Interception next(hook);
+  const CUresult status = next(executable, graph, rest...);
+  if (status == CUDA_SUCCESS) learn_memory(next, executable, graph);
+  return told(next, status, [&](Graphs& graphs) { graphs.updated(executable, graph); });
 }
 
 /// The versions of a kernel node's parameters differ only in that the first lacks the last two.
@@ -119,7 +136,10 @@ ELASTIC_HOOK(cuGraphInstantiateWithParams_ptsz,
 ELASTIC_HOOK(cuGraphExecDestroy, (CUgraphExec executable)) {
   const Interception next(Hook::for_cuGraphExecDestroy);
   if (next.existing_runtime() != nullptr) {
-    next.with_runtime([&](Runtime& runtime) { runtime.graphs().forget(executable); });
+    next.with_runtime([&](Runtime& runtime) {
+      runtime.graphs().forget(executable);
+      if (runtime.memory() != nullptr) runtime.memory()->graphs().forget(executable);
+    });
   }
   return next(executable);
 }

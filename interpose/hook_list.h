@@ -2,6 +2,7 @@
 
 #include "interpose/forwarded_hook_list.h"
 #include "interpose/graph_hook_list.h"
+#include "interpose/memory_hook_list.h"
 #include "interpose/source_hook_list.h"
 
 // Every driver function that we catch; plain_calls.cpp lists the others. A row gives the exported symbol, then the CUDA
@@ -52,7 +53,6 @@
   BOTH(cuStreamQuery, _ptsz, 2000, 7000)                                     \
   ONE(cuCtxSynchronize, 2000)                                                \
   ONE(cuCtxSynchronize_v2, 13000)                                            \
-  ONE(cuMemGetInfo_v2, 3020)                                                 \
   ONE(cuEGLStreamProducerPresentFrame, 7000)
 
 // These may be queued in pieces.
@@ -64,5 +64,5 @@
 #define ELASTIC_HOOKS(ONE, BOTH) \
   ELASTIC_SOURCE_CALLS(ONE, BOTH) ELASTIC_INSPECTED_CALLS(ONE, BOTH) ELASTIC_GRAPH_CALLS(ONE, BOTH) \
   ELASTIC_COPY_CALLS(ONE, BOTH) ELASTIC_QUEUEING_CALLS(ONE, BOTH) ELASTIC_WAITING_CALLS(ONE, BOTH) \
-  ELASTIC_OLD_LAUNCH_CALLS(ONE, BOTH)
+  ELASTIC_OLD_LAUNCH_CALLS(ONE, BOTH) ELASTIC_MEMORY_CALLS(ONE, BOTH) ELASTIC_ORDERED_MEMORY_CALLS(ONE, BOTH)
 // clang-format on

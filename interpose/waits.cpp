@@ -22,9 +22,17 @@ void tell_of(Hook hook, CUstream stream, bool is_idle) {
   next.with_latency([&](launch::Latency& latency) { latency.note_wait_for(next.named(stream), is_idle); });
 }
 
+/// Pools give memory back when the program waits, and the job's other processes may need it.
+CUresult after_wait(Hook hook, CUresult status) {
+  const Interception next(hook);
+  if (runtime::Runtime* runtime = next.existing_runtime(); runtime != nullptr && runtime->memory() != nullptr)
+    runtime->memory()->pools().refresh();
+  return status;
+}
+
 CUresult wait_for_stream(Hook hook, CUstream stream) {
   tell_of(hook, stream, false);
-  return hand_on(hook, stream);
+  return after_wait(hook, hand_on(hook, stream));
 }
 
 /// The answer comes first, since a mark would make an idle stream busy.
@@ -43,7 +51,7 @@ CUresult wait_for_context(Hook hook, CUcontext context, Arguments... arguments) 
   tell(false);
   const CUresult status = hand_on(hook, arguments...);
   tell(true);
-  return status;
+  return after_wait(hook, status);
 }
 
 }  // namespace

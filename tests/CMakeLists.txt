@@ -7,7 +7,7 @@ find_library(ELASTIC_NVJITLINK_LIBRARY NAMES libnvJitLink.so.${CUDAToolkit_VERSI
 
 add_subdirectory(support)
 add_subdirectory(packages)
-foreach(suite basics image ptx rewrite sass prepare plan peers report measure launch schedule cli project preload jit property fuzz gpu)
+foreach(suite basics image ptx rewrite sass prepare plan limits peers report measure launch schedule cli project preload jit property fuzz gpu)
   add_subdirectory(${suite})
 endforeach()
 add_subdirectory(api)

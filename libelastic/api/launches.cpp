@@ -26,8 +26,9 @@ elastic_status elastic_launch(const elastic_launch_config* config, void** argume
     if (arguments == nullptr && config->blocks_parameter > 1)
       return api::fail(ELASTIC_INVALID_ARGUMENT, "the arguments are null");
     std::unique_ptr<elastic_job> made = job == nullptr ? nullptr : std::make_unique<elastic_job>();
-    const launch::Outcome outcome =
-        runtime.requests().launch(api::wanted_by(*config, *kernel, arguments), made ? &made->launch : nullptr);
+    const auto wanted = api::wanted_by(*config, *kernel, arguments);
+    const limits::TimeKeeper::Launch limited(runtime.time(), wanted.call.stream);
+    const launch::Outcome outcome = runtime.requests().launch(wanted, made ? &made->launch : nullptr);
     const elastic_status status = api::answer(outcome, *kernel);
     if (job != nullptr && status == ELASTIC_OK) *job = made.release();
     return status;

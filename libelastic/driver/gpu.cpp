@@ -28,6 +28,15 @@ bool is_under_mps(CUdevice device) {
   return api().cuDeviceGetAttribute(&value, kAttribute, device) == CUDA_SUCCESS && value != 0;
 }
 
+Result<std::string> uuid_of(CUdevice device) {
+  CUuuid parent{};
+  CUuuid own{};
+  CUresult status = api().cuDeviceGetUuid(&parent, device);
+  if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid_v2(&own, device);
+  if (auto checked = check(status, "reading the device's attributes"); !checked) return checked.error();
+  return spell(std::ranges::equal(own.bytes, parent.bytes) ? "GPU" : "MIG", own);
+}
+
 Result<Gpu> describe_current_gpu() {
   Gpu gpu;
   CUresult status = api().cuCtxGetDevice(&gpu.device);
@@ -50,12 +59,12 @@ Result<Gpu> describe_current_gpu() {
   if (status == CUDA_SUCCESS) status = api().cuDeviceGetName(name.data(), name.size() - 1, gpu.device);
   gpu.name = name.data();
   CUuuid parent{};
-  CUuuid own{};
   if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid(&parent, gpu.device);
-  if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid_v2(&own, gpu.device);
   gpu.parent_uuid = spell("GPU", parent);
-  gpu.uuid = spell(std::ranges::equal(own.bytes, parent.bytes) ? "GPU" : "MIG", own);
   if (auto checked = check(status, "reading the device's attributes"); !checked) return checked.error();
+  const Result<std::string> uuid = uuid_of(gpu.device);
+  if (!uuid) return uuid.error();
+  gpu.uuid = *uuid;
   gpu.is_under_mps = is_under_mps(gpu.device);
   return gpu;
 }

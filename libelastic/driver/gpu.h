@@ -37,8 +37,9 @@ struct Footprint {
   std::uint32_t max_threads = 0;
 };
 
-/// Needs no context.
+/// These need no context.
 bool is_under_mps(CUdevice device);
+Result<std::string> uuid_of(CUdevice device);
 
 Result<Gpu> describe_current_gpu();
 Result<Footprint> footprint_of(CUfunction function);

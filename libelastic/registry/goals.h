@@ -18,6 +18,9 @@ struct StreamGoals {
   std::atomic<LatencyClass> latency_class{LatencyClass::unset};
   int own_priority = 0;  ///< From before it had a class. The stream's order guards it.
 
+  /// A cap that its kernels cannot be resized to, and that therefore limits its time. The planner sets it.
+  std::atomic<double> cap_in_time{1};
+
   /// The SMs for kernels that cannot be rewritten. It outlasts the share, as the launches made under that do.
   std::atomic<plan::Assignment> partition{};
   std::atomic<Clock::time_point> waited_in_vain_at{};

@@ -69,7 +69,18 @@ Json describe(const Process& process) {
           {"preloaded", process.is_preloaded},
           {"seconds", process.seconds},
           {"ended", process.has_ended},
-          {"run", process.run}};
+          {"run", process.run},
+          {"job", process.job}};
+}
+
+Json describe(const Usage& usage) {
+  return {{"uuid", usage.uuid},
+          {"gpu_seconds", usage.gpu_seconds},
+          {"held_seconds", usage.held_seconds},
+          {"memory_bytes", usage.memory_bytes},
+          {"most_memory_bytes", usage.most_memory_bytes},
+          {"compute_limit", or_null(usage.compute_limit)},
+          {"memory_limit_bytes", or_null(usage.memory_limit_bytes)}};
 }
 
 Json describe(const Gpu& gpu) {
@@ -180,6 +191,8 @@ std::string to_json(const Report& report) {
   Json gpus = Json::array();
   Json streams = Json::array();
   Json kernels = Json::array();
+  Json usage = Json::array();
+  for (const Usage& each : report.usage) usage.push_back(describe(each));
   for (const Gpu& gpu : report.gpus) gpus.push_back(describe(gpu));
   for (const Stream& stream : report.streams) streams.push_back(describe(stream, report.gpus.at(stream.gpu)));
   for (const Kernel& kernel : report.kernels) kernels.push_back(describe(kernel));
@@ -188,6 +201,7 @@ std::string to_json(const Report& report) {
                               {"process", describe(report.process)},
                               {"gpus", gpus},
                               {"energy", report.energy ? describe(*report.energy) : Json()},
+                              {"usage", usage},
                               {"streams", streams},
                               {"kernels", kernels}},
                              2);

@@ -65,6 +65,7 @@ struct Process {
   double seconds = 0;
   bool has_ended = false;
   std::string run;  ///< From ELASTIC_RUN_ID.
+  std::string job;
 };
 
 struct Gpu {
@@ -73,6 +74,17 @@ struct Gpu {
   std::uint32_t architecture = 0;
   std::uint32_t sms = 0;
   std::string parent_uuid;  ///< Differs from `uuid` for a MIG instance.
+};
+
+/// What the process has used of one GPU.
+struct Usage {
+  std::string uuid;
+  double gpu_seconds = 0;
+  double held_seconds = 0;  ///< By the compute limit.
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t most_memory_bytes = 0;
+  std::optional<double> compute_limit;
+  std::optional<std::uint64_t> memory_limit_bytes;
 };
 
 struct Energy {
@@ -121,6 +133,7 @@ struct Report {
   std::vector<Stream> streams;
   std::uint64_t dropped_streams = 0;
   std::optional<Timeline> timeline;
+  std::vector<Usage> usage;
 };
 
 std::string to_json(const Report& report);

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "driver/api.h"
+#include "limits/account.h"
 #include "measure/stopwatch.h"
 #include "support/files.h"
 #include "support/log.h"
@@ -31,7 +32,8 @@ report::Process describe_process(const Options& options) {
           .rank = mpi_rank(),
           .command = own_command(),
           .is_preloaded = options.loading.is_preloaded,
-          .run = environment("ELASTIC_RUN_ID")};
+          .run = environment("ELASTIC_RUN_ID"),
+          .job = options.job.empty() ? schedulers_job() : options.job};
 }
 
 /// Other pods of the user read the status folder, and arguments may hold secrets. So may argv[0], in which some
@@ -68,7 +70,7 @@ Recorder::Recorder(const Options& options, registry::Registry& registry, launch:
       thread_("elastic-record", [this] { return step(); }) {}
 
 void Recorder::start() {
-  if (!options_.report.empty()) thread_.wake();
+  if (!options_.report.empty() || options_.keeps_accounts()) thread_.wake();
 }
 
 void Recorder::watch(const std::shared_ptr<registry::Context>& context) {
@@ -121,9 +123,10 @@ driver::OwnThread::Duration Recorder::step() {
     const std::lock_guard lifetimes(registry_.lifetimes());
     collect_laps();
   }
-  const bool is_active = has_report || std::ranges::any_of(living(watched_), [](const auto& context) {
-                           return context->watched || context->has_latency_work;
-                         });
+  const bool is_active =
+      has_report || options_.keeps_accounts() || std::ranges::any_of(living(watched_), [](const auto& context) {
+        return context->watched || context->has_latency_work;
+      });
   const Clock::time_point now = Clock::now();
   if (now - status_at_ >= kBetweenStatuses || !is_active) {
     status_at_ = now;
@@ -144,6 +147,7 @@ report::Report Recorder::snapshot(bool is_whole) {
   report.process.seconds = std::chrono::duration<double>(registry_.journal().now()).count();
   registry_.journal_streams();
   registry_.journal().fill(report, is_whole);
+  report.usage = limits::Account::usage_of_all();
   // After the timeline, so that they include all of its kernels.
   if (is_whole) report.kernels = registry_.tallies().summary();
   if (energy_ && !has_last_figures_) energy_->read(report.gpus);

@@ -16,13 +16,13 @@
 
 namespace elastic::runtime {
 
-/// Keeps the report and the status file up to date, on a thread of its own. Without a report it runs only while streams
-/// compete.
+/// Keeps the report and the status file up to date, on a thread of its own. Without a report or accounts it runs
+/// only while streams compete.
 class Recorder {
  public:
   Recorder(const Options& options, registry::Registry& registry, launch::Preparer& preparer);
 
-  /// For a report, once the runtime is there.
+  /// For a report or accounts, once the runtime is there.
   void start();
   /// Streams of this context compete, serve requests or pause for them.
   void watch(const std::shared_ptr<registry::Context>& context);

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -12,6 +13,7 @@
 #include "driver/deputy.h"
 #include "runtime/client_end.h"
 #include "support/log.h"
+#include "support/user_text.h"
 
 namespace elastic::runtime {
 namespace {
@@ -35,9 +37,30 @@ bool may_be_in_signal_handler() {
   return false;
 }
 
+bool has_caps(const Options& options) {
+  return std::ranges::any_of(options.rules, [](const Rule& rule) { return rule.cap.has_value(); });
+}
+
+/// One line for each kind of trouble. No setting of the log hides that a limit does not hold.
+void tell_of_problems(const LoadedOptions& loaded, const Result<driver::Api>& api) {
+  const auto tell = [](bool costs_limit, std::string_view topic, std::string_view problem) {
+    if (!costs_limit) return log::warn_once(topic, concat(problem, "; kernels run native"));
+    log::insist_once(topic, concat(problem, "; kernels run native, and a limit may not hold"));
+  };
+  std::vector<std::string> problems = loaded.problems;
+  std::ranges::stable_partition(
+      problems, [](const std::string& each) { return lower_case(each).find("_limit") != std::string::npos; });
+  for (const std::string& problem : problems) tell(loaded.may_lack_limit, "options", problem);
+  const bool has_limits = loaded.options.limits.are_any();
+  if (!api) tell(has_limits, "driver", api.error().message);
+  if (api && has_limits && !loaded.options.loading.is_interposed)
+    log::insist_once("linked",
+                     "the limits do not hold, as the program's calls go past the library: put it in LD_PRELOAD");
+}
+
 }  // namespace
 
-Runtime::Runtime(Options options, int driver_version)
+Runtime::Runtime(Options options, int driver_version, const driver::MemoryApi& memory_api)
     : options_(std::move(options)),
       registry_(options_),
       drain_(registry_, gate_, options_.policy == Policy::fixed),
@@ -57,7 +80,10 @@ Runtime::Runtime(Options options, int driver_version)
           [this](const auto& context) { recorder_.time(context); }),
       graphs_(options_, registry_, gate_, preparer_, dispatcher_, [this](const auto& graph) { planner_.watch(graph); }),
       copies_(options_.schedules_all() ? std::size_t{options_.copy_mb} << 20 : 0, registry_, preparer_),
-      requests_(registry_, gate_, preparer_, dispatcher_) {}
+      requests_(registry_, gate_, preparer_, dispatcher_),
+      memory_(options_.keeps_accounts() ? std::make_unique<limits::MemoryKeeper>(options_, memory_api) : nullptr),
+      time_(options_.keeps_accounts() || has_caps(options_) ? std::make_unique<limits::TimeKeeper>(options_, registry_)
+                                                            : nullptr) {}
 
 bool Runtime::is_forked() { return forked; }
 
@@ -65,17 +91,14 @@ Runtime* Runtime::get() {
   if (decided.load(std::memory_order_acquire)) return existing();
   // Outside the once-only part: these take the loader's lock, which a thread that waits for that part may hold.
   const Result<driver::Api> api = driver::find_api();
+  const driver::MemoryApi memory_api = driver::find_memory_api();
   const Loading loading = find_loading();
   static const bool created = [&] {
     LoadedOptions loaded = load_options();
     loaded.options.loading = loading;
     log::set_level(loaded.options.log);
-    for (const std::string& problem : loaded.problems)
-      log::warn_once("options", concat(problem, "; kernels run native"));
-    if (!api) {
-      log::warn_once("driver", concat(api.error().message, "; kernels run native"));
-      return false;
-    }
+    tell_of_problems(loaded, api);
+    if (!api) return false;
     driver::use_api(*api);
     int driver_version = 0;
     driver::api().cuDriverGetVersion(&driver_version);
@@ -85,7 +108,7 @@ Runtime* Runtime::get() {
       instance_ = nullptr;
       forked = true;
     });
-    instance_ = new Runtime(std::move(loaded.options), driver_version);
+    instance_ = new Runtime(std::move(loaded.options), driver_version, memory_api);
     instance_.load()->recorder_.start();
     if (loading.is_preloaded && driver::is_under_mps(0)) client_end::prepare(existing()->registry_, existing()->gate_);
     return std::atexit(stop_threads) == 0;

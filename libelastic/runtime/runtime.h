@@ -7,6 +7,8 @@
 #include "launch/graphs/graphs.h"
 #include "launch/load/preparer.h"
 #include "launch/mechanisms/copies.h"
+#include "limits/memory_keeper.h"
+#include "limits/time_keeper.h"
 #include "measure/plan_store.h"
 #include "registry/registry.h"
 #include "runtime/recorder.h"
@@ -48,11 +50,14 @@ class Runtime {
   Recorder& recorder() { return recorder_; }
   launch::Copies& copies() { return copies_; }
   launch::Requests& requests() { return requests_; }
+  /// These are null if there is nothing to keep to.
+  limits::MemoryKeeper* memory() { return memory_.get(); }
+  limits::TimeKeeper* time() { return time_.get(); }
   /// It does not even follow the program's code.
   bool is_off() const { return options_.policy == Policy::off && !options_.loading.is_linked; }
 
  private:
-  Runtime(Options options, int driver_version);
+  Runtime(Options options, int driver_version, const driver::MemoryApi& memory_api);
   /// `patience` holds only for a thread that a signal has interrupted in our code.
   static void at_the_end(void (*work)(), std::chrono::seconds patience);
   void stop_each();
@@ -72,6 +77,8 @@ class Runtime {
   launch::Graphs graphs_;
   launch::Copies copies_;
   launch::Requests requests_;
+  const std::unique_ptr<limits::MemoryKeeper> memory_;
+  const std::unique_ptr<limits::TimeKeeper> time_;
   std::atomic<bool> is_stuck_{false};  ///< Its threads could not be stopped.
 };
 

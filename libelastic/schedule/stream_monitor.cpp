@@ -29,6 +29,17 @@ void judge_by_requests(const registry::LatencyState& server, std::vector<plan::S
   }
 }
 
+/// Kernels that cannot be resized are held to a cap by their time instead, and are then planned as if they had none.
+void hold_cap_in_time(plan::Profile& profile, registry::StreamGoals& goals) {
+  if (profile.is_complete) {
+    const bool is_resizable = profile.has_long_kernels && !profile.is_partly_elastic;
+    // Until it is prepared again, it is unknown whether its kernels can be rewritten.
+    if (!is_resizable || profile.prepared != 0 || goals.cap_in_time < 1)
+      goals.cap_in_time = is_resizable && profile.can_be_elastic() ? 1 : profile.goals.cap;
+  }
+  if (goals.cap_in_time < 1) profile.goals.cap = 1;
+}
+
 }  // namespace
 
 StreamMonitor::~StreamMonitor() {
@@ -215,6 +226,7 @@ std::vector<plan::Tenant> StreamMonitor::report() {
                               ? Labels()
                               : Labels{services_.registry.journal().name_of(id), stream.ranges | member.ranges_before};
     member.profile->report(tenant, *member.probe, stream.goals.weight, labels);
+    hold_cap_in_time(tenant.profile, stream.goals);
     judge_by_requests(stream.latency, tenant.finished);
   }
   return tenants;

@@ -67,6 +67,12 @@ void warn_once(std::string_view topic, std::string_view line) {
   write(first ? Level::warn : Level::debug, line);
 }
 
+void insist_once(std::string_view topic, std::string_view line) {
+  const std::string safe = printable(line);
+  const std::lock_guard lock(output().mutex);
+  if (output().topics.emplace(topic).second) output().logger.log(spdlog::level::err, spdlog::string_view_t(safe));
+}
+
 void warn_in_handler(std::string_view line) noexcept {
   pollfd room{.fd = STDERR_FILENO, .events = POLLOUT, .revents = 0};
   if (!enabled(Level::warn) || ::poll(&room, 1, 0) != 1 || room.revents != POLLOUT) return;

@@ -18,6 +18,9 @@ void write(Level level, std::string_view line);
 /// Warns once per topic, so that one cause met by a thousand kernels gives one line.
 void warn_once(std::string_view topic, std::string_view line);
 
+/// The same as an error, whatever the level: for a limit that does not hold.
+void insist_once(std::string_view topic, std::string_view line);
+
 /// Allocates nothing, takes no lock, and drops the line if stderr is full. It has no time of day.
 void warn_in_handler(std::string_view line) noexcept;
 

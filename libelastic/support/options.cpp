@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 
 #include "support/settings.h"
 #include "support/settings_file.h"
@@ -24,6 +26,7 @@ void apply_environment(LoadedOptions& loaded) {
     if (value.empty()) continue;
     if (const Result<> applied = setting.apply(loaded.options, value); !applied) {
       loaded.problems.push_back(concat(setting.variable(), ' ', applied.error().message, ", not ", in_quotes(value)));
+      loaded.may_lack_limit |= setting.key.ends_with("limit");
     }
   }
 }
@@ -41,6 +44,11 @@ LoadedOptions load_options() {
     loaded.problems.push_back(concat("the settings file has more than ", kMostRangeRules, " rules with a range"));
   if (!loaded.problems.empty()) loaded.options.policy = Policy::off;
   return loaded;
+}
+
+bool may_keep_accounts() {
+  constexpr std::array kVariables = {"ELASTIC_COMPUTE_LIMIT", "ELASTIC_MEMORY_LIMIT", "ELASTIC_JOB", kConfigVariable};
+  return std::ranges::any_of(kVariables, [](const char* name) { return ::secure_getenv(name) != nullptr; });
 }
 
 std::optional<Mode> mode_asked_for(const Options& options, const std::string& kernel) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/gpu_limits.h"
 #include "support/loading.h"
 #include "support/log.h"
 #include "support/mode.h"
@@ -25,7 +26,9 @@ struct Options {
   bool pm_sampling = false;
   double weight = 1;  ///< Against other processes, as is the class.
   LatencyClass latency_class = LatencyClass::throughput;
-  double latency_ms = 0;            ///< The target of its latency tenants; 0 for none.
+  double latency_ms = 0;  ///< The target of its latency tenants; 0 for none.
+  Limits limits;
+  std::string job;                  ///< The processes that have it in common have the limits in common.
   std::uint32_t workers = 0;        ///< With `fixed`: physical blocks per launch or slice; 0 fills the GPU.
   std::optional<Mode> mode;         ///< The only elastic mode to use.
   std::optional<Route> route;       ///< The only one to take.
@@ -45,6 +48,8 @@ struct Options {
   /// Once attached, it keeps its memory and shuts out other copies of itself for the life of the process.
   bool may_attach_cupti() const { return cupti || pm_sampling; }
   bool has_timeline() const { return timeline && !report.empty(); }
+  /// Whether the process's time and memory on each GPU are counted.
+  bool keeps_accounts() const { return limits.are_any() || !job.empty(); }
   /// Whether streams that the program has said nothing about may be changed.
   bool schedules_all() const { return loading.is_preloaded && policy != Policy::off; }
 };
@@ -53,10 +58,15 @@ struct LoadedOptions {
   Options options;
   /// One line for each bad setting. If there is any, the policy is `off`.
   std::vector<std::string> problems;
+  /// One of them may have cost a limit.
+  bool may_lack_limit = false;
 };
 
 /// Reads the settings file that ELASTIC_CONFIG names, then the environment, which wins.
 LoadedOptions load_options();
+
+/// Whether its answer could keep accounts. This reads no file.
+bool may_keep_accounts();
 
 /// The mode that the first matching rule, or else the `mode` option, asks for.
 std::optional<Mode> mode_asked_for(const Options& options, const std::string& kernel);

@@ -27,6 +27,11 @@ std::optional<std::uint64_t> mpi_rank() {
   return std::nullopt;
 }
 
+std::string schedulers_job() {
+  if (std::string id = environment("SLURM_JOB_ID"); !id.empty()) return id;
+  return environment("KUBERNETES_SERVICE_HOST").empty() ? "" : environment("HOSTNAME");
+}
+
 std::vector<std::string> own_command() { return words_in("/proc/self/cmdline"); }
 
 std::vector<std::string> command_of_process(std::uint64_t pid) { return words_in(concat("/proc/", pid, "/cmdline")); }

@@ -10,6 +10,9 @@ namespace elastic {
 /// As an MPI launcher, torchrun or Slurm gives it.
 std::optional<std::uint64_t> mpi_rank();
 
+/// Slurm's id of the job, or the name of the Kubernetes pod; empty under neither.
+std::string schedulers_job();
+
 /// This process's command line.
 std::vector<std::string> own_command();
 /// Empty if it cannot be read.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cmath>
 
 #include "support/files.h"
 #include "support/process.h"
@@ -114,7 +115,55 @@ Result<> set_cache_size(Options& options, std::string_view value) {
   return result;
 }
 
-constexpr std::array<Setting, 21> kSettings = {{
+/// As "0.25" or "25%".
+std::optional<double> part_in(std::string_view value) {
+  const bool is_percentage = value.ends_with('%');
+  const auto number = decimal_number(is_percentage ? trimmed(value.substr(0, value.size() - 1)) : value);
+  return number && is_percentage ? *number / 100 : number;
+}
+
+template <class Field>
+Result<> set_part(Field& field, std::string_view value) {
+  const std::optional<double> part = part_in(value);
+  if (!(part >= 0.01 && part <= 1)) return Error{R"(must be from 0.01 to 1, or from "1%" to "100%")"};
+  field = *part;  // NOLINT(bugprone-optional-value-conversion): only some fields are optional.
+  return {};
+}
+
+/// As in Slurm and Docker, "M" is 1024 times 1024, and so is "Mi" or "MiB". "MB" is a million.
+std::optional<double> bytes_in(std::string_view value) {
+  const std::size_t digits = std::min(value.size(), value.find_first_not_of("0123456789."));
+  const std::optional<double> number = decimal_number(value.substr(0, digits));
+  const std::string unit = lower_case(trimmed(value.substr(digits)));
+  if (!number || unit.empty() || unit == "b") return number;
+  const std::size_t power = std::string_view("kmgt").find(unit.front());
+  const std::string_view rest = std::string_view(unit).substr(1);
+  if (power == std::string_view::npos || !(rest.empty() || rest == "i" || rest == "ib" || rest == "b")) return {};
+  return *number * std::pow(rest == "b" ? 1000 : 1024, power + 1);
+}
+
+Result<> set_memory_limit(Options& options, std::string_view value) {
+  constexpr double kLeastBytes = 1 << 20;
+  constexpr double kMostBytes = 1e15;
+  if (const std::optional<double> part = part_in(value);
+      part > 0 && (part < 1 || (part == 1 && value.ends_with('%')))) {
+    options.limits = {options.limits.compute, Limits::kNoBytes, *part};
+  } else if (const std::optional<double> bytes = bytes_in(value); bytes >= kLeastBytes && bytes <= kMostBytes) {
+    options.limits = {options.limits.compute, static_cast<std::uint64_t>(*bytes)};
+  } else {
+    return Error{R"(must be a size of 1MiB or more, such as "10GiB" or "512M", or a part such as "25%")"};
+  }
+  return {};
+}
+
+Result<> set_job(Options& options, std::string_view value) {
+  constexpr std::size_t kMostBytes = 255;
+  if (value.size() > kMostBytes) return Error{concat("must be a name of at most ", kMostBytes, " bytes")};
+  options.job = value;
+  return {};
+}
+
+constexpr std::array<Setting, 24> kSettings = {{
     {"policy", "How streams get their shares", choice<&Options::policy, kPolicyNames, Policy::automatic>},
     {"plans", "What `auto` does with the plans of earlier runs", choice<&Options::plans, kPlansNames, Plans::learn>},
     {"search", "Whether `auto` settles on a quick plan before its full search",
@@ -128,6 +177,10 @@ constexpr std::array<Setting, 21> kSettings = {{
      choice<&Options::latency_class, kClassNames, LatencyClass::throughput>},
     {"latency_ms", "The p99 that requests need, in milliseconds; other work pauses only as far as that takes",
      [](Options& options, std::string_view value) { return set_latency(options.latency_ms, value); }},
+    {"compute_limit", "The most of each GPU's time that the process or its job may use",
+     [](Options& options, std::string_view value) { return set_part(options.limits.compute, value); }},
+    {"memory_limit", "The most of each GPU's memory that the process or its job may allocate", set_memory_limit},
+    {"job", "A name for the processes that have the limits in common, and for their usage", set_job},
     {"workers", "With `fixed`: physical blocks per launch or slice", number<&Options::workers, 0, INT32_MAX>},
     {"mode", "The only elastic mode to use",
      [](Options& options, std::string_view value) {
@@ -166,14 +219,6 @@ Result<> set_stream(Rule& rule, std::string_view value) {
   return rule.stream ? Result<>() : Result<>(Error{"must be a stream's id, as the report gives it"});
 }
 
-Result<> set_cap(Rule& rule, std::string_view value) {
-  const bool is_percentage = value.ends_with('%');
-  rule.cap = decimal_number(is_percentage ? trimmed(value.substr(0, value.size() - 1)) : value);
-  if (rule.cap && is_percentage) *rule.cap /= 100;
-  if (rule.cap >= 0.01 && rule.cap <= 1) return {};
-  return Error{R"(must be from 0.01 to 1, or from "1%" to "100%")"};
-}
-
 constexpr std::array<RuleKey, 8> kRuleKeys = {{
     {"kernel", set_pattern<&Rule::pattern>},
     {"stream", set_stream},
@@ -181,7 +226,7 @@ constexpr std::array<RuleKey, 8> kRuleKeys = {{
     {"range", set_pattern<&Rule::range>},
     {"mode", [](Rule& rule, std::string_view value) { return set_choice(rule.mode, value, kModeNames, Mode::native); }},
     {"weight", [](Rule& rule, std::string_view value) { return set_weight(rule.weight, value); }},
-    {"cap", set_cap},
+    {"cap", [](Rule& rule, std::string_view value) { return set_part(rule.cap, value); }},
     {"latency_ms", [](Rule& rule, std::string_view value) { return set_latency(rule.latency_ms, value); }},
 }};
 

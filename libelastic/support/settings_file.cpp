@@ -187,12 +187,15 @@ class SettingsReader {
 }  // namespace
 
 void apply_settings_file(const std::string& path, LoadedOptions& loaded) {
+  // Until it has been read.
+  loaded.may_lack_limit = true;
   const auto contents = read_whole_file(path, kMaxFileBytes);
   if (!contents) return loaded.problems.push_back(concat(kConfigVariable, ": ", contents.error().message));
   const auto text = to_utf8(*contents);
   if (!text) return loaded.problems.push_back(printable(concat(path, ", ", text.error().message)));
   SettingsReader reader(loaded.options);
   reader.read(*text);
+  loaded.may_lack_limit = !reader.problems().empty() && lower_case(*text).find("limit") != std::string::npos;
   for (const auto& [line, problem] : reader.problems()) {
     if (loaded.problems.size() == kMaxProblems) break;
     loaded.problems.push_back(printable(concat(path, ", line ", line, ": ", from_private_plane(problem))));

@@ -12,7 +12,7 @@ build_image(kernels.fatbin -fatbin -arch=sm_90 -Xfatbin=-compress=false)
 add_library(all_scenarios OBJECT
   programs/code.cpp programs/launch.cpp programs/launching.cpp programs/lifetimes.cpp programs/misuse.cpp
   programs/copies.cpp programs/graphs.cpp programs/planning.cpp programs/program.cpp programs/recorded.cpp
-  programs/endings.cpp programs/expectations.cpp programs/serving.cpp programs/threads.cpp)
+  programs/endings.cpp programs/limits.cpp programs/expectations.cpp programs/serving.cpp programs/threads.cpp)
 add_executable(scenarios)
 target_link_libraries(scenarios PRIVATE all_scenarios fake_driver)
 
@@ -71,7 +71,8 @@ add_custom_target(preload_inputs ALL)
 add_dependencies(preload_inputs ${programs} least_driver solver elastic fake_cupti fake_nvml fake_old_driver)
 
 foreach(name fake routes modes graphs sharing policies partitions priority regrowth plans copies failures injection
-    latency machine_code lifetimes host requests stream_settings recording signals processes calls expectations release replay)
+    latency limits machine_code lifetimes host requests stream_settings recording signals processes calls
+    expectations release replay)
   add_test(NAME preload.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(preload.${name} PROPERTIES LABELS cpu TIMEOUT 900

@@ -7,7 +7,7 @@ import unittest
 
 LIBC = "dlsym|exit|_exit|_Exit|sigaction|(bsd_|sysv_|__sysv_)?signal"
 EXPORT = re.compile(
-    LIBC + r"|InitializeInjectionNvtx2|__asan_default_options|(cu|nvrtc|nvJitLink|__nvJitLink)[A-Z]\w*|elastic_\w+"
+    LIBC + r"|InitializeInjectionNvtx2|__asan_default_options|(cu|nvml|nvrtc|nvJitLink|__nvJitLink)[A-Z]\w*|elastic_\w+"
 )
 GLIBC = re.compile(r"(libc|libm|libdl|libpthread|librt|ld-linux[\w-]*)\.so\.\d")
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "interpose/forwarded_hook_list.h"
+#include "interpose/memory_hook_list.h"
 
 namespace any_call {
 namespace {
@@ -33,6 +34,7 @@ void set_answer(std::function<CUresult(const Words&)> answer) { answer_of_thread
 #define ONE(symbol, ...) DEFINE(call_##symbol, #symbol)
 #define BOTH(symbol, suffix, ...) DEFINE(call_##symbol, #symbol) DEFINE(call_##symbol##suffix, #symbol #suffix)
 ELASTIC_QUEUEING_CALLS(ONE, BOTH)
+ELASTIC_ORDERED_MEMORY_CALLS(ONE, BOTH)
 ELASTIC_WAITING_CALLS(ONE, BOTH)
 ELASTIC_OLD_LAUNCH_CALLS(ONE, BOTH)
 ONE(cuStreamBeginRecaptureToGraph)
@@ -52,6 +54,7 @@ std::vector<Row> rows() {
   add(#symbol #suffix, __VA_ARGS__);
   kind = "queueing";
   ELASTIC_QUEUEING_CALLS(ONE, BOTH)
+  ELASTIC_ORDERED_MEMORY_CALLS(ONE, BOTH)
   kind = "waiting";
   ELASTIC_WAITING_CALLS(ONE, BOTH)
   kind = "old_launch";

@@ -2,7 +2,7 @@
 add_library(fake_driver_code OBJECT
   captures.cpp contexts.cpp cubin.cpp engine.cpp entry.cpp events.cpp image.cpp launches.cpp libraries.cpp memory.cpp
   executables.cpp graphs.cpp green_contexts.cpp modules.cpp record.cpp run.cpp speed.cpp streams.cpp)
-target_sources(fake_driver_code PRIVATE undeclared.cpp)
+target_sources(fake_driver_code PRIVATE pools.cpp reservations.cpp undeclared.cpp)
 target_include_directories(fake_driver_code PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(fake_driver_code PRIVATE -Og)
 target_link_libraries(fake_driver_code PUBLIC elastic_settings elastic_cuda_headers Threads::Threads)

@@ -99,6 +99,14 @@ void expect_idle(const Context& context, const char* action) {
   if (!context.engine.is_idle()) record_violation(std::string(action) + " while work is running");
 }
 
+void follow_host_clock() {
+  static const bool kFollows = setting("FAKE_CUDA_REAL_TIME", 0) != 0;
+  if (!kFollows) return;
+  const auto now = std::chrono::steady_clock::now();
+  for (Context* context : all<Context>().where([](const Context&) { return true; }))
+    context->engine.pass(now - std::exchange(context->seen_at, now).value_or(now));
+}
+
 FAKE_CALL(cuDeviceGet, 2000, (CUdevice * device, int ordinal), (device, ordinal)) {
   primary_of(ordinal);
   *device = ordinal;

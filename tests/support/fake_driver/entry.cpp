@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "tests/support/fake_driver/objects.h"
 #include "tests/support/fake_driver/record.h"
 
 namespace fake {
@@ -89,6 +90,7 @@ CUresult enter(const Entry& entry, const std::function<void()>& body) {
     }
   }
   try {
+    follow_host_clock();
     body();
     return CUDA_SUCCESS;
   } catch (const Failure& failure) {

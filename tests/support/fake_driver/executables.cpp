@@ -79,6 +79,7 @@ FAKE_CALL(cuGraphNodeSetEnabled, 11060, (CUgraphExec handle, CUgraphNode node, u
 FAKE_STREAM_CALL(cuGraphLaunch, 10000, (CUgraphExec handle, CUstream stream_handle), (handle, stream_handle)) {
   Executable& executable = all<Executable>().at(handle);
   Stream& stream = stream_of(stream_handle);
+  take_graph_memory(executable.steps, stream.id);
   const MarkerPointer start = submit(stream, {std::vector(executable.last_end ? 1 : 0, executable.last_end)});
   std::vector<MarkerPointer> ends;
   for (const Step& step : executable.steps) {

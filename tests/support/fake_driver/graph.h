@@ -15,6 +15,8 @@ struct Step {
   std::optional<Launch> launch;
   std::vector<CUdeviceptr> words;
   std::vector<std::size_t> after;  ///< Earlier steps of its executable graph.
+  CUdeviceptr address = 0;         ///< That it allocates, or without bytes frees.
+  std::size_t bytes = 0;
 };
 
 struct Graph;
@@ -45,6 +47,9 @@ std::vector<Step> steps_of(CUgraph graph);
 
 /// Records whether it had to wait.
 Work wait_for_word(CUstream stream, CUdeviceptr at, cuuint32_t value, const char* record);
+
+/// Takes what the graph's allocations need, and keeps those that it does not free.
+void take_graph_memory(const std::vector<Step>& steps, std::uint64_t stream);
 
 /// A chain of these launches.
 CUgraph graph_of(const std::vector<Launch>& launches);

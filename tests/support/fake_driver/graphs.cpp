@@ -77,6 +77,8 @@ FAKE_CALL(cuGraphDestroy, 10000, (CUgraph graph), (graph)) {
 
 FAKE_CALL(cuGraphClone, 10000, (CUgraph * clone, CUgraph handle), (clone, handle)) {
   const Graph& original = all<Graph>().at(handle);
+  require(std::ranges::none_of(original.nodes, [](const Node* node) { return node->step.address != 0; }),
+          CUDA_ERROR_NOT_SUPPORTED);
   Graph& graph = all<Graph>().add();
   std::map<const Node*, Node*> clones;
   for (const Node* node : original.nodes) {
@@ -109,6 +111,37 @@ FAKE_CALL(cuGraphAddMemsetNode, 10000, (CUgraphNode * node, CUgraph graph, const
   *node = add_node(graph, std::nullopt, {after, count}).handle;
 }
 
+FAKE_CALL(cuGraphAddMemAllocNode, 11040,
+          (CUgraphNode * node, CUgraph graph, const CUgraphNode* after, std::size_t count,
+           CUDA_MEM_ALLOC_NODE_PARAMS* given),
+          (node, graph, after, count, given)) {
+  Node& added = add_node(graph, std::nullopt, {after, count});
+  // It gets the address that the node before it has freed.
+  const bool follows_free =
+      count == 1 && added.dependencies[0]->step.address != 0 && added.dependencies[0]->step.bytes == 0;
+  added.step.address = given->dptr = follows_free ? added.dependencies[0]->step.address : reserve(given->bytesize);
+  added.step.bytes = given->bytesize;
+  *node = added.handle;
+}
+
+FAKE_CALL(cuGraphAddMemFreeNode, 11040,
+          (CUgraphNode * node, CUgraph graph, const CUgraphNode* after, std::size_t count, CUdeviceptr address),
+          (node, graph, after, count, address)) {
+  Node& added = add_node(graph, std::nullopt, {after, count});
+  added.step.address = address;
+  *node = added.handle;
+}
+
+FAKE_CALL(cuGraphMemAllocNodeGetParams, 11040, (CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS* given), (node, given)) {
+  given->poolProps.location = {CU_MEM_LOCATION_TYPE_DEVICE, current_context().device};
+  given->dptr = all<Node>().at(node).step.address;
+  given->bytesize = all<Node>().at(node).step.bytes;
+}
+
+FAKE_CALL(cuGraphMemFreeNodeGetParams, 11040, (CUgraphNode node, CUdeviceptr* address), (node, address)) {
+  *address = all<Node>().at(node).step.address;
+}
+
 // Last first, because the driver promises no order.
 FAKE_CALL(cuGraphGetNodes, 10000, (CUgraph graph, CUgraphNode* handles, std::size_t* count), (graph, handles, count)) {
   const std::vector<Node*>& nodes = all<Graph>().at(graph).nodes;
@@ -135,7 +168,9 @@ FAKE_CALL(cuGraphGetEdges_v2, 12030,
 }
 
 FAKE_CALL(cuGraphNodeGetType, 10000, (CUgraphNode node, CUgraphNodeType* type), (node, type)) {
-  *type = all<Node>().at(node).step.launch ? CU_GRAPH_NODE_TYPE_KERNEL : CU_GRAPH_NODE_TYPE_MEMSET;
+  const Step& step = all<Node>().at(node).step;
+  *type = step.launch ? CU_GRAPH_NODE_TYPE_KERNEL : CU_GRAPH_NODE_TYPE_MEMSET;
+  if (step.address != 0) *type = step.bytes != 0 ? CU_GRAPH_NODE_TYPE_MEM_ALLOC : CU_GRAPH_NODE_TYPE_MEM_FREE;
 }
 
 FAKE_CALL(cuGraphAddBatchMemOpNode, 11070,

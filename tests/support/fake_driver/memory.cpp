@@ -54,6 +54,20 @@ FAKE_CALL(cuMemAlloc_v2, 3020, (CUdeviceptr * address, std::size_t bytes), (addr
   *address = allocate(current_context(), bytes);
 }
 
+FAKE_CALL(cuMemAllocManaged, 6000, (CUdeviceptr * address, std::size_t bytes), (address, bytes)) {
+  body_cuMemAlloc_v2(address, bytes);
+}
+
+FAKE_CALL(cuMemAllocPitch_v2, 3020, (CUdeviceptr * address, std::size_t* pitch, std::size_t width, std::size_t height),
+          (address, pitch, width, height)) {
+  *pitch = (width + 511) / 512 * 512;
+  body_cuMemAlloc_v2(address, *pitch * height);
+}
+
+FAKE_CALL(cuDeviceTotalMem_v2, 3020, (std::size_t * bytes), (bytes)) {
+  *bytes = static_cast<std::size_t>(setting("FAKE_CUDA_FREE_MIB", 16384)) << 20;
+}
+
 FAKE_CALL(cuMemHostAlloc, 2020, (CUdeviceptr * address, std::size_t bytes, unsigned flags), (address, bytes, flags)) {
   require(flags < 2 * CU_MEMHOSTALLOC_WRITECOMBINED);
   CUdeviceptr allocated = 0;
@@ -74,11 +88,12 @@ FAKE_CALL(cuMemHostGetDevicePointer_v2, 3020, (CUdeviceptr * address, void* star
 
 FAKE_CALL(cuMemFree_v2, 3020, (CUdeviceptr address), (address)) {
   expect_idle(current_context(), "freeing memory");
-  require(current_context().memory.erase(address) != 0);
+  require(current_context().memory.erase(address) != 0 || free_in_order(address));
 }
 
 FAKE_CALL(cuMemGetInfo_v2, 3020, (std::size_t * free, std::size_t* total), (free, total)) {
-  *free = *total = static_cast<std::size_t>(setting("FAKE_CUDA_FREE_MIB", 16384)) << 20;
+  body_cuDeviceTotalMem_v2(total);
+  *free = *total;
   for (const auto& [address, block] : current_context().memory) *free -= block.size();
 }
 

@@ -52,6 +52,19 @@ int nvmlDeviceGetUUID(void* device, char* uuid, unsigned size) {
   return 0;
 }
 
+// Its total, what is free and what is used; the second form has a version and what is reserved too.
+int nvmlDeviceGetMemoryInfo(void* /*device*/, unsigned long long* bytes) {
+  bytes[0] = bytes[1] = 16ULL << 30;
+  bytes[2] = 0;
+  return 0;
+}
+
+int nvmlDeviceGetMemoryInfo_v2(void* /*device*/, unsigned long long* bytes) {
+  bytes[1] = bytes[3] = 16ULL << 30;
+  bytes[2] = bytes[4] = 0;
+  return 0;
+}
+
 int nvmlDeviceGetTotalEnergyConsumption(void* /*device*/, unsigned long long* millijoules) {
   *millijoules = std::chrono::steady_clock::now().time_since_epoch() / std::chrono::microseconds(10);
   return 0;

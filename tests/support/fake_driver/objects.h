@@ -34,6 +34,7 @@ struct Context {
   Engine engine;
   std::map<CUdeviceptr, std::vector<char>> memory;
   std::set<CUdeviceptr> pinned;
+  std::optional<std::chrono::steady_clock::time_point> seen_at;  ///< For a clock that follows the host's.
   std::vector<std::span<char>> registered;
   Stream* legacy_stream = nullptr;
   std::map<std::uint64_t, Stream*> stream_of_thread;
@@ -150,6 +151,15 @@ void forbid_while_any_captures(Context& context);
 /// For calls that a thread may make during a capture only in relaxed mode.
 void forbid_unless_relaxed(Context& context);
 
+/// With FAKE_CUDA_REAL_TIME, brings every context's clock up to the host's.
+void follow_host_clock();
+
+/// A range of addresses with no memory behind it.
+CUdeviceptr reserve(std::size_t bytes);
+/// Frees it if it is of a pool or a graph.
+bool free_in_order(CUdeviceptr address);
+/// Pools give back what is past their thresholds.
+void release_from_pools();
 CUdeviceptr allocate(Context& context, std::size_t bytes);
 /// Null unless the range lies within one allocation.
 char* find_memory(Context& context, CUdeviceptr address, std::size_t bytes);

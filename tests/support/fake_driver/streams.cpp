@@ -131,6 +131,7 @@ FAKE_STREAM_CALL(cuStreamSynchronize, 2000, (CUstream handle), (handle)) {
   Stream& stream = stream_of(handle);
   forbid_unless_relaxed(*stream.context);
   stream.context->engine.run_until(*submit(stream, {}));
+  release_from_pools();
 }
 
 }  // namespace fake

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "interpose/hook.h"
+
+namespace elastic::interpose {
+
+/// Null unless the call is the program's own, and its memory is counted.
+limits::MemoryKeeper* memory_keeper(const Interception& next);
+
+/// Runs `work`. If our own memory runs out, so has the program's.
+template <class Work>
+CUresult or_out_of_memory(const Work& work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  }
+}
+
+/// Runs `call`, which launches or uploads the graph, unless the graph's allocations would pass the limit.
+template <class Call>
+CUresult with_graph_memory(const Interception& next, CUgraphExec executable, CUstream stream, bool launches,
+                           const Call& call) {
+  runtime::Runtime* runtime = next.existing_runtime();
+  if (runtime == nullptr || runtime->memory() == nullptr) return call();
+  limits::MemoryKeeper& keeper = *runtime->memory();
+  return or_out_of_memory([&] {
+    const registry::Stream* known = runtime->registry().look_up(next.named(stream), nullptr).stream;
+    if (known == nullptr) return call();
+    const std::uint64_t id = known->id;
+    CUresult status = keeper.with_room(
+        [&] { return keeper.graphs().admit(executable, id) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY; });
+    if (status == CUDA_SUCCESS) status = call();
+    if (status == CUDA_SUCCESS && launches) keeper.graphs().note_launch(executable, id);
+    return status;
+  });
+}
+
+}  // namespace elastic::interpose

@@ -1,0 +1,104 @@
+// The calls for memory that is allocated in a stream's order, from a pool or by a graph.
+
+#include "interpose/memory.h"
+
+namespace elastic::interpose {
+namespace {
+
+using runtime::Runtime;
+
+/// Without a pool, from the device's current one.
+template <class... Arguments>
+CUresult allocate(Hook hook, CUmemoryPool pool, CUstream stream, CUdeviceptr* address, std::size_t bytes,
+                  Arguments... rest) {
+  const Interception next(hook);
+  limits::MemoryKeeper* keeper = memory_keeper(next);
+  const auto call = [&] { return next(address, bytes, rest...); };
+  return next.in_stream(next.named(stream), [&] {
+    if (keeper == nullptr || bytes == 0) return call();
+    return or_out_of_memory([&] {
+      // A capturing stream gets an allocation node, which counts when its graph is launched.
+      const registry::Stream* known = Runtime::existing()->registry().look_up(next.named(stream), nullptr).stream;
+      limits::Account* account = known == nullptr ? nullptr : keeper->account_of(known->context->gpu.device);
+      if (account == nullptr) return call();
+      const driver::RelaxedCapture relaxed;
+      if (pool == nullptr) keeper->api().cuDeviceGetMemPool(&pool, known->context->gpu.device);
+      return keeper->with_room(
+          [&] { return keeper->pools().allocate(pool, *account, bytes, next.named(stream), address, call); });
+    });
+  });
+}
+
+CUresult free_in_order(Hook hook, CUdeviceptr address, CUstream stream) {
+  const Interception next(hook);
+  limits::MemoryKeeper* keeper = memory_keeper(next);
+  return next.in_stream(next.named(stream), [&] {
+    const auto call = [&] { return next(address, stream); };
+    if (keeper == nullptr) return call();
+    keeper->pools().note_free(address);
+    return keeper->allocations().remove(limits::Allocations::By::address, address, address, call);
+  });
+}
+
+CUresult upload(Hook hook, CUgraphExec executable, CUstream stream) {
+  const Interception next(hook);
+  return with_graph_memory(next, executable, stream, false, [&] {
+    return next.in_stream(next.named(stream), [&] { return next(executable, stream); });
+  });
+}
+
+/// Runs `work(keeper)` once the call has succeeded.
+template <class Work, class... Arguments>
+CUresult follow(Hook hook, const Work& work, Arguments... arguments) {
+  const Interception next(hook);
+  const CUresult status = next(arguments...);
+  if (status == CUDA_SUCCESS && memory_keeper(next) != nullptr)
+    next.with_runtime([&](Runtime& runtime) { work(*runtime.memory()); });
+  return status;
+}
+
+}  // namespace
+
+#define ELASTIC_ORDERED_HOOKS(suffix)                                                                       \
+  ELASTIC_HOOK(cuMemAllocAsync##suffix, (CUdeviceptr * address, std::size_t bytes, CUstream stream)) {      \
+    return allocate(Hook::for_cuMemAllocAsync##suffix, nullptr, stream, address, bytes, stream);            \
+  }                                                                                                         \
+  ELASTIC_HOOK(cuMemAllocFromPoolAsync##suffix,                                                             \
+               (CUdeviceptr * address, std::size_t bytes, CUmemoryPool pool, CUstream stream)) {            \
+    return allocate(Hook::for_cuMemAllocFromPoolAsync##suffix, pool, stream, address, bytes, pool, stream); \
+  }                                                                                                         \
+  ELASTIC_HOOK(cuMemFreeAsync##suffix, (CUdeviceptr address, CUstream stream)) {                            \
+    return free_in_order(Hook::for_cuMemFreeAsync##suffix, address, stream);                                \
+  }                                                                                                         \
+  ELASTIC_HOOK(cuGraphUpload##suffix, (CUgraphExec executable, CUstream stream)) {                          \
+    return upload(Hook::for_cuGraphUpload##suffix, executable, stream);                                     \
+  }
+
+ELASTIC_ORDERED_HOOKS()
+ELASTIC_ORDERED_HOOKS(_ptsz)
+
+ELASTIC_HOOK(cuMemPoolCreate, (CUmemoryPool * pool, const CUmemPoolProps* given)) {
+  const auto add = [&](limits::MemoryKeeper& keeper) {
+    const bool is_on_device = given->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
+    keeper.pools().add(*pool, is_on_device ? keeper.account_of(given->location.id) : nullptr);
+  };
+  return follow(Hook::for_cuMemPoolCreate, add, pool, given);
+}
+
+ELASTIC_HOOK(cuMemPoolDestroy, (CUmemoryPool pool)) {
+  const Interception next(Hook::for_cuMemPoolDestroy);
+  limits::MemoryKeeper* keeper = memory_keeper(next);
+  return keeper == nullptr ? next(pool) : keeper->pools().destroy(pool, [&] { return next(pool); });
+}
+
+ELASTIC_HOOK(cuMemPoolTrimTo, (CUmemoryPool pool, std::size_t bytes)) {
+  return follow(
+      Hook::for_cuMemPoolTrimTo, [](limits::MemoryKeeper& keeper) { keeper.pools().refresh(); }, pool, bytes);
+}
+
+ELASTIC_HOOK(cuDeviceGraphMemTrim, (CUdevice device)) {
+  return follow(
+      Hook::for_cuDeviceGraphMemTrim, [](limits::MemoryKeeper& keeper) { keeper.graphs().refresh(); }, device);
+}
+
+}  // namespace elastic::interpose

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "peers/shared_memory.h"
+#include "support/file_descriptor.h"
+
+namespace elastic::peers {
+
+/// What the processes of one job have taken of one GPU. Each holds a record lock on its place in the file, so the part
+/// of one that has died is known to be free. No process ever waits for another, which may be stopped.
+class JobAccount {
+ public:
+  static constexpr std::size_t kMostProcesses = 500;
+
+  /// For a process that shares with no other.
+  JobAccount();
+  static Result<std::unique_ptr<JobAccount>> open(const std::string& folder, std::string_view job,
+                                                  std::string_view gpu);
+
+  /// Fails if the job would then have more than `limit`, or has too many processes.
+  bool take(std::uint64_t bytes, std::uint64_t limit);
+  void give_back(std::uint64_t bytes);
+  /// By all its living processes.
+  std::uint64_t taken_bytes();
+  /// When the job's next turn on the GPU may begin, in ticks of the steady clock.
+  Word& next_turn() { return memory_->next_turn; }
+
+ private:
+  struct Memory {
+    Word takings;  ///< Counts them, so that two cannot both take the last room.
+    Word next_turn;
+    std::array<Word, kMostProcesses> bytes;
+  };
+
+  JobAccount(Memory* memory, FileDescriptor file) : memory_(memory), file_(std::move(file)) {}
+
+  bool set_lock(std::size_t place, short kind) const;
+  bool has_place();
+  void clear_places_of_the_dead();
+  std::uint64_t sum() const;
+
+  std::unique_ptr<Memory> own_memory_;
+  Memory* const memory_;
+  const FileDescriptor file_;
+  std::mutex mutex_;
+  std::size_t place_ = 0;
+  pid_t owner_ = 0;  ///< Of the place. A forked child inherits no lock.
+};
+
+}  // namespace elastic::peers

@@ -1,0 +1,237 @@
+"""Limits on memory and time. Time is judged only from above, so that a slow machine cannot fail a test."""
+
+import json
+import subprocess
+import sys
+import time
+from typing import Any
+
+from harness import FAKE_CUDA, FATBIN, INPUTS, LIBRARY, SANITIZER, Line, PreloadTest, Run, Settings, has_settled
+
+MIB = 1 << 20
+OUT_OF_MEMORY = 2
+WAYS = ("plain", "managed", "pitched", "array", "volume", "mipmap", "ordered", "pool", "graph", "mapped", "retained")
+LIMITED = {"ELASTIC_MEMORY_LIMIT": "128M"}
+REAL_TIME = {"FAKE_CUDA_REAL_TIME": 1}
+QUARTER = {**REAL_TIME, "ELASTIC_COMPUTE_LIMIT": "25%", "ELASTIC_POLICY": "off"}
+# Of the kernel `batch`.
+BLOCKS_OF_A_MILLISECOND = 2000
+ASK_NVML = """
+import ctypes, json
+nvml, device = ctypes.CDLL("libnvidia-ml.so.1"), ctypes.c_void_p()
+nvml.nvmlDeviceGetHandleByIndex_v2(0, ctypes.byref(device))
+first, second = (ctypes.c_uint64 * 3)(), (ctypes.c_uint64 * 5)()
+nvml.nvmlDeviceGetMemoryInfo(device, first)
+nvml.nvmlDeviceGetMemoryInfo_v2(device, second)
+print(json.dumps({"mib": [each >> 20 for each in (*first, *second[1:])]}))
+"""
+
+
+def statuses(run: Run) -> list[int]:
+    return [line["allocation"] for line in run.printed if "allocation" in line]
+
+
+def answers(run: Run) -> list[Line]:
+    return [line for line in run.printed if "total" in line]
+
+
+def busy_part(launches: list[Line]) -> float:
+    span = max(each["end"] for each in launches) - min(each["start"] for each in launches)
+    return float(sum(each["end"] - each["start"] for each in launches) / span)
+
+
+class LimitsTest(PreloadTest):
+    def job(self, settings: Settings, name: str = "solver") -> Settings:
+        return {**settings, "ELASTIC_JOB": name, "ELASTIC_STATUS_DIR": self.new_folder() / "status"}
+
+    def stay(self, scenario: str, settings: Settings, **options: object) -> tuple[Run, "subprocess.Popen[bytes]"]:
+        words = [f"{name}={value}" for name, value in {"image": FATBIN, "stays": 1, **options}.items()]
+        run, process = self.start([INPUTS / "scenarios", scenario, *words], settings)
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return run, process
+
+
+class MemoryTest(LimitsTest):
+    def allocate(self, steps: str, settings: Settings = LIMITED) -> Run:
+        run = self.scenario("allocate", settings, steps=steps)
+        self.assertEqual(run.status, 0, run.messages)
+        return run
+
+    def test_no_way_passes_the_limit_and_each_gives_its_memory_back(self) -> None:
+        for way in WAYS:
+            with self.subTest(way):
+                run = self.allocate(f"{way}:64,{way}:64,{way}:32,plain:1,free,plain:64,free,free,{way}:128")
+                self.assertEqual((statuses(run), run.messages), ([0, 0, OUT_OF_MEMORY, OUT_OF_MEMORY, 0, 0], []))
+
+    def test_without_a_limit_every_way_passes(self) -> None:
+        run = self.allocate(",".join(f"{way}:32" for way in WAYS) + ",ask", {})
+        self.assertEqual((set(statuses(run)), run.report["usage"]), ({0}, []))
+
+    def test_the_queries_show_it(self) -> None:
+        for value, mib in (("128M", 128), ("1 GiB", 1024), ("0.5gi", 512), ("25%", 4096), ("0.25", 4096), ("1GB", 953)):
+            with self.subTest(value):
+                [answer] = answers(self.allocate("plain:3,ask", {"ELASTIC_MEMORY_LIMIT": value}))
+                self.assertEqual(answer, {"free": (mib - 4) // 2 * 2, "total": mib, "of_device": mib})
+        [answer] = answers(self.allocate("ask", {"ELASTIC_MEMORY_LIMIT": "1T"}))
+        self.assertEqual(answer["total"], 16384)
+
+    def test_nvml_shows_it_with_what_the_job_holds(self) -> None:
+        if SANITIZER:
+            self.skipTest("Python is not built with the sanitizer")
+        settings = self.job({**LIMITED, "LD_LIBRARY_PATH": f"{FAKE_CUDA / 'lib'}:{FAKE_CUDA / 'nvml'}"})
+        run, _ = self.stay("allocate", settings, steps="plain:32")
+        self.wait_until(lambda: statuses(run))
+        asked = self.execute([sys.executable, "-c", ASK_NVML], settings)
+        self.assertEqual(asked.facts["mib"], [128, 96, 32, 128, 0, 96, 32])
+        unlimited = self.execute([sys.executable, "-c", ASK_NVML], {"LD_LIBRARY_PATH": settings["LD_LIBRARY_PATH"]})
+        self.assertEqual(unlimited.facts["mib"][:3], [16384, 16384, 0])
+        probe = "import ctypes; print('{\"has\": %d}' % hasattr(ctypes.CDLL(None), 'nvmlDeviceGetMemoryInfo'))"
+        self.assertEqual(self.execute([sys.executable, "-c", probe], LIMITED).facts, {"has": 0})
+
+    def test_what_a_pool_keeps_counts_until_it_is_needed(self) -> None:
+        run = self.allocate("ordered:70,free,ask,stream,ordered:70,free,plain:128,free,ordered:1,free,wait,ask")
+        self.assertEqual((statuses(run), [each["free"] for each in answers(run)]), ([0, 0, 0, 0], [32, 128]))
+
+    def test_a_graph_needs_only_what_is_live_at_once_and_reuses_it_in_its_stream(self) -> None:
+        run = self.allocate("scratch:96,scratch:96,ask,stream,scratch:96,scratch:160,plain:128")
+        self.assertEqual((statuses(run), answers(run)[0]["free"]), ([0, 0, 0, OUT_OF_MEMORY, 0], 32))
+
+    def test_a_reset_gives_back_what_ends_with_the_context(self) -> None:
+        self.assertEqual(answers(self.allocate("plain:32,array:32,mapped:32,reset,ask"))[0]["free"], 96)
+
+    def test_a_failed_allocation_costs_nothing(self) -> None:
+        run = self.allocate("managed:128,managed:128", {**LIMITED, "FAKE_CUDA_FAIL": "cuMemAllocManaged:1"})
+        self.assertEqual(statuses(run), [999, 0])
+
+    def test_it_holds_under_off_and_beside_a_wrong_setting(self) -> None:
+        path = self.new_folder() / "elastic.toml"
+        path.write_text("memory_limit = '128M'\ncolour = 'red'")
+        for settings in (
+            {**LIMITED, "ELASTIC_POLICY": "off"},
+            {**LIMITED, "ELASTIC_WEIGHT": "x"},
+            {"ELASTIC_CONFIG": path},
+        ):
+            self.assertEqual(statuses(self.allocate("plain:128,plain:2", settings)), [0, OUT_OF_MEMORY])
+
+    def test_a_wrong_value_gets_one_line_whatever_the_log(self) -> None:
+        for name, values in (
+            ("MEMORY", ("lots", "10", "0", "-1G", "150%", "1X", "nan")),
+            ("COMPUTE", ("25", "0", "x")),
+        ):
+            for value in values:
+                settings = {f"ELASTIC_{name}_LIMIT": value, "ELASTIC_LOG": "off", "ELASTIC_WEIGHT": "x"}
+                [line] = self.allocate("plain:2", settings).messages
+                self.assertRegex(line, f"error: ELASTIC_{name}_LIMIT must be .*{value}.* a limit may not hold")
+
+    def test_a_limit_that_cannot_hold_is_not_silent(self) -> None:
+        file = self.new_folder() / "file"
+        file.write_text("memory_limit = '128M")
+        for settings, cause in (
+            ({"ELASTIC_CONFIG": file}, "not valid TOML"),
+            ({**LIMITED, "LD_LIBRARY_PATH": f"{FAKE_CUDA / 'old'}:{LIBRARY.parent}"}, "the driver lacks"),
+            ({**self.job(LIMITED), "ELASTIC_STATUS_DIR": file}, "for each process, and not for the job"),
+        ):
+            [line] = self.allocate("plain:2", {**settings, "ELASTIC_LOG": "off"}).messages
+            self.assertIn(cause, line)
+
+    def test_sixteen_threads_of_four_processes_take_no_more_than_their_jobs_limit(self) -> None:
+        settings = self.job({"ELASTIC_MEMORY_LIMIT": "1G"})
+        runs = [self.stay("exhaust", settings, threads=16)[0] for _ in range(4)]
+        self.wait_until(lambda: all("pieces" in run.facts for run in runs))
+        pieces = sum(run.facts["pieces"] for run in runs)
+        [answer] = answers(self.allocate("ask", settings))
+        self.assertGreater(pieces, 0)
+        self.assertLessEqual(32 * pieces + answer["free"], 1024)
+
+    def test_a_killed_process_gives_its_part_back_and_another_job_has_its_own(self) -> None:
+        settings = self.job(LIMITED)
+        run, process = self.stay("allocate", settings, steps="plain:96")
+        self.wait_until(lambda: statuses(run))
+        self.assertEqual(statuses(self.allocate("plain:64,plain:32", settings)), [OUT_OF_MEMORY, 0])
+        self.assertEqual(statuses(self.allocate("plain:128", {**settings, "ELASTIC_JOB": "other"})), [0])
+        process.kill()
+        process.wait()
+        self.assertEqual(statuses(self.allocate("plain:128", settings)), [0])
+
+    def test_the_report_and_the_status_file_have_the_usage_and_the_job(self) -> None:
+        run = self.allocate("plain:64,array:32,free", {**LIMITED, "SLURM_JOB_ID": 71})
+        [usage] = run.report["usage"]
+        figures = [usage[name] // MIB for name in ("memory_bytes", "most_memory_bytes", "memory_limit_bytes")]
+        self.assertEqual((figures, usage["compute_limit"], run.report["process"]["job"]), ([64, 96, 128], None, "71"))
+
+        folder = self.new_folder() / "status"
+        settings = {"ELASTIC_JOB": "a <job>", "ELASTIC_REPORT": "", "ELASTIC_STATUS_DIR": folder}
+        self.stay("allocate", settings, steps="plain:2")
+
+        def status() -> Any:
+            return next(
+                (each for path in folder.glob("*.json") if (each := json.loads(path.read_text()))["usage"]), None
+            )
+
+        self.wait_until(status)
+        self.assertEqual((status()["process"]["job"], status()["usage"][0]["memory_bytes"]), ("a <job>", 2 * MIB))
+
+
+class TimeTest(LimitsTest):
+    def test_a_busy_process_gets_no_more_than_its_share(self) -> None:
+        for settings, options in (
+            ({}, {"launches": 300}),
+            ({"ELASTIC_POLICY": "auto"}, {"launches": 300, "streams": 2}),
+            ({}, {"launches": 300, "graph": 1}),
+            ({}, {"launches": 3000, "grid": BLOCKS_OF_A_MILLISECOND // 10}),
+            ({}, {"launches": 12, "grid": 40 * BLOCKS_OF_A_MILLISECOND}),
+        ):
+            with self.subTest(options):
+                run = self.scenario("keep_busy", QUARTER | settings, **{"grid": BLOCKS_OF_A_MILLISECOND, **options})
+                self.assertEqual((run.status, run.messages, len(run.launches)), (0, [], options["launches"]))
+                self.assertLess(busy_part(run.launches), 0.29)
+                [usage] = run.report["usage"]
+                self.assertEqual(usage["compute_limit"], 0.25)
+                self.assertGreater(usage["gpu_seconds"], 0.28)
+
+    def test_the_processes_of_a_job_have_one_share(self) -> None:
+        started = [self.stay("keep_busy", settings, launches=100, grid=2000) for settings in [self.job(QUARTER)] * 3]
+        self.wait_until(lambda: all(run.facts for run, _ in started))
+        start = time.monotonic()
+        for _, process in started:
+            assert process.stdin is not None
+            process.stdin.close()
+            process.stdin = None
+        self.assertEqual([process.wait() for _, process in started], [0] * 3)
+        # Each may end with a turn and a queue that it has not paid for.
+        self.assertGreater(time.monotonic() - start, 3 * (0.1 - 0.02) / 0.25)
+
+    def test_a_kernel_that_waits_for_later_launches_ends_and_stalls_only_once(self) -> None:
+        run = self.scenario("wait_in_rounds", QUARTER, rounds=200, launches=3)
+        self.assert_right(run)
+
+    def test_so_does_one_that_waits_behind_a_long_queue(self) -> None:
+        run = self.scenario("wait_in_rounds", QUARTER, rounds=3, launches=50)
+        [line] = run.messages
+        self.assertIn("let past the compute limit", line)
+        self.assert_each_ran_once(run)
+
+    def test_a_whole_share_adds_nothing_to_a_launch(self) -> None:
+        run = self.scenario("keep_busy", {**QUARTER, "ELASTIC_COMPUTE_LIMIT": "100%"}, launches=100)
+        self.assertEqual((run.status, run.recorded("timed_event"), run.report["usage"]), (0, [], []))
+
+    def test_a_job_without_a_limit_has_few_of_its_launches_timed(self) -> None:
+        settings = self.job({**REAL_TIME, "ELASTIC_POLICY": "off"})
+        run = self.scenario("keep_busy", settings, launches=20000, grid=BLOCKS_OF_A_MILLISECOND // 20)
+        [usage] = run.report["usage"]
+        self.assertLess(len(run.recorded("timed_event")), 2000)
+        self.assertEqual((usage["held_seconds"], usage["compute_limit"]), (0, None))
+        self.assertGreater(usage["gpu_seconds"], 0.4)
+
+    def test_a_cap_holds_for_closed_kernels_and_leaves_partitions_possible(self) -> None:
+        path = self.new_folder() / "elastic.toml"
+        path.write_text("[[rules]]\nkernel = 'bandwidth'\ncap = 0.25")
+
+        def is_held(run: Run) -> bool:
+            latest = [each for each in run.launches if each["kernel"] == "bandwidth"][-500:]
+            return len(latest) == 500 and busy_part(latest) < 0.3 and has_settled(run)
+
+        settings = {**REAL_TIME, "ELASTIC_CONFIG": path, "ELASTIC_LOG": "info"}
+        run = self.scenario("keep_two_busy", settings, closed=True, until=is_held)
+        self.assertEqual(run.status, 0)
