@@ -19,9 +19,11 @@ bool polls(Traits of_read, Traits around_it) {
   return (of_read & trait::kPolls) != 0 || ((of_read & trait::kReadsGlobal) != 0 && (around_it & trait::kFence) != 0);
 }
 
-/// A barrier, even a warp's, makes the compiler load again, which may be a poll. So may a copy to shared memory.
+/// A barrier, even a warp's, makes the compiler load again, which may be a poll. So may a store that could
+/// alias, or a copy to shared memory.
 bool loads_again(Traits around, Reloads reloads) {
-  return reloads == Reloads::always || (around & (trait::kBarrier | trait::kWarpSync | trait::kAsyncCopy)) != 0;
+  return reloads == Reloads::always ||
+         (around & (trait::kBarrier | trait::kWarpSync | trait::kWritesGlobal | trait::kAsyncCopy)) != 0;
 }
 
 bool may_poll(Traits traits, Reloads reloads) {

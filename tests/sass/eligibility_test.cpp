@@ -51,7 +51,8 @@ TEST(MachineCode, ShowsEachWaitThatThePtxDoesAndNoOther) {
 
 TEST(MachineCode, ShowsAWaitOnAPlainLoadWithNoBarrierAtAll) {
   const image::Image image = image_named("features");
-  EXPECT_EQ(source_of(image, Route::machine_code).analyse("polls_plainly").against_slice, Reason::may_wait);
+  for (const Route route : {Route::machine_code, Route::ptx})
+    EXPECT_EQ(source_of(image, route).analyse("polls_plainly").against_slice, Reason::may_wait);
 }
 
 TEST(MachineCode, MayCallTheDriverOnlyForAnAssertionThatNobodyReads) {
