@@ -19,13 +19,15 @@ function(elastic_gpu_cases name)
   endforeach()
 endfunction()
 
-elastic_gpu_cases(defaults none fixed off)
+elastic_gpu_cases(defaults none fixed off limited)
 # Its assertion is a case.
 target_compile_options(gpu_defaults PRIVATE -UNDEBUG)
-elastic_gpu_cases(hazards none off fixed auto equal fixed-1 fixed-61 fixed-1000 slice resized partition priority ptx)
+elastic_gpu_cases(hazards none off fixed auto equal fixed-1 fixed-61 fixed-1000 slice resized partition priority ptx
+  limited)
+elastic_gpu_cases(limits auto off)
 elastic_gpu_cases(refusals fixed fixed-61 slice ptx)
 elastic_gpu_cases(host_life auto equal fixed-1000 slice partition)
-elastic_gpu_cases(graphs auto equal fixed-61 fixed-1000 slice resized partition priority)
+elastic_gpu_cases(graphs auto equal fixed-61 fixed-1000 slice resized partition priority limited)
 
 elastic_gpu_cases(requests linked auto)
 target_link_libraries(gpu_requests PRIVATE elastic)
@@ -41,6 +43,10 @@ foreach(suite flavours frameworks)
   set_tests_properties(gpu.${suite} PROPERTIES
     LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON ENVIRONMENT CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE})
 endforeach()
+
+add_test(NAME gpu.memory_limit
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/frameworks/memory_limit.py $<TARGET_FILE:elastic>)
+set_tests_properties(gpu.memory_limit PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 
 elastic_cuda_program(gpu_blocks_and_fuse FOLDER tests/bin SOURCES blocks_and_fuse.cu USES elastic)
 target_include_directories(gpu_blocks_and_fuse PRIVATE ${PROJECT_SOURCE_DIR})

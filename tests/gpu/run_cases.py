@@ -27,6 +27,7 @@ SETTINGS = {
     "resized": {"POLICY": "fixed", "WORKERS": "1000", "BLOCK_THREADS": "96"},
     "partition": {"POLICY": "fixed", "WORKERS": "16", "MODE": "partition"},
     "priority": {"POLICY": "fixed", "MODE": "priority"},
+    "limited": {"COMPUTE_LIMIT": "50%", "MEMORY_LIMIT": "50%"},
 }
 
 # A case that passes because nothing was rewritten proves nothing: these must show launches in the mode.
@@ -42,7 +43,7 @@ COMPETE |= {"long_kernel_beside_a_rival_that_comes_and_goes"}
 
 
 def expected_mode(case: str, setting: str) -> str | None:
-    if setting in ("linked", "none", "auto", "off", "equal"):
+    if setting in ("linked", "none", "auto", "off", "equal", "limited"):
         return "loop" if case in COMPETE and setting == "equal" else None
     if setting in ("partition", "priority"):
         return setting if case in CONFINED or (case.startswith("graph_") and case not in WAITING) else None

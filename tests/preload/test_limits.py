@@ -6,7 +6,7 @@ import sys
 import time
 from typing import Any
 
-from harness import FAKE_CUDA, FATBIN, INPUTS, LIBRARY, SANITIZER, Line, PreloadTest, Run, Settings, has_settled
+from harness import FAKE_CUDA, FATBIN, INPUTS, LIBRARY, SANITIZER, Line, PreloadTest, Run, Settings
 
 MIB = 1 << 20
 OUT_OF_MEMORY = 2
@@ -230,8 +230,8 @@ class TimeTest(LimitsTest):
 
         def is_held(run: Run) -> bool:
             latest = [each for each in run.launches if each["kernel"] == "bandwidth"][-500:]
-            return len(latest) == 500 and busy_part(latest) < 0.3 and has_settled(run)
+            return len(latest) == 500 and busy_part(latest) < 0.3 and "partition" in run.modes
 
-        settings = {**REAL_TIME, "ELASTIC_CONFIG": path, "ELASTIC_LOG": "info"}
+        settings = {**REAL_TIME, "ELASTIC_CONFIG": path}
         run = self.scenario("keep_two_busy", settings, closed=True, until=is_held)
         self.assertEqual(run.status, 0)
