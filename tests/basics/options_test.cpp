@@ -43,7 +43,7 @@ std::string as_utf16(std::u16string_view text, bool big_endian) {
 }
 
 TEST_F(Settings, DefaultsNeedNoVariable) {
-  const auto [options, problems] = load_options();
+  const auto [options, problems, may_lack_limit] = load_options();
   EXPECT_THAT(problems, IsEmpty());
   EXPECT_EQ(name_of(options.policy), "auto");
   EXPECT_EQ(options.mode, std::nullopt);
@@ -72,7 +72,7 @@ TEST_F(Settings, EveryVariableIsReadInAnyCaseAndWithBlanks) {
   variables.set("ELASTIC_LOG", "Debug");
   variables.set("ELASTIC_CACHE_DIR", "~/kernels");
   variables.set("ELASTIC_CACHE_MB", "5000");
-  const auto [options, problems] = load_options();
+  const auto [options, problems, may_lack_limit] = load_options();
   EXPECT_THAT(problems, IsEmpty());
   EXPECT_EQ(options.policy, Policy::fixed);
   EXPECT_EQ(options.plans, Plans::frozen);
@@ -89,7 +89,7 @@ TEST_F(Settings, EveryVariableIsReadInAnyCaseAndWithBlanks) {
 
 TEST_F(Settings, AnEmptyVariableIsUnset) {
   for (const Setting& setting : settings()) variables.set(setting.variable(), " ");
-  const auto [options, problems] = load_file("workers = 3");
+  const auto [options, problems, may_lack_limit] = load_file("workers = 3");
   EXPECT_THAT(problems, IsEmpty());
   EXPECT_EQ(options.workers, 3U);
 }
@@ -101,7 +101,7 @@ TEST_F(Settings, ReportPathIsExpandedAndAbsolute) {
 
 TEST_F(Settings, ABadValueIsNamedAndTurnsThePolicyOff) {
   variables.set("ELASTIC_MODE", "na\ntive");
-  const auto [options, problems] = load_options();
+  const auto [options, problems, may_lack_limit] = load_options();
   EXPECT_THAT(problems, ElementsAre("ELASTIC_MODE must be loop, slice, partition or priority, not \"na?tive\""));
   EXPECT_EQ(options.policy, Policy::off);
 }
@@ -115,7 +115,8 @@ TEST_F(Settings, NumbersAreWholeAndInRange) {
 
 TEST_F(Settings, TheEnvironmentWinsOverTheFile) {
   variables.set("ELASTIC_WORKERS", "7");
-  const auto [options, problems] = load_file("policy = ' Equal '\nworkers = 3\nslice_us = '20'\nreport = ''");
+  const auto [options, problems, may_lack_limit] =
+      load_file("policy = ' Equal '\nworkers = 3\nslice_us = '20'\nreport = ''");
   EXPECT_THAT(problems, IsEmpty());
   EXPECT_EQ(options.policy, Policy::equal);
   EXPECT_EQ(options.workers, 7U);
@@ -127,7 +128,7 @@ TEST_F(Settings, FilesSavedOnWindowsReadTheSame) {
   const std::string narrow = "policy = 'fixed'\r\nreport = '/\u00e9\u20ac\U0001F600'\r\n";
   for (const std::string& file : {narrow, "\xEF\xBB\xBF" + narrow, as_utf16(u"\uFEFF" + wide, false),
                                   as_utf16(u"\uFEFF" + wide, true), as_utf16(wide, false), as_utf16(wide, true)}) {
-    const auto [options, problems] = load_file(file);
+    const auto [options, problems, may_lack_limit] = load_file(file);
     EXPECT_THAT(problems, IsEmpty());
     EXPECT_EQ(options.policy, Policy::fixed);
     EXPECT_EQ(options.report, "/\u00e9\u20ac\U0001F600");
@@ -189,7 +190,7 @@ TEST_F(Settings, EachMistakeInAFileGetsOneLine) {
       {std::string((1 << 20) + 1, '\n'), "is larger than the limit"},
   };
   for (const auto& [file, expected] : cases) {
-    const auto [options, problems] = load_file(file);
+    const auto [options, problems, may_lack_limit] = load_file(file);
     EXPECT_THAT(problems, ElementsAre(HasSubstr(expected)));
     EXPECT_EQ(options.policy, Policy::off);
   }
@@ -211,7 +212,7 @@ TEST_F(Settings, TheFirstMatchingRuleWinsOverTheModeOption) {
 }
 
 TEST_F(Settings, EachTermComesFromTheFirstRuleThatHasItAndMatches) {
-  const auto [options, problems] = load_file(
+  const auto [options, problems, may_lack_limit] = load_file(
       "[[rules]]\nkernel = 'render'\nstream = 7\nweight = 8\n"
       "[[rules]]\nkernel = 'ren*'\nweight = 2.5\n"
       "[[rules]]\nstream = 7\nweight = 3\ncap = '40 %'\n"
@@ -240,7 +241,7 @@ TEST(Rules, MatchEverySpellingOfANameButNoPartOfOne) {
 }
 
 TEST_F(Settings, ALatencyTargetComesFromTheFirstRuleThatSelectsTheStream) {
-  const auto [options, problems] = load_file(
+  const auto [options, problems, may_lack_limit] = load_file(
       "latency_ms = 20\n[[rules]]\nstream_name = 'chat*'\nlatency_ms = 4.5\n[[rules]]\nstream = 7\nlatency_ms = 9\n");
   EXPECT_TRUE(problems.empty());
   EXPECT_EQ(options.latency_ms, 20);
@@ -259,7 +260,7 @@ TEST_F(Settings, TheManualListsExactlyTheOptionsAndItsExampleLoads) {
               ::testing::Contains(::testing::StartsWith("| `ELASTIC_")).Times(static_cast<int>(settings().size()) + 1));
 
   const std::size_t start = manual.find('\n', manual.find("```toml"));
-  const auto [options, problems] = load_file(manual.substr(start, manual.find("```", start) - start));
+  const auto [options, problems, may_lack_limit] = load_file(manual.substr(start, manual.find("```", start) - start));
   EXPECT_THAT(problems, IsEmpty());
   EXPECT_EQ(options.rules.size(), 4U);
 }

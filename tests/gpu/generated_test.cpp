@@ -47,8 +47,8 @@ Compiled compile_case(CudaDevice& gpu, std::uint64_t seed) {
     const rewrite::Rewritten rewritten = subject.rewrite(variant);
     compiled.variants.push_back({{variant, {gpu.compile(ptx::print(rewritten.module))}, rewritten.variables}});
   }
-  prepare::Source source(*image::read_bytes(compiled.image),
-                         {.architecture = gpu.architecture(), .route = Route::machine_code});
+  const image::Image image = *image::read_bytes(compiled.image);
+  prepare::Source source(image, {.architecture = gpu.architecture(), .route = Route::machine_code});
   prepare::Compiler unused({});
   const rewrite::Eligibility eligibility = source.analyse(kKernelName);
   for (const Mode mode : {Mode::loop, Mode::slice}) {

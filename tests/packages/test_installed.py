@@ -35,7 +35,8 @@ class InstalledTest(PreloadTest):
 
     def test_it_holds_one_library_and_all_the_headers(self) -> None:
         self.assertEqual(CONTENTS - files_under(self.prefix), set())
-        self.assertEqual([path.name for path in self.prefix.glob("lib/lib*")], ["libelastic.so"])
+        libraries = {path.name for path in self.prefix.glob("lib/lib*")}
+        self.assertEqual(libraries - {"libelastic_tracer.so"}, {"libelastic.so"})
         self.assertIn(
             "soname: [libelastic.so]", output_of("readelf", "-d", self.prefix / "lib/libelastic.so", LC_ALL="C")
         )

@@ -62,9 +62,16 @@ class FailuresTest(PreloadTest):
         self.assert_native(self.scenario("launch", {"ELASTIC_REPORT": PTX / "report"}), "no report")
 
     def test_bad_options(self) -> None:
-        for name, value in (("ELASTIC_POLICY", "fastest"), ("ELASTIC_WORKERS", "-1"), ("ELASTIC_CONFIG", PTX / "none")):
+        for name, value in (("ELASTIC_POLICY", "fastest"), ("ELASTIC_WORKERS", "-1")):
             with self.subTest(name):
-                self.assert_native(self.scenario("launch", {**FIXED, name: value}), str(value))
+                self.assert_native(self.scenario("launch", {**FIXED, name: value}), value)
+
+    def test_a_settings_file_that_cannot_be_read_is_an_error_since_it_may_hold_a_limit(self) -> None:
+        run = self.scenario("launch", {**FIXED, "ELASTIC_CONFIG": PTX / "none"})
+        [line] = run.messages
+        self.assertRegex(line, f"error: .*{PTX / 'none'}.*a limit may not hold")
+        self.assertEqual((run.status, set(run.modes)), (0, {"native"}))
+        self.assert_each_ran_once(run)
 
     def test_an_old_driver(self) -> None:
         run = self.scenario("launch", {**FIXED, "LD_LIBRARY_PATH": FAKE_CUDA / "old"})

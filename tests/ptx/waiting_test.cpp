@@ -104,9 +104,12 @@ TEST(Waiting, FollowsAPollThroughGlobalMemory) {
     .func refresh(.reg .b64 a, .reg .b64 b) { .reg .b32 v; ld.volatile.global.u32 v, [a]; st.global.u32 [b], v; ret; })";
   EXPECT_TRUE(spin_waits(concat("ld.volatile.global.u32 %r2, [%rd1]; st.global.u32 [%rd2], %r2;", kLoad)));
   EXPECT_TRUE(spin_waits(concat("call refresh, (%rd1, %ptr);", kLoad), kRefresh));
-  // As in a search that queues what it finds.
-  EXPECT_FALSE(spin_waits(concat("add.u32 %r3, %r3, 1; atom.global.add.u32 %r2, [%rd1], 1;",
-                                 "mad.wide.u32 %rd3, %r2, 4, %rd2; st.global.u32 [%rd3], %r3;", kLoad)));
+  // A search that queues what it finds moves on. A loop that stores beside one flag waits for it.
+  constexpr std::string_view kQueue =
+      "add.u32 %r3, %r3, 1; atom.global.add.u32 %r2, [%rd1], 1; mad.wide.u32 %rd3, %r2, 4, %rd2; st.global.u32 [%rd3], "
+      "%r3;";
+  EXPECT_FALSE(spin_waits(concat(kQueue, "mad.wide.u32 %rd4, %r3, 4, %ptr; ld.global.u32 %r1, [%rd4];")));
+  EXPECT_TRUE(spin_waits(concat(kQueue, kLoad)));
 }
 
 TEST(Waiting, NeedsTheReadToBeRepeated) {
