@@ -75,8 +75,10 @@ CUresult old_launch(Hook hook, const Words& words, int stream) {
   std::optional<limits::TimeKeeper::Launch> limited;
   {
     const Interception next(hook);
-    next.with_runtime(
-        [&](runtime::Runtime& runtime) { limited.emplace(runtime.time(), stream_in(next, words, stream)); });
+    next.with_runtime([&](runtime::Runtime& runtime) {
+      limited.emplace(runtime.time(),
+                      limits::Submission{stream_in(next, words, stream), std::bit_cast<void*>(words[0]), 1});
+    });
   }
   return waiting(hook, words, stream);
 }

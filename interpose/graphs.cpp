@@ -12,9 +12,8 @@ using runtime::Runtime;
 
 /// Once the executable has been made from the graph, or updated to it.
 void learn_memory(const Interception& next, CUgraphExec executable, CUgraph graph, std::uint64_t flags = 0) {
-  if (memory_keeper(next) == nullptr) return;
-  next.with_runtime([&](Runtime& runtime) {
-    runtime.memory()->graphs().learn(executable, graph, (flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0);
+  with_memory(next, [&](limits::MemoryKeeper& keeper) {
+    keeper.graphs().learn(executable, graph, (flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0);
   });
 }
 
@@ -38,8 +37,9 @@ CUresult launch_graph(Hook hook, CUgraphExec executable, CUstream stream) {
   const auto route = [&](Runtime& runtime, launch::Native native) {
     return runtime.graphs().launch(executable, next.named(stream), native);
   };
-  return with_graph_memory(next, executable, stream, true,
-                           [&] { return next.launch(next.named(stream), route, executable, stream); });
+  return with_graph_memory(next, executable, stream, true, [&] {
+    return next.launch({next.named(stream), executable}, route, executable, stream);
+  });
 }
 
 CUresult instantiated(const Interception& next, CUresult status, CUgraphExec* executable, CUgraph graph,
@@ -61,7 +61,10 @@ CUresult instantiate_with(Hook hook, CUgraphExec* executable, CUgraph graph, CUD
   const Interception next(hook);
   const CUresult status =
       next.in_stream(next.named(given->hUploadStream), [&] { return next(executable, graph, given); });
-  return instantiated(next, status, executable, graph, given->flags);
+  // The upload has taken the graph's memory, and its launch fails if that is too much.
+  if (instantiated(next, status, executable, graph, given->flags) == CUDA_SUCCESS)
+    with_memory(next, [](limits::MemoryKeeper& keeper) { keeper.graphs().refresh(); });
+  return status;
 }
 
 template <class... Rest>

@@ -105,12 +105,12 @@ class Interception {
 
   /// Has `route(runtime, native)` make the call, or else makes it as it is. `route` may throw only before it has.
   template <class Route, class... Arguments>
-  CUresult launch(CUstream stream, const Route& route, Arguments... arguments) const {
+  CUresult launch(const limits::Submission& submission, const Route& route, Arguments... arguments) const {
     const auto native = [&] { return (*this)(arguments...); };
     // Whatever can be launched comes from a load, which has made the runtime.
     try {
       if (runtime::Runtime* runtime = existing_runtime()) {
-        const limits::TimeKeeper::Launch limited(runtime->time(), stream);
+        const limits::TimeKeeper::Launch limited(runtime->time(), submission);
         return route(*runtime, launch::Native(native));
       }
     } catch (const std::exception& error) {

@@ -12,7 +12,7 @@ template <class... Arguments>
   const auto route = [&](runtime::Runtime& runtime, launch::Native native) {
     return runtime.dispatcher().launch(call, native);
   };
-  return next.launch(call.stream, route, arguments...);
+  return next.launch({call.stream, call.function, call.shape.grid.size(), call.caller}, route, arguments...);
 }
 
 [[gnu::always_inline]] inline CUresult dispatch_configured(Hook hook, const CUlaunchConfig* config, CUfunction function,

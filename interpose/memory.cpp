@@ -33,8 +33,9 @@ CUresult allocate(Hook hook, By kind, std::uint64_t bytes, std::optional<CUdevic
     CUresult status = keeper->with_room(
         [&] { return charge->raise_to(limits::in_pages(bytes)) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY; });
     if (status == CUDA_SUCCESS) status = next(name, rest...);
-    if (status == CUDA_SUCCESS)
-      keeper->allocations().add(kind, std::bit_cast<std::uint64_t>(*name), {std::move(charge), context});
+    if (status != CUDA_SUCCESS) return status;
+    charge->set(limits::in_pages(bytes));
+    keeper->allocations().add(kind, std::bit_cast<std::uint64_t>(*name), {std::move(charge), context});
     return status;
   });
 }
@@ -144,23 +145,16 @@ ELASTIC_HOOK(cuMemRelease, (CUmemGenericAllocationHandle handle)) {
 }
 
 ELASTIC_HOOK(cuMemRetainAllocationHandle, (CUmemGenericAllocationHandle * handle, void* address)) {
-  const Interception next(Hook::for_cuMemRetainAllocationHandle);
-  const CUresult status = next(handle, address);
-  if (status == CUDA_SUCCESS && memory_keeper(next) != nullptr) {
-    next.with_runtime([&](Runtime& runtime) {
-      runtime.memory()->allocations().retain(reinterpret_cast<CUdeviceptr>(address), *handle);
-    });
-  }
-  return status;
+  const auto note = [&](limits::MemoryKeeper& keeper) {
+    keeper.allocations().retain(reinterpret_cast<CUdeviceptr>(address), *handle);
+  };
+  return follow_memory(Hook::for_cuMemRetainAllocationHandle, note, handle, address);
 }
 
 ELASTIC_HOOK(cuMemMap, (CUdeviceptr address, std::size_t bytes, std::size_t offset, CUmemGenericAllocationHandle handle,
                         unsigned long long flags)) {
-  const Interception next(Hook::for_cuMemMap);
-  const CUresult status = next(address, bytes, offset, handle, flags);
-  if (status == CUDA_SUCCESS && memory_keeper(next) != nullptr)
-    next.with_runtime([&](Runtime& runtime) { runtime.memory()->allocations().map(address, handle); });
-  return status;
+  const auto note = [&](limits::MemoryKeeper& keeper) { keeper.allocations().map(address, handle); };
+  return follow_memory(Hook::for_cuMemMap, note, address, bytes, offset, handle, flags);
 }
 
 ELASTIC_HOOK(cuMemUnmap, (CUdeviceptr address, std::size_t bytes)) {

@@ -7,6 +7,21 @@ namespace elastic::interpose {
 /// Null unless the call is the program's own, and its memory is counted.
 limits::MemoryKeeper* memory_keeper(const Interception& next);
 
+/// Runs `note(keeper)` if there is one. No exception comes out.
+template <class Note>
+void with_memory(const Interception& next, const Note& note) {
+  if (limits::MemoryKeeper* keeper = memory_keeper(next)) next.with_runtime([&](runtime::Runtime&) { note(*keeper); });
+}
+
+/// Makes the call, and does that if it succeeds.
+template <class Note, class... Arguments>
+CUresult follow_memory(Hook hook, const Note& note, Arguments... arguments) {
+  const Interception next(hook);
+  const CUresult status = next(arguments...);
+  if (status == CUDA_SUCCESS) with_memory(next, note);
+  return status;
+}
+
 /// Runs `work`. If our own memory runs out, so has the program's.
 template <class Work>
 CUresult or_out_of_memory(const Work& work) {

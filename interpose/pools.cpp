@@ -47,16 +47,6 @@ CUresult upload(Hook hook, CUgraphExec executable, CUstream stream) {
   });
 }
 
-/// Runs `work(keeper)` once the call has succeeded.
-template <class Work, class... Arguments>
-CUresult follow(Hook hook, const Work& work, Arguments... arguments) {
-  const Interception next(hook);
-  const CUresult status = next(arguments...);
-  if (status == CUDA_SUCCESS && memory_keeper(next) != nullptr)
-    next.with_runtime([&](Runtime& runtime) { work(*runtime.memory()); });
-  return status;
-}
-
 }  // namespace
 
 #define ELASTIC_ORDERED_HOOKS(suffix)                                                                       \
@@ -82,7 +72,7 @@ ELASTIC_HOOK(cuMemPoolCreate, (CUmemoryPool * pool, const CUmemPoolProps* given)
     const bool is_on_device = given->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
     keeper.pools().add(*pool, is_on_device ? keeper.account_of(given->location.id) : nullptr);
   };
-  return follow(Hook::for_cuMemPoolCreate, add, pool, given);
+  return follow_memory(Hook::for_cuMemPoolCreate, add, pool, given);
 }
 
 ELASTIC_HOOK(cuMemPoolDestroy, (CUmemoryPool pool)) {
@@ -92,12 +82,12 @@ ELASTIC_HOOK(cuMemPoolDestroy, (CUmemoryPool pool)) {
 }
 
 ELASTIC_HOOK(cuMemPoolTrimTo, (CUmemoryPool pool, std::size_t bytes)) {
-  return follow(
+  return follow_memory(
       Hook::for_cuMemPoolTrimTo, [](limits::MemoryKeeper& keeper) { keeper.pools().refresh(); }, pool, bytes);
 }
 
 ELASTIC_HOOK(cuDeviceGraphMemTrim, (CUdevice device)) {
-  return follow(
+  return follow_memory(
       Hook::for_cuDeviceGraphMemTrim, [](limits::MemoryKeeper& keeper) { keeper.graphs().refresh(); }, device);
 }
 

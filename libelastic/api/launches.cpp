@@ -27,7 +27,8 @@ elastic_status elastic_launch(const elastic_launch_config* config, void** argume
       return api::fail(ELASTIC_INVALID_ARGUMENT, "the arguments are null");
     std::unique_ptr<elastic_job> made = job == nullptr ? nullptr : std::make_unique<elastic_job>();
     const auto wanted = api::wanted_by(*config, *kernel, arguments);
-    const limits::TimeKeeper::Launch limited(runtime.time(), wanted.call.stream);
+    const limits::TimeKeeper::Launch limited(runtime.time(),
+                                             {wanted.call.stream, kernel.get(), wanted.call.shape.grid.size()});
     const launch::Outcome outcome = runtime.requests().launch(wanted, made ? &made->launch : nullptr);
     const elastic_status status = api::answer(outcome, *kernel);
     if (job != nullptr && status == ELASTIC_OK) *job = made.release();

@@ -65,19 +65,20 @@ std::uint64_t Account::bytes_left() {
 bool Charge::take(std::uint64_t bytes, std::uint64_t limit) {
   if (!account_->job_->take(bytes, limit)) return false;
   bytes_ += bytes;
-  const std::uint64_t all = account_->bytes_ += bytes;
-  for (std::uint64_t most = account_->most_bytes_;
-       most < all && !account_->most_bytes_.compare_exchange_weak(most, all);) {
-  }
+  account_->bytes_ += bytes;
   return true;
 }
 
 void Charge::set(std::uint64_t bytes) {
   if (bytes > bytes_) take(bytes - bytes_, Limits::kNoBytes);
-  if (bytes >= bytes_) return;
-  account_->job_->give_back(bytes_ - bytes);
-  account_->bytes_ -= bytes_ - bytes;
-  bytes_ = bytes;
+  if (bytes < bytes_) {
+    account_->job_->give_back(bytes_ - bytes);
+    account_->bytes_ -= std::exchange(bytes_, bytes) - bytes;
+  }
+  const std::uint64_t all = account_->bytes_;
+  std::uint64_t most = account_->most_bytes_;
+  while (bytes != 0 && most < all && !account_->most_bytes_.compare_exchange_weak(most, all)) {
+  }
 }
 
 std::uint64_t in_pages(std::uint64_t bytes) {

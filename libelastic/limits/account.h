@@ -61,6 +61,7 @@ class Charge {
   /// To what the driver has already taken, or has given back.
   void set(std::uint64_t bytes);
   std::uint64_t bytes() const { return bytes_; }
+  bool is_past_limit() const { return account_->job_->taken_bytes() > account_->limit_bytes_; }
 
  private:
   bool take(std::uint64_t bytes, std::uint64_t limit);

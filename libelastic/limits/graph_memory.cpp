@@ -116,12 +116,15 @@ void GraphMemory::refresh() {
   }
 }
 
-void GraphMemory::trim() {
-  {
-    const std::lock_guard lock(mutex_);
-    for (const auto& [ordinal, device] : devices_) api_.cuDeviceGraphMemTrim(ordinal);
-  }
+bool GraphMemory::trim() {
+  std::unique_lock lock(mutex_);
+  std::vector<CUdevice> ordinals;
+  for (const auto& [ordinal, device] : devices_) ordinals.push_back(ordinal);
+  lock.unlock();
+  for (const CUdevice ordinal : ordinals) api_.cuDeviceGraphMemTrim(ordinal);
   refresh();
+  lock.lock();
+  return std::ranges::any_of(devices_, [](const auto& each) { return each.second.charge.bytes() != 0; });
 }
 
 }  // namespace elastic::limits

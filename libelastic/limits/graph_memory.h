@@ -29,8 +29,8 @@ class GraphMemory {
 
   /// Notices what the driver has given back.
   void refresh();
-  /// Makes it give back what no graph is using.
-  void trim();
+  /// Makes it give back what no graph is using. Returns whether it keeps any.
+  bool trim();
 
  private:
   struct Need {

@@ -1,16 +1,17 @@
 #include "limits/memory_keeper.h"
 
+#include <thread>
+
 #include "driver/api.h"
 #include "driver/gpu.h"
 #include "support/log.h"
 
 namespace elastic::limits {
 
-MemoryKeeper::MemoryKeeper(const Options& options, const driver::MemoryApi& api)
-    : options_(options),
-      api_(api),
-      pools_(api_),
-      graphs_(api_, [this](CUdevice device) { return account_of(device); }) {}
+MemoryKeeper::MemoryKeeper(const Options& options, registry::Registry& registry, const driver::MemoryApi& api)
+    : registry_(registry), options_(options), api_(api), pools_(api_), graphs_(api_, [this](CUdevice device) {
+        return account_of(device);
+      }) {}
 
 Account* MemoryKeeper::account_of(CUdevice device) {
   const std::lock_guard lock(mutex_);
@@ -27,10 +28,24 @@ Account* MemoryKeeper::account_of(CUdevice device) {
   return accounts_[device] = &account;
 }
 
-void MemoryKeeper::trim() {
+bool MemoryKeeper::trim() {
   const driver::RelaxedCapture relaxed;
-  pools_.trim();
-  graphs_.trim();
+  const bool pools_keep_more = pools_.trim();
+  return graphs_.trim() || pools_keep_more;
+}
+
+/// For a bounded time, since that work may wait for this thread.
+void MemoryKeeper::wait_for_queued_work() {
+  const driver::RelaxedCapture relaxed;
+  const std::shared_ptr<registry::Context> context = registry_.current_context();
+  CUevent event = nullptr;
+  if (const auto paused = registry_.pause_own_threads(); paused && context && registry_.is_usable(*context))
+    driver::record_all_work(context->handle, event);
+  if (event == nullptr) return;
+  const Clock::time_point deadline = Clock::now() + registry::kLongestHold;
+  while (driver::api().cuEventQuery(event) == CUDA_ERROR_NOT_READY && Clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  driver::forget_all_work(event);
 }
 
 }  // namespace elastic::limits

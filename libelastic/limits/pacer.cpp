@@ -13,7 +13,8 @@ using namespace std::chrono_literals;
 
 /// Events take places in the driver's queue, of which a program may need a thousand.
 constexpr std::uint32_t kMostMarks = 16;
-constexpr Seconds kQueuedWork = Allowance::kTurn / 2;
+constexpr Seconds kQueuedInStream = Allowance::kTurn / 2;
+constexpr Seconds kQueuedInAll = Allowance::kTurn;
 constexpr Seconds kLeastPatience{1};
 constexpr std::uint32_t kGrowthOfOverflow = 4;
 /// A launch that ends so soon after a long hold was waiting for the held one.
@@ -32,47 +33,61 @@ void Pacer::pass_oldest(Queue& queue, Clock::time_point now) {
   const Seconds later = Events::between(busy_until_, mark.event);
   const bool is_latest = busy_until_ == nullptr || later >= Seconds();
   events_.give_back(is_latest ? std::exchange(busy_until_, mark.event) : mark.event);
-  Seconds time =
-      std::clamp<Seconds>(later, Seconds(), now - mark.made_at + (mark.launches > 1 ? patience() : kPromptly));
-  if (now - queue.released_at < kPromptly) {
-    time -= std::min(time, queue.held);
+  Seconds time = std::clamp<Seconds>(later, Seconds(), now - mark.made_at + kPromptly);
+  if (mark.stalled > Seconds() && time < mark.stalled + kPromptly) {
+    time -= std::min(time, mark.stalled);
     least_launches_ = std::max(least_launches_, queue.overflow);
   }
   queue.launches -= mark.launches;
-  queue.moved_at = now;
-  if (mark.launches == 0) return;
   queue.overflow = 0;
-  queue.released_at = {};
-  allowance_.spend(time, mark.made_at);
+  queue.moved_at = passed_at_ = now;
+  if (mark.launches == 0) return;
+  busy_ += time;
+  const Seconds lasted = busy_ - std::exchange(queue.busy_before, busy_);
   if (account_ != nullptr) account_->add_time(time);
-  // It rises faster than it falls, since a queue of long launches overdraws by more.
-  const Seconds each = time / mark.launches;
-  usual_launch_ += (each - usual_launch_) / (each > usual_launch_ ? 4 : 8);
-  longest_launch_ = std::max(longest_launch_, each);
+  if (mark.launches == 1) time = times_.charge(mark.work, lasted, time);
+  allowance_.spend(time, mark.made_at);
+  longest_launch_ = std::max(longest_launch_, time / mark.launches);
 }
 
 void Pacer::collect(Clock::time_point now) {
-  // Beginnings first, or another stream's end would count the idle time before them.
-  for (const bool only_beginnings : {true, false}) {
-    for (auto& [stream, queue] : queues_) {
-      while (!queue.marks.empty() && (!only_beginnings || queue.marks.front().launches == 0) &&
-             Events::has_passed(queue.marks.front().event))
-        pass_oldest(queue, now);
+  // In the order in which they passed, or one stream's end would count another's time, or the idle time before it.
+  std::vector<std::pair<Seconds, Queue*>> passed;
+  CUevent first = nullptr;
+  for (auto& [stream, queue] : queues_) {
+    for (const Mark& mark : queue.marks) {
+      if (!Events::has_passed(mark.event)) break;
+      passed.emplace_back(Events::between(first, mark.event), &queue);
+      if (first == nullptr && queues_.size() > 1) first = mark.event;
     }
   }
+  std::ranges::stable_sort(passed, {}, &std::pair<Seconds, Queue*>::first);
+  for (const auto& [time, queue] : passed) pass_oldest(*queue, now);
   std::erase_if(queues_, [](const auto& each) { return each.second.marks.empty(); });
 }
 
 bool Pacer::has_room(Queue& queue, Clock::time_point now) {
-  const auto by_time = static_cast<std::uint32_t>(std::min<double>(kMostMarks, 1 + kQueuedWork / usual_launch_));
-  const std::uint32_t most = std::max({by_time, least_launches_, queue.overflow});
-  if (queue.launches < most) return true;
+  Seconds expected{};
+  for (const Mark& mark : queue.marks) expected += mark.expected;
+  if (queue.launches < kMostMarks && expected < kQueuedInStream) return true;
+  if (queue.launches < std::max(least_launches_, queue.overflow)) return true;
   // Each time it takes twice as long, and lets four times as many in.
   if (now - queue.moved_at < patience() * std::max(1.0, std::sqrt(queue.overflow))) return false;
-  queue.overflow = kGrowthOfOverflow * std::max(most, queue.launches);
+  queue.overflow = kGrowthOfOverflow * queue.launches;
   if (queue.overflow > kMostMarks)
     log::insist_once("long queue", "a launch may be waiting for later ones, so those are let past the compute limit");
   return true;
+}
+
+/// It ends by itself as time passes, since one stream may wait for another's next launch.
+bool Pacer::is_far_ahead(Clock::time_point now) const {
+  Seconds queued{};
+  Clock::time_point moved_at;
+  for (const auto& [stream, queue] : queues_) {
+    for (const Mark& mark : queue.marks) queued += mark.surely_takes;
+    moved_at = std::max(moved_at, queue.moved_at);
+  }
+  return queued - (now - moved_at) > kQueuedInAll;
 }
 
 void Pacer::before_launch(std::uint64_t stream, CUstream handle, double share) {
@@ -84,36 +99,39 @@ void Pacer::before_launch(std::uint64_t stream, CUstream handle, double share) {
     collect(now);
     const Clock::time_point opens_at = allowance_.opens_at(share, now);
     const auto queue = queues_.find(stream);
-    if (now >= opens_at && (queue == queues_.end() || has_room(queue->second, now))) break;
+    if (now >= opens_at && !is_far_ahead(now) && (queue == queues_.end() || has_room(queue->second, now))) break;
     lock.unlock();
     std::this_thread::sleep_until(std::max(opens_at, now + kBetweenLooks));
     lock.lock();
   }
   bool is_busy = false;
   for (auto& [id, queue] : queues_) {
-    if (now - arrived_at > kLongHold) {
-      queue.held = now - queue.moved_at;
-      queue.released_at = now;
-    }
+    const Seconds stalled = now - queue.moved_at;
+    Mark& oldest = queue.marks.front();
+    // One that is simply long takes no longer than before.
+    if (now - arrived_at > kLongHold && stalled > oldest.expected + kLongHold)
+      oldest.stalled = std::min<Seconds>(stalled, Clock::now() - passed_at_);
     // A kernel that never ends must not make every rest count as work.
-    is_busy |= id == stream || now - queue.moved_at < patience();
+    is_busy |= id == stream || stalled < patience();
   }
   if (is_busy) return;
-  if (CUevent event = events_.record_in(handle)) queues_[stream] = {.marks = {{event, 0, now}}, .moved_at = now};
+  if (CUevent event = events_.record_in(handle))
+    queues_[stream] = {.marks = {{event, 0, now}}, .moved_at = now, .busy_before = busy_};
 }
 
-void Pacer::after_launch(std::uint64_t stream, CUstream handle) {
+void Pacer::after_launch(std::uint64_t stream, CUstream handle, const Work& work) {
   const driver::RelaxedCapture relaxed;
   const std::lock_guard lock(mutex_);
   const Clock::time_point now = Clock::now();
-  Queue& queue = queues_.try_emplace(stream, Queue{.moved_at = now}).first->second;
+  Queue& queue = queues_.try_emplace(stream, Queue{.moved_at = now, .busy_before = busy_}).first->second;
   ++queue.launches;
   ++queue.unmarked;
   if (queue.marks.size() > kMostMarks) return;
   CUevent event = events_.record_in(handle);
   if (event == nullptr)
     return log::insist_once("event", "a launch could not be timed, so the compute limit may be passed");
-  queue.marks.push_back({event, std::exchange(queue.unmarked, 0), now});
+  queue.marks.push_back({event, std::exchange(queue.unmarked, 0), now, work, times_.expected(work, kQueuedInStream),
+                         work.is_wide ? times_.shortest(work) : Seconds()});
 }
 
 }  // namespace elastic::limits

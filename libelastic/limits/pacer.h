@@ -6,12 +6,12 @@
 
 #include "limits/account.h"
 #include "limits/events.h"
-#include "registry/stream.h"
+#include "limits/launch_times.h"
 
 namespace elastic::limits {
 
 /// Holds launches on the host, so that some streams of one context have work on the GPU for only a share of the time.
-/// An event follows each launch. Only a few may be queued, since what is queued cannot be held any more.
+/// An event follows each launch. Only a little may be queued, since what is queued cannot be held any more.
 class Pacer {
  public:
   /// The time goes into `account`'s usage, if there is one.
@@ -20,13 +20,17 @@ class Pacer {
 
   /// Always returns, even if what is queued waits for this launch.
   void before_launch(std::uint64_t stream, CUstream handle, double share);
-  void after_launch(std::uint64_t stream, CUstream handle);
+  void after_launch(std::uint64_t stream, CUstream handle, const Work& work);
 
  private:
   struct Mark {
     CUevent event = nullptr;
     std::uint32_t launches = 0;  ///< Since the last. With none, it begins a busy stretch.
     Clock::time_point made_at;
+    Work work;
+    Seconds expected{};
+    Seconds surely_takes{};  ///< Of the whole GPU.
+    Seconds stalled{};       ///< For so long no mark had passed, when a launch that was held for long went on.
   };
 
   /// What one stream has queued.
@@ -34,28 +38,28 @@ class Pacer {
     std::deque<Mark> marks;
     std::uint32_t launches = 0;
     std::uint32_t unmarked = 0;
+    std::uint32_t overflow = 0;  ///< The launches that are allowed, since its oldest may wait for them.
     Clock::time_point moved_at;
-
-    // Of the oldest mark.
-    std::uint32_t overflow = 0;     ///< The launches that are allowed, since it may wait for them.
-    Seconds held{};                 ///< For so long a launch was last held beside it,
-    Clock::time_point released_at;  ///< until then.
+    Seconds busy_before{};  ///< `busy_` when its oldest could begin.
   };
 
   void collect(Clock::time_point now);
   void pass_oldest(Queue& queue, Clock::time_point now);
   bool has_room(Queue& queue, Clock::time_point now);
+  bool is_far_ahead(Clock::time_point now) const;
   Seconds patience() const;
 
   Allowance& allowance_;
   Account* const account_;
   std::mutex mutex_;
   Events events_;
+  LaunchTimes times_;
   std::unordered_map<std::uint64_t, Queue> queues_;  ///< Only those that hold something.
   CUevent busy_until_ = nullptr;                     ///< The latest that has passed.
-  Seconds usual_launch_ = Allowance::kTurn;
+  Seconds busy_{};                                   ///< For so long any stream has had work.
+  Clock::time_point passed_at_;
   Seconds longest_launch_{};
-  std::uint32_t least_launches_ = 1;  ///< That the program has been seen to need queued.
+  std::uint32_t least_launches_ = 1;  ///< That the program has been seen to need queued in a stream.
 };
 
 }  // namespace elastic::limits

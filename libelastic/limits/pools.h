@@ -31,14 +31,15 @@ class Pools {
 
   /// Notices what the pools have given back.
   void refresh();
-  /// Makes them give back what they can.
-  void trim();
+  /// Makes them give back what they can. Returns whether they keep more than is in use.
+  bool trim();
 
  private:
   struct Pool {
     CUmemoryPool handle;  ///< Null once it is destroyed.
     Charge charge;
     std::uint64_t used_bytes = 0;
+    bool is_past_limit = false;  ///< It grew for an allocation that was then refused, and has yet to shrink.
   };
 
   struct Allocation {
@@ -47,6 +48,7 @@ class Pools {
   };
 
   std::uint64_t held_by(const Pool& pool) const;
+  void settle(Pool& pool) const;
 
   const driver::MemoryApi& api_;
   std::mutex mutex_;

@@ -10,6 +10,14 @@
 
 namespace elastic::limits {
 
+/// A launch as the program made it.
+struct Submission {
+  CUstream stream = nullptr;
+  const void* code = nullptr;    ///< The kernel or the graph.
+  std::uint64_t blocks = 0;      ///< 0 for a graph.
+  const void* caller = nullptr;  ///< Of a kernel's launch.
+};
+
 /// Holds launches to the compute limit and to their streams' caps, and counts their time.
 class TimeKeeper {
   struct OfContext;
@@ -20,8 +28,8 @@ class TimeKeeper {
   class Launch {
    public:
     /// Without a keeper it does nothing.
-    Launch(TimeKeeper* keeper, CUstream stream) {
-      if (keeper != nullptr) begin(*keeper, stream);
+    Launch(TimeKeeper* keeper, const Submission& submission) {
+      if (keeper != nullptr) begin(*keeper, submission);
     }
     Launch(const Launch&) = delete;
     Launch& operator=(const Launch&) = delete;
@@ -30,21 +38,26 @@ class TimeKeeper {
     }
 
    private:
-    void begin(TimeKeeper& keeper, CUstream stream);
+    void begin(TimeKeeper& keeper, const Submission& submission);
     void end() noexcept;
 
     std::shared_ptr<OfContext> context_;
     std::shared_ptr<OfStream> capped_;
     CUstream handle_ = nullptr;
     std::uint64_t stream_ = 0;
+    Work work_;
     Meter::Sample sample_;
   };
 
   TimeKeeper(const Options& options, registry::Registry& registry) : options_(options), registry_(registry) {}
 
  private:
+  Work work_of(const Submission& submission, const registry::Stream* stream);
+  std::shared_ptr<OfContext> state_of(const std::shared_ptr<registry::Context>& context);
+
   const Options& options_;
   registry::Registry& registry_;
+  std::atomic<bool> has_collectives_{false};
   std::mutex mutex_;
   std::map<std::uint64_t, std::shared_ptr<OfContext>> contexts_;
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <ctime>
 #include <limits>
 
 #include "prepare/digest.h"
@@ -12,21 +13,48 @@
 
 namespace elastic::peers {
 
+namespace {
+
+constexpr std::string_view kPrefix = "job-1-";
+
+/// By another process. Empty if that cannot be told.
+std::optional<bool> is_locked(const FileDescriptor& file) {
+  struct flock probe {};
+  probe.l_type = F_WRLCK;
+  if (!file || ::fcntl(file.get(), F_GETLK, &probe) != 0) return std::nullopt;
+  return probe.l_type != F_UNLCK;
+}
+
+/// No process knows that it is its job's last. Closing a file ends this process's locks on it, so this comes first.
+void remove_those_of_old_jobs(const std::string& folder) {
+  constexpr time_t kDay = 24 * 60 * 60;
+  for (const std::string& name : names_in(folder)) {
+    const std::string path = concat(folder, '/', name);
+    const FileDescriptor file(name.starts_with(kPrefix) ? ::open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW) : -1);
+    struct stat status {};
+    if (is_locked(file) == false && ::fstat(file.get(), &status) == 0 && status.st_mtime + kDay < ::time(nullptr))
+      ::unlink(path.c_str());
+  }
+}
+
+}  // namespace
+
 JobAccount::JobAccount() : own_memory_(std::make_unique<Memory>()), memory_(own_memory_.get()) {}
 
 Result<std::unique_ptr<JobAccount>> JobAccount::open(const std::string& folder, std::string_view job,
                                                      std::string_view gpu) {
   const Result<std::string> own = open_private_folder(folder);
   if (!own) return own.error();
-  const std::string path = concat(*own, "/job-1-", prepare::digest_of({job, gpu}));
+  static std::once_flag removed;
+  std::call_once(removed, remove_those_of_old_jobs, *own);
+  const std::string path = concat(*own, '/', kPrefix, prepare::digest_of({job, gpu}));
   const Result<void*> memory = map_file(path, sizeof(Memory));
   if (!memory) return memory.error();
   FileDescriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
-  struct flock probe {
-    .l_type = F_WRLCK
-  };
-  if (!file || ::fcntl(file.get(), F_GETLK, &probe) != 0) return system_error("lock", path);
-  return std::unique_ptr<JobAccount>(new JobAccount(static_cast<Memory*>(*memory), std::move(file)));
+  if (!is_locked(file).has_value()) return system_error("lock", path);
+  std::unique_ptr<JobAccount> account(new JobAccount(static_cast<Memory*>(*memory), std::move(file)));
+  account->has_place();
+  return account;
 }
 
 bool JobAccount::set_lock(std::size_t place, short kind) const {

@@ -81,7 +81,8 @@ Runtime::Runtime(Options options, int driver_version, const driver::MemoryApi& m
       graphs_(options_, registry_, gate_, preparer_, dispatcher_, [this](const auto& graph) { planner_.watch(graph); }),
       copies_(options_.schedules_all() ? std::size_t{options_.copy_mb} << 20 : 0, registry_, preparer_),
       requests_(registry_, gate_, preparer_, dispatcher_),
-      memory_(options_.keeps_accounts() ? std::make_unique<limits::MemoryKeeper>(options_, memory_api) : nullptr),
+      memory_(options_.keeps_accounts() ? std::make_unique<limits::MemoryKeeper>(options_, registry_, memory_api)
+                                        : nullptr),
       time_(options_.keeps_accounts() || has_caps(options_) ? std::make_unique<limits::TimeKeeper>(options_, registry_)
                                                             : nullptr) {}
 

@@ -1,9 +1,11 @@
 """Limits on memory and time. Time is judged only from above, so that a slow machine cannot fail a test."""
 
 import json
+import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 from harness import FAKE_CUDA, FATBIN, INPUTS, LIBRARY, SANITIZER, Line, PreloadTest, Run, Settings
@@ -154,6 +156,23 @@ class MemoryTest(LimitsTest):
         process.wait()
         self.assertEqual(statuses(self.allocate("plain:128", settings)), [0])
 
+    def test_the_accounts_of_old_jobs_are_removed(self) -> None:
+        settings = self.job(LIMITED)
+        run, _ = self.stay("allocate", settings, steps="plain:2")
+        self.wait_until(lambda: statuses(run))
+        self.allocate("plain:2", {**settings, "ELASTIC_JOB": "ended"})
+        folder = Path(str(settings["ELASTIC_STATUS_DIR"]))
+        for path in folder.glob("job-*"):
+            os.utime(path, (0, 0))
+        self.allocate("plain:2", {**settings, "ELASTIC_JOB": "new"})
+        self.assertEqual(len(list(folder.glob("job-*"))), 2)
+        self.assertEqual(statuses(self.allocate("plain:128", settings)), [OUT_OF_MEMORY])
+
+    def test_memory_whose_free_is_still_queued_counts_and_is_waited_for(self) -> None:
+        run = self.allocate("ordered:96,busy,free,stream,ordered:96,ask,busy,free,stream,ordered:96,ordered:96")
+        self.assertEqual((statuses(run), answers(run)[0]["free"]), ([0, 0, 0, OUT_OF_MEMORY], 32))
+        self.assertEqual(statuses(self.allocate("graph:96,busy,free,graph:96")), [0, 0])
+
     def test_the_report_and_the_status_file_have_the_usage_and_the_job(self) -> None:
         run = self.allocate("plain:64,array:32,free", {**LIMITED, "SLURM_JOB_ID": 71})
         [usage] = run.report["usage"]
@@ -189,6 +208,12 @@ class TimeTest(LimitsTest):
                 [usage] = run.report["usage"]
                 self.assertEqual(usage["compute_limit"], 0.25)
                 self.assertGreater(usage["gpu_seconds"], 0.28)
+
+    def test_many_streams_of_long_kernels_do_not_run_in_bursts(self) -> None:
+        run = self.scenario("keep_busy", QUARTER, launches=48, streams=16, grid=20 * BLOCKS_OF_A_MILLISECOND)
+        starts = sorted(each["start"] for each in run.launches)[16:]
+        self.assertGreater(min(later - first for first, later in zip(starts, starts[6:], strict=False)), 250e6)
+        self.assertLess(busy_part(run.launches), 0.29)
 
     def test_the_processes_of_a_job_have_one_share(self) -> None:
         started = [self.stay("keep_busy", settings, launches=100, grid=2000) for settings in [self.job(QUARTER)] * 3]
@@ -226,7 +251,7 @@ class TimeTest(LimitsTest):
 
     def test_a_cap_holds_for_closed_kernels_and_leaves_partitions_possible(self) -> None:
         path = self.new_folder() / "elastic.toml"
-        path.write_text("[[rules]]\nkernel = 'bandwidth'\ncap = 0.25")
+        path.write_text("[[rules]]\nkernel = 'bandwidth'\ncap = 0.25\n[[rules]]\nkernel = '*'\nmode = 'partition'")
 
         def is_held(run: Run) -> bool:
             latest = [each for each in run.launches if each["kernel"] == "bandwidth"][-500:]

@@ -162,6 +162,8 @@ SCENARIO(allocate) {
       stream = create_stream();
     } else if (step == "stream") {
       stream = create_stream();
+    } else if (step == "busy") {
+      check(Launch(Code(), "batch").run_quietly(stream, 1));
     } else if (step == "wait") {
       check(cuStreamSynchronize(stream));
     } else {
@@ -255,6 +257,7 @@ SCENARIO(wait_in_rounds) {
     for (int left = number_option("launches", 1); left > 0; --left) plain.run(first);
     signals.run(second);
     check(cuCtxSynchronize());
+    std::this_thread::sleep_for(std::chrono::milliseconds(round < 3 ? 50 : 0));
   }
 }
 

@@ -15,6 +15,7 @@ struct Pool {
   static constexpr const char* kKind = "pool";
   Handle handle = nullptr;
   cuuint64_t threshold = 0;
+  MarkerPointer last_free;  ///< Nothing is given back before it is reached.
   std::map<std::uint64_t, std::size_t> used_by_stream;
   std::map<std::uint64_t, std::size_t> reserved_by_stream;
 
@@ -23,6 +24,7 @@ struct Pool {
     reserved = std::max(reserved, ((used_by_stream[stream] += bytes) + kChunkBytes - 1) / kChunkBytes * kChunkBytes);
   }
   void trim() {
+    if (last_free && !last_free->reached) return;
     reserved_by_stream.clear();
     for (const auto& [stream, bytes] : used_by_stream) use(stream, 0);
   }
@@ -111,6 +113,9 @@ FAKE_STREAM_CALL(cuMemAllocAsync, 11020, (CUdeviceptr * address, std::size_t byt
 }
 
 FAKE_STREAM_CALL(cuMemFreeAsync, 11020, (CUdeviceptr address, CUstream stream), (address, stream)) {
+  const auto freed = forever<Ordered>().allocations.find(address);
+  if (Pool* pool = freed == forever<Ordered>().allocations.end() ? nullptr : all<Pool>().find(freed->second.pool))
+    pool->last_free = submit(stream_of(stream), {});
   require(free_in_order(address) || stream_of(stream).context->memory.erase(address) != 0);
 }
 
