@@ -29,6 +29,9 @@ struct RegionRecord {
   std::uint64_t body = 0;           ///< Addresses in that file: of the function that each thread runs,
   std::uint64_t caller = 0;         ///< and within the call that starts the region.
   std::array<char, 512> source{};   ///< As LLVM gives it: ";FILE;FUNCTION;LINE;COLUMN;;".
+  std::int64_t process = 0;
+  double began_at = 0;  ///< Its first call, and the end of its last, on the steady clock.
+  double ended_at = 0;
   std::uint64_t calls = 0;
   double threads = 0;
   double seconds = 0;

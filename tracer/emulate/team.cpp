@@ -167,15 +167,22 @@ void for_each_answer(const Visit& visit) {
   all(own_number, {"omp_get_thread_num", "omp_get_thread_num_"});
   all(team_size, {"omp_get_num_threads", "omp_get_num_threads_"});
   all(is_first, {"GOMP_single_start", "__kmpc_single", "__kmpc_master", "__kmpc_masked"});
-  all(barrier, {"GOMP_barrier", "GOMP_loop_end", "GOMP_sections_end", "__kmpc_barrier"});
+  all(barrier, {"GOMP_barrier", "GOMP_barrier_cancel", "GOMP_loop_end", "GOMP_loop_end_cancel", "GOMP_sections_end",
+                "GOMP_sections_end_cancel", "__kmpc_barrier", "__kmpc_cancel_barrier"});
   all(lock, {"GOMP_critical_start", "GOMP_critical_name_start", "GOMP_atomic_start", "GOMP_ordered_start",
              "omp_set_lock", "omp_set_lock_", "omp_test_lock", "__kmpc_critical", "__kmpc_ordered"});
   all(task, {"GOMP_task", "__kmpc_omp_task"});
-  all(nothing, {"GOMP_loop_end_nowait", "GOMP_loop_end_cancel", "GOMP_sections_end_nowait", "GOMP_critical_end",
-                "GOMP_critical_name_end", "GOMP_atomic_end", "GOMP_ordered_end", "omp_unset_lock", "omp_unset_lock_",
-                "__kmpc_for_static_fini", "__kmpc_dispatch_deinit", "__kmpc_end_single", "__kmpc_end_master",
-                "__kmpc_end_masked", "__kmpc_end_critical", "__kmpc_end_ordered", "__kmpc_reduce",
-                "__kmpc_reduce_nowait", "__kmpc_copyprivate"});
+  all(nothing, {"GOMP_loop_end_nowait",     "GOMP_cancel",
+                "GOMP_cancellation_point",  "__kmpc_cancel",
+                "__kmpc_cancellationpoint", "GOMP_sections_end_nowait",
+                "GOMP_critical_end",        "GOMP_critical_name_end",
+                "GOMP_atomic_end",          "GOMP_ordered_end",
+                "omp_unset_lock",           "omp_unset_lock_",
+                "__kmpc_for_static_fini",   "__kmpc_dispatch_deinit",
+                "__kmpc_end_single",        "__kmpc_end_master",
+                "__kmpc_end_masked",        "__kmpc_end_critical",
+                "__kmpc_end_ordered",       "__kmpc_reduce",
+                "__kmpc_reduce_nowait",     "__kmpc_copyprivate"});
   visit_gnu_loops(visit);
   visit_llvm_loops<std::int32_t>(visit, "4");
   visit_llvm_loops<std::uint32_t>(visit, "4u");

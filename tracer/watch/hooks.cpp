@@ -1,11 +1,11 @@
 // The functions by which GCC's and LLVM's code begins a parallel region or waits at a barrier.
 
 #include <alloca.h>
-#include <dlfcn.h>
 
 #include <cstdarg>
 #include <utility>
 
+#include "watch/hook_list.h"
 #include "watch/process_copy.h"
 #include "watch/regions.h"
 
@@ -42,38 +42,13 @@ namespace {
 
 constexpr std::size_t kArgumentsInRegisters = 6;
 
-/// The real function behind a hook.
-struct Original {
-  const Runtime* runtime = nullptr;
-  void* function = nullptr;
-
-  template <class... Arguments>
-  void operator()(Arguments... arguments) const {
-    reinterpret_cast<void (*)(Arguments...)>(function)(arguments...);
-  }
-};
-
-/// It depends on the caller only where no runtime is loaded for the whole process.
-template <auto kHook>
-Original original_of(const char* name, const void* caller) {
-  static const bool kIsGlobal = ::dlsym(RTLD_NEXT, name) != nullptr;
-  thread_local Original original;
-  thread_local const void* last_caller = nullptr;
-  if (original.function == nullptr || (!kIsGlobal && caller != last_caller)) {
-    const Runtime& runtime = Runtime::of(name, caller);
-    original = {&runtime, runtime.find(name)};
-    last_caller = caller;
-  }
-  return original;
-}
-
-template <auto kHook, class... Rest>
-void run_gnu_region(const char* name, const void* caller, const Subject& subject, Rest... rest) {
+template <class... Rest>
+void run_gnu_region(std::string_view name, const void* caller, const Subject& subject, Rest... rest) {
   if (is_in_a_copy()) return run_as_own_team(subject.body, subject.data, subject.loop);
   const auto* body = reinterpret_cast<const void*>(subject.body);
-  const Original original = original_of<kHook>(name, body);
-  const WatchedCall call(*original.runtime, {body, caller}, subject);
-  original(subject.body, subject.data, subject.threads, rest...);
+  const Runtime& runtime = Runtime::of(name, body);
+  const WatchedCall call(runtime, {body, caller}, subject);
+  runtime.call(name, subject.body, subject.data, subject.threads, rest...);
 }
 
 /// A region's body in LLVM's code takes two numbers of the thread, and then each shared variable.
@@ -100,49 +75,48 @@ thread_local unsigned pushed_threads = 0;
 
 #define HOOK extern "C" [[gnu::visibility("default")]] void
 #define CALLER __builtin_return_address(0)
-#define ORIGINAL(name) original_of<name>(#name, CALLER)
 
 HOOK GOMP_parallel(Body body, void* data, unsigned threads, unsigned flags) {
-  run_gnu_region<GOMP_parallel>(__func__, CALLER, {body, data, threads}, flags);
+  run_gnu_region(__func__, CALLER, {body, data, threads}, flags);
 }
 
 HOOK GOMP_parallel_sections(Body body, void* data, unsigned threads, unsigned count, unsigned flags) {
-  run_gnu_region<GOMP_parallel_sections>(__func__, CALLER, {body, data, threads, Loop{.count = count}}, count, flags);
+  run_gnu_region(__func__, CALLER, {body, data, threads, Loop{.count = count}}, count, flags);
 }
 
 // Schedules that are chosen at run time have no chunk. Their flags pass in its place, and the last argument is unread.
 #define LOOP_HOOK(name)                                                                                         \
   HOOK name(Body body, void* data, unsigned threads, long first, long end, long step, long chunk, long flags) { \
     const Subject subject{body, data, threads, Loop::up_to(first, end, step)};                                  \
-    run_gnu_region<name>(#name, CALLER, subject, first, end, step, chunk, flags);                               \
+    run_gnu_region(#name, CALLER, subject, first, end, step, chunk, flags);                                     \
   }
-LOOP_HOOK(GOMP_parallel_loop_static)
-LOOP_HOOK(GOMP_parallel_loop_dynamic)
-LOOP_HOOK(GOMP_parallel_loop_guided)
-LOOP_HOOK(GOMP_parallel_loop_runtime)
-LOOP_HOOK(GOMP_parallel_loop_nonmonotonic_dynamic)
-LOOP_HOOK(GOMP_parallel_loop_nonmonotonic_guided)
-LOOP_HOOK(GOMP_parallel_loop_nonmonotonic_runtime)
-LOOP_HOOK(GOMP_parallel_loop_maybe_nonmonotonic_runtime)
+ELASTIC_LOOP_HOOKS(LOOP_HOOK)
 
-#define BARRIER_HOOK(name) \
-  HOOK name() {            \
-    ++barriers;            \
-    ORIGINAL(name)();      \
+// Some say whether the region was cancelled.
+#define BARRIER_HOOK(name)                                            \
+  extern "C" [[gnu::visibility("default")]] bool name() {             \
+    ++barriers;                                                       \
+    return Runtime::of(#name, CALLER).call<std::uint8_t>(#name) != 0; \
   }
-BARRIER_HOOK(GOMP_barrier)
-BARRIER_HOOK(GOMP_loop_end)
-BARRIER_HOOK(GOMP_sections_end)
+ELASTIC_BARRIER_HOOKS(BARRIER_HOOK)
 
 HOOK __kmpc_barrier(void* place, std::int32_t thread) {
   ++barriers;
-  ORIGINAL(__kmpc_barrier)(place, thread);
+  Runtime::of(__func__, CALLER).call(__func__, place, thread);
+}
+
+extern "C" [[gnu::visibility("default")]] std::int32_t __kmpc_cancel_barrier(void* place, std::int32_t thread) {
+  // It may call the plain one several times.
+  const auto passed = barriers + 1;
+  const auto is_cancelled = Runtime::of(__func__, CALLER).call<std::int32_t>(__func__, place, thread);
+  barriers = passed;
+  return is_cancelled;
 }
 
 HOOK __kmpc_push_num_threads(void* place, std::int32_t thread, std::int32_t threads) {
   if (is_in_a_copy()) return;
   pushed_threads = threads;
-  ORIGINAL(__kmpc_push_num_threads)(place, thread, threads);
+  Runtime::of(__func__, CALLER).call(__func__, place, thread, threads);
 }
 
 HOOK __kmpc_fork_call(LlvmPlace* place, std::int32_t count, const void* body, ...) {
@@ -160,14 +134,16 @@ HOOK __kmpc_fork_call(LlvmPlace* place, std::int32_t count, const void* body, ..
   LlvmBody alone{body, arguments + 1, static_cast<std::size_t>(count) + 2};
   if (is_in_a_copy()) return run_as_own_team(LlvmBody::run, &alone, std::nullopt);
 
-  const Original original = original_of<__kmpc_fork_call>(__func__, body);
-  thread = original.runtime->global_thread(place);
-  const WatchedCall call(*original.runtime, {body, CALLER, place == nullptr ? nullptr : place->source},
-                         {LlvmBody::run, &alone, std::exchange(pushed_threads, 0)});
+  const Runtime& runtime = Runtime::of(__func__, body);
+  thread = runtime.global_thread(place);
+  const WatchedCall call(runtime, {body, CALLER, place == nullptr ? nullptr : place->source},
+                         {LlvmBody::run, &alone, pushed_threads});
+  // The empty region after a sample has used it up.
+  if (pushed_threads != 0) runtime.call("__kmpc_push_num_threads", place, thread, std::exchange(pushed_threads, 0));
   arguments[0] = place;
   arguments[1] = reinterpret_cast<const void*>(static_cast<std::intptr_t>(count));
   arguments[2] = body;
-  call_with_arguments(original.function, arguments, count + 3);
+  call_with_arguments(runtime.hooked.at(__func__), arguments, count + 3);
 }
 
 }  // namespace elastic::tracer

@@ -82,15 +82,20 @@ Sample failed_by(int error) {
 
 /// Copying a process protects its pages. The faults that undo that would count as the region's time.
 void make_writable_again(const Mappings& mappings) {
-  std::vector<unsigned char> pages(1 << 16);
-  const auto is_present = [](unsigned char state) { return (state & 1) != 0; };
+  const FileDescriptor states(::open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC));
+  std::vector<std::uint64_t> pages(1 << 13);
+  // Memory that was only read is the system's page of zeros, and must stay that.
+  const auto is_own = [](std::uint64_t state) { return (state >> 56 & 1) != 0; };
   for (const Mapping& mapping : mappings.all()) {
     if (!mapping.is_anonymous || !mapping.is_writable || mapping.is_shared) continue;
     for (Address start = mapping.start; start < mapping.end; start += pages.size() * kPageBytes) {
-      const auto end = pages.begin() + std::min<Address>(pages.size(), (mapping.end - start) / kPageBytes);
-      if (::mincore(pointer(start), (end - pages.begin()) * kPageBytes, pages.data()) != 0) break;
-      for (auto first = pages.begin(); (first = std::find_if(first, end, is_present)) != end;) {
-        const auto last = std::find_if_not(first, end, is_present);
+      const Address wanted = std::min<Address>(pages.size(), (mapping.end - start) / kPageBytes);
+      const ssize_t got =
+          ::pread(states.get(), pages.data(), wanted * sizeof pages[0], start / kPageBytes * sizeof pages[0]);
+      if (got <= 0) break;
+      const auto end = pages.begin() + got / sizeof pages[0];
+      for (auto first = pages.begin(); (first = std::find_if(first, end, is_own)) != end;) {
+        const auto last = std::find_if_not(first, end, is_own);
         ::madvise(pointer(start + (first - pages.begin()) * kPageBytes), (last - first) * kPageBytes,
                   MADV_POPULATE_WRITE);
         first = last;
@@ -107,6 +112,8 @@ Sample sample_in_a_copy(const Subject& subject) {
   const FileDescriptor answers(ends[0]);
   const FileDescriptor answer(ends[1]);
   const Mappings mappings;
+  // The copy could not tell which memory is shared.
+  if (mappings.all().empty()) return failed_by(errno);
   sigset_t all;
   sigset_t before;
   ::sigfillset(&all);

@@ -39,6 +39,7 @@ struct Process {
   std::unordered_map<const void*, Region> regions;
   Clock::time_point start = Clock::now();
   double paused_seconds = 0;
+  int running_regions = 0;
 
   bool has_time() const {
     return paused_seconds < kSpareSeconds + kPauseForEachSecond * (seconds_since(start) - paused_seconds);
@@ -67,7 +68,7 @@ RegionRecord* new_record(const Origin& origin) {
     std::fprintf(stderr, "elastic: cannot record a region in %s: %s\n", folder.data(), std::strerror(errno));
     return nullptr;
   }
-  auto* record = new (memory) RegionRecord;
+  auto* record = new (memory) RegionRecord{.process = ::getpid(), .began_at = seconds_since({})};
   if (origin.source != nullptr) std::snprintf(record->source.data(), record->source.size(), "%s", origin.source);
   Dl_info info{};
   link_map* object = nullptr;
@@ -114,7 +115,7 @@ WatchedCall::WatchedCall(const Runtime& runtime, const Origin& origin, Subject s
   // Another library's constructor may run before ours.
   if (process == nullptr || folder[0] == '\0' || runtime.level() > 0) return;
   const int programs_error = errno;
-  const std::lock_guard lock(process->mutex);
+  std::unique_lock lock(process->mutex);
   const auto [place, is_new] = process->regions.try_emplace(origin.body);
   Region& region = place->second;
   if (is_new) region.record = new_record(origin);
@@ -124,8 +125,15 @@ WatchedCall::WatchedCall(const Runtime& runtime, const Origin& origin, Subject s
     subject.answers = &runtime.answers;
     subject.runtime = reinterpret_cast<Address>(runtime.level);
     record_->threads = std::max(record_->threads, static_cast<double>(subject.threads));
-    if (is_due(region)) sample_ = take_sample(region, subject);
+    const bool is_sampled = is_due(region);
+    if (is_sampled) sample_ = take_sample(region, subject);
     ++record_->calls;
+    ++process->running_regions;
+    lock.unlock();
+    // Starting a team, or waking one that the pause has put to sleep, is not this region's time.
+    if (is_sampled && runtime.hooked.at("GOMP_parallel") != nullptr)
+      runtime.call(
+          "GOMP_parallel", +[](void*) {}, nullptr, subject.threads, 0U);
   }
   errno = programs_error;
   start_ = Clock::now();
@@ -135,7 +143,9 @@ WatchedCall::~WatchedCall() {
   if (record_ == nullptr) return;
   const double seconds = seconds_since(start_);
   const std::lock_guard lock(process->mutex);
-  record_->seconds += seconds;
+  // Regions that other threads run at the same time share it.
+  record_->seconds += seconds / std::max(1, process->running_regions--);
+  record_->ended_at = seconds_since({});
   if (sample_ == nullptr) return;
   sample_->seconds = seconds;
   // A sample ends after some barriers, and one thread alone may leave a solver's loop at another time than a team.

@@ -82,20 +82,40 @@ double usable_cores() {
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
+/// For each process, how many ran regions while it did, itself among them. They have the run's time in common.
+std::map<std::int64_t, double> company_of_each(const std::vector<RegionRecord>& records) {
+  std::map<std::int64_t, std::pair<double, double>> spans;
+  for (const RegionRecord& record : records) {
+    auto& [start, end] = spans.try_emplace(record.process, record.began_at, record.ended_at).first->second;
+    start = std::min(start, record.began_at);
+    end = std::max(end, record.ended_at);
+  }
+  std::map<std::int64_t, double> company;
+  for (const auto& [process, own] : spans) {
+    double together = 0;
+    for (const auto& [another, span] : spans)
+      together += std::max(0.0, std::min(own.second, span.second) - std::max(own.first, span.first));
+    company[process] = own.second > own.first ? together / (own.second - own.first) : 1;
+  }
+  return company;
+}
+
 TracedRun merged(const std::vector<RegionRecord>& records, Seconds duration) {
   TracedRun run{duration.count()};
   std::map<std::pair<std::string, std::uint64_t>, TracedRegion> regions;
+  const std::map<std::int64_t, double> company = company_of_each(records);
   for (const RegionRecord& record : records) {
+    const double processes = company.at(record.process);
     const std::string object = record.object.data();
     TracedRegion& region =
         regions.try_emplace({object, record.body}, object, record.body, record.caller, record.source.data())
             .first->second;
     region.calls += static_cast<double>(record.calls);
-    region.threads = std::min(std::max(region.threads, record.threads), usable_cores());
-    region.seconds += record.seconds;
+    region.threads = std::min(std::max(region.threads, processes * record.threads), usable_cores());
+    region.seconds += record.seconds / processes;
     add_samples(record, region);
     region.failure = region.samples.empty() ? in_words(record.failure) : "";
-    run.serial_seconds = std::max(0.0, run.serial_seconds - record.seconds - record.paused_seconds);
+    run.serial_seconds = std::max(0.0, run.serial_seconds - (record.seconds + record.paused_seconds) / processes);
   }
   for (auto& [place, region] : regions) run.regions.push_back(std::move(region));
   std::ranges::stable_sort(run.regions, std::greater(), &TracedRegion::seconds);

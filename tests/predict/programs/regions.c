@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 // Not constant, so that no loop is worked out by the compiler.
@@ -170,6 +171,39 @@ REGION side_effects(void) {
   }
 }
 
+REGION cancels(void) {
+#pragma omp parallel
+  {
+#pragma omp for
+    for (int i = 0; i < items; ++i) out[i] = a[i] + 3 * b[i];
+#pragma omp cancel parallel if (out[0] < 0)
+#pragma omp barrier
+  }
+}
+
+// It fails if pages that it has only read come to take memory.
+REGION reads_zeros(void) {
+  const long bytes = 1L << 30;
+  const volatile char* zeros = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (long at = 0; at < bytes; at += 4096) out[0] += zeros[at];
+  stream();
+  struct rusage usage;
+  if (getrusage(RUSAGE_SELF, &usage) != 0 || usage.ru_maxrss > bytes / 1024 / 2) exit(4);
+}
+
+REGION three_threads(void) {
+  int threads = 0;
+#pragma omp parallel num_threads(3) reduction(+ : threads)
+  ++threads;
+  if (threads != 3) exit(4);
+}
+
+REGION sleeps(void) {
+  usleep(1000000);
+#pragma omp parallel
+  usleep(1000000);
+}
+
 REGION serial(void) {
   usleep(500000);
   stream();
@@ -224,6 +258,10 @@ int main(int argc, char** argv) {
   CASE(reduction);
   CASE(growing);
   CASE(side_effects);
+  CASE(cancels);
+  CASE(reads_zeros);
+  CASE(three_threads);
+  CASE(sleeps);
   CASE(serial);
   CASE(wide);
   CASE(wide_and_stream);
