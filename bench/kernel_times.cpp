@@ -1,4 +1,5 @@
-// Lists how long each of a program's kernel launches ran, as "nanoseconds name" in the order of their start:
+// Lists how long each of a program's kernel launches and copies ran, as "nanoseconds name" in the order of their start.
+// A copy's name is "(copy)".
 //   CUDA_INJECTION64_PATH=libkernel_times.so KERNEL_TIMES=FILE ./app
 
 #include <cupti_activity.h>
@@ -28,13 +29,21 @@ void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_rec
   *most_records = 0;
 }
 
+template <class Record>
+void note(const Record& record, const char* name) {
+  const std::uint64_t start = record.start;
+  if (record.end > start) launches_by_start.emplace(start, Launch{record.end - start, name});
+}
+
 void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer, std::size_t /*size*/,
                  std::size_t filled) {
   const std::lock_guard lock(mutex);
   for (CUpti_Activity* activity = nullptr; cuptiActivityGetNextRecord(buffer, filled, &activity) == CUPTI_SUCCESS;) {
     const auto* kernel = reinterpret_cast<const CUpti_ActivityKernel9*>(activity);
-    const std::uint64_t start = kernel->start;
-    if (kernel->end > start) launches_by_start.emplace(start, Launch{kernel->end - start, kernel->name});
+    if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
+      note(*reinterpret_cast<const CUpti_ActivityMemcpy5*>(activity), "(copy)");
+    else
+      note(*kernel, kernel->name);
   }
   delete[] buffer;
 }
@@ -55,5 +64,6 @@ void write_times() {
 
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   return cuptiActivityRegisterCallbacks(lend_buffer, take_buffer) == CUPTI_SUCCESS &&
-         cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) == CUPTI_SUCCESS && std::atexit(write_times) == 0;
+         cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) == CUPTI_SUCCESS &&
+         cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS && std::atexit(write_times) == 0;
 }

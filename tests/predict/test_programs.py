@@ -9,9 +9,10 @@ import unittest
 from pathlib import Path
 from typing import Any, ClassVar
 
-from predict_case import BUILD, TRAIN, Completed, FolderTest, execute
+from predict_case import BUILD, TRAIN, Completed, FolderTest, execute, write_json
 
 PROGRAMS = Path(__file__).with_name("programs")
+PORTS = TRAIN.parents[1] / "ports.py"
 ITEMS = 3_000_000
 ARRAY_BYTES = 8 * ITEMS
 ON_DESCRIBED_CPUS = ("--device", "h100", "--device-cpus")
@@ -62,7 +63,7 @@ class ProgramTest(FolderTest):
 
 class GnuFeaturesTest(ProgramTest):
     def test_every_way_to_divide_a_loop_gives_its_iterations_work_and_data(self) -> None:
-        for case in ("stream", "chunks", "dynamic", "constant_guided", "by_hand"):
+        for case in ("stream", "chunks", "dynamic", "constant_guided", "by_hand", "cancels"):
             for threads in (1, 5):
                 with self.subTest(case, threads=threads):
                     region = self.region(case, threads=threads)
@@ -133,8 +134,14 @@ class GnuFeaturesTest(ProgramTest):
         result = self.advise(sys.executable, "-c", f"import ctypes; print(ctypes.CDLL('{plugin}').sum_rows(1000, 1))")
         self.assertIn(f"{100 * (999 * 500 + 21_000)}\n", result.stderr)
         [region] = json.loads(result.stdout)["regions"]
-        self.assertRegex(region["name"], r"solver::sum_rows.* \(plugin.cpp:12\)")
+        self.assertRegex(region["name"], r"solver::sum_rows.* \(plugin.cpp:13\)")
         self.assertEqual(region["features"]["parallel_iterations"], 1000)
+        loaded = self.advise("env", "REGION_ON_LOAD=1", sys.executable, "-c", f"import ctypes; ctypes.CDLL('{plugin}')")
+        self.assertEqual(loaded.returncode, 0, loaded.stderr)
+
+    def test_a_sample_changes_neither_the_programs_memory_nor_its_team(self) -> None:
+        for case in ("reads_zeros", "three_threads"):
+            self.assertEqual(self.region(case)["samples"], 1)
 
 
 class LlvmFeaturesTest(GnuFeaturesTest):
@@ -199,6 +206,10 @@ class CommandTest(ProgramTest):
         calls = {region["function"]: region["calls"] for region in json.loads(result.stdout)["regions"]}
         self.assertEqual(calls, {"stream": 2, "coin": 1})
 
+    def test_processes_side_by_side_have_the_time_in_common(self) -> None:
+        result = self.advise("sh", "-c", '"$0" sleeps & "$0" sleeps & "$0" sleeps & wait', self.programs / "regions")
+        self.assertGreater(json.loads(result.stdout)["program"]["serial_seconds"], 0.5)
+
     def test_a_region_that_cannot_be_followed_stays_on_the_cpus(self) -> None:
         advice = self.advice("wide_and_stream", "--device", "h100")
         regions = {region["function"]: region for region in advice["regions"]}
@@ -220,6 +231,18 @@ class CommandTest(ProgramTest):
                 result = self.advise(*command)
                 self.assertEqual((result.returncode, result.stdout), (1, ""))
                 self.assertIn(cause, result.stderr.splitlines()[-1])
+
+    def test_the_comparison_with_cuda_versions(self) -> None:
+        openmp = f"{self.programs / 'regions'} stream"
+        programs = {
+            name: {"openmp": openmp, "cuda": f"sh -c 'printf \"{times}\" >$KERNEL_TIMES'"}
+            for name, times in (("copies", r"1 stream\n1000000000000 (copy)\n"), ("idle", ""))
+        }
+        manifest = write_json(self.folder / "programs.json", programs)
+        result = execute(sys.executable, "-B", PORTS, manifest, "--build", BUILD, "--device", "h100")
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertRegex(result.stdout, r"`copies` \|[^|]*\| under 1 [^|]*\|[^|]*\| 10 or more ")
+        self.assertRegex(result.stdout, r"(?s)`idle` \| failed: .* ran no kernel.*whole: . of 1 right")
 
     def test_bad_usage(self) -> None:
         for options, command, cause in (
