@@ -18,19 +18,29 @@ Result<> check(const Setting& setting, std::string_view value) {
   return setting.apply(scratch, value);
 }
 
-Option option_for(const Setting& setting) {
-  // The table has no column of kinds, but a setting shows its kind by what it takes and how it refuses.
-  const Result<> given_a_path = check(setting, "/");
-  const bool is_path = static_cast<bool>(given_a_path);
-  Option option{concat("--", setting.key), setting.key.ends_with("_dir") ? "DIR" : "FILE",
-                std::string(setting.meaning)};
-  std::ranges::replace(option.name, '_', '-');
-  if (!is_path) {
-    for (const std::string_view word : split(given_a_path.error().message, " ,")) {
-      if (!decimal_number(word) && check(setting, word)) option.choices.emplace_back(word);
-    }
-    option.value = option.choices.empty() ? "N" : "NAME";
+const char* placeholder_for(Takes takes) {
+  switch (takes) {
+    case Takes::number: return "N";
+    case Takes::part: return "PART";
+    case Takes::size: return "SIZE";
+    case Takes::file: return "FILE";
+    case Takes::folder: return "DIR";
+    case Takes::choice:
+    case Takes::name: break;
   }
+  return "NAME";
+}
+
+Option option_for(const Setting& setting) {
+  Option option{concat("--", setting.key), placeholder_for(setting.takes), std::string(setting.meaning)};
+  std::ranges::replace(option.name, '_', '-');
+  if (setting.takes == Takes::choice) {
+    const std::string refusal = check(setting, "/").error().message;
+    for (const std::string_view word : split(refusal, " ,")) {
+      if (check(setting, word)) option.choices.emplace_back(word);
+    }
+  }
+  const bool is_path = setting.takes == Takes::file || setting.takes == Takes::folder;
   option.take = [&setting, is_path](const std::string& given) -> Result<> {
     const std::string value(trimmed(given));
     if (value.empty()) return Error{"must not be blank"};

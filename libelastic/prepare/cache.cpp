@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "prepare/cache_space.h"
+#include "prepare/site_cache.h"
 #include "support/file_descriptor.h"
 #include "support/files.h"
 #include "support/log.h"
@@ -14,15 +15,31 @@ namespace {
 
 void warn(std::string_view cause) { log::warn_once("cache", concat(cause, "; compiling without the cache")); }
 
+/// An entry is the cubin, then a digest of the key and the cubin.
+std::optional<std::string> read_entry(const FileDescriptor& file, const std::string& path, const std::string& key,
+                                      std::uint64_t limit_bytes) {
+  auto entry = read_all(file, path, limit_bytes);
+  if (!entry || entry->size() < kDigestLength) return std::nullopt;
+  const std::string_view cubin(entry->data(), entry->size() - kDigestLength);
+  if (!entry->ends_with(digest_of({key, cubin}))) {
+    log::info("the cache entry ", path, " is damaged; compiling it again");
+    return std::nullopt;
+  }
+  entry->resize(cubin.size());
+  return std::move(*entry);
+}
+
 }  // namespace
 
 std::string cache_key(std::string_view backend, const std::vector<std::string_view>& inputs) {
   return digest_of({backend, digest_of(inputs)});
 }
 
-Cache::Cache(std::string folder, std::uint64_t limit_bytes) : folder_(std::move(folder)), limit_bytes_(limit_bytes) {}
+Cache::Cache(std::string folder, std::uint64_t limit_bytes, std::string site_folder)
+    : folder_(std::move(folder)), limit_bytes_(limit_bytes), site_folder_(std::move(site_folder)) {}
 
 std::optional<std::string> Cache::find(const std::string& key) {
+  if (auto cubin = find_at_site(key)) return cubin;
   if (!is_usable()) return std::nullopt;
   const std::string path = path_of(key);
   const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
@@ -32,19 +49,19 @@ std::optional<std::string> Cache::find(const std::string& key) {
     log::warn_once("cache", concat(trusted.error().message, "; compiling it again"));
     return std::nullopt;
   }
-
-  // An entry is the cubin, then a digest of the key and the cubin.
-  auto entry = read_all(file, path, limit_bytes_);
-  if (!entry || entry->size() < kDigestLength) return std::nullopt;
-  const std::string_view cubin(entry->data(), entry->size() - kDigestLength);
-  if (!entry->ends_with(digest_of({key, cubin}))) {
-    log::info("the cache entry ", path, " is damaged; compiling it again");
-    return std::nullopt;
-  }
+  auto cubin = read_entry(file, path, key, limit_bytes_);
   // Eviction goes by modification time: most file systems do not keep access times up to date.
-  ::futimens(file.get(), nullptr);
-  entry->resize(cubin.size());
-  return std::move(*entry);
+  if (cubin) ::futimens(file.get(), nullptr);
+  return cubin;
+}
+
+std::optional<std::string> Cache::find_at_site(const std::string& key) const {
+  constexpr std::uint64_t kLargestEntry = std::uint64_t{1} << 30;
+  if (site_folder_.empty()) return std::nullopt;
+  const std::string name = concat(key, kEntryExtension);
+  const Result<FileDescriptor> file = open_site_entry(site_folder_, name);
+  if (!file) log::warn_once("site cache", concat(file.error().message, "; going on without the site's cache"));
+  return file && *file ? read_entry(*file, concat(site_folder_, '/', name), key, kLargestEntry) : std::nullopt;
 }
 
 void Cache::store(const std::string& key, std::string_view cubin) {

@@ -53,7 +53,7 @@ std::optional<std::string> with_known_version(const std::string& ptx, const Erro
 }  // namespace
 
 Compiler::Compiler(Settings settings)
-    : settings_(std::move(settings)), cache_(settings_.cache_dir, settings_.cache_bytes) {}
+    : settings_(std::move(settings)), cache_(settings_.cache_dir, settings_.cache_bytes, settings_.site_cache_dir) {}
 
 // Once only, so that a library keeps its number.
 void Compiler::find_libraries() {

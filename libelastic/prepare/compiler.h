@@ -22,6 +22,7 @@ class Compiler {
     int driver_version = 0;
     /// The nvJitLink libraries to try, in place of those found on this machine.
     std::optional<std::vector<std::string>> libraries;
+    std::string site_cache_dir;  ///< Empty for none.
   };
 
   /// Touches no file.

@@ -42,6 +42,7 @@ struct Options {
   log::Level log = log::Level::warn;
   std::string cache_dir;  ///< Empty if there is nowhere to put one.
   std::uint64_t cache_bytes = std::uint64_t{1} << 30;
+  std::string site_cache_dir;  ///< Only read; empty for none.
   std::vector<Rule> rules;
   Loading loading;
 

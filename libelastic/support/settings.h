@@ -9,9 +9,13 @@
 
 namespace elastic {
 
+/// The kind of a setting's value. A choice's error lists the words.
+enum class Takes { choice, number, part, size, name, file, folder };
+
 /// One option, as the environment, the settings file and the manual know it.
 struct Setting {
   std::string_view key;  ///< As in the settings file.
+  Takes takes;
   std::string_view meaning;
   /// Takes a value without surrounding blanks. An error says what was expected, as in "must be loop or slice".
   Result<> (*apply)(Options& options, std::string_view value);

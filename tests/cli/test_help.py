@@ -42,6 +42,11 @@ class HelpTest(CommandTest):
         for arguments in (["manual"], *(["completion", shell] for shell in ("bash", "zsh", "fish"))):
             self.assertNotIn("0.01", self.output_of(*arguments))
 
+    def test_limits_and_a_jobs_name_reach_the_program_as_they_are(self) -> None:
+        given = ("--compute-limit", "25%", "--memory-limit", "10GiB", "--job", "solver")
+        shown = ("printenv", "ELASTIC_COMPUTE_LIMIT", "ELASTIC_MEMORY_LIMIT", "ELASTIC_JOB")
+        self.assertEqual(self.output_of("run", "--quiet", *given, *shown), "25%\n10GiB\nsolver\n")
+
     def test_run_has_an_option_for_every_setting(self) -> None:
         variables = re.findall(r"^\| `ELASTIC_(\w+)`", (DOCS / "reference/settings.md").read_text(), re.MULTILINE)
         options = {"--" + variable.lower().replace("_", "-") for variable in variables}

@@ -10,6 +10,7 @@
 #include "image/image.h"
 #include "mps/control.h"
 #include "prepare/compiler.h"
+#include "prepare/site_cache.h"
 #include "process/preload.h"
 #include "support/cuda_libraries.h"
 #include "support/energy.h"
@@ -127,6 +128,13 @@ Finding check_cache(const Options& options) {
   return {"cache", Status::ok, *folder};
 }
 
+Finding check_site_cache(const std::string& folder) {
+  const auto opened = prepare::open_site_folder(folder);
+  if (opened) return {"site cache", Status::ok, folder};
+  return {"site cache", Status::warning, opened.error().message + "; it is not used",
+          "ELASTIC_SITE_CACHE_DIR must belong to root or to you, be readable by you, and be writable by nobody else."};
+}
+
 Finding check_mps() {
   const auto folder = mps::configured_pipe_folder();
   const mps::Health health = folder ? mps::health_of(*folder) : mps::Health::absent;
@@ -152,6 +160,7 @@ std::vector<Finding> check_installation() {
   std::ranges::move(check_gpus(machine), std::back_inserter(findings));
   findings.insert(findings.end(), {check_compiler(machine), check_cupti(machine), check_energy(),
                                    check_cache(loaded.options), check_mps()});
+  if (!loaded.options.site_cache_dir.empty()) findings.push_back(check_site_cache(loaded.options.site_cache_dir));
   return findings;
 }
 

@@ -37,7 +37,11 @@ Build own_loop(const Request& request) {
 }  // namespace
 
 Builder::Builder(const Options& options, int driver_version)
-    : options_(options), compiler_({options.cache_dir, options.cache_bytes, driver_version}) {}
+    : options_(options),
+      compiler_({.cache_dir = options.cache_dir,
+                 .cache_bytes = options.cache_bytes,
+                 .driver_version = driver_version,
+                 .site_cache_dir = options.site_cache_dir}) {}
 
 rewrite::Eligibility Builder::vet(registry::Kernel& kernel) {
   rewrite::Eligibility eligibility;
