@@ -92,7 +92,7 @@ std::string zsh_specification(const Option& option) {
                              : option.value == "DIR"                        ? "_files -/"
                              : takes_path(option) || option.is_positional() ? "_files"
                                                                             : " ";
-  if (option.is_positional()) return concat(':', option.name, ':', action);
+  if (option.is_positional()) return concat(option.is_repeated ? "*:" : ":", option.name, ':', action);
   std::string help;
   for (const char c : option.help) help += concat(c == '[' || c == ']' || c == ':' ? "\\" : "", c);
   if (option.value.empty()) return concat(option.name, '[', help, ']');

@@ -29,8 +29,9 @@ std::string item(std::string_view name, std::string_view value, std::string_view
 std::string usage_of(const Command& command, const std::string& path) {
   std::string usage = command.options.empty() ? path : path + " [OPTIONS]";
   for (const Option& option : command.options) {
+    const std::string name = option.name + (option.is_repeated ? "..." : "");
     if (option.is_positional())
-      usage += option.is_required ? ' ' + option.name : concat(" [", option.name, ']');
+      usage += option.is_required ? ' ' + name : concat(" [", name, ']');
     else if (option.is_required)
       usage += concat(' ', option.name, ' ', option.value);
   }

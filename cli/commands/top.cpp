@@ -38,7 +38,8 @@ std::string render(const TopRequest& request, const Statuses& statuses, const st
   if (request.as_prometheus) return prometheus_text(statuses.processes);
   if (!statuses.processes.empty()) return top_table(statuses.processes, terminal);
   return terminal.paragraph(
-      concat("No process shows its status in ", folder, ". One does once its streams compete, or if it has a report."),
+      concat("No process shows its status in ", folder,
+             ". One does once its streams compete, or if it has a report, a limit or ELASTIC_JOB."),
       0);
 }
 
@@ -107,7 +108,7 @@ Command top_command() {
   const auto request = std::make_shared<TopRequest>();
   return {
       .name = "top",
-      .summary = "Show the shares and progress of running processes",
+      .summary = "Show the usage, shares and progress of running processes",
       .options = {flag("--once", "Print one snapshot, even on a terminal", request->once),
                   flag("--json", "Print JSON", request->as_json),
                   flag("--prometheus", "Print Prometheus's text format", request->as_prometheus),

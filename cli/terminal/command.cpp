@@ -23,6 +23,14 @@ Option text_option(std::string name, std::string value, std::string help, std::s
           }};
 }
 
+Option list_argument(std::string name, std::string help, std::vector<std::string>& texts) {
+  const auto take = [&texts](const std::string& given) -> Result<> {
+    texts.push_back(given);
+    return {};
+  };
+  return {.name = name, .value = std::move(name), .help = std::move(help), .take = take, .is_repeated = true};
+}
+
 Option number_option(std::string name, std::string help, unsigned& number, unsigned least, unsigned most) {
   return {std::move(name), "N", std::move(help), [&number, least, most](const std::string& given) -> Result<> {
             const auto value = whole_number(given);

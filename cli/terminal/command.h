@@ -21,6 +21,7 @@ struct Option {
   std::function<Result<>(const std::string&)> take;
   bool is_required = false;
   std::vector<std::string> choices;  ///< If there are any, no other value is taken.
+  bool is_repeated = false;          ///< An argument with any number of values, each of which is taken.
 
   bool is_positional() const { return !name.starts_with('-'); }
 };
@@ -49,6 +50,7 @@ struct Command {
 // A command's options point into state that its action owns, by a shared pointer.
 Option flag(std::string name, std::string help, bool& is_given);
 Option text_option(std::string name, std::string value, std::string help, std::string& text);
+Option list_argument(std::string name, std::string help, std::vector<std::string>& texts);
 Option number_option(std::string name, std::string help, unsigned& number, unsigned least, unsigned most);
 Option required(Option option);
 

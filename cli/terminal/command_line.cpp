@@ -40,7 +40,12 @@ void describe(CLI::App& app, const Option& option) {
     if (text.empty()) throw CLI::ValidationError(option.name, "must not be empty");
     take(text);
   };
-  CLI::Option& added = *app.add_option_function<std::string>(option.name, take_value, option.help);
+  const auto take_each = [take_value](const std::vector<std::string>& texts) {
+    std::ranges::for_each(texts, take_value);
+  };
+  CLI::Option& added = option.is_repeated
+                           ? *app.add_option_function<std::vector<std::string>>(option.name, take_each, option.help)
+                           : *app.add_option_function<std::string>(option.name, take_value, option.help);
   added.type_name(option.is_positional() ? "" : option.value)->required(option.is_required);
   if (!option.choices.empty()) added.check(CLI::IsMember(option.choices));
 }

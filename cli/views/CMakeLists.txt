@@ -20,7 +20,7 @@ string(CONFIGURE "${page}" page @ONLY)
 configure_file(page_template.h.in page_template.h @ONLY)
 
 add_library(elastic_views OBJECT
-  figures.cpp json_views.cpp page.cpp perfetto.cpp prometheus.cpp status_folder.cpp stream_history.cpp
-  summary.cpp tables.cpp throughput.cpp trace.cpp)
+  figures.cpp json_views.cpp merged_reports.cpp page.cpp perfetto.cpp prometheus.cpp status_folder.cpp
+  stream_history.cpp summary.cpp tables.cpp throughput.cpp trace.cpp usage_table.cpp)
 target_include_directories(elastic_views SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(elastic_views PRIVATE elastic_report_file nlohmann_json::nlohmann_json)

@@ -43,6 +43,14 @@ std::string duration_text(double seconds) {
   return seconds < 7200 ? three_digits(seconds / 60) + " min" : three_digits(seconds / 3600) + " h";
 }
 
+std::string bytes_text(double bytes) {
+  constexpr std::array kUnits = {" KiB", " MiB", " GiB", " TiB"};
+  if (bytes < 1024) return fixed(bytes, 0) + " B";
+  std::size_t step = 0;
+  for (bytes /= 1024; bytes >= 1024 && step + 1 < kUnits.size(); ++step) bytes /= 1024;
+  return three_digits(bytes) + kUnits[step];
+}
+
 std::string percent_text(double fraction) {
   if (fraction > 0 && fraction < 0.01) return "<1%";
   if (fraction > 0.99 && fraction < 1) return ">99%";
@@ -73,6 +81,8 @@ std::string command_of(const report_file::Report& report) {
 
 std::string circumstances_of(const report_file::Report& report) {
   std::vector<std::string> parts;
+  if (report.process && !report.process->job.empty())
+    parts.push_back("job " + shortened(report.process->job, kLongestCommand));
   if (report.process) parts.push_back(concat("pid ", report.process->pid));
   if (report.process && report.process->rank) parts.push_back(concat("rank ", *report.process->rank));
   if (!report.policy.empty()) parts.push_back("policy " + report.policy);

@@ -18,6 +18,9 @@ std::string with_prefix(double number, std::string_view unit);
 /// In the unit that suits it: "870 us", "12.5 s".
 std::string duration_text(double seconds);
 
+/// "512 MiB", "1.50 GiB"
+std::string bytes_text(double bytes);
+
 /// Never "0%" or "100%" for a fraction that is neither.
 std::string percent_text(double fraction);
 
@@ -33,7 +36,7 @@ std::string label_of(const report_file::Stream& stream);
 /// The command line, cut to a length that suits a title; empty if the report has none.
 std::string command_of(const report_file::Report& report);
 
-/// "pid 4242, rank 3, policy auto, 12.5 s, NVIDIA H100 80GB HBM3 (132 SMs)"
+/// "job 71, pid 4242, rank 3, policy auto, 12.5 s, NVIDIA H100 80GB HBM3 (132 SMs)"
 std::string circumstances_of(const report_file::Report& report);
 
 }  // namespace elastic::cli::views

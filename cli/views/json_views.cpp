@@ -28,7 +28,8 @@ Json json_of(const Throughput& throughput) {
 Json json_of(const Process& process) {
   return {{"pid", process.pid},         {"rank", or_null(process.rank)},
           {"command", process.command}, {"preloaded", process.preloaded},
-          {"seconds", process.seconds}, {"ended", process.ended}};
+          {"seconds", process.seconds}, {"ended", process.ended},
+          {"job", process.job}};
 }
 
 Json json_of(const Gpu& gpu) {
@@ -40,6 +41,16 @@ Json json_of(const Gpu& gpu) {
 Json json_of(const Energy& energy) {
   return {
       {"joules", energy.joules}, {"seconds", energy.seconds}, {"energy_delay_product", energy.energy_delay_product}};
+}
+
+Json json_of(const Usage& usage) {
+  return {{"uuid", usage.uuid},
+          {"gpu_seconds", usage.gpu_seconds},
+          {"held_seconds", usage.held_seconds},
+          {"memory_bytes", usage.memory_bytes},
+          {"most_memory_bytes", usage.most_memory_bytes},
+          {"compute_limit", or_null(usage.compute_limit)},
+          {"memory_limit_bytes", or_null(usage.memory_limit_bytes)}};
 }
 
 Json json_of(const Share& share) {
@@ -88,21 +99,13 @@ Json json_of(const std::vector<T>& items) {
 }
 
 Json status_of(const Report& report) {
-  return {{"policy", report.policy},
-          {"process", json_of(report.process)},
-          {"gpus", json_of(report.gpus)},
-          {"energy", json_of(report.energy)},
-          {"streams", json_of(report.streams)}};
+  return {{"policy", report.policy},        {"process", json_of(report.process)},
+          {"gpus", json_of(report.gpus)},   {"energy", json_of(report.energy)},
+          {"usage", json_of(report.usage)}, {"streams", json_of(report.streams)}};
 }
 
-}  // namespace
-
-std::string report_json(const Report& report, const Summary& summary) {
-  Json document = {{"active", json_of(summary.was_active)},     {"helped", json_of(summary.helped)},
-                   {"throughput", json_of(summary.throughput)}, {"caveats", summary.caveats},
-                   {"launches", json_of(summary.launches)},     {"gpu_seconds", json_of(summary.gpu_seconds)}};
-  document.update(status_of(report));
-  Json& kernels = document["kernels"] = Json::array();
+Json kernels_of(const Report& report, const Summary& summary) {
+  Json kernels = Json::array();
   for (const std::size_t index : summary.by_gpu_time) {
     const Kernel& kernel = report.kernels[index];
     kernels.push_back({{"name", kernel.name},
@@ -112,7 +115,34 @@ std::string report_json(const Report& report, const Summary& summary) {
                        {"reason", kernel.reason},
                        {"remedy", kernel.remedy}});
   }
+  return kernels;
+}
+
+}  // namespace
+
+std::string report_json(const Report& report, const Summary& summary) {
+  Json document = {{"active", json_of(summary.was_active)},     {"helped", json_of(summary.helped)},
+                   {"throughput", json_of(summary.throughput)}, {"caveats", summary.caveats},
+                   {"launches", json_of(summary.launches)},     {"gpu_seconds", json_of(summary.gpu_seconds)}};
+  document.update(status_of(report));
+  document["kernels"] = kernels_of(report, summary);
   return json_text(document);
+}
+
+std::string merged_json(const MergedReports& merged) {
+  Json processes = Json::array();
+  for (std::size_t index = 0; index < merged.parts.size(); ++index) {
+    const MergedReports::Part& part = merged.parts[index];
+    Json process = {
+        {"file", part.path},       {"active", json_of(part.was_active)}, {"helped", json_of(part.helped)},
+        {"caveats", part.caveats}, {"launches", json_of(part.launches)}, {"gpu_seconds", json_of(part.gpu_seconds)}};
+    process.update(status_of(merged.processes[index]));
+    processes.push_back(std::move(process));
+  }
+  return json_text({{"launches", json_of(merged.summary.launches)},
+                    {"gpu_seconds", json_of(merged.summary.gpu_seconds)},
+                    {"processes", std::move(processes)},
+                    {"kernels", kernels_of(merged.whole, merged.summary)}});
 }
 
 std::string top_json(const std::vector<Report>& processes) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "views/merged_reports.h"
 #include "views/report_file.h"
 #include "views/summary.h"
 
@@ -10,6 +11,8 @@
 namespace elastic::cli::views {
 
 std::string report_json(const report_file::Report& report, const Summary& summary);
+
+std::string merged_json(const MergedReports& merged);
 
 std::string top_json(const std::vector<report_file::Report>& processes);
 

@@ -20,9 +20,15 @@ struct Metric {
 };
 
 constexpr Metric kProcesses{"elastic_processes", "Running processes that show their status."};
-constexpr Metric kProcessInfo{"elastic_process_info", "A process's program, policy and rank; always 1."};
+constexpr Metric kProcessInfo{"elastic_process_info", "A process's program, policy, rank and job; always 1."};
 constexpr Metric kSeconds{"elastic_process_age_seconds", "From its first use of the GPU to its last status."};
 constexpr Metric kEnergy{"elastic_process_energy_joules_total", "What its GPUs used in that time, for whomever."};
+constexpr Metric kGpuTime{"elastic_usage_gpu_seconds_total", "For how long a process has had work on a GPU."};
+constexpr Metric kHeld{"elastic_usage_held_seconds_total", "For how long the compute limit has held it back."};
+constexpr Metric kMemory{"elastic_usage_memory_bytes", "What it has allocated on that GPU."};
+constexpr Metric kPeak{"elastic_usage_memory_peak_bytes", "The most that it has had at once."};
+constexpr Metric kComputeLimit{"elastic_usage_compute_limit_ratio", "The part of the time that it or its job may use."};
+constexpr Metric kMemoryLimit{"elastic_usage_memory_limit_bytes", "What it or its job may allocate."};
 constexpr Metric kLaunches{"elastic_stream_launches_total", "The launches that a stream has made."};
 constexpr Metric kMode{"elastic_stream_mode", "1 for the mode that a stream is in, 0 for the others."};
 constexpr Metric kProgress{"elastic_stream_progress_ratio", "A stream's speed over its speed alone."};
@@ -72,6 +78,15 @@ std::string program_of(const Process& process) {
   return process.command.empty() ? "" : std::string(file_name_of(process.command[0]));
 }
 
+void add_usage(Exposition& metrics, const Usage& usage, const std::string& labels) {
+  metrics.add(kGpuTime, labels, usage.gpu_seconds);
+  metrics.add(kHeld, labels, usage.held_seconds);
+  metrics.add(kMemory, labels, static_cast<double>(usage.memory_bytes));
+  metrics.add(kPeak, labels, static_cast<double>(usage.most_memory_bytes));
+  if (usage.compute_limit) metrics.add(kComputeLimit, labels, *usage.compute_limit);
+  if (usage.memory_limit_bytes) metrics.add(kMemoryLimit, labels, static_cast<double>(*usage.memory_limit_bytes));
+}
+
 void add_stream(Exposition& metrics, const Report& report, const Stream& stream, const std::string& pid) {
   const std::string labels = concat(pid, ',', label("gpu", stream.gpu ? report.gpus[*stream.gpu].uuid : ""), ',',
                                     label("stream", concat(stream.id)), ',', label("name", stream.name));
@@ -100,12 +115,16 @@ std::string prometheus_text(const std::vector<Report>& processes) {
   for (const Report& report : processes) {
     const Process& process = *report.process;
     const std::string pid = label("pid", concat(process.pid));
+    // Prometheus keeps the label `job` for what it scrapes.
+    const std::string job = label("job_name", process.job);
     metrics.add(kProcessInfo,
                 concat(pid, ',', label("program", program_of(process)), ',', label("policy", report.policy), ',',
-                       label("rank", process.rank ? concat(*process.rank) : "")),
+                       label("rank", process.rank ? concat(*process.rank) : ""), ',', job),
                 1);
     metrics.add(kSeconds, pid, process.seconds);
     if (report.energy) metrics.add(kEnergy, pid, report.energy->joules);
+    for (const Usage& usage : report.usage)
+      add_usage(metrics, usage, concat(pid, ',', label("gpu", usage.uuid), ',', job));
     for (const Stream& stream : report.streams) add_stream(metrics, report, stream, pid);
   }
   return metrics.text();

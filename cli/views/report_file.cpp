@@ -51,7 +51,8 @@ Process read_process(const JsonField& field) {
           .preloaded = field["preloaded"].maybe(&JsonField::flag).value_or(true),
           .seconds = amount_or_zero(field["seconds"]),
           .ended = field["ended"].maybe(&JsonField::flag).value_or(true),
-          .run = text_or_empty(field["run"])};
+          .run = text_or_empty(field["run"]),
+          .job = text_or_empty(field["job"])};
 }
 
 Gpu read_gpu(const JsonField& field) {
@@ -61,6 +62,16 @@ Gpu read_gpu(const JsonField& field) {
 
 Energy read_energy(const JsonField& field) {
   return {field["joules"].amount(), field["seconds"].amount(), field["energy_delay_product"].amount()};
+}
+
+Usage read_usage(const JsonField& field) {
+  return {.uuid = text_or_empty(field["uuid"]),
+          .gpu_seconds = amount_or_zero(field["gpu_seconds"]),
+          .held_seconds = amount_or_zero(field["held_seconds"]),
+          .memory_bytes = count_or_zero(field["memory_bytes"]),
+          .most_memory_bytes = count_or_zero(field["most_memory_bytes"]),
+          .compute_limit = field["compute_limit"].maybe(&JsonField::amount),
+          .memory_limit_bytes = field["memory_limit_bytes"].maybe(&JsonField::count)};
 }
 
 Share read_share(const JsonField& field) {
@@ -165,6 +176,7 @@ Report read_report(const JsonField& root) {
   report.process = root["process"].maybe(read_process);
   report.gpus = root["gpus"].each(read_gpu);
   report.energy = root["energy"].maybe(read_energy);
+  report.usage = root["usage"].each(read_usage);
   report.streams = root["streams"].each([&](const JsonField& field) { return read_stream(field, report.gpus.size()); });
   report.kernels = root["kernels"].each(read_kernel);
   report.timeline =

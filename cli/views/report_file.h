@@ -34,6 +34,7 @@ struct Process {
   double seconds = 0;
   bool ended = true;
   std::string run;
+  std::string job;
 };
 
 struct Gpu {
@@ -48,6 +49,17 @@ struct Energy {
   double joules = 0;
   double seconds = 0;
   double energy_delay_product = 0;
+};
+
+/// What a process has used of one GPU.
+struct Usage {
+  std::string uuid;
+  double gpu_seconds = 0;
+  double held_seconds = 0;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t most_memory_bytes = 0;
+  std::optional<double> compute_limit;
+  std::optional<std::uint64_t> memory_limit_bytes;
 };
 
 struct Share {
@@ -169,6 +181,7 @@ struct Report {
   std::optional<Process> process;
   std::vector<Gpu> gpus;
   std::optional<Energy> energy;
+  std::vector<Usage> usage;
   std::vector<Stream> streams;
   std::vector<Kernel> kernels;
   std::optional<Timeline> timeline;

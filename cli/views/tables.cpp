@@ -6,6 +6,7 @@
 
 #include "support/text.h"
 #include "views/figures.h"
+#include "views/usage_table.h"
 
 namespace elastic::cli::views {
 namespace {
@@ -51,10 +52,14 @@ std::string heading_of(const Report& report, const Terminal& terminal) {
          (circumstances.empty() ? "" : terminal.paragraph(circumstances, 0, Colour::faint));
 }
 
+Cell word_for(const Answer& answer) {
+  if (!answer.is_yes) return {"Unclear", Colour::yellow};
+  return *answer.is_yes ? Cell("Yes", Colour::green) : Cell("No", Colour::yellow);
+}
+
 std::string answer_to(std::string_view question, const Answer& answer, const Terminal& terminal) {
-  const std::string word = !answer.is_yes   ? terminal.paint(Colour::yellow, "Unclear.")
-                           : *answer.is_yes ? terminal.paint(Colour::green, "Yes.")
-                                            : terminal.paint(Colour::yellow, "No.");
+  const Cell cell = word_for(answer);
+  const std::string word = terminal.paint(cell.colour, cell.text + '.');
   return concat(terminal.paint(Colour::bold, question), ' ', word, '\n', terminal.paragraph(answer.text, 2));
 }
 
@@ -157,6 +162,33 @@ std::string native_section(const Report& report, const Summary& summary, const E
   return text + the_rest(extent.rows, summary.native_groups.size(), "reason", 2, terminal);
 }
 
+std::string kernel_sections(const Report& report, const Summary& summary, const Extent& extent,
+                            const Terminal& terminal) {
+  std::string text;
+  if (!report.kernels.empty()) text += '\n' + kernel_table(report, summary, extent, terminal);
+  if (!summary.native_groups.empty()) text += '\n' + native_section(report, summary, extent, terminal);
+  return text;
+}
+
+std::string usage_section(std::span<const Report> reports, const Terminal& terminal) {
+  const std::string table = usage_table(reports, terminal);
+  return table.empty() ? "" : concat('\n', terminal.paragraph("Usage", 0, Colour::bold), table);
+}
+
+std::string process_table(const MergedReports& merged, const Terminal& terminal) {
+  Table table({"JOB", ">RANK", ">PID", ">TIME", ">LAUNCHES", "ACTIVE", "HELPED", "FILE"});
+  for (std::size_t index = 0; index < merged.parts.size(); ++index) {
+    const MergedReports::Part& part = merged.parts[index];
+    const auto& process = merged.processes[index].process;
+    table.add_row({process && !process->job.empty() ? shortened(process->job, kStreamNameColumns) : "-",
+                   process && process->rank ? concat(*process->rank) : "-", process ? concat(process->pid) : "-",
+                   process ? duration_text(process->seconds) : "-", grouped(part.launches.total()),
+                   word_for(part.was_active), word_for(part.helped), part.path});
+    for (const std::string& caveat : part.caveats) table.add_note(caveat);
+  }
+  return table.render(terminal);
+}
+
 }  // namespace
 
 std::string report_table(const Report& report, const Summary& summary, const Terminal& terminal, bool lists_all) {
@@ -172,13 +204,18 @@ std::string report_table(const Report& report, const Summary& summary, const Ter
   }
   if (report.energy)
     text += '\n' + terminal.paragraph("Energy", 0, Colour::bold) + terminal.paragraph(energy_text(*report.energy), 2);
-  if (!report.kernels.empty()) text += '\n' + kernel_table(report, summary, extent, terminal);
-  if (!summary.native_groups.empty()) text += '\n' + native_section(report, summary, extent, terminal);
-  return text;
+  return text + usage_section({&report, 1}, terminal) + kernel_sections(report, summary, extent, terminal);
+}
+
+std::string merged_table(const MergedReports& merged, const Terminal& terminal, bool lists_all) {
+  return concat(terminal.paragraph(counted(merged.parts.size(), "process", "processes"), 0, Colour::bold), '\n',
+                process_table(merged, terminal), usage_section(merged.processes, terminal),
+                kernel_sections(merged.whole, merged.summary, extent_for(terminal, lists_all), terminal));
 }
 
 std::string top_table(const std::vector<Report>& processes, const Terminal& terminal) {
-  std::string text;
+  // First, since a full screen cuts off the end.
+  std::string text = usage_table(processes, terminal);
   for (const Report& process : processes) {
     text += concat(text.empty() ? "" : "\n", heading_of(process, terminal));
     if (process.energy) text += terminal.paragraph(energy_text(*process.energy), 0, Colour::faint);

@@ -1,4 +1,4 @@
-foreach(name report_table report_page report_trace top)
+foreach(name report_table report_merge report_page report_trace top)
   add_test(NAME views.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(views.${name} PROPERTIES LABELS cpu TIMEOUT 300

@@ -62,6 +62,15 @@ def status() -> Report:
     }
 
 
+def tenant(pid: int, job: str, rank: int | None = None) -> Report:
+    report = status()
+    report["process"].update(pid=pid, job=job, rank=rank)
+    times = {"gpu_seconds": 1.25, "held_seconds": 2.5, "compute_limit": 0.25}
+    memory = {"memory_bytes": 3 << 29, "most_memory_bytes": 2 << 30, "memory_limit_bytes": 10 << 30}
+    report["usage"] = [{"uuid": "GPU-0f3c-77aa", **times, **memory}]
+    return report
+
+
 def two_streams() -> Report:
     """They take turns for a second, then share the GPU for three."""
     report = status()
@@ -94,6 +103,7 @@ def named(text: str) -> Report:
     report = two_streams()
     report["policy"] = report["gpus"][0]["name"] = report["streams"][0]["name"] = text
     report["process"]["command"] = [text]
+    report["process"]["job"] = text
     for each in report["kernels"]:
         each.update(name=text, reason=text, remedy=text)
     for row in report["timeline"]["ranges"]:

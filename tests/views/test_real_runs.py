@@ -54,6 +54,11 @@ class RealRunTest(PreloadTest):
         run = self.scenario("compete", {}, password="secret", until=was_looked_at)
         self.assertTrue((run.folder / "top.json").exists())
 
+    def test_usage_reads_back_as_the_library_wrote_it(self) -> None:
+        run = self.scenario("allocate", {"ELASTIC_MEMORY_LIMIT": "1G", "ELASTIC_JOB": "solver"}, steps="plain:64")
+        self.assertEqual(json.loads(output_of(run, "report", "report", "--json"))["usage"], run.report["usage"])
+        self.assertRegex(output_of(run, "report", "report"), "64.0 MiB of 1.00 GiB +64.0 MiB +solver\n")
+
     def test_a_kernel_without_ptx_is_explained(self) -> None:
         run = self.scenario("long_and_short", RECORDED, closed=True, end="killed", until=has_late_report)
         self.assertRegex(output_of(run, "report", "report"), r"(?s)had not ended.*help\? No.*no PTX.*-arch=sm_90")

@@ -44,6 +44,18 @@ class TopTest(TopCase):
         self.assertNotIn("\x1b", table)
         self.assertEqual([process["streams"] for process in self.listed()], [reports.status()["streams"]])
 
+    def test_usage_comes_first_with_a_total_for_each_job(self) -> None:
+        for pid in (os.getpid(), os.getppid()):
+            self.publish(reports.tenant(pid, "a\x1b[2J\njob"))
+        table = self.output_of("top")
+        row = r" *\d+ +GPU-0f3c +1.25 s +25% +2.50 s +1.50 GiB of 10.0 GiB +2.00 GiB +a\?\[2J\?job\n"
+        self.assertRegex(table, rf"^ *PID .*\n({row}){{2}} *all +GPU-0f3c +2.50 s +5.00 s +3.00 GiB +a")
+        self.assertNotIn("\x1b", table)
+        process = self.listed()[0]
+        self.assertEqual(
+            (process["process"]["job"], process["usage"]), ("a\x1b[2J\njob", reports.tenant(1, "")["usage"])
+        )
+
     def test_a_terminal_follows_changes(self) -> None:
         status = status_of(os.getpid())
         with self.on_terminal("top") as screen:
@@ -139,3 +151,24 @@ class PrometheusTest(TopCase):
         self.assertEqual(values("stream_progress_ratio", name=name), [0.9])
         self.assertEqual(values("stream_share_ratio"), [0.75])
         self.assertEqual(values("stream_mode", mode="native"), [0, 1])
+
+    def test_usage_is_labelled_with_the_job_and_a_limit_is_absent_if_there_is_none(self) -> None:
+        job = 'a",job="b\\\n} é'
+        self.publish(reports.tenant(os.getpid(), job))
+        unlimited = reports.tenant(os.getppid(), "other")
+        unlimited["usage"][0].update(compute_limit=None, memory_limit_bytes=None)
+        self.publish(unlimited)
+        parse = import_module("prometheus_client.parser").text_string_to_metric_families
+        samples = [one for family in parse(self.output_of("top", "--prometheus")) for one in family.samples]
+        labels = {"pid": str(os.getpid()), "gpu": "GPU-0f3c-77aa", "job_name": job}
+        expected = {
+            "elastic_usage_gpu_seconds_total": 1.25,
+            "elastic_usage_held_seconds_total": 2.5,
+            "elastic_usage_memory_bytes": 3 << 29,
+            "elastic_usage_memory_peak_bytes": 2 << 30,
+            "elastic_usage_compute_limit_ratio": 0.25,
+            "elastic_usage_memory_limit_bytes": 10 << 30,
+        }
+        self.assertEqual({one.name: one.value for one in samples if one.labels == labels}, expected)
+        of_other = {one.name for one in samples if one.labels.get("job_name") == "other"}
+        self.assertEqual(of_other, {"elastic_process_info", *(name for name in expected if "limit" not in name)})
