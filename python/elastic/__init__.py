@@ -8,6 +8,7 @@ from importlib.metadata import version as _version
 from ._handles import StreamLike
 from ._library import ElasticError, NotPreloadedError, is_preloaded, library_version
 from ._paths import library_path, prefix
+from ._ray import ray_options
 from ._streams import ShareMissedWarning, StreamInfo, describe, set_class, set_latency, set_share, set_weight, share
 
 __version__ = _version("libelastic")
@@ -23,6 +24,7 @@ __all__ = [
     "library_path",
     "library_version",
     "prefix",
+    "ray_options",
     "set_class",
     "set_latency",
     "set_share",

@@ -1,4 +1,4 @@
-foreach(name task_prolog slurm)
+foreach(name task_prolog slurm ray kubernetes site_cache)
   add_test(NAME deploy.${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(deploy.${name} PROPERTIES LABELS cpu TIMEOUT 600 SKIP_REGULAR_EXPRESSION "OK \\(skipped=" ENVIRONMENT

@@ -1,6 +1,6 @@
 """Runs a one-node Slurm, given its programs' folder and its own, until the input ends.
 
-It must be the first process in network and process namespaces of its own: this Slurm authenticates nobody.
+It must be the first process in network, mount and process namespaces of its own: this Slurm authenticates nobody.
 """
 
 import fcntl
@@ -27,6 +27,7 @@ def main() -> None:
     assert os.getpid() == 1
     programs, folder = map(Path, sys.argv[1:])
     raise_loopback()
+    subprocess.run(["mount", "-t", "tmpfs", "tmpfs", "/dev/shm"], check=True)
     # Debian gives them other names, but they go by their own to know what they are.
     controller, node, step = (folder / name for name in ("slurmctld", "slurmd", "slurmstepd"))
     for link in (controller, node, step):

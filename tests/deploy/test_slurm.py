@@ -1,123 +1,117 @@
-"""Jobs on a real one-node Slurm, configured by deploy/slurm's examples, with the fake driver."""
+"""An ordinary user's jobs on a real Slurm."""
 
-import os
+import json
 import shlex
 import shutil
-import subprocess
 import sys
-import tempfile
-import time
-import unittest
+from functools import partial
 from pathlib import Path
 
-from harness import BUILD, DEADLINE_SECONDS, FATBIN, FIXED, INPUTS, PreloadTest, Run, Settings
-from installation import DEPLOY, install_in
+from harness import FIXED, Run, Settings, lines_in
+from slurm_case import SlurmCase
 
-SLURM = BUILD / "slurm/usr"
-ISOLATED = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-SITE = """
-ClusterName=test
-SlurmctldHost=localhost(127.0.0.1)
-SlurmUser=root
-AuthType=auth/none
-CredType=cred/none
-MpiDefault=none
-MailProg=/bin/true
-ProctrackType=proctrack/pgid
-TaskPlugin=task/none
-SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_interval=1
-MessageTimeout=60
-ReturnToService=2
-StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
-SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
-PartitionName=all Nodes=ALL Default=YES
-"""
 SHOW = 'echo "$ELASTIC_WEIGHT|$CUDA_MPS_ACTIVE_THREAD_PERCENTAGE|$(grep -c -m 1 libelastic.so /proc/self/maps)"'
-LAUNCH = shlex.join([str(INPUTS / "scenarios"), "launch", f"image={FATBIN}"])
+MOCK_MPS = Path(__file__).resolve().parents[1] / "cli/mock_mps_control.py"
+OUT_OF_MEMORY = 2
 
 
-def why_slurm_cannot_run() -> str | None:
-    if not (SLURM / "sbin/slurmd-wlm").exists():
-        return "Slurm is not in the build folder: `scripts/setup test`, as root on Debian or Ubuntu, unpacks it"
-    if os.geteuid() != 0 or not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode != 0:
-        return "Slurm needs root, with the right to make namespaces"
-    return None
+def printed(run: Run, name: str) -> list[int]:
+    return [line[name] for line in run.printed if name in line]
 
 
-class SlurmTest(PreloadTest):
-    folder: Path
-    on_node: list[str]
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        if reason := why_slurm_cannot_run():
-            raise unittest.SkipTest(reason)
-        super().setUpClass()
-        # Its sockets need a short path.
-        folder = tempfile.TemporaryDirectory(dir="/tmp")
-        cls.addClassCleanup(folder.cleanup)
-        cls.folder = Path(folder.name)
-        cls.configure(install_in(cls.folder))
-        node = subprocess.Popen(
-            [*ISOLATED, sys.executable, Path(__file__).with_name("slurm_node.py"), SLURM / "sbin", cls.folder],
-            env={"PATH": os.environ["PATH"], "SLURM_CONF": str(cls.folder / "slurm.conf")},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        )
-        cls.addClassCleanup(node.communicate)
-        assert node.stdout and node.stdout.readline() == b"started\n"
-        cls.on_node = ["nsenter", f"--net=/proc/{node.pid}/ns/net"]
-        cls.wait_for_node()
-
-    @classmethod
-    def wait_for_node(cls) -> None:
-        """Until it has told the controller of its GPU, a job that asks for MPS may be refused."""
-        command = [*cls.on_node, str(SLURM / "bin/sinfo"), "--noheader", "--format=%T"]
-        environment = {"PATH": os.environ["PATH"], "SLURM_CONF": str(cls.folder / "slurm.conf")}
-        deadline = time.monotonic() + DEADLINE_SECONDS
-        while subprocess.run(command, env=environment, capture_output=True).stdout != b"idle\n":
-            assert time.monotonic() < deadline, (cls.folder / "daemons.log").read_text()
-            time.sleep(0.2)
-
-    @classmethod
-    def configure(cls, prolog: Path) -> None:
-        settings = (DEPLOY / "slurm/slurm.conf.example").read_text()
-        settings = settings.replace("/usr/share/elastic/slurm/task-prolog", str(prolog))
-        settings = settings.replace("NodeName=node1", "NodeName=node1 NodeAddr=127.0.0.1")
-        (cls.folder / "slurm.conf").write_text(SITE.format(folder=cls.folder) + settings)
-        devices = (DEPLOY / "slurm/gres.conf.example").read_text()
-        (cls.folder / "gres.conf").write_text(devices.replace("/dev/", f"{cls.folder}/"))
-        (cls.folder / "nvidia0").symlink_to(os.devnull)
-        (cls.folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
-        for name in ("state", "spool"):
-            (cls.folder / name).mkdir()
-
-    def submit(self, resource: str, script: str, settings: Settings) -> Run:
-        """Nothing that is submitted preloads the library."""
-        run = Run(self.new_folder())
-        environment = self.environment(run.folder, settings, preload=())
-        environment |= {"SLURM_CONF": str(self.folder / "slurm.conf"), "PATH": f"{SLURM / 'bin'}:{os.environ['PATH']}"}
-        files = [f"--chdir={run.folder}", "--output=stdout", "--error=stderr"]
-        command = [*self.on_node, "sbatch", "--wait", f"--gres={resource}", *files, "--wrap", script]
-        try:
-            done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=DEADLINE_SECONDS)
-        except subprocess.TimeoutExpired:
-            self.fail((self.folder / "daemons.log").read_text())
-        self.assertEqual(done.returncode, 0, done.stderr + (self.folder / "daemons.log").read_text())
-        run.status = done.returncode
-        return run
-
+class MpsTest(SlurmCase):
     def test_an_mps_job_and_its_steps_run_elastic_with_its_share_as_their_weight(self) -> None:
-        run = self.submit("mps:30", f"({SHOW}; srun sh -c {shlex.quote(SHOW)}) >shown; srun {LAUNCH}", FIXED)
+        script = f"({SHOW}; srun sh -c {shlex.quote(SHOW)}) >shown; srun {self.program_line('launch')}"
+        run = self.submit("mps:30", script, FIXED)
         self.assertEqual((run.folder / "shown").read_text(), "30||1\n" * 2)
-        self.assertEqual(set(run.modes), {"loop"})
+        self.assertEqual((set(run.modes), run.report["usage"]), ({"loop"}, []))
         self.assert_each_ran_once(run)
         self.assertEqual(sum(kernel["launches"]["loop"] for kernel in run.report["kernels"]), len(run.asked))
 
     def test_a_job_with_a_whole_gpu_is_left_alone(self) -> None:
-        run = self.submit("gpu:1", f"{SHOW} >shown; {LAUNCH}", FIXED)
+        run = self.submit("gpu:1", f"{SHOW} >shown; {self.program_line('launch')}", FIXED)
         self.assertEqual((run.folder / "shown").read_text(), "||0\n")
         self.assertEqual(set(run.modes), {"native"})
+
+
+class RanksTest(SlurmCase):
+    def run_recipe(self, settings: Settings, status: int) -> tuple[Run, Path]:
+        mock = self.users_folder()
+        python = shutil.which("python3", path="/usr/bin") or sys.executable
+        control = self.folder / "bin/nvidia-cuda-mps-control"
+        control.write_text(f'#!/bin/sh\nLD_PRELOAD= exec {python} -IS {shutil.copy(MOCK_MPS, mock)} "$@"\n')
+        control.chmod(0o755)
+        program = f"echo $CUDA_MPS_PIPE_DIRECTORY >>pipes; exec {self.program_line('launch')} >/dev/null"
+        recipe = [str(self.folder / "share/elastic/slurm/ranks.sbatch"), "sh", "-c", program]
+        settings = {"MOCK_MPS": mock, "CUDA_MPS_PIPE_DIRECTORY": mock / "none", **settings}
+        return self.finish(*self.queue(recipe, settings), status), mock
+
+    def test_the_ranks_share_a_daemon_of_the_jobs_own_and_their_reports_are_merged(self) -> None:
+        run, mock = self.run_recipe({"ELASTIC_COMPUTE_LIMIT": "50%"}, 0)
+        self.assertEqual((run.messages, len(lines_in(mock / "started"))), ([], 1))
+        self.assertRegex((run.folder / "pipes").read_text(), r"^(/dev/shm/libelastic-65534-\d+/mps/pipe\n)\1{3}$")
+        table = (run.folder / "stdout").read_text()
+        self.assertIn("4 processes", table)
+        for rank in range(4):
+            self.assertRegex(table, rf"\n(\d+) +{rank} .* elastic-\1-{rank}.json\n")
+
+    def test_a_wrong_value_gets_one_line_and_no_rank_starts(self) -> None:
+        run, _ = self.run_recipe({"ELASTIC_MEMORY_LIMIT": "lots"}, 1)
+        [line] = run.messages
+        self.assertRegex(line, "ELASTIC_MEMORY_LIMIT must be .*lots")
+        self.assertFalse((run.folder / "pipes").exists())
+
+
+class LimitedMpsTest(SlurmCase):
+    prolog_options = "--mps-limits --mps-pipes={folder}/pipes_"
+
+    def test_the_percentage_is_a_limit_and_tasks_find_the_daemon_of_their_gpu(self) -> None:
+        (self.folder / "pipes_0").mkdir(0o755)
+        (self.folder / "pipes_0/control").touch()
+        show = "printenv CUDA_MPS_PIPE_DIRECTORY >>shown"
+        allocate = self.program_line("allocate", steps="plain:2,ask")
+        run = self.submit("mps:50", f"{show}; srun env -u CUDA_MPS_PIPE_DIRECTORY {allocate}; srun {show}", {})
+        self.assertEqual((run.folder / "shown").read_text(), f"{self.folder}/pipes_0\n" * 2)
+        self.assertEqual((printed(run, "total"), run.report["usage"][0]["compute_limit"]), ([8192], 0.5))
+
+
+class ShardsTest(SlurmCase):
+    examples = "shards.example"
+
+    def test_two_jobs_at_once_have_their_own_limits_which_their_tasks_share(self) -> None:
+        # Of 16 GiB. A task holds what it got until its input ends.
+        allocate = self.program_line("allocate", steps="plain:2,plain:3000", stays=1)
+        script = f"until [ -e stop ]; do sleep 0.1; done | srun --ntasks=2 {allocate}"
+        settings = {"ELASTIC_STATUS_DIR": self.users_folder(), "ELASTIC_REPORT": "rank-%r", "ELASTIC_POLICY": "off"}
+        jobs = [self.queue([f"--gres=shard:{shards}", "--ntasks=2", "--wrap", script], settings) for shards in (2, 4)]
+        self.wait_until(lambda: all(len(printed(run, "allocation")) == 4 for run, _ in jobs))
+        names = set()
+        for (run, job), part, last in zip(jobs, (0.25, 0.5), (OUT_OF_MEMORY, 0), strict=True):
+            (run.folder / "stop").touch()
+            self.finish(run, job)
+            self.assertEqual((sorted(printed(run, "allocation")), run.messages), ([0, 0, 0, last], []))
+            for rank in (0, 1):
+                report = json.loads((run.folder / f"rank-{rank}").read_text())
+                [usage] = report["usage"]
+                self.assertEqual((usage["compute_limit"], usage["memory_limit_bytes"]), (part, part * (16 << 30)))
+                names.add(report["process"]["job"])
+        self.assertEqual(len(names), 2)
+
+    def test_a_step_with_some_of_the_shards_has_the_jobs_limit(self) -> None:
+        run = self.submit("shard:4", f"srun --gres=shard:1 {self.program_line('allocate', steps='ask')}", {})
+        self.assertEqual(printed(run, "total"), [8192])
+
+    def test_a_wrong_setting_gets_one_line_and_the_limits_hold(self) -> None:
+        run = self.submit("shard:1", self.program_line("allocate", steps="ask"), {"ELASTIC_WEIGHT": "heavy"})
+        [line] = run.messages
+        self.assertRegex(line, "ELASTIC_WEIGHT must be .*heavy")
+        self.assertEqual(printed(run, "total"), [2048])
+
+    def test_a_job_that_a_limited_one_submits_has_its_own_limits(self) -> None:
+        ask = shlex.quote(self.program_line("allocate", steps="ask"))
+        totals = {"gpu:1": 16384, "shard:4": 8192}
+        script = ";".join(f"sbatch --gres={gres} --output={total} --wrap {ask}" for gres, total in totals.items())
+        run = self.submit("shard:1", script, {"ELASTIC_REPORT": ""})
+        for total in totals.values():
+            self.wait_until(partial(lines_in, run.folder / str(total)))
+            self.assertEqual(lines_in(run.folder / str(total))[0]["total"], total)
