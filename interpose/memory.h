@@ -42,11 +42,12 @@ CUresult with_graph_memory(const Interception& next, CUgraphExec executable, CUs
   return or_out_of_memory([&] {
     const registry::Stream* known = runtime->registry().look_up(next.named(stream), nullptr).stream;
     if (known == nullptr) return call();
-    const std::uint64_t id = known->id;
-    CUresult status = keeper.with_room(
-        [&] { return keeper.graphs().admit(executable, id) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY; });
+    limits::GraphMemory::Use use{executable, known->id};
+    CUresult status =
+        keeper.with_room([&] { return keeper.graphs().admit(use) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY; });
     if (status == CUDA_SUCCESS) status = call();
-    if (status == CUDA_SUCCESS && launches) keeper.graphs().note_launch(executable, id);
+    using enum limits::GraphMemory::Outcome;
+    keeper.graphs().end(use, status != CUDA_SUCCESS ? failed : launches ? launched : uploaded);
     return status;
   });
 }

@@ -20,6 +20,10 @@
   ONE(cuMemRetainAllocationHandle, 11000)                                    \
   ONE(cuMemMap, 10020)                                                       \
   ONE(cuMemUnmap, 10020)                                                     \
+  ONE(cuDeviceGetDefaultMemPool, 11020)                                      \
+  ONE(cuDeviceGetMemPool, 11020)                                             \
+  ONE(cuMemGetDefaultMemPool, 13000)                                         \
+  ONE(cuMemGetMemPool, 13000)                                                \
   ONE(cuMemPoolCreate, 11020)                                                \
   ONE(cuMemPoolDestroy, 11020)                                               \
   ONE(cuMemPoolTrimTo, 11020)                                                \

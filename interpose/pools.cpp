@@ -40,6 +40,16 @@ CUresult free_in_order(Hook hook, CUdeviceptr address, CUstream stream) {
   });
 }
 
+CUresult pool_of(Hook hook, CUmemoryPool* pool, CUdevice device) {
+  const auto note = [&](limits::MemoryKeeper& keeper) { keeper.pools().add(*pool, keeper.account_of(device)); };
+  return follow_memory(hook, note, pool, device);
+}
+
+CUresult pool_at(Hook hook, CUmemoryPool* pool, CUmemLocation* location, CUmemAllocationType type) {
+  const auto note = [&](limits::MemoryKeeper& keeper) { keeper.add_pool(*pool, *location, type); };
+  return follow_memory(hook, note, pool, location, type);
+}
+
 CUresult upload(Hook hook, CUgraphExec executable, CUstream stream) {
   const Interception next(hook);
   return with_graph_memory(next, executable, stream, false, [&] {
@@ -68,11 +78,24 @@ ELASTIC_ORDERED_HOOKS()
 ELASTIC_ORDERED_HOOKS(_ptsz)
 
 ELASTIC_HOOK(cuMemPoolCreate, (CUmemoryPool * pool, const CUmemPoolProps* given)) {
-  const auto add = [&](limits::MemoryKeeper& keeper) {
-    const bool is_on_device = given->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
-    keeper.pools().add(*pool, is_on_device ? keeper.account_of(given->location.id) : nullptr);
-  };
-  return follow_memory(Hook::for_cuMemPoolCreate, add, pool, given);
+  const auto note = [&](limits::MemoryKeeper& keeper) { keeper.add_pool(*pool, given->location, given->allocType); };
+  return follow_memory(Hook::for_cuMemPoolCreate, note, pool, given);
+}
+
+ELASTIC_HOOK(cuDeviceGetDefaultMemPool, (CUmemoryPool * pool, CUdevice device)) {
+  return pool_of(Hook::for_cuDeviceGetDefaultMemPool, pool, device);
+}
+
+ELASTIC_HOOK(cuDeviceGetMemPool, (CUmemoryPool * pool, CUdevice device)) {
+  return pool_of(Hook::for_cuDeviceGetMemPool, pool, device);
+}
+
+ELASTIC_HOOK(cuMemGetDefaultMemPool, (CUmemoryPool * pool, CUmemLocation* location, CUmemAllocationType type)) {
+  return pool_at(Hook::for_cuMemGetDefaultMemPool, pool, location, type);
+}
+
+ELASTIC_HOOK(cuMemGetMemPool, (CUmemoryPool * pool, CUmemLocation* location, CUmemAllocationType type)) {
+  return pool_at(Hook::for_cuMemGetMemPool, pool, location, type);
 }
 
 ELASTIC_HOOK(cuMemPoolDestroy, (CUmemoryPool pool)) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "limits/allowance.h"
+#include "limits/busy_points.h"
 #include "peers/job_account.h"
 #include "report/report.h"
 #include "support/options.h"
@@ -31,6 +32,7 @@ class Account {
   std::uint64_t bytes_left();
 
   Allowance& allowance() { return allowance_; }
+  BusyPoints busy_points() { return BusyPoints(job_->busy_words()); }
   void add_time(Seconds time) { gpu_seconds_ += time.count(); }
 
  private:

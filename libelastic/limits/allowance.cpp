@@ -9,7 +9,6 @@ namespace elastic::limits {
 Clock::time_point Allowance::opens_at(double share, Clock::time_point now) {
   const std::lock_guard lock(mutex_);
   if (balance_ > Seconds() || now < opens_at_) return opens_at_;
-  const auto ticks = [](Seconds time) { return std::chrono::duration_cast<Clock::duration>(time); };
   const Seconds debt = -balance_ / share;
   if (debt + balance_ > kLongestRest)
     log::insist_once("long launch",
@@ -17,9 +16,9 @@ Clock::time_point Allowance::opens_at(double share, Clock::time_point now) {
   std::uint64_t seen = next_turn_;
   do {
     // The word may hold anything, as after a reboot.
-    const Clock::time_point turn{Clock::duration(std::min(seen, peers::ticks_of(now + ticks(kLongestRest))))};
-    opens_at_ = std::clamp(std::max(turn, overdrawn_at_) + ticks(debt), now, now + ticks(kLongestRest));
-  } while (!next_turn_.compare_exchange_weak(seen, peers::ticks_of(opens_at_ + ticks(kTurn / share))));
+    const Clock::time_point turn{Clock::duration(std::min(seen, peers::ticks_of(now + in_ticks(kLongestRest))))};
+    opens_at_ = std::clamp(std::max(turn, overdrawn_at_) + in_ticks(debt), now, now + in_ticks(kLongestRest));
+  } while (!next_turn_.compare_exchange_weak(seen, peers::ticks_of(opens_at_ + in_ticks(kTurn / share))));
   balance_ = kTurn;
   held_ += opens_at_ - now;
   return opens_at_;

@@ -11,6 +11,8 @@ namespace elastic::limits {
 using registry::Clock;
 using Seconds = std::chrono::duration<double>;
 
+inline Clock::duration in_ticks(Seconds time) { return std::chrono::duration_cast<Clock::duration>(time); }
+
 /// Gives a tenant a share of the GPU's time, in turns. A turn is followed by a rest in proportion to what was spent in
 /// it. Processes that have `next_turn` in common have the share in common too, and their turns do not overlap.
 class Allowance {

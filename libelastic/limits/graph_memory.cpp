@@ -80,45 +80,58 @@ void GraphMemory::forget(CUgraphExec executable) {
   executables_.erase(executable);
 }
 
-bool GraphMemory::admit(CUgraphExec executable, std::uint64_t stream) {
+bool GraphMemory::admit(Use& use) {
   const std::lock_guard lock(mutex_);
-  const auto found = executables_.find(executable);
+  const auto found = executables_.find(use.executable);
   return found == executables_.end() || std::ranges::all_of(found->second.needs, [&](const auto& need) {
            Device& device = devices_.at(need.first);
-           std::uint64_t& reusable = device.reusable_by_stream[stream];
-           if (need.second.bytes <= reusable) return true;
-           if (!device.charge.raise_to(device.charge.bytes() + need.second.bytes - reusable)) return false;
-           reusable = need.second.bytes;
+           std::uint64_t& set_aside = use.set_aside[need.first];
+           std::uint64_t& reusable = device.reusable_by_stream[use.stream];
+           const std::uint64_t more = need.second.bytes - std::min(need.second.bytes, reusable);
+           if (!device.charge.raise_to(device.charge.bytes() + more)) return false;
+           for (std::uint64_t* bytes : {&reusable, &set_aside, &device.set_aside}) *bytes += more;
            return true;
          });
 }
 
-void GraphMemory::note_launch(CUgraphExec executable, std::uint64_t stream) {
+void GraphMemory::end(const Use& use, Outcome outcome) {
+  if (use.set_aside.empty()) return;
   const std::lock_guard lock(mutex_);
-  const auto found = executables_.find(executable);
-  if (found == executables_.end()) return;
-  for (auto& [ordinal, need] : found->second.needs) {
+  const auto found = executables_.find(use.executable);
+  for (const auto& [ordinal, bytes] : use.set_aside) {
     Device& device = devices_.at(ordinal);
-    std::uint64_t& reusable = device.reusable_by_stream[stream];
-    reusable -= std::min(reusable, need.kept_bytes);
-    // Its next launch takes the same memory again.
-    if (found->second.frees_on_launch) need = {need.bytes - std::min(need.bytes, need.kept_bytes)};
-    if (const std::uint64_t reserved = reserved_on(ordinal); reserved != 0) device.charge.set(reserved);
+    std::uint64_t& reusable = device.reusable_by_stream[use.stream];
+    if (outcome == Outcome::failed) reusable -= std::min(reusable, bytes);
+    if (outcome == Outcome::launched && found != executables_.end()) {
+      Need& need = found->second.needs[ordinal];
+      reusable -= std::min(reusable, need.kept_bytes);
+      // Its next launch takes the same memory again.
+      if (found->second.frees_on_launch) need = {need.bytes - std::min(need.bytes, need.kept_bytes)};
+    }
+    device.set_aside -= bytes;
+    settle(ordinal, device);
   }
+}
+
+/// The driver may or may not have taken yet what other threads have set aside.
+void GraphMemory::settle(CUdevice ordinal, Device& device) const {
+  const std::uint64_t reserved = reserved_on(ordinal);
+  device.charge.set(std::clamp(device.charge.bytes(), reserved, reserved + device.set_aside));
 }
 
 void GraphMemory::refresh() {
   const std::lock_guard lock(mutex_);
   for (auto& [ordinal, device] : devices_) {
-    const std::uint64_t reserved = reserved_on(ordinal);
-    if (reserved < device.charge.bytes()) device.reusable_by_stream.clear();
-    device.charge.set(reserved);
+    const std::uint64_t before = device.charge.bytes();
+    settle(ordinal, device);
+    if (device.charge.bytes() < before) device.reusable_by_stream.clear();
   }
 }
 
 bool GraphMemory::trim() {
   std::unique_lock lock(mutex_);
   std::vector<CUdevice> ordinals;
+  ordinals.reserve(devices_.size());
   for (const auto& [ordinal, device] : devices_) ordinals.push_back(ordinal);
   lock.unlock();
   for (const CUdevice ordinal : ordinals) api_.cuDeviceGraphMemTrim(ordinal);

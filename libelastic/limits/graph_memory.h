@@ -23,9 +23,17 @@ class GraphMemory {
   void learn(CUgraphExec executable, CUgraph graph, bool frees_on_launch);
   void forget(CUgraphExec executable);
 
-  /// Before a launch or an upload. Fails if that would pass the limit.
-  bool admit(CUgraphExec executable, std::uint64_t stream);
-  void note_launch(CUgraphExec executable, std::uint64_t stream);
+  /// A launch or an upload, and what is set aside for it until the driver has taken that.
+  struct Use {
+    CUgraphExec executable;
+    std::uint64_t stream;
+    std::map<CUdevice, std::uint64_t> set_aside;
+  };
+  enum class Outcome : std::uint8_t { failed, uploaded, launched };
+
+  /// Fails if the use would pass the limit. Either way, `end` must follow.
+  bool admit(Use& use);
+  void end(const Use& use, Outcome outcome);
 
   /// Notices what the driver has given back.
   void refresh();
@@ -46,10 +54,12 @@ class GraphMemory {
   struct Device {
     Charge charge;
     std::unordered_map<std::uint64_t, std::uint64_t> reusable_by_stream;
+    std::uint64_t set_aside = 0;
   };
 
   std::map<CUdevice, Need> needs_of(CUgraph graph) const;
   std::uint64_t reserved_on(CUdevice device) const;
+  void settle(CUdevice ordinal, Device& device) const;
 
   const driver::MemoryApi& api_;
   const std::function<Account*(CUdevice)> account_of_;

@@ -28,6 +28,12 @@ Account* MemoryKeeper::account_of(CUdevice device) {
   return accounts_[device] = &account;
 }
 
+void MemoryKeeper::add_pool(CUmemoryPool pool, const CUmemLocation& location, CUmemAllocationType type) {
+  if (location.type == CU_MEM_LOCATION_TYPE_DEVICE) return pools_.add(pool, account_of(location.id));
+  // Managed memory counts wherever it is. As an unknown pool's, it goes to the GPU that first asks for it.
+  if (type == CU_MEM_ALLOCATION_TYPE_PINNED) pools_.add(pool, nullptr);
+}
+
 bool MemoryKeeper::trim() {
   const driver::RelaxedCapture relaxed;
   const bool pools_keep_more = pools_.trim();
@@ -43,8 +49,10 @@ void MemoryKeeper::wait_for_queued_work() {
     driver::record_all_work(context->handle, event);
   if (event == nullptr) return;
   const Clock::time_point deadline = Clock::now() + registry::kLongestHold;
-  while (driver::api().cuEventQuery(event) == CUDA_ERROR_NOT_READY && Clock::now() < deadline)
-    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  const auto has_passed = [&] { return driver::api().cuEventQuery(event) != CUDA_ERROR_NOT_READY; };
+  while (!has_passed() && Clock::now() < deadline) std::this_thread::sleep_for(std::chrono::microseconds(100));
+  // A pool may keep what was freed until the host has waited for that.
+  if (has_passed()) driver::api().cuEventSynchronize(event);
   driver::forget_all_work(event);
 }
 

@@ -18,6 +18,7 @@ class MemoryKeeper {
 
   /// Null if there is no such device.
   Account* account_of(CUdevice device);
+  void add_pool(CUmemoryPool pool, const CUmemLocation& location, CUmemAllocationType type);
   Allocations& allocations() { return allocations_; }
   Pools& pools() { return pools_; }
   GraphMemory& graphs() { return graphs_; }

@@ -25,6 +25,10 @@ void Meter::collect() {
   }
 }
 
+void Meter::catch_up() {
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) collect();
+}
+
 Meter::Sample Meter::before_launch(CUstream stream) {
   const std::lock_guard lock(mutex_);
   const auto one_in = static_cast<std::uint32_t>(1 + kBetweenSamples / std::max(usual_launch_, kShortestLaunch));

@@ -23,6 +23,8 @@ class Meter {
 
   Sample before_launch(CUstream stream);
   void after_launch(CUstream stream, Sample sample);
+  /// Counts what has ended, unless a launch is doing so.
+  void catch_up();
 
  private:
   void collect();

@@ -16,6 +16,8 @@ constexpr std::uint32_t kMostMarks = 16;
 constexpr Seconds kQueuedInStream = Allowance::kTurn / 2;
 constexpr Seconds kQueuedInAll = Allowance::kTurn;
 constexpr Seconds kLeastPatience{1};
+/// A launch that fills the GPU is more likely long than waiting. A rest can make up for one of this length.
+constexpr Seconds kPatienceWithWide = Allowance::kLongestRest / 3;
 constexpr std::uint32_t kGrowthOfOverflow = 4;
 /// A launch that ends so soon after a long hold was waiting for the held one.
 constexpr Seconds kPromptly{0.025};
@@ -26,28 +28,46 @@ constexpr auto kBetweenLooks = 50us;
 
 Seconds Pacer::patience() const { return std::clamp(2 * longest_launch_, kLeastPatience, Allowance::kLongestRest); }
 
+/// The time before a busy stretch is idle, unless another stream's launch ran through it. That pays when it ends, which
+/// a narrow one may never do.
+void Pacer::note_beginning(const Mark& mark, Seconds gap, Clock::time_point now) {
+  busy_until_on_host_ = std::max(busy_until_on_host_, mark.made_at);
+  for (auto& [stream, queue] : queues_) {
+    if (queue.marks.empty() || queue.marks.front().launches == 0) continue;
+    if (!queue.marks.front().work.is_wide && now - queue.moved_at >= patience()) continue;
+    queue.marks.front().ran_alone += gap;
+    return;
+  }
+}
+
 void Pacer::pass_oldest(Queue& queue, Clock::time_point now) {
   const Mark mark = queue.marks.front();
-  queue.marks.pop_front();
   // Streams overlap, so only what lengthens the busy stretch counts.
   const Seconds later = Events::between(busy_until_, mark.event);
   const bool is_latest = busy_until_ == nullptr || later >= Seconds();
   events_.give_back(is_latest ? std::exchange(busy_until_, mark.event) : mark.event);
+  if (mark.launches == 0) note_beginning(mark, std::max(later, Seconds()), now);
   Seconds time = std::clamp<Seconds>(later, Seconds(), now - mark.made_at + kPromptly);
   if (mark.stalled > Seconds() && time < mark.stalled + kPromptly) {
     time -= std::min(time, mark.stalled);
     least_launches_ = std::max(least_launches_, queue.overflow);
+  } else {
+    time = std::min<Seconds>(time + mark.ran_alone, now - mark.made_at + kPromptly);
   }
+  queue.marks.pop_front();
   queue.launches -= mark.launches;
   queue.overflow = 0;
   queue.moved_at = passed_at_ = now;
   if (mark.launches == 0) return;
   busy_ += time;
+  busy_until_on_host_ = std::min(busy_until_on_host_ + in_ticks(std::max(later, Seconds())), now);
   const Seconds lasted = busy_ - std::exchange(queue.busy_before, busy_);
   if (account_ != nullptr) account_->add_time(time);
   if (mark.launches == 1) time = times_.charge(mark.work, lasted, time);
-  allowance_.spend(time, mark.made_at);
   longest_launch_ = std::max(longest_launch_, time / mark.launches);
+  if (account_ != nullptr)
+    time -= account_->busy_points().mark(busy_until_on_host_ - in_ticks(time), busy_until_on_host_);
+  allowance_.spend(time, mark.made_at);
 }
 
 void Pacer::collect(Clock::time_point now) {
@@ -72,9 +92,11 @@ bool Pacer::has_room(Queue& queue, Clock::time_point now) {
   if (queue.launches < kMostMarks && expected < kQueuedInStream) return true;
   if (queue.launches < std::max(least_launches_, queue.overflow)) return true;
   // Each time it takes twice as long, and lets four times as many in.
-  if (now - queue.moved_at < patience() * std::max(1.0, std::sqrt(queue.overflow))) return false;
+  const bool is_wide = queue.marks.front().launches != 0 && queue.marks.front().work.is_wide;
+  const Seconds first_wait = std::max(patience(), is_wide ? kPatienceWithWide : Seconds());
+  if (now - queue.moved_at < first_wait * std::max(1.0, std::sqrt(queue.overflow))) return false;
   queue.overflow = kGrowthOfOverflow * queue.launches;
-  if (queue.overflow > kMostMarks)
+  if (is_wide || queue.overflow > kMostMarks)
     log::insist_once("long queue", "a launch may be waiting for later ones, so those are let past the compute limit");
   return true;
 }
@@ -88,6 +110,11 @@ bool Pacer::is_far_ahead(Clock::time_point now) const {
     moved_at = std::max(moved_at, queue.moved_at);
   }
   return queued - (now - moved_at) > kQueuedInAll;
+}
+
+void Pacer::catch_up() {
+  const driver::RelaxedCapture relaxed;
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) collect(Clock::now());
 }
 
 void Pacer::before_launch(std::uint64_t stream, CUstream handle, double share) {
@@ -112,7 +139,7 @@ void Pacer::before_launch(std::uint64_t stream, CUstream handle, double share) {
     if (now - arrived_at > kLongHold && stalled > oldest.expected + kLongHold)
       oldest.stalled = std::min<Seconds>(stalled, Clock::now() - passed_at_);
     // A kernel that never ends must not make every rest count as work.
-    is_busy |= id == stream || stalled < patience();
+    is_busy |= id == stream || (oldest.launches != 0 && stalled < patience());
   }
   if (is_busy) return;
   if (CUevent event = events_.record_in(handle))

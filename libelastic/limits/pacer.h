@@ -21,6 +21,8 @@ class Pacer {
   /// Always returns, even if what is queued waits for this launch.
   void before_launch(std::uint64_t stream, CUstream handle, double share);
   void after_launch(std::uint64_t stream, CUstream handle, const Work& work);
+  /// Counts what has ended, unless a launch is doing so.
+  void catch_up();
 
  private:
   struct Mark {
@@ -31,6 +33,7 @@ class Pacer {
     Seconds expected{};
     Seconds surely_takes{};  ///< Of the whole GPU.
     Seconds stalled{};       ///< For so long no mark had passed, when a launch that was held for long went on.
+    Seconds ran_alone{};     ///< Between other streams' busy stretches.
   };
 
   /// What one stream has queued.
@@ -44,6 +47,7 @@ class Pacer {
   };
 
   void collect(Clock::time_point now);
+  void note_beginning(const Mark& mark, Seconds gap, Clock::time_point now);
   void pass_oldest(Queue& queue, Clock::time_point now);
   bool has_room(Queue& queue, Clock::time_point now);
   bool is_far_ahead(Clock::time_point now) const;
@@ -56,6 +60,7 @@ class Pacer {
   LaunchTimes times_;
   std::unordered_map<std::uint64_t, Queue> queues_;  ///< Only those that hold something.
   CUevent busy_until_ = nullptr;                     ///< The latest that has passed.
+  Clock::time_point busy_until_on_host_;             ///< An estimate of when that was.
   Seconds busy_{};                                   ///< For so long any stream has had work.
   Clock::time_point passed_at_;
   Seconds longest_launch_{};

@@ -20,7 +20,7 @@ void Pools::settle(Pool& pool) const {
 
 void Pools::add(CUmemoryPool handle, Account* account) {
   const std::lock_guard lock(mutex_);
-  pools_[handle] = account == nullptr ? nullptr : std::make_shared<Pool>(Pool{handle, Charge(*account)});
+  pools_.try_emplace(handle, account == nullptr ? nullptr : std::make_shared<Pool>(Pool{handle, Charge(*account)}));
 }
 
 CUresult Pools::destroy(CUmemoryPool handle, const std::function<CUresult()>& call) {

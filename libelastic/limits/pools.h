@@ -18,7 +18,7 @@ class Pools {
  public:
   explicit Pools(const driver::MemoryApi& api) : api_(api) {}
 
-  /// Without an account, it is the host's memory.
+  /// Without an account, it is the host's memory. One that is known stays as it is.
   void add(CUmemoryPool handle, Account* account);
   /// Runs `call`, which destroys it. Its allocations live on.
   CUresult destroy(CUmemoryPool handle, const std::function<CUresult()>& call);

@@ -72,6 +72,18 @@ std::shared_ptr<TimeKeeper::OfContext> TimeKeeper::state_of(const std::shared_pt
   return contexts_[context->id] = added;
 }
 
+void TimeKeeper::catch_up() {
+  std::unique_lock lock(mutex_);
+  const auto contexts = contexts_;
+  lock.unlock();
+  for (const auto& [id, state] : contexts) {
+    if (!registry_.is_usable(*state->context)) continue;
+    const driver::ContextScope scope(state->context->handle);
+    if (scope && state->pacer) state->pacer->catch_up();
+    if (scope && state->meter) state->meter->catch_up();
+  }
+}
+
 void TimeKeeper::Launch::begin(TimeKeeper& keeper, const Submission& submission) {
   // A launch that is captured does not run.
   registry::Stream* known = keeper.registry_.look_up(submission.stream, nullptr).stream;

@@ -51,6 +51,10 @@ class TimeKeeper {
 
   TimeKeeper(const Options& options, registry::Registry& registry) : options_(options), registry_(registry) {}
 
+  /// With Registry::lifetimes() held: counts the time of launches that have ended, which otherwise the next launch
+  /// does.
+  void catch_up();
+
  private:
   Work work_of(const Submission& submission, const registry::Stream* stream);
   std::shared_ptr<OfContext> state_of(const std::shared_ptr<registry::Context>& context);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 
 #include "peers/shared_memory.h"
 #include "support/file_descriptor.h"
@@ -30,12 +31,17 @@ class JobAccount {
   std::uint64_t taken_bytes();
   /// When the job's next turn on the GPU may begin, in ticks of the steady clock.
   Word& next_turn() { return memory_->next_turn; }
+  /// For noting when the job has had work there. None if it is only this process.
+  std::span<Word> busy_words() { return std::span(memory_->busy).first(file_ ? kBusyWords : 0); }
 
  private:
+  static constexpr std::size_t kBusyWords = 4096;
+
   struct Memory {
     Word takings;  ///< Counts them, so that two cannot both take the last room.
     Word next_turn;
     std::array<Word, kMostProcesses> bytes;
+    std::array<Word, kBusyWords> busy;
   };
 
   JobAccount(Memory* memory, FileDescriptor file) : memory_(memory), file_(std::move(file)) {}

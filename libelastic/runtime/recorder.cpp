@@ -63,10 +63,12 @@ class BrokenPipesIgnored {
 
 }  // namespace
 
-Recorder::Recorder(const Options& options, registry::Registry& registry, launch::Preparer& preparer)
+Recorder::Recorder(const Options& options, registry::Registry& registry, launch::Preparer& preparer,
+                   limits::TimeKeeper* time)
     : options_(options),
       registry_(registry),
       preparer_(preparer),
+      time_(options.keeps_accounts() ? time : nullptr),
       thread_("elastic-record", [this] { return step(); }) {}
 
 void Recorder::start() {
@@ -96,6 +98,7 @@ Recorder::Contexts Recorder::living(Contexts& contexts) {
 }
 
 void Recorder::collect_laps() {
+  if (time_ != nullptr) time_->catch_up();
   for (const std::shared_ptr<registry::Context>& context : living(timed_)) {
     if (!registry_.is_usable(*context)) continue;
     if (const driver::ContextScope scope(context->handle); scope) context->stopwatch->collect(registry_.journal());
@@ -103,9 +106,8 @@ void Recorder::collect_laps() {
 }
 
 void Recorder::catch_up() {
-  if (options_.report.empty()) return;
   collect_laps();
-  registry_.journal_streams();
+  if (!options_.report.empty()) registry_.journal_streams();
 }
 
 driver::OwnThread::Duration Recorder::step() {
@@ -117,9 +119,9 @@ driver::OwnThread::Duration Recorder::step() {
   }
   if (has_report && !energy_) energy_.emplace();
   const bool is_timing = !living(timed_).empty();
-  if (is_timing) {
-    // So that the report can say why a kernel could not have been rewritten, even if it never competed.
-    if (options_.schedules_all()) preparer_.request_vetting();
+  // So that the report can say why a kernel could not have been rewritten, even if it never competed.
+  if (is_timing && options_.schedules_all()) preparer_.request_vetting();
+  if (is_timing || time_ != nullptr) {
     const std::lock_guard lifetimes(registry_.lifetimes());
     collect_laps();
   }

@@ -10,6 +10,7 @@
 
 #include "driver/own_thread.h"
 #include "launch/load/preparer.h"
+#include "limits/time_keeper.h"
 #include "registry/registry.h"
 #include "runtime/energy_log.h"
 #include "support/options.h"
@@ -20,7 +21,7 @@ namespace elastic::runtime {
 /// only while streams compete.
 class Recorder {
  public:
-  Recorder(const Options& options, registry::Registry& registry, launch::Preparer& preparer);
+  Recorder(const Options& options, registry::Registry& registry, launch::Preparer& preparer, limits::TimeKeeper* time);
 
   /// For a report or accounts, once the runtime is there.
   void start();
@@ -53,6 +54,7 @@ class Recorder {
   const Options& options_;
   registry::Registry& registry_;
   launch::Preparer& preparer_;
+  limits::TimeKeeper* const time_;  ///< Null without accounts.
 
   std::mutex mutex_;  ///< Guards these two.
   Contexts watched_;

@@ -67,7 +67,9 @@ Runtime::Runtime(Options options, int driver_version, const driver::MemoryApi& m
       preparer_(options_, driver_version, registry_, drain_),
       plans_(options_),
       planner_(options_, driver_version, registry_, drain_, preparer_, plans_),
-      recorder_(options_, registry_, preparer_),
+      time_(options_.keeps_accounts() || has_caps(options_) ? std::make_unique<limits::TimeKeeper>(options_, registry_)
+                                                            : nullptr),
+      recorder_(options_, registry_, preparer_, time_.get()),
       latency_(
           options_, registry_, preparer_, [this](const auto& context) { recorder_.watch(context); },
           [this](const auto& context) { planner_.watch(context); }),
@@ -82,9 +84,7 @@ Runtime::Runtime(Options options, int driver_version, const driver::MemoryApi& m
       copies_(options_.schedules_all() ? std::size_t{options_.copy_mb} << 20 : 0, registry_, preparer_),
       requests_(registry_, gate_, preparer_, dispatcher_),
       memory_(options_.keeps_accounts() ? std::make_unique<limits::MemoryKeeper>(options_, registry_, memory_api)
-                                        : nullptr),
-      time_(options_.keeps_accounts() || has_caps(options_) ? std::make_unique<limits::TimeKeeper>(options_, registry_)
-                                                            : nullptr) {}
+                                        : nullptr) {}
 
 bool Runtime::is_forked() { return forked; }
 

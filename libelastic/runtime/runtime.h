@@ -71,6 +71,7 @@ class Runtime {
   launch::Preparer preparer_;
   measure::PlanStore plans_;
   schedule::PlannerThread planner_;
+  const std::unique_ptr<limits::TimeKeeper> time_;
   Recorder recorder_;
   launch::Latency latency_;
   launch::Dispatcher dispatcher_;
@@ -78,7 +79,6 @@ class Runtime {
   launch::Copies copies_;
   launch::Requests requests_;
   const std::unique_ptr<limits::MemoryKeeper> memory_;
-  const std::unique_ptr<limits::TimeKeeper> time_;
   std::atomic<bool> is_stuck_{false};  ///< Its threads could not be stopped.
 };
 

@@ -10,7 +10,7 @@
 namespace elastic {
 
 /// The kind of a setting's value. A choice's error lists the words.
-enum class Takes { choice, number, part, size, name, file, folder };
+enum class Takes : std::uint8_t { choice, number, part, size, name, file, folder };
 
 /// One option, as the environment, the settings file and the manual know it.
 struct Setting {

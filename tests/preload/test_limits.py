@@ -61,10 +61,19 @@ class MemoryTest(LimitsTest):
         return run
 
     def test_no_way_passes_the_limit_and_each_gives_its_memory_back(self) -> None:
-        for way in WAYS:
+        for way in (*WAYS, "managed_pool"):
             with self.subTest(way):
                 run = self.allocate(f"{way}:64,{way}:64,{way}:32,plain:1,free,plain:64,free,free,{way}:128")
                 self.assertEqual((statuses(run), run.messages), ([0, 0, OUT_OF_MEMORY, OUT_OF_MEMORY, 0, 0], []))
+
+    def test_a_pool_counts_on_its_own_gpu_whichever_stream_asks(self) -> None:
+        run = self.allocate("plain:128,second_gpus_pool:128,second_gpus_pool:32", LIMITED)
+        self.assertEqual(statuses(run), [0, 0, OUT_OF_MEMORY])
+
+    def test_graphs_whose_launches_are_held_together_take_no_more_than_the_limit(self) -> None:
+        run = self.scenario("exhaust", LIMITED | QUARTER, threads=16, way="graph", grid=50 * BLOCKS_OF_A_MILLISECOND)
+        self.assertIn(run.facts["pieces"], range(1, 5))
+        self.assertLessEqual(run.report["usage"][0]["most_memory_bytes"], 128 * MIB)
 
     def test_without_a_limit_every_way_passes(self) -> None:
         run = self.allocate(",".join(f"{way}:32" for way in WAYS) + ",ask", {})
@@ -214,6 +223,24 @@ class TimeTest(LimitsTest):
         starts = sorted(each["start"] for each in run.launches)[16:]
         self.assertGreater(min(later - first for first, later in zip(starts, starts[6:], strict=False)), 250e6)
         self.assertLess(busy_part(run.launches), 0.29)
+
+    def test_kernels_of_over_a_second_are_not_taken_to_wait(self) -> None:
+        settings = {**QUARTER, "ELASTIC_COMPUTE_LIMIT": "75%"}
+        run = self.scenario("keep_busy", settings, launches=2, grid=1200 * BLOCKS_OF_A_MILLISECOND)
+        self.assertLess(busy_part(run.launches), 0.87)
+
+    def test_a_long_kernel_counts_in_full_beside_another_stream_and_with_no_launch_after_it(self) -> None:
+        for scenario, settings in (
+            ("launch_beside_a_long_kernel", {**QUARTER, "ELASTIC_COMPUTE_LIMIT": "99%"}),
+            ("keep_busy", QUARTER),
+        ):
+            with self.subTest(scenario):
+                run = self.scenario(scenario, settings, grid=2000 * BLOCKS_OF_A_MILLISECOND)
+                self.assertGreater(run.report["usage"][0]["gpu_seconds"], 1.9)
+
+    def test_idle_time_does_not_count_beside_a_stream_that_is_held_up(self) -> None:
+        run = self.scenario("launch_beside_a_held_stream", QUARTER)
+        self.assertLess(run.report["usage"][0]["gpu_seconds"], run.report["process"]["seconds"] / 8)
 
     def test_the_processes_of_a_job_have_one_share(self) -> None:
         started = [self.stay("keep_busy", settings, launches=100, grid=2000) for settings in [self.job(QUARTER)] * 3]

@@ -1,7 +1,7 @@
 # mypy: disable-error-code="import-not-found, import-untyped"
 """With a memory limit of 4 GiB, PyTorch gets its usual error and recovers, and JAX starts with its preallocation.
 
-memory_limit.py LIBRARY    runs each in a process of its own; exits 77 without them or a GPU
+memory_limit.py LIBRARY    runs each in a process of its own; exits 77 without either or a GPU
 """
 
 import os
@@ -38,15 +38,16 @@ def use_jax() -> None:
 
 
 def main(library: str) -> int:
-    if not all((shutil.which("nvidia-smi"), find_spec("torch"), find_spec("jax"))):
-        return 77
     limited = os.environ | {"LD_PRELOAD": library, "ELASTIC_MEMORY_LIMIT": str(LIMIT)}
     limited.pop("XLA_PYTHON_CLIENT_PREALLOCATE", None)
     runs = {each: ("torch", limited | {"PYTORCH_CUDA_ALLOC_CONF": each}) for each in ALLOCATORS}
     runs["jax"] = "jax", limited
+    runs = {name: run for name, run in runs.items() if find_spec(run[0])}
+    if not runs or not shutil.which("nvidia-smi"):
+        return 77
     started = {name: subprocess.Popen([sys.executable, __file__, word], env=env) for name, (word, env) in runs.items()}
     failed = [name for name, process in started.items() if process.wait() != 0]
-    print("failed:", *failed or ["none"])
+    print("ran:", *runs, "\nfailed:", *failed or ["none"])
     return len(failed)
 
 

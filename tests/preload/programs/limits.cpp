@@ -115,6 +115,26 @@ const std::map<std::string, Way> kWays = {
        check(cuMemPoolDestroy(pool));
        return by_address(status, address, release);
      }},
+    {"managed_pool",
+     [](std::size_t bytes, CUstream stream, Release& release) {
+       CUmemoryPool pool = nullptr;
+       CUdeviceptr address = 0;
+       CUmemPoolProps given{};  // NOLINT(bugprone-invalid-enum-default-initialization)
+       // Headers before CUDA 13 have no name for it.
+       given.allocType = static_cast<CUmemAllocationType>(2);
+       check(cuMemPoolCreate(&pool, &given));
+       const CUresult status = cuMemAllocFromPoolAsync(&address, bytes, pool, stream);
+       check(cuMemPoolDestroy(pool));
+       return by_address(status, address, release);
+     }},
+    {"second_gpus_pool",
+     [](std::size_t bytes, CUstream stream, Release& release) {
+       CUmemoryPool pool = nullptr;
+       CUdeviceptr address = 0;
+       check(cuDeviceGetMemPool(&pool, 1));
+       const CUresult status = cuMemAllocFromPoolAsync(&address, bytes, pool, stream);
+       return by_address(status, address, release);
+     }},
     {"graph",
      [](std::size_t bytes, CUstream stream, Release& release) { return by_graph(bytes, stream, 1, false, release); }},
     {"scratch",
@@ -174,8 +194,11 @@ SCENARIO(allocate) {
 }
 
 /// Each thread takes pieces of 32 MiB in every way that keeps them, and gives some back, until none is left.
+/// With one `way`, they start behind a kernel.
 SCENARIO(exhaust) {
   CUcontext context = open_device();
+  const std::string only_way = option("way");
+  if (!only_way.empty()) check(Launch(Code(), "batch").run_quietly(create_stream(), 1));
   std::atomic<unsigned> pieces = 0;
   std::vector<std::jthread> threads;
   for (int thread = 0; thread < number_option("threads", 1); ++thread) {
@@ -185,7 +208,8 @@ SCENARIO(exhaust) {
       const std::array ways = {"plain", "array", "ordered", "pool", "graph", "mapped", "retained", "volume"};
       for (int round = 0;; ++round) {
         Release release;
-        if (kWays.at(ways[(thread + round) % ways.size()])(32 * kMib, stream, release) != CUDA_SUCCESS) break;
+        const std::string way = only_way.empty() ? ways[(thread + round) % ways.size()] : only_way;
+        if (kWays.at(way)(32 * kMib, stream, release) != CUDA_SUCCESS) break;
         round % 3 == 1 ? release() : void(++pieces);
       }
     });
@@ -240,6 +264,38 @@ SCENARIO(keep_two_busy) {
   while (!is_told_to_stop()) {
   }
   stops = true;
+}
+
+/// Short launches go on in a second stream while one long kernel runs.
+SCENARIO(launch_beside_a_long_kernel) {
+  open_device();
+  const Code code;
+  Launch brief(code, "plain");
+  brief.grid = {1};
+  CUstream first = create_stream();
+  CUstream second = create_stream();
+  check(Launch(code, "batch").run_quietly(first, 1));
+  while (cuStreamQuery(first) == CUDA_ERROR_NOT_READY) {
+    check(brief.run_quietly(second, 1));
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+/// In each round one stream is held up, as by a copy, while another runs. Then the GPU is idle.
+SCENARIO(launch_beside_a_held_stream) {
+  open_device();
+  const Code code;
+  const Launch plain(code, "plain");
+  const std::array streams = {create_stream(), create_stream(), create_stream()};
+  CUdeviceptr word = 0;
+  check(cuMemAlloc(&word, sizeof(cuuint32_t)));
+  for (cuuint32_t round = 1; round <= 10; ++round) {
+    check(cuStreamWaitValue32(streams[0], word, round, CU_STREAM_WAIT_VALUE_EQ));
+    for (CUstream stream : {streams[0], streams[1]}) check(plain.run_quietly(stream, 1));
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    check(cuStreamWriteValue32(streams[2], word, round, 0));
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
 }
 
 /// In each round, a kernel waits for one that is launched after `launches` more of its own stream.
