@@ -69,7 +69,8 @@ class LifetimesTest(PreloadTest):
                 self.assertLess(run.facts["heap_5"] - run.facts["heap_2"], 6 << 20, run.facts)
 
     def test_a_forked_child_leaves_the_parent_and_its_report_alone(self) -> None:
-        for settings, child in product(POLICIES, ("exit", "exec")):
+        # The address sanitizer's own locks do not survive a fork, so under it a child must not allocate.
+        for settings, child in product(POLICIES, ("exec",) if "asan" in SANITIZER else ("exit", "exec")):
             with self.subTest(child, **settings):
                 folder = self.new_folder()
                 run = self.scenario("forks", {**settings, "ELASTIC_REPORT": folder / "%p"}, child=child)
