@@ -21,12 +21,17 @@ bool is_in_library_of_collectives(const void* caller) {
 
 /// 1 for none. A thread that also feeds a stream with no cap is not held, since that one would rest too.
 double cap_in_time(const registry::Stream& stream) {
-  static constinit thread_local Clock::time_point fed_another_at;
+  static constinit thread_local std::uint64_t last_uncapped = 0;
+  static constinit thread_local Clock::time_point fed_at;
   if (!stream.context->watched) return 1;
   const double cap = stream.goals.cap_in_time;
   const Clock::time_point now = registry::coarse_now();
-  if (cap == 1) fed_another_at = now;
-  return now - fed_another_at < registry::kAloneAfter ? 1 : cap;
+  if (cap == 1) {
+    last_uncapped = stream.id;
+    fed_at = now;
+  }
+  // This stream had no cap either, until its kernels were known.
+  return last_uncapped != stream.id && now - fed_at < registry::kAloneAfter ? 1 : cap;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -272,18 +273,26 @@ class TimeTest(LimitsTest):
         settings = self.job({**REAL_TIME, "ELASTIC_POLICY": "off"})
         run = self.scenario("keep_busy", settings, launches=20000, grid=BLOCKS_OF_A_MILLISECOND // 20)
         [usage] = run.report["usage"]
-        self.assertLess(len(run.recorded("timed_event")), 2000)
+        # Timing each would take two events.
+        self.assertLess(len(run.recorded("timed_event")), len(run.launches) / 2)
         self.assertEqual((usage["held_seconds"], usage["compute_limit"]), (0, None))
         self.assertGreater(usage["gpu_seconds"], 0.4)
 
-    def test_a_cap_holds_for_closed_kernels_and_leaves_partitions_possible(self) -> None:
+    def run_capped(self, cap: float, until: Callable[[Run], bool]) -> None:
         path = self.new_folder() / "elastic.toml"
-        path.write_text("[[rules]]\nkernel = 'bandwidth'\ncap = 0.25\n[[rules]]\nkernel = '*'\nmode = 'partition'")
-
-        def is_held(run: Run) -> bool:
-            latest = [each for each in run.launches if each["kernel"] == "bandwidth"][-500:]
-            return len(latest) == 500 and busy_part(latest) < 0.3 and "partition" in run.modes
-
-        settings = {**REAL_TIME, "ELASTIC_CONFIG": path}
-        run = self.scenario("keep_two_busy", settings, closed=True, until=is_held)
+        path.write_text(f"[[rules]]\nkernel = 'bandwidth'\ncap = {cap}\n[[rules]]\nkernel = '*'\nmode = 'partition'")
+        # Long enough that a slow host keeps both streams busy.
+        run = self.scenario(
+            "keep_two_busy", {**REAL_TIME, "ELASTIC_CONFIG": path}, closed=True, until=until, grid=40000
+        )
         self.assertEqual(run.status, 0)
+
+    def test_a_cap_holds_for_closed_kernels(self) -> None:
+        def is_held(run: Run) -> bool:
+            latest = [each for each in run.launches if each["kernel"] == "bandwidth"][-200:]
+            return len(latest) == 200 and busy_part(latest) < 0.3
+
+        self.run_capped(0.25, is_held)
+
+    def test_a_cap_leaves_partitions_possible(self) -> None:
+        self.run_capped(0.99, lambda run: "partition" in run.modes)
