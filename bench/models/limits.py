@@ -15,6 +15,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from own_mps import mps_in
+
 TENANTS = ("arithmetic", "cublas", "graph", "train")
 NEIGHBOURS = (("cublas", "arithmetic"), ("bandwidth", "bandwidth"))
 SHARES = (0.25, 0.5, 0.75, 1.0)
@@ -87,11 +89,7 @@ def main() -> None:
     options = parser.parse_args()
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        variables = {"CUDA_MPS_PIPE_DIRECTORY": folder, "CUDA_MPS_LOG_DIRECTORY": folder}
-        if options.mps:
-            control, environment = "nvidia-cuda-mps-control", os.environ | variables
-            subprocess.run([control, "-d"], env=environment, check=True)
-            stack.callback(lambda: subprocess.run([control], env=environment, input=b"quit\n", check=False))
+        variables = stack.enter_context(mps_in(folder, options.mps))
         bench = Bench(options.library, options.seconds, stack, variables)
         for name, part in (("alone", bench.alone), ("shared", bench.shared)):
             for line in part() if options.only in (None, name) else ():

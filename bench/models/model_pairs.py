@@ -18,6 +18,8 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
 
+from own_mps import mps_in
+
 HERE = Path(__file__).resolve().parent
 GREEN_SMS = (32, 48, 64, 80, 96)
 WARM_UP = 0.3  # seconds, without the library
@@ -148,17 +150,12 @@ def end(team: list[Worker]) -> None:
 
 @contextlib.contextmanager
 def server() -> Iterator[dict[str, str]]:
-    with tempfile.TemporaryDirectory() as folder:
-        env = {"CUDA_MPS_PIPE_DIRECTORY": folder, "CUDA_MPS_LOG_DIRECTORY": folder}
+    with tempfile.TemporaryDirectory() as folder, mps_in(folder, args.processes and not args.no_mps) as env:
         os.environ.setdefault("ELASTIC_CACHE_DIR", f"{folder}/cache")
-        if args.processes and not args.no_mps:
-            subprocess.run(["nvidia-cuda-mps-control", "-d"], env=os.environ | env, check=True)
         try:
             yield env
         finally:
             end(workers)
-            if args.processes and not args.no_mps:
-                subprocess.run(["nvidia-cuda-mps-control"], env=os.environ | env, input=b"quit\n")
 
 
 def show(name: str, row: dict[str, Any]) -> None:

@@ -46,13 +46,15 @@ void Pacer::pass_oldest(Queue& queue, Clock::time_point now) {
   const Seconds later = Events::between(busy_until_, mark.event);
   const bool is_latest = busy_until_ == nullptr || later >= Seconds();
   events_.give_back(is_latest ? std::exchange(busy_until_, mark.event) : mark.event);
-  if (mark.launches == 0) note_beginning(mark, std::max(later, Seconds()), now);
-  Seconds time = std::clamp<Seconds>(later, Seconds(), now - mark.made_at + kPromptly);
+  const Seconds gap = std::max(later, Seconds());
+  if (mark.launches == 0) note_beginning(mark, gap, now);
+  const Seconds at_most = now - mark.made_at + kPromptly;
+  Seconds time = std::min(gap, at_most);
   if (mark.stalled > Seconds() && time < mark.stalled + kPromptly) {
     time -= std::min(time, mark.stalled);
     least_launches_ = std::max(least_launches_, queue.overflow);
   } else {
-    time = std::min<Seconds>(time + mark.ran_alone, now - mark.made_at + kPromptly);
+    time = std::min(time + mark.ran_alone, at_most);
   }
   queue.marks.pop_front();
   queue.launches -= mark.launches;
@@ -60,7 +62,7 @@ void Pacer::pass_oldest(Queue& queue, Clock::time_point now) {
   queue.moved_at = passed_at_ = now;
   if (mark.launches == 0) return;
   busy_ += time;
-  busy_until_on_host_ = std::min(busy_until_on_host_ + in_ticks(std::max(later, Seconds())), now);
+  busy_until_on_host_ = std::min(busy_until_on_host_ + in_ticks(gap), now);
   const Seconds lasted = busy_ - std::exchange(queue.busy_before, busy_);
   if (account_ != nullptr) account_->add_time(time);
   if (mark.launches == 1) time = times_.charge(mark.work, lasted, time);
@@ -91,9 +93,9 @@ bool Pacer::has_room(Queue& queue, Clock::time_point now) {
   for (const Mark& mark : queue.marks) expected += mark.expected;
   if (queue.launches < kMostMarks && expected < kQueuedInStream) return true;
   if (queue.launches < std::max(least_launches_, queue.overflow)) return true;
-  // Each time it takes twice as long, and lets four times as many in.
   const bool is_wide = queue.marks.front().launches != 0 && queue.marks.front().work.is_wide;
   const Seconds first_wait = std::max(patience(), is_wide ? kPatienceWithWide : Seconds());
+  // Each time it takes twice as long, and lets four times as many in.
   if (now - queue.moved_at < first_wait * std::max(1.0, std::sqrt(queue.overflow))) return false;
   queue.overflow = kGrowthOfOverflow * queue.launches;
   if (is_wide || queue.overflow > kMostMarks)

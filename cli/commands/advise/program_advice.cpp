@@ -134,6 +134,10 @@ Result<ProgramAdvice> advise_on_program(const std::vector<std::string>& command,
   return advice;
 }
 
+bool energy_is_estimated(const ProgramAdvice& advice) {
+  return energy_is_estimated(advice.target) || !advice.target.has_described_cpus;
+}
+
 std::string what_is_missing(const ProgramAdvice& advice) {
   const Target& target = advice.target;
   const bool has_model = target.model && target.model->region_gpu_seconds && target.model->region_host_seconds;

@@ -49,6 +49,8 @@ struct ProgramAdvice {
 /// Fails if no region could be sampled.
 Result<ProgramAdvice> advise_on_program(const std::vector<std::string>& command, const Target& target);
 
+/// The wattage of this machine's CPUs always is.
+bool energy_is_estimated(const ProgramAdvice& advice);
 std::string what_is_missing(const ProgramAdvice& advice);
 std::string advice_as_json(const ProgramAdvice& advice);
 std::string advice_as_text(const ProgramAdvice& advice, bool with_features);

@@ -45,7 +45,7 @@ std::string advice_as_json(const ProgramAdvice& advice) {
   return json_text({{"device", target.device ? Json(target.device->gpu->name) : Json()},
                     {"cpu_time", target.has_described_cpus ? "predicted" : "measured"},
                     {"resident", target.data == predict::Data::resident},
-                    {"energy_is_estimated", energy_is_estimated(target) || !target.has_described_cpus},
+                    {"energy_is_estimated", energy_is_estimated(advice)},
                     {"note", what_is_missing(advice)},
                     {"program", with_answers({{"measured_seconds", advice.measured_seconds()},
                                               {"serial_seconds", advice.serial_seconds}},

@@ -25,13 +25,14 @@ std::string in_words(const predict::RegionFeatures& features) {
   return text;
 }
 
-std::string assumptions_of(const Target& target) {
+std::string assumptions_of(const ProgramAdvice& advice) {
+  const Target& target = advice.target;
   if (!target.device) return "";
   return concat("The speed-up is of ", target.device->gpu->name, " over ",
                 target.has_described_cpus ? threads_in_words(target.device->host) : "this run", ", with the data ",
                 target.data == predict::Data::resident ? "staying on the GPU" : "copied there and back for each call",
                 ". ENERGY is the side that does better, weighing energy and time alike",
-                energy_is_estimated(target) || !target.has_described_cpus ? " (with estimated wattage)" : "", ". ");
+                energy_is_estimated(advice) ? " (with estimated wattage)" : "", ". ");
 }
 
 }  // namespace
@@ -46,8 +47,7 @@ std::string advice_as_text(const ProgramAdvice& advice, bool with_features) {
   add_row(table, advice.serial_seconds, "-", std::nullopt, "the serial part");
   add_row(table, advice.measured_seconds(), "-", advice.whole, "the whole program");
   const Terminal terminal = Terminal::of(stdout);
-  return concat(table.render(terminal), '\n',
-                terminal.paragraph(assumptions_of(advice.target) + what_is_missing(advice), 0));
+  return concat(table.render(terminal), '\n', terminal.paragraph(assumptions_of(advice) + what_is_missing(advice), 0));
 }
 
 }  // namespace elastic::cli

@@ -25,6 +25,16 @@ CUresult by_address(CUresult status, CUdeviceptr& address, Release& release) {
   return status;
 }
 
+/// The allocation outlives the pool.
+CUresult by_new_pool(const CUmemPoolProps& given, std::size_t bytes, CUstream stream, Release& release) {
+  CUmemoryPool pool = nullptr;
+  CUdeviceptr address = 0;
+  check(cuMemPoolCreate(&pool, &given));
+  const CUresult status = cuMemAllocFromPoolAsync(&address, bytes, pool, stream);
+  check(cuMemPoolDestroy(pool));
+  return by_address(status, address, release);
+}
+
 CUresult by_graph(std::size_t bytes, CUstream stream, int allocations, bool frees, Release& release) {
   CUgraph graph = nullptr;
   CUgraphNode node = nullptr;
@@ -106,26 +116,16 @@ const std::map<std::string, Way> kWays = {
      }},
     {"pool",
      [](std::size_t bytes, CUstream stream, Release& release) {
-       CUmemoryPool pool = nullptr;
-       CUdeviceptr address = 0;
        const CUmemPoolProps given{
            .location = {CU_MEM_LOCATION_TYPE_DEVICE, 0}};  // NOLINT(bugprone-invalid-enum-default-initialization)
-       check(cuMemPoolCreate(&pool, &given));
-       const CUresult status = cuMemAllocFromPoolAsync(&address, bytes, pool, stream);
-       check(cuMemPoolDestroy(pool));
-       return by_address(status, address, release);
+       return by_new_pool(given, bytes, stream, release);
      }},
     {"managed_pool",
      [](std::size_t bytes, CUstream stream, Release& release) {
-       CUmemoryPool pool = nullptr;
-       CUdeviceptr address = 0;
        CUmemPoolProps given{};  // NOLINT(bugprone-invalid-enum-default-initialization)
        // Headers before CUDA 13 have no name for it.
        given.allocType = static_cast<CUmemAllocationType>(2);
-       check(cuMemPoolCreate(&pool, &given));
-       const CUresult status = cuMemAllocFromPoolAsync(&address, bytes, pool, stream);
-       check(cuMemPoolDestroy(pool));
-       return by_address(status, address, release);
+       return by_new_pool(given, bytes, stream, release);
      }},
     {"second_gpus_pool",
      [](std::size_t bytes, CUstream stream, Release& release) {
