@@ -7,7 +7,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle
+from itertools import cycle, product
 
 from harness import (
     BUILD,
@@ -48,6 +48,11 @@ class Tenant:
     def kill(self) -> None:
         with self.process:
             self.process.kill()
+
+
+def partitions(tenant: Tenant) -> set[range]:
+    confined = [each for each in tenant.run.launches if each["mode"] == "partition"]
+    return {range(each["first_sm"], each["first_sm"] + each["sms"]) for each in confined}
 
 
 class ProcessesTest(PreloadTest):
@@ -154,9 +159,8 @@ class ProcessesTest(PreloadTest):
         )
         closed = partial(self.tenant, settings={"ELASTIC_CONFIG": listing, **LOGGED, **BY_PTX}, image=CUBIN)
         pair = closed("arithmetic"), closed("bandwidth")
-        self.wait_until(lambda: all("partition" in tenant.run.modes for tenant in pair))
-        first = [next(each for each in tenant.run.launches if each["mode"] == "partition") for tenant in pair]
-        self.assertEqual(sorted(each["first_sm"] == 0 for each in first), [False, True])
+        # Either may miss a trial, and whichever leads comes first, so their first partitions need not be of one plan.
+        self.wait_until(lambda: any(a.stop == b.start or b.stop == a.start for a, b in product(*map(partitions, pair))))
         for tenant in pair:
             self.assert_each_ran_once(tenant.finish())
 
