@@ -35,7 +35,7 @@ std::unique_ptr<peers::JobAccount> open_job(const std::string& uuid, const Optio
 }  // namespace
 
 Account::Account(std::string uuid, const Options& options)
-    : uuid_(std::move(uuid)), limits_(options.limits), job_(open_job(uuid_, options)), allowance_(job_->next_turn()) {}
+    : uuid_(std::move(uuid)), limits_(options.limits), job_(open_job(uuid_, options)), allowance_(job_->turns()) {}
 
 Account& Account::of(const std::string& uuid, const Options& options) {
   const std::lock_guard lock(accounts().mutex);

@@ -38,10 +38,10 @@ double cap_in_time(const registry::Stream& stream) {
 
 struct TimeKeeper::OfStream {
   explicit OfStream(registry::Stream& capped)
-      : stream(capped.weak_from_this()), allowance(next_turn), pacer(capped.context->handle, allowance, nullptr) {}
+      : stream(capped.weak_from_this()), allowance(turns), pacer(capped.context->handle, allowance, nullptr) {}
 
   std::weak_ptr<registry::Stream> stream;
-  peers::Word next_turn{0};
+  peers::Turns turns;
   Allowance allowance;
   Pacer pacer;
 };

@@ -13,6 +13,12 @@
 
 namespace elastic::peers {
 
+/// The turns on a GPU that are booked within one share of its time.
+struct Turns {
+  Word next{0};  ///< When the next may begin, in ticks of the steady clock.
+  Word count{0};
+};
+
 /// What the processes of one job have taken of one GPU. Each holds a record lock on its place in the file, so the part
 /// of one that has died is known to be free. No process ever waits for another, which may be stopped.
 class JobAccount {
@@ -29,8 +35,7 @@ class JobAccount {
   void give_back(std::uint64_t bytes);
   /// By all its living processes.
   std::uint64_t taken_bytes();
-  /// When the job's next turn on the GPU may begin, in ticks of the steady clock.
-  Word& next_turn() { return memory_->next_turn; }
+  Turns& turns() { return memory_->turns; }
   /// For noting when the job has had work there. None if it is only this process.
   std::span<Word> busy_words() { return std::span(memory_->busy).first(file_ ? kBusyWords : 0); }
 
@@ -39,7 +44,7 @@ class JobAccount {
 
   struct Memory {
     Word takings;  ///< Counts them, so that two cannot both take the last room.
-    Word next_turn;
+    Turns turns;
     std::array<Word, kMostProcesses> bytes;
     std::array<Word, kBusyWords> busy;
   };
