@@ -11,16 +11,10 @@ Result<Api> find_api() {
   keep_loaded();
   Api found;
   const char* missing = nullptr;
-  const auto load = [&missing]<class Function>(Function& entry, const char* symbol) {
-    entry = reinterpret_cast<Function>(find_symbol(symbol));
-    if (entry == nullptr) missing = symbol;
-  };
-// In two steps, so that cuda.h's macros first turn a name into its versioned symbol.
-#define ELASTIC_QUOTE(symbol) #symbol
-#define ELASTIC_LOAD(name) load(found.name, ELASTIC_QUOTE(name));
+#define ELASTIC_LOAD(name) \
+  if (!find_entry(found.name, ELASTIC_SYMBOL(name))) missing = ELASTIC_SYMBOL(name);
   ELASTIC_DRIVER_FUNCTIONS(ELASTIC_LOAD)
 #undef ELASTIC_LOAD
-#undef ELASTIC_QUOTE
   if (missing == nullptr) return found;
   return Error{concat("the driver lacks ", missing, ": version 555 (CUDA 12.5) or later is needed")};
 }

@@ -19,6 +19,20 @@ std::string spell(const char* kind, const CUuuid& uuid) {
   return text;
 }
 
+struct Uuids {
+  std::string own;
+  std::string parent;
+};
+
+Result<Uuids> uuids_of(CUdevice device) {
+  CUuuid parent{};
+  CUuuid own{};
+  CUresult status = api().cuDeviceGetUuid(&parent, device);
+  if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid_v2(&own, device);
+  if (auto checked = check(status, "reading the device's attributes"); !checked) return checked.error();
+  return Uuids{spell(std::ranges::equal(own.bytes, parent.bytes) ? "GPU" : "MIG", own), spell("GPU", parent)};
+}
+
 }  // namespace
 
 bool is_under_mps(CUdevice device) {
@@ -29,12 +43,9 @@ bool is_under_mps(CUdevice device) {
 }
 
 Result<std::string> uuid_of(CUdevice device) {
-  CUuuid parent{};
-  CUuuid own{};
-  CUresult status = api().cuDeviceGetUuid(&parent, device);
-  if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid_v2(&own, device);
-  if (auto checked = check(status, "reading the device's attributes"); !checked) return checked.error();
-  return spell(std::ranges::equal(own.bytes, parent.bytes) ? "GPU" : "MIG", own);
+  const Result<Uuids> uuids = uuids_of(device);
+  if (!uuids) return uuids.error();
+  return uuids->own;
 }
 
 Result<Gpu> describe_current_gpu() {
@@ -58,13 +69,11 @@ Result<Gpu> describe_current_gpu() {
   std::array<char, 256> name{};
   if (status == CUDA_SUCCESS) status = api().cuDeviceGetName(name.data(), name.size() - 1, gpu.device);
   gpu.name = name.data();
-  CUuuid parent{};
-  if (status == CUDA_SUCCESS) status = api().cuDeviceGetUuid(&parent, gpu.device);
-  gpu.parent_uuid = spell("GPU", parent);
   if (auto checked = check(status, "reading the device's attributes"); !checked) return checked.error();
-  const Result<std::string> uuid = uuid_of(gpu.device);
-  if (!uuid) return uuid.error();
-  gpu.uuid = *uuid;
+  const Result<Uuids> uuids = uuids_of(gpu.device);
+  if (!uuids) return uuids.error();
+  gpu.uuid = uuids->own;
+  gpu.parent_uuid = uuids->parent;
   gpu.is_under_mps = is_under_mps(gpu.device);
   return gpu;
 }

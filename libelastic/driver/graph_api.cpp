@@ -13,15 +13,9 @@ constinit std::atomic<const GraphApi*> known{nullptr};
 
 GraphApi find_graph_api() {
   GraphApi found;
-  const auto load = [&found]<class Function>(Function& entry, const char* symbol) {
-    entry = reinterpret_cast<Function>(find_symbol(symbol));
-    if (entry == nullptr) found.is_complete = false;
-  };
-#define ELASTIC_QUOTE(symbol) #symbol
-#define ELASTIC_LOAD(name) load(found.name, ELASTIC_QUOTE(name));
+#define ELASTIC_LOAD(name) found.is_complete &= find_entry(found.name, ELASTIC_SYMBOL(name));
   ELASTIC_GRAPH_FUNCTIONS(ELASTIC_LOAD)
 #undef ELASTIC_LOAD
-#undef ELASTIC_QUOTE
   if (!found.is_complete) dlerror();
   return found;
 }

@@ -10,7 +10,6 @@ namespace {
 using ptx::Role;
 using ptx::Space;
 
-constexpr std::uint64_t kSectorBytes = 32;
 constexpr double kLargestTableBytes = 1 << 20;
 constexpr std::uint64_t kBankBytes = 4;
 constexpr std::uint64_t kBanks = 32;

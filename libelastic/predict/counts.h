@@ -10,6 +10,10 @@ namespace elastic::predict {
 
 /// Of a CPU's cache.
 inline constexpr unsigned kLineBytes = 64;
+/// The least that a GPU reads from its memory.
+inline constexpr unsigned kSectorBytes = 32;
+
+inline double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 /// What adds up over threads and instructions.
 struct Counts {

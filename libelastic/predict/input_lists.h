@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "predict/counts.h"
 #include "predict/host_time.h"
 #include "predict/inputs.h"
 #include "predict/sample.h"
@@ -10,8 +11,6 @@
 
 // A list calls `put(name, value)` for each of a model's inputs, so that names and values cannot part.
 namespace elastic::predict {
-
-inline double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 template <class List>
 std::vector<std::string> names_from(const List& list) {

@@ -9,7 +9,6 @@ namespace elastic::predict {
 namespace {
 
 constexpr double kBlockThreads = 256;
-constexpr double kSectorBytes = 32;
 /// Independent operations that stay within one thread.
 constexpr double kThreadsOwnParallelism = 4;
 /// What a GPU draws while it only copies, as a part of its load.

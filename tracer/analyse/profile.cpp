@@ -7,6 +7,7 @@ namespace elastic::tracer {
 namespace {
 
 using predict::kLineBytes;
+using predict::ratio;
 using predict::RegionFeatures;
 
 constexpr std::uint64_t kDetailedOfThread = 400'000;
@@ -16,8 +17,6 @@ constexpr std::uint64_t kMostAccesses = 8;
 constexpr std::uint64_t kNearestCacheBytes = 32 << 10;
 /// Prefetchers follow such strides.
 constexpr std::int64_t kSequentialBytes = 4 * kLineBytes;
-
-double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 }  // namespace
 

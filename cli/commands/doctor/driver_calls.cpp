@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "driver/lookup.h"
 #include "support/text.h"
 
 namespace elastic::cli {
@@ -17,12 +18,9 @@ Result<DriverCalls> DriverCalls::load() {
     entry = reinterpret_cast<Function>(::dlsym(library, symbol));
     if (entry == nullptr) missing = symbol;
   };
-// In two steps, so that cuda.h's macros first turn a name into its versioned symbol.
-#define ELASTIC_QUOTE(symbol) #symbol
-#define ELASTIC_FIND(name) find(calls.name, ELASTIC_QUOTE(name));
+#define ELASTIC_FIND(name) find(calls.name, ELASTIC_SYMBOL(name));
   ELASTIC_PROGRAM_CALLS(ELASTIC_FIND)
 #undef ELASTIC_FIND
-#undef ELASTIC_QUOTE
   if (missing != nullptr) return Error{concat("libcuda.so.1 lacks ", missing)};
   return calls;
 }
