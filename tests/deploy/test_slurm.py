@@ -4,10 +4,9 @@ import json
 import shlex
 import shutil
 import sys
-from functools import partial
 from pathlib import Path
 
-from harness import FIXED, Run, Settings, lines_in
+from harness import FIXED, Log, Run, Settings
 from slurm_case import SlurmCase
 
 SHOW = 'echo "$ELASTIC_WEIGHT|$CUDA_MPS_ACTIVE_THREAD_PERCENTAGE|$(grep -c -m 1 libelastic.so /proc/self/maps)"'
@@ -48,7 +47,7 @@ class RanksTest(SlurmCase):
 
     def test_the_ranks_share_a_daemon_of_the_jobs_own_and_their_reports_are_merged(self) -> None:
         run, mock = self.run_recipe({"ELASTIC_COMPUTE_LIMIT": "50%"}, 0)
-        self.assertEqual((run.messages, len(lines_in(mock / "started"))), ([], 1))
+        self.assertEqual((run.messages, len(Log(mock / "started").lines())), ([], 1))
         self.assertRegex((run.folder / "pipes").read_text(), r"^(/dev/shm/libelastic-65534-\d+/mps/pipe\n)\1{3}$")
         table = (run.folder / "stdout").read_text()
         self.assertIn("4 processes", table)
@@ -113,5 +112,6 @@ class ShardsTest(SlurmCase):
         script = ";".join(f"sbatch --gres={gres} --output={total} --wrap {ask}" for gres, total in totals.items())
         run = self.submit("shard:1", script, {"ELASTIC_REPORT": ""})
         for total in totals.values():
-            self.wait_until(partial(lines_in, run.folder / str(total)))
-            self.assertEqual(lines_in(run.folder / str(total))[0]["total"], total)
+            log = Log(run.folder / str(total))
+            self.wait_until(log.lines)
+            self.assertEqual(log.lines()[0]["total"], total)

@@ -37,10 +37,22 @@ Line = dict[str, Any]
 Settings = Mapping[str, object]
 
 
-def lines_in(path: Path) -> list[Line]:
-    """The complete lines of a file that may still be growing."""
-    text = path.read_text(errors="replace") if path.exists() else ""
-    return [json.loads(line, strict=False) for line in text.split("\n")[:-1]]
+class Log:
+    """A file that may still be growing. Each line is parsed once, or on a slow machine a poll would never catch up."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.parsed: list[Line] = []
+        self.offset = 0
+
+    def lines(self) -> list[Line]:
+        if self.path.exists():
+            with self.path.open("rb") as file:
+                file.seek(self.offset)
+                *complete, unfinished = file.read().split(b"\n")
+                self.offset = file.tell() - len(unfinished)
+            self.parsed += [json.loads(line.decode(errors="replace"), strict=False) for line in complete]
+        return list(self.parsed)
 
 
 @dataclass
@@ -48,9 +60,12 @@ class Run:
     folder: Path
     status: int | None = None
 
+    def __post_init__(self) -> None:
+        self.output, self.driver = Log(self.folder / "stdout"), Log(self.folder / "driver")
+
     @property
     def printed(self) -> list[Line]:
-        return lines_in(self.folder / "stdout")
+        return self.output.lines()
 
     @property
     def facts(self) -> Line:
@@ -66,7 +81,7 @@ class Run:
         return (self.folder / "stderr").read_text(errors="replace").splitlines()
 
     def recorded(self, kind: str) -> list[Line]:
-        return [line for line in lines_in(self.folder / "driver") if line["kind"] == kind]
+        return [line for line in self.driver.lines() if line["kind"] == kind]
 
     @property
     def launches(self) -> list[Line]:

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from harness import FIXED, INPUTS, Line, PreloadTest, Run, lines_in
+from harness import FIXED, INPUTS, Line, PreloadTest, Run
 
 SLICED = {**FIXED, "ELASTIC_MODE": "slice", "ELASTIC_WORKERS": 1024}
 TIMED = {"ELASTIC_TIMELINE": "on"}
@@ -24,7 +24,7 @@ def launches_of(run: Run, kernel: str) -> list[Line]:
 
 def places_added_behind_the_wait(run: Run) -> int:
     """Needs the calls traced. Launches are logged as they end, and events and copies as they are queued."""
-    lines = lines_in(run.folder / "driver")
+    lines = run.driver.lines()
     stream = launches_of(run, "waits")[0]["stream"]
     last_drain = [i for i, line in enumerate(lines) if line.get("symbol") == "cuCtxSynchronize"][-2]
     events = [line for line in lines[last_drain:] if line["kind"] == "timed_event" and line["stream"] == stream]
