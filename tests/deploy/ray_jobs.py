@@ -49,9 +49,9 @@ def main() -> None:
     )
     options = elastic.ray_options(num_gpus=0.5, num_cpus=0, runtime_env={"env_vars": {"OWN": "kept"}})
     actor = ray.remote(Server).options(**options).remote()
-    print(json.dumps({"actor": ray.get(actor.use_gpu.remote(5000))}))
+    print(json.dumps({"actor": ray.get(actor.use_gpu.remote(80))}))
     task = ray.remote(**elastic.ray_options(num_gpus=0.25))(use_gpu)
-    print(json.dumps({"task": ray.get(task.remote(3000))}))
+    print(json.dumps({"task": ray.get(task.remote(40))}))
     ray.shutdown()
 
 

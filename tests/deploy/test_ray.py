@@ -71,11 +71,15 @@ class RayTest(PreloadTest):
             # On any system, this keeps it from looking for an address other than loopback.
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": 0,
             "RAY_memory_monitor_refresh_ms": 0,
+            # Other tests would starve its workers.
+            "RAY_worker_niceness": 0,
             "ELASTIC_REPORT": "",
+            # The fake driver fills what it allocates.
+            "FAKE_CUDA_FREE_MIB": 256,
         }
         jobs = Path(__file__).with_name("ray_jobs.py")
         run = self.execute([*ISOLATED, sys.executable, "-B", jobs, self.site / "r"], settings, preload=())
         self.assertEqual(run.status, 0, run.messages)
         both = {"statuses": [0, OUT_OF_MEMORY]}
-        self.assertEqual(run.facts["actor"], {**both, "mib": 8192, "compute": 0.5, "own": "kept"})
-        self.assertEqual(run.facts["task"], {**both, "mib": 4096, "compute": 0.25, "own": None})
+        self.assertEqual(run.facts["actor"], {**both, "mib": 128, "compute": 0.5, "own": "kept"})
+        self.assertEqual(run.facts["task"], {**both, "mib": 64, "compute": 0.25, "own": None})

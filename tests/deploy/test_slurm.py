@@ -78,10 +78,12 @@ class ShardsTest(SlurmCase):
     examples = "shards.example"
 
     def test_two_jobs_at_once_have_their_own_limits_which_their_tasks_share(self) -> None:
-        # Of 16 GiB. A task holds what it got until its input ends.
-        allocate = self.program_line("allocate", steps="plain:2,plain:3000", stays=1)
+        # A task holds what it got until its input ends.
+        allocate = self.program_line("allocate", steps="plain:2,plain:48", stays=1)
         script = f"until [ -e stop ]; do sleep 0.1; done | srun --ntasks=2 {allocate}"
         settings = {"ELASTIC_STATUS_DIR": self.users_folder(), "ELASTIC_REPORT": "rank-%r", "ELASTIC_POLICY": "off"}
+        # The fake driver fills what it allocates.
+        settings["FAKE_CUDA_FREE_MIB"] = 256
         jobs = [self.queue([f"--gres=shard:{shards}", "--ntasks=2", "--wrap", script], settings) for shards in (2, 4)]
         self.wait_until(lambda: all(len(printed(run, "allocation")) == 4 for run, _ in jobs))
         names = set()
@@ -92,7 +94,7 @@ class ShardsTest(SlurmCase):
             for rank in (0, 1):
                 report = json.loads((run.folder / f"rank-{rank}").read_text())
                 [usage] = report["usage"]
-                self.assertEqual((usage["compute_limit"], usage["memory_limit_bytes"]), (part, part * (16 << 30)))
+                self.assertEqual((usage["compute_limit"], usage["memory_limit_bytes"]), (part, part * (256 << 20)))
                 names.add(report["process"]["job"])
         self.assertEqual(len(names), 2)
 
