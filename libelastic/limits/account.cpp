@@ -35,7 +35,7 @@ std::unique_ptr<peers::JobAccount> open_job(const std::string& uuid, const Optio
 }  // namespace
 
 Account::Account(std::string uuid, const Options& options)
-    : uuid_(std::move(uuid)), limits_(options.limits), job_(open_job(uuid_, options)), allowance_(job_->turns()) {}
+    : uuid_(std::move(uuid)), limits_(options.limits), job_(open_job(uuid_, options)), allowance_(job_->rests()) {}
 
 Account& Account::of(const std::string& uuid, const Options& options) {
   const std::lock_guard lock(accounts().mutex);
@@ -48,9 +48,11 @@ std::vector<report::Usage> Account::usage_of_all() {
   const std::lock_guard lock(accounts().mutex);
   std::vector<report::Usage> all;
   for (const auto& [uuid, account] : accounts().by_gpu) {
-    if (!account || (account->most_bytes_ == 0 && account->gpu_seconds_ == 0)) continue;
-    report::Usage& usage = all.emplace_back(report::Usage{
-        uuid, account->gpu_seconds_, account->allowance_.held().count(), account->bytes_, account->most_bytes_});
+    if (!account) continue;
+    const double held = account->allowance_.held().count();
+    if (account->most_bytes_ == 0 && account->gpu_seconds_ == 0 && held == 0) continue;
+    report::Usage& usage =
+        all.emplace_back(report::Usage{uuid, account->gpu_seconds_, held, account->bytes_, account->most_bytes_});
     if (account->limits_.compute < 1) usage.compute_limit = account->limits_.compute;
     if (account->limit_bytes_ != Limits::kNoBytes) usage.memory_limit_bytes = account->limit_bytes_;
   }

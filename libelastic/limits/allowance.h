@@ -14,7 +14,8 @@ using Seconds = std::chrono::duration<double>;
 inline Clock::duration in_ticks(Seconds time) { return std::chrono::duration_cast<Clock::duration>(time); }
 
 /// Gives a tenant a share of the GPU's time, in turns. A turn is followed by a rest in proportion to what was spent in
-/// it. Processes that have `turns` in common have the share in common too, and their turns do not overlap.
+/// it. Processes that have `rests` in common have the share in common too. They work and rest together, since ranks
+/// wait for each other and their kernels may overlap.
 class Allowance {
  public:
   /// Long beside a time slice, so that a neighbour is seldom disturbed, and short beside a second.
@@ -22,7 +23,7 @@ class Allowance {
   /// More would seem a hang.
   static constexpr Seconds kLongestRest{30};
 
-  explicit Allowance(peers::Turns& turns) : turns_(turns), counted_(turns.count) {}
+  explicit Allowance(peers::Rests& rests) : rests_(rests) {}
 
   /// When the next launch may be made.
   Clock::time_point opens_at(double share, Clock::time_point now);
@@ -31,15 +32,14 @@ class Allowance {
   Seconds held();
 
  private:
-  Seconds count_turn(double share);
+  Clock::time_point pay(double share, Clock::time_point now);
 
-  peers::Turns& turns_;
+  peers::Rests& rests_;
   std::mutex mutex_;
-  std::uint64_t counted_;            ///< The turns up to this process's last.
-  std::uint64_t turns_between_ = 0;  ///< The others', between its last two.
-  Seconds balance_{};
-  Clock::time_point overdrawn_at_;
-  Clock::time_point opens_at_;
+  Seconds unpaid_{};
+  Clock::time_point unpaid_since_;
+  std::uint64_t entered_ = 0;  ///< When this process last got in.
+  Clock::time_point held_until_;
   Seconds held_{};
 };
 

@@ -38,10 +38,10 @@ double cap_in_time(const registry::Stream& stream) {
 
 struct TimeKeeper::OfStream {
   explicit OfStream(registry::Stream& capped)
-      : stream(capped.weak_from_this()), allowance(turns), pacer(capped.context->handle, allowance, nullptr) {}
+      : stream(capped.weak_from_this()), allowance(rests), pacer(capped.context->handle, allowance, nullptr) {}
 
   std::weak_ptr<registry::Stream> stream;
-  peers::Turns turns;
+  peers::Rests rests;
   Allowance allowance;
   Pacer pacer;
 };

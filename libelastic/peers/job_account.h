@@ -13,10 +13,11 @@
 
 namespace elastic::peers {
 
-/// The turns on a GPU that are booked within one share of its time.
-struct Turns {
-  Word next{0};  ///< When the next may begin, in ticks of the steady clock.
-  Word count{0};
+/// What keeps a tenant to its share of a GPU's time, in ticks of the steady clock.
+struct Rests {
+  Word due{0};      ///< When all its work so far is made up for.
+  Word end{0};      ///< Of the latest rest.
+  Word entered{0};  ///< When a launch last got in outside a rest.
 };
 
 /// What the processes of one job have taken of one GPU. Each holds a record lock on its place in the file, so the part
@@ -35,7 +36,7 @@ class JobAccount {
   void give_back(std::uint64_t bytes);
   /// By all its living processes.
   std::uint64_t taken_bytes();
-  Turns& turns() { return memory_->turns; }
+  Rests& rests() { return memory_->rests; }
   /// For noting when the job has had work there. None if it is only this process.
   std::span<Word> busy_words() { return std::span(memory_->busy).first(file_ ? kBusyWords : 0); }
 
@@ -44,7 +45,7 @@ class JobAccount {
 
   struct Memory {
     Word takings;  ///< Counts them, so that two cannot both take the last room.
-    Turns turns;
+    Rests rests;
     std::array<Word, kMostProcesses> bytes;
     std::array<Word, kBusyWords> busy;
   };

@@ -16,10 +16,22 @@ constexpr Clock::time_point kStart{1h};
 
 /// A process that launches again as soon as its last launch has ended, and it may.
 struct Tenant {
-  explicit Tenant(peers::Turns& turns) : allowance(turns) {}
+  explicit Tenant(peers::Rests& rests) : allowance(rests) {}
 
   void launch(double share, Clock::duration length, Clock::duration pause = {}) {
-    now = std::max(now, allowance.opens_at(share, now));
+    while (!gets_in(share)) {
+    }
+    run(length, pause);
+  }
+
+  /// If not, it sleeps until it may ask again.
+  bool gets_in(double share) {
+    const Clock::time_point asked_at = now;
+    now = allowance.opens_at(share, asked_at);
+    return now == asked_at;
+  }
+
+  void run(Clock::duration length, Clock::duration pause = {}) {
     busy.emplace_back(now, now + length);
     allowance.spend(length, now);
     now += length + pause;
@@ -37,32 +49,37 @@ struct Tenant {
   std::vector<std::pair<Clock::time_point, Clock::time_point>> busy;
 };
 
-/// In each step every rank launches once, in any order. The GPU runs one launch at a time, and all wait for the last.
-double part_in_lockstep(int count, double share, Clock::duration length, Clock::duration pause = {}) {
-  peers::Turns turns;
-  std::deque<Allowance> ranks;
-  std::vector<std::pair<Clock::time_point, Allowance*>> launches;
-  for (int each = 0; each < count; ++each) launches.emplace_back(kStart, &ranks.emplace_back(turns));
-  std::minstd_rand chance;
-  Clock::time_point now = kStart;
-  int steps = 0;
-  for (; now < kStart + 20s; now += pause, ++steps) {
-    std::ranges::shuffle(launches, chance);
-    for (auto& [at, rank] : launches) at = std::max(now, rank->opens_at(share, now));
-    std::ranges::sort(launches);
-    for (const auto& [at, rank] : launches) {
-      rank->spend(length, at);
-      now = std::max(now, at) + length;
+struct Job {
+  explicit Job(int count) {
+    for (int each = 0; each < count; ++each) processes.emplace_back(rests);
+  }
+
+  /// Every process launches once, and then all wait for the last. Their kernels overlap, and time counts only once.
+  void step(double share, Clock::duration length) {
+    std::vector<Tenant*> waiting;
+    for (Tenant& each : processes) waiting.push_back(&each);
+    std::ranges::shuffle(waiting, chance);
+    for (Clock::duration late{}; Tenant * each : waiting) each->now = now + (late += 10us);
+    while (!waiting.empty()) {
+      Tenant* next = *std::ranges::min_element(waiting, {}, &Tenant::now);
+      if (!next->gets_in(share)) continue;
+      next->allowance.spend(next->now + length - std::max(now, next->now), next->now);
+      now = next->now + length;
+      std::erase(waiting, next);
     }
   }
-  return Seconds(steps * count * length) / (now - kStart);
-}
+
+  peers::Rests rests;
+  std::deque<Tenant> processes;
+  std::minstd_rand chance;
+  Clock::time_point now = kStart;
+};
 
 TEST(Allowance, ABusyTenantHasItsShareOfAnySecond) {
   for (const double share : {0.05, 0.25, 0.5, 0.75}) {
     for (const Clock::duration length : {200us, 3000us, 40000us}) {
-      peers::Turns turns;
-      Tenant tenant(turns);
+      peers::Rests rests;
+      Tenant tenant(rests);
       while (tenant.now < kStart + 4s) tenant.launch(share, length, 10us);
       for (auto from = kStart; from < kStart + 3s; from += 97ms)
         EXPECT_NEAR(tenant.part_of_second_from(from), share, 0.04) << share << ' ' << length.count();
@@ -71,60 +88,84 @@ TEST(Allowance, ABusyTenantHasItsShareOfAnySecond) {
 }
 
 TEST(Allowance, ATenantBelowItsShareIsNeverHeld) {
-  peers::Turns turns;
-  Tenant tenant(turns);
+  peers::Rests rests;
+  Tenant tenant(rests);
   for (int each = 0; each < 1000; ++each) tenant.launch(0.25, 2ms, 7ms);
   EXPECT_EQ(tenant.now, kStart + 1000 * 9ms);
 }
 
 TEST(Allowance, IdleTimeIsNotSavedUp) {
-  peers::Turns turns;
-  Tenant tenant(turns);
+  peers::Rests rests;
+  Tenant tenant(rests);
   tenant.launch(0.25, 1ms, 1min);
   const Clock::time_point back = tenant.now;
   while (tenant.now < back + 1s) tenant.launch(0.25, 1ms);
   EXPECT_NEAR(tenant.part_of_second_from(back), 0.25, 0.03);
 }
 
-TEST(Allowance, TheProcessesOfAJobDivideItsShareEvenly) {
-  peers::Turns turns;
-  std::deque<Tenant> tenants;
-  for (int each = 0; each < 4; ++each) tenants.emplace_back(turns);
-  for (;;) {
-    Tenant& earliest = *std::ranges::min_element(tenants, {}, &Tenant::now);
-    if (earliest.now > kStart + 3s) break;
-    earliest.launch(0.6, 1ms);
+TEST(Allowance, ATenantThatWakesLateStillHasItsShare) {
+  peers::Rests rests;
+  Tenant tenant(rests);
+  while (tenant.now < kStart + 2s) {
+    if (tenant.gets_in(0.75)) {
+      tenant.run(1ms);
+    } else {
+      tenant.now += 2ms;
+    }
   }
-  for (const Tenant& tenant : tenants) EXPECT_NEAR(tenant.part_of_second_from(kStart + 1s), 0.15, 0.015);
+  EXPECT_NEAR(tenant.part_of_second_from(kStart + 1s), 0.75, 0.02);
 }
 
-TEST(Allowance, RanksThatWaitForEachOtherGetTheJobsShare) {
+TEST(Allowance, TheProcessesOfAJobHaveItsShareTogetherAndNoneStarves) {
+  for (const Clock::duration length : {200us, 3000us, 40000us}) {
+    Job job(4);
+    for (Clock::time_point gpu_free_at; gpu_free_at < kStart + 21s;) {
+      Tenant& next = *std::ranges::min_element(job.processes, {}, &Tenant::now);
+      if (!next.gets_in(0.6)) continue;
+      next.now = std::max(next.now, gpu_free_at);
+      next.run(length);
+      gpu_free_at = next.now;
+    }
+    double all = 0;
+    for (const Tenant& process : job.processes) {
+      double own = 0;
+      for (auto from = kStart; from < kStart + 20s; from += 1s) own += process.part_of_second_from(from) / 20;
+      EXPECT_GT(own, 0.1) << length.count();
+      all += own;
+    }
+    EXPECT_NEAR(all, 0.6, 0.01) << length.count();
+  }
+}
+
+TEST(Allowance, RanksInLockstepLoseOnlyWhatTheLimitCosts) {
   for (const int ranks : {2, 4, 16}) {
     for (const double share : {0.25, 0.5, 0.75}) {
-      for (const Clock::duration length : {200us, 3000us, 20000us})
-        EXPECT_NEAR(part_in_lockstep(ranks, share, length), share, 0.03) << ranks << ' ' << length.count();
+      for (const Clock::duration length : {4ms, 8ms, 10ms, 40ms}) {
+        Job job(ranks);
+        for (int each = 0; each < 500; ++each) job.step(share, length);
+        EXPECT_NEAR(Seconds(500 * length) / (job.now - kStart), share, 0.03) << ranks << ' ' << length.count();
+      }
     }
   }
 }
 
-TEST(Allowance, RanksBelowTheJobsShareLoseLittle) { EXPECT_GT(part_in_lockstep(4, 0.75, 1ms, 12ms), 0.24); }
-
-TEST(Allowance, AJobSavesUpOnlyAFewTurnsHoweverManyOneProcessHasHad) {
-  peers::Turns turns;
-  Tenant first(turns);
-  Tenant second(turns);
-  while (first.now < kStart + 1min) first.launch(0.25, 1ms);
-  const Clock::time_point back = second.now = first.now + 1min;
-  while (second.now < back + 1s) second.launch(0.25, 1ms);
-  EXPECT_NEAR(second.part_of_second_from(back), 0.25, 0.04);
+TEST(Allowance, NoRestIsEndless) {
+  peers::Rests rests;
+  Tenant tenant(rests);
+  tenant.launch(0.01, 1h);
+  const Clock::time_point ended = tenant.now;
+  tenant.launch(0.01, 0s);
+  EXPECT_EQ(tenant.now - ended, Allowance::kLongestRest);
 }
 
-TEST(Allowance, NoRestIsEndless) {
-  for (const std::uint64_t word : {std::uint64_t{0}, ~std::uint64_t{0}}) {
-    peers::Turns turns{word, word};
-    Tenant tenant(turns);
-    tenant.launch(0.01, 1h);
-    EXPECT_LE(tenant.allowance.opens_at(0.01, tenant.now) - tenant.now, Allowance::kLongestRest);
+TEST(Allowance, DamagedWordsCostOneRestAtMost) {
+  for (int damaged = 0; damaged < 8; ++damaged) {
+    const auto word = [damaged](int bit) { return (damaged & bit) == 0 ? 0 : ~std::uint64_t{0}; };
+    peers::Rests rests{word(1), word(2), word(4)};
+    Tenant tenant(rests);
+    const Clock::time_point recovered = kStart + in_ticks(Allowance::kLongestRest);
+    while (tenant.now < recovered + 1s) tenant.launch(0.25, 1ms);
+    EXPECT_NEAR(tenant.part_of_second_from(recovered), 0.25, 0.02) << damaged;
   }
 }
 

@@ -4,8 +4,8 @@ import json
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -243,17 +243,18 @@ class TimeTest(LimitsTest):
         run = self.scenario("launch_beside_a_held_stream", QUARTER)
         self.assertLess(run.report["usage"][0]["gpu_seconds"], run.report["process"]["seconds"] / 8)
 
-    def test_the_processes_of_a_job_have_one_share(self) -> None:
-        started = [self.stay("keep_busy", settings, launches=100, grid=2000) for settings in [self.job(QUARTER)] * 3]
-        self.wait_until(lambda: all(run.facts for run, _ in started))
-        start = time.monotonic()
-        for _, process in started:
-            assert process.stdin is not None
-            process.stdin.close()
-            process.stdin = None
-        self.assertEqual([process.wait() for _, process in started], [0] * 3)
-        # Each may end with a turn and a queue that it has not paid for.
-        self.assertGreater(time.monotonic() - start, 3 * (0.1 - 0.02) / 0.25)
+    def test_a_process_rests_for_the_work_of_another_in_its_job(self) -> None:
+        settings = self.job({**QUARTER, "ELASTIC_COMPUTE_LIMIT": "1%", "ELASTIC_REPORT": ""})
+
+        def is_held(process: "subprocess.Popen[bytes]") -> bool:
+            path = Path(str(settings["ELASTIC_STATUS_DIR"]), f"{process.pid}.json")
+            return path.exists() and any(each["held_seconds"] > 0 for each in json.loads(path.read_text())["usage"])
+
+        # The rest after one launch of the first is nearly the longest there is. The second has spent nothing.
+        for launches, milliseconds in ((3, 280), (1, 1)):
+            grid = milliseconds * BLOCKS_OF_A_MILLISECOND
+            _, process = self.stay("keep_busy", settings, launches=launches, grid=grid)
+            self.wait_until(partial(is_held, process))
 
     def test_a_kernel_that_waits_for_later_launches_ends_and_stalls_only_once(self) -> None:
         run = self.scenario("wait_in_rounds", QUARTER, rounds=200, launches=3)

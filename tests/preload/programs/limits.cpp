@@ -234,8 +234,6 @@ SCENARIO(keep_busy) {
     check(cuStreamEndCapture(streams[0], &graph));
     check(cuGraphInstantiateWithFlags(&executable, graph, 0));
   }
-  print_fact("started", 1);
-  wait_until_told();
   for (int each = 0; each < number_option("launches", 1); ++each) {
     CUstream stream = streams[each % streams.size()];
     check(executable != nullptr ? cuGraphLaunch(executable, stream) : launch.run_quietly(stream, each));
