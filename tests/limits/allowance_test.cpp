@@ -57,6 +57,7 @@ struct Job {
   /// Every process launches once, and then all wait for the last. Their kernels overlap, and time counts only once.
   void step(double share, Clock::duration length) {
     std::vector<Tenant*> waiting;
+    waiting.reserve(processes.size());
     for (Tenant& each : processes) waiting.push_back(&each);
     std::ranges::shuffle(waiting, chance);
     for (Clock::duration late{}; Tenant * each : waiting) each->now = now + (late += 10us);
