@@ -11,7 +11,7 @@ if(NOT (CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND ELASTIC_VEX_HEADERS AND ELA
 endif()
 
 add_library(elastic_tracer MODULE
-  watch/hooks.cpp watch/process_copy.cpp watch/regions.cpp watch/runtime.cpp
+  watch/hooks.cpp watch/own_imports.cpp watch/process_copy.cpp watch/regions.cpp watch/runtime.cpp
   analyse/dependences.cpp analyse/footprint.cpp analyse/profile.cpp analyse/reuse.cpp analyse/sampler.cpp
   analyse/thread_runner.cpp analyse/loop_finder.cpp
   emulate/heap.cpp emulate/instruction.cpp emulate/machine.cpp emulate/mappings.cpp emulate/team.cpp)
@@ -20,5 +20,6 @@ set_target_properties(elastic_tracer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJE
 target_include_directories(elastic_tracer PRIVATE .)
 target_include_directories(elastic_tracer SYSTEM PRIVATE ${ELASTIC_VEX_HEADERS} ${ELASTIC_ZYDIS_4_HEADERS})
 target_link_libraries(elastic_tracer PRIVATE elastic_settings ${ELASTIC_VEX} ${ELASTIC_ZYDIS} ${CMAKE_DL_LIBS})
-target_link_options(elastic_tracer PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:-z,now
+# own_imports.cpp writes to the table of imports.
+target_link_options(elastic_tracer PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:-z,now,-z,norelro
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -193,6 +193,11 @@ class CommandTest(ProgramTest):
                 self.assertRegex(region["name"], r"^other\+0x\w+$" if "-s" in flags else r"^stream \(other\+0x\w+\)$")
                 self.assert_near(region["features"], parallel_iterations=ITEMS, transfer_bytes=3 * ARRAY_BYTES)
 
+    def test_a_program_may_have_functions_with_the_c_librarys_names(self) -> None:
+        program = self.compile("own_names", "regions.c", "-O2", "-w", str(PROGRAMS / "own_names.c"))
+        [region] = json.loads(self.advise(program, "stream").stdout)["regions"]
+        self.assert_near(region["features"], parallel_iterations=ITEMS)
+
     @unittest.skipUnless(shutil.which("gfortran"), "there is no gfortran")
     def test_fortran(self) -> None:
         program = self.compile("heat", "heat.f90", "-O2", "-g", compiler="gfortran")
