@@ -23,6 +23,7 @@ from own_mps import mps_in
 HERE = Path(__file__).resolve().parent
 GREEN_SMS = (32, 48, 64, 80, 96)
 WARM_UP = 0.3  # seconds, without the library
+PLAIN, URGENT = ("plain", "plain"), ("priority", "plain")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("pairs", nargs="*", help="such as decode+train; default: the tenants' own list")
@@ -38,6 +39,7 @@ parser.add_argument(
 )
 parser.add_argument("--no-mps", action="store_true", help="with --processes: time-slicing instead")
 parser.add_argument("--seconds", type=float, default=6.0, help="the library gets half of them to settle")
+parser.add_argument("--no-rivals", action="store_true", help="measure only the library")
 parser.add_argument("--alone", action="store_true", help="time each of the pairs' tenants by itself instead")
 parser.add_argument("--json")
 args = parser.parse_intermixed_args()
@@ -96,8 +98,10 @@ def setups(pair: list[str]) -> dict[str, list[Worker]]:
     if not args.processes:
         return {"elastic": [Worker(pair, LD_PRELOAD=args.library)]}
     urgent = {"ELASTIC_CLASS": "latency"} if args.requests else {}
-    rivals = {"native" if args.no_mps else "mps": [Worker([name], **mps) for name in pair]}
-    if not args.no_mps:
+    rivals = {}
+    if not args.no_rivals:
+        rivals["native" if args.no_mps else "mps"] = [Worker([name], **mps) for name in pair]
+    if not args.no_rivals and not args.no_mps:
         rivals["priority"] = [Worker(pair[:1], **mps), Worker(pair[1:], CUDA_MPS_CLIENT_PRIORITY="1", **mps)]
     return rivals | {
         "elastic": [
@@ -108,22 +112,32 @@ def setups(pair: list[str]) -> dict[str, list[Worker]]:
 
 
 def measure(pair: list[str], teams: dict[str, list[Worker]]) -> dict[str, Any]:
-    plain, urgent = ("plain", "plain"), ("priority", "plain")
     if args.processes:
         ask([worker for team in teams.values() for worker in team], "place", dict.fromkeys(pair, "plain"))
         return {
-            name: score(team, pair, plain, half if name == "elastic" else WARM_UP, half) for name, team in teams.items()
+            name: score(team, pair, PLAIN, half if name == "elastic" else WARM_UP, half) for name, team in teams.items()
         }
+    row = {} if args.no_rivals else measure_rivals(pair)
+    return row | {"elastic": score(teams["elastic"], pair, URGENT if args.requests else PLAIN, half, half)}
+
+
+def measure_rivals(pair: list[str]) -> dict[str, Any]:
+    """In one process."""
     splits = [(f"only {sms}", f"without {sms}") for sms in GREEN_SMS]
     best = min(
         splits, key=lambda split: score(native, pair, split, WARM_UP / 2, half / 6)["tail" if args.requests else "antt"]
     )
     return {
-        "native": score(native, pair, plain, WARM_UP, half),
-        "priority": score(native, pair, urgent, WARM_UP, half),
+        "native": score(native, pair, PLAIN, WARM_UP, half),
+        "priority": score(native, pair, URGENT, WARM_UP, half),
         "green": score(native, pair, best, WARM_UP, half) | {"split": best[0]},
-        "elastic": score(teams["elastic"], pair, urgent if args.requests else plain, half, half),
     }
+
+
+def idle_progress(team: list[Worker], batch: str) -> float:
+    """Once the requests have stopped. It takes turns with the batch alone, since a host's speed drifts."""
+    turns = [[run(each, {batch: "plain"}, 0, 0.1, half / 6)[0]["rate"] for each in (team, native)] for _ in range(3)]
+    return float(median(within / without for within, without in turns))
 
 
 def time_alone(name: str) -> None:
@@ -189,6 +203,9 @@ with server() as mps:
     for pair, teams in zip(pairs, waiting, strict=True):
         table["+".join(pair)] = row = measure(pair, teams)
         show("+".join(pair), row)
+        if args.requests:
+            print(f"{'':18}p99 {1e3 * row['elastic']['tail'] * served[pair[0]]['p99']:.2f} ms; ", end="")
+            print(f"with no requests the batch keeps {idle_progress(teams['elastic'], pair[1]):.3f}", flush=True)
         end([worker for team in teams.values() for worker in team])
 
 mean = {

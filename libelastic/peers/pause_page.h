@@ -50,6 +50,7 @@ struct PausePage {
   Word turn_of_batch;
   Word batch_launch;
   Word wish_for_checkpoints;
+  Word expecting_request;
   Word checkpoint;
   Word undivided_launch;  ///< One that may be long, and may yet get checkpoints within it.
   /// The last that each server's stream has reached.

@@ -1,6 +1,7 @@
 #include "plan/pause_rule.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "plan/budget.h"
 
@@ -19,6 +20,10 @@ void PauseRule::add(const Request& request, Duration target) {
 
 void PauseRule::add_unended(Time now) {
   if (stage_ != Stage::without && ++unended_ >= kRequestsPerTrial) back_off(now);
+}
+
+void PauseRule::add_gap(Duration gap) {
+  longest_gap_ = std::max(gap, std::exp2(-1.0 / kRequestsOfTail) * longest_gap_);
 }
 
 void PauseRule::conclude(Duration per_kernel, Time now) {

@@ -32,6 +32,11 @@ class PauseRule {
   /// Its end was not seen, so it cannot show that a pause helps.
   void add_unended(Time now);
 
+  /// A request has come after so long without one.
+  void add_gap(Duration gap);
+  /// After so long without one. At most about one request in a hundred comes unexpected.
+  bool expects_request(Duration idle) const { return idle < 2 * longest_gap_; }
+
   /// Why requests take longer than a target.
   const char* cause_of_miss() const;
 
@@ -51,6 +56,8 @@ class PauseRule {
   bool has_gained_ = false;   ///< In the last trial.
   Duration backs_off_for_{};
   Time backs_off_until_{};
+
+  Duration longest_gap_{};  ///< It fades.
 
   Duration delay_{};
   std::array<Duration, 2> longest_{};  ///< Of the latest requests, and of those before them.

@@ -158,6 +158,8 @@ inline constexpr std::size_t kMostTrialsOfRoom = 8;  ///< Each may delay request
 // Pausing batch work for requests
 
 inline constexpr Duration kBetweenCheckpoints = 150us;  ///< Of GPU work. One costs 2.3 us, and in a graph 3 to 4.
+/// While no request is expected. Checkpoints at the full rate cost training up to 9%.
+inline constexpr double kSparserWhileIdle = 8;
 inline constexpr Duration kWorthDividing = 450us;  ///< Two slices are in flight, so a shorter launch gains nothing.
 inline constexpr double kMostDivisions =
     128;  ///< Of a launch. With their checkpoints, a quarter of the driver's queue.

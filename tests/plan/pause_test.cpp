@@ -39,6 +39,20 @@ TEST(BatchFloor, InterruptsNoRequestOfAServerThatIsOftenIdle) {
   EXPECT_NEAR(batch_beside([](Time now) { return std::lround(now / 4ms) % 20 < 15; }).first, 0.25, 0.001);
 }
 
+TEST(PauseRule, ExpectsNearlyEveryRequestButNoneAfterALongSilence) {
+  for (const int burst : {1, 30, 90, 110, 500}) {
+    PauseRule rule;
+    int unexpected = 0;
+    for (int each = 0; each < 10000; ++each) {
+      const Duration gap = each % burst == 0 ? 20s : 5ms;
+      if (!rule.expects_request(gap)) ++unexpected;
+      rule.add_gap(gap);
+    }
+    EXPECT_LE(unexpected, 100) << burst;
+    EXPECT_FALSE(rule.expects_request(41s));
+  }
+}
+
 /// A request of 4 ms, which has a part of its speed until the batch pauses.
 class MadeUpServer : public ::testing::Test {
  protected:

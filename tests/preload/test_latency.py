@@ -69,6 +69,19 @@ class OneProcessTest(PreloadTest):
             self.scenario("server", {}, until=has_sliced, batch="thread", batch_kernel="batch", grid=GRID)
         )
 
+    def test_checkpoints_thin_out_once_requests_have_stopped(self) -> None:
+        counts = [(0, 0)]
+
+        def has_few_checkpoints(run: Run) -> bool:
+            kernels = [each["kernel"] for each in run.launches]
+            if kernels.count("request") < 40 * 100 or len(kernels) < counts[-1][0] + 200:
+                return False
+            counts.append((len(kernels), len(run.recorded("wait"))))
+            launches, waits = (now - before for before, now in zip(*counts[-2:], strict=True))
+            return len(counts) > 2 and waits < launches / 2
+
+        self.assert_right(self.scenario("server", {}, until=has_few_checkpoints, batch="thread", requests=100, grid=GRID))
+
     def test_a_server_may_wait_for_the_batch(self) -> None:
         self.assert_right(
             self.scenario("server", {}, until=has_served_long, batch="thread", waits="context", grid=GRID)
@@ -127,13 +140,22 @@ class TwoProcessesTest(PreloadTest):
         self.assertTrue(all(first["end"] <= second["start"] for first, second in pairwise(batch.launches)))
 
     def test_a_long_kernel_pauses_between_its_slices(self) -> None:
-        batch, process = self.begin("tenant", {}, "kernels=batch")
+        batch, process = self.begin("tenant", {"FAKE_CUDA_MPS": 1}, "kernels=batch")
         self.begin("server", {"ELASTIC_CLASS": "latency"})
         self.wait_until(lambda: len({each["stream"] for each in batch.recorded("wait") if each["waited"]}) == 2)
         process.communicate(timeout=DEADLINE_SECONDS)
         batch.status = process.returncode
         self.assert_right(batch)
         self.assertEqual({each["mode"] for each in batch.launches}, {"native", "slice"})
+
+    def test_without_mps_its_slices_keep_to_its_stream(self) -> None:
+        batch, process = self.begin("tenant", {}, "kernels=batch")
+        self.begin("server", {"ELASTIC_CLASS": "latency"})
+        self.wait_until(lambda: [each["mode"] for each in batch.launches].count("slice") > 50)
+        process.communicate(timeout=DEADLINE_SECONDS)
+        batch.status = process.returncode
+        self.assert_right(batch)
+        self.assertEqual(len({each["stream"] for each in batch.launches + batch.recorded("wait")}), 1)
 
     def test_a_kernel_that_waited_once_does_not_rule_pauses_out(self) -> None:
         batch, _ = self.begin("tenant", {}, "kernels=arithmetic")

@@ -15,6 +15,7 @@ struct Checkpoints {
 
   bool operator==(const Checkpoints&) const = default;
   explicit operator bool() const { return *this != Checkpoints{}; }
+  bool are_for_processes() const { return words[1] != 0; }
 
   bool queue_in(CUstream stream) const {
     return std::ranges::all_of(words, [stream](CUdeviceptr word) {

@@ -52,11 +52,14 @@ Checkpoints Latency::note_kernel(registry::Stream& stream, CUstream handle, cons
                                  const registry::Shape& shape) {
   plan::Duration work = kEmptyLaunch;
   bool is_untimed = false;
-  if (stream.context->pauses.load(kRelaxed) != nullptr && shape.is_wide_for(stream.context->gpu)) {
+  const Pauses* pauses = stream.context->pauses.load();
+  if (pauses != nullptr && shape.is_wide_for(stream.context->gpu)) {
     const plan::Duration timed = kernel.longest_time_of(shape);
     is_untimed = timed == plan::Duration();
     work += is_untimed ? plan::kBetweenCheckpoints : timed;
   }
+  if (pauses != nullptr && !pauses->is_request_expected(stream.last_launch.load(kRelaxed)))
+    work /= plan::kSparserWhileIdle;
   const Checkpoints checkpoints = note_launch(stream, handle, 1, work);
   const bool is_long = work >= plan::kWorthDividing;
   if (checkpoints && (is_untimed || (is_long && kernel.module && kernel.forms() == nullptr)))

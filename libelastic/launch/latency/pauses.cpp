@@ -113,6 +113,12 @@ Checkpoints Pauses::checkpoints_for(registry::Stream& stream, CUstream handle, b
   return checkpoints;
 }
 
+bool Pauses::is_request_expected(Clock::time_point now) const {
+  return std::ranges::any_of(std::array{own_.page.load(), shared_.page.load()}, [now](const PausePage* page) {
+    return page != nullptr && peers::is_near(page->expecting_request, now, registry::kAloneAfter);
+  });
+}
+
 void Pauses::note_undivided_launch(Clock::time_point now) {
   for (const Page* page : {&own_, &shared_}) {
     if (page->is_waited_at) peers::refresh(page->page.load()->undivided_launch, now);

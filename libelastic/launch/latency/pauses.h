@@ -50,6 +50,8 @@ class Pauses {
   /// Before each launch of a stream that may be batch work. `others_wish` is what the other processes answered to
   /// its greeting.
   Checkpoints checkpoints_for(registry::Stream& stream, CUstream handle, bool others_wish, Clock::time_point now);
+  /// By any server that its batch work may pause for.
+  bool is_request_expected(Clock::time_point now) const;
   /// Its checkpoints are not yet all that they will be.
   void note_undivided_launch(Clock::time_point now);
   /// A stream has turned out to be joined, and may have checkpoints queued.

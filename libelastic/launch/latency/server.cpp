@@ -51,9 +51,11 @@ bool Server::take(registry::Stream& stream, const std::atomic<std::uint32_t>& ma
 bool Server::note_launch(Clock::time_point now, std::uint32_t kernels, Pages pages, bool times_all) {
   const std::lock_guard lock(mutex_);
   update(now);
-  last_launch_ = now;
+  const Clock::duration gap = now - std::exchange(last_launch_, now);
   if (!running_) {
     pages_ = pages;
+    rule_.add_gap(gap);
+    refresh(&peers::PausePage::expecting_request, now);
     if (pages.shared != nullptr && shared_bit_ == 0)
       shared_bit_ = 1U << pages.shared->servers_so_far++ % peers::PausePage::kServers;
     const bool is_patient = now < stream_->latency.tries_pauses_until.load();
@@ -111,9 +113,8 @@ Clock::duration Server::look(Clock::time_point now) {
   if (!lock) return kShortestLook;
   update(now);
   if (now - last_launch_ > kLongestIdle && !running_) return Clock::duration::max();
-  for (peers::PausePage* page : {pages_.own, pages_.shared}) {
-    if (page != nullptr && rule_.wants_checkpoints()) peers::refresh(page->wish_for_checkpoints, now);
-  }
+  if (rule_.wants_checkpoints()) refresh(&peers::PausePage::wish_for_checkpoints, now);
+  if (running_ || rule_.expects_request(now - last_launch_)) refresh(&peers::PausePage::expecting_request, now);
   if (!running_ && now - published_at_ >= kLookWhileIdle && stream_->latency.requests != requests_) {
     published_at_ = now;
     publish();
@@ -152,6 +153,12 @@ void Server::finish(Clock::time_point now) {
   rule_.add({now.time_since_epoch(), length, done.kernels, done.delay, done.met_checkpoints}, target());
   if (paused != rule_.delay().has_value())
     log::debug(paused ? "pauses end" : "pauses begin", " after a request of ", std::lround(length.count()), " us");
+}
+
+void Server::refresh(peers::Word peers::PausePage::*word, Clock::time_point now) const {
+  for (peers::PausePage* page : {pages_.own, pages_.shared}) {
+    if (page != nullptr) peers::refresh(page->*word, now);
+  }
 }
 
 void Server::set_pause(bool pauses, Clock::time_point now) const {

@@ -62,6 +62,7 @@ class Server {
   void finish(Clock::time_point now);
   /// On a request whose end cannot be seen.
   void give_up(Clock::time_point now);
+  void refresh(peers::Word peers::PausePage::*word, Clock::time_point now) const;
   void set_pause(bool pauses, Clock::time_point now) const;
   plan::Duration target() const;
   void publish();

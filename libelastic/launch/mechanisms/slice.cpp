@@ -21,14 +21,19 @@ using Nanoseconds = std::chrono::duration<double, std::nano>;
 // The host needs about 4 us a slice, so shorter ones would leave the GPU waiting.
 constexpr std::chrono::microseconds kShortestSlice{20};
 
+/// A side stream waits for an event while it has no slice. That keeps the process's time slice, even through a pause.
+bool may_overlap_slices(const Order& order) {
+  return order.gpu().is_under_mps || !order.checkpoints.are_for_processes();
+}
+
 /// Blocks in flight at once. Long blocks get the share's seats; short ones get the GPU for the share's part of a slice.
-/// Between checkpoints each slice fills the GPU, and the next stands ready.
+/// Between checkpoints each slice fills the GPU, and the next stands ready if it may.
 std::uint64_t blocks_in_flight(const Order& order, std::uint32_t occupancy, std::chrono::microseconds length) {
   const std::uint32_t wave = order.gpu().sms * occupancy;
   if (order.checkpoints) {
     const double slices = std::min(order.kernel.longest_time_of(order.call.shape) / length, plan::kMostDivisions);
     const double waves = static_cast<double>(order.call.shape.grid.size()) / wave / std::max(slices, 1.0);
-    return 2 * wave * static_cast<std::uint64_t>(std::ceil(waves));
+    return (may_overlap_slices(order) ? 2 : 1) * wave * static_cast<std::uint64_t>(std::ceil(waves));
   }
   const std::uint32_t seats = order.seats(occupancy);
   const Nanoseconds per_block(order.kernel.nanoseconds_per_block.load(std::memory_order_relaxed));
@@ -122,7 +127,8 @@ Outcome launch_slices(const Order& order, registry::Stream& stream, std::chrono:
     return order.is_sized ? submit_all(order, submission, blocks, nullptr) : Outcome::declined(Reason::beside_waiting);
   }
   if (!driver::ensure_event_in(context.handle, end.event)) return Outcome::declined(Reason::launch_refused);
-  const SideStream* side = blocks > 1 || !order.is_sized ? workspace.side_stream_of(stream) : nullptr;
+  const bool overlaps = (blocks > 1 || !order.is_sized) && may_overlap_slices(order);
+  const SideStream* side = overlaps ? workspace.side_stream_of(stream) : nullptr;
   if (side != nullptr) submission.inherit_from(stream);
   const Outcome outcome = submit_all(order, submission, blocks, side);
   end.is_queued = api().cuEventRecord(end.event, order.call.stream) == CUDA_SUCCESS;

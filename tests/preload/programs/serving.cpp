@@ -36,7 +36,8 @@ SCENARIO(server) {
       launch.run(urgent);
     }
   }
-  while (!is_told_to_stop()) {
+  for (int served = 0; !is_told_to_stop(); ++served) {
+    while (served == number_option("requests", -1) && !is_told_to_stop()) pause();
     if (kind == "joined") {
       check(cuEventRecord(event, other));
       check(cuStreamWaitEvent(urgent, event, 0));
