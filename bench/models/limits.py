@@ -54,19 +54,20 @@ class Bench:
         pipe, variables = subprocess.PIPE, os.environ | self.variables | limit
         return self.stack.enter_context(subprocess.Popen(command, env=variables, text=True, stdin=pipe, stdout=pipe))
 
-    def measure(self, work: list[tuple[Worker, str]]) -> list[list[float]]:
+    def measure(self, work: list[tuple[Worker, str]], seconds: float) -> list[list[float]]:
         run(work, 0)
-        return run(work, self.seconds)
+        return run(work, seconds)
 
-    def speeds(self, work: list[tuple[Worker, str]]) -> list[float]:
-        return [speed(ends, 0.2, self.seconds - 0.2) for ends in self.measure(work)]
+    def speeds(self, work: list[tuple[Worker, str]], seconds: float = 0) -> list[float]:
+        seconds = seconds or self.seconds
+        return [speed(ends, 0.2, seconds - 0.2) for ends in self.measure(work, seconds)]
 
     def alone(self) -> Iterator[str]:
         for tenant in TENANTS:
             run([(worker, tenant) for worker in (self.native, *self.limited.values())], 0)
             [whole] = self.speeds([(self.native, tenant)])
             for share, worker in self.limited.items():
-                [ends] = self.measure([(worker, tenant)])
+                [ends] = self.measure([(worker, tenant)], self.seconds)
                 parts = [speed(ends, at / 20, at / 20 + 1) / whole for at in range(int(20 * (self.seconds - 1)))]
                 yield f"{tenant} at {share:.0%}: {min(parts):.3f} to {max(parts):.3f} over any second"
 
@@ -75,8 +76,11 @@ class Bench:
             [whole] = self.speeds([(self.native, tenant)])
             kept, _ = self.speeds([(self.native, tenant), (self.limited[0.25], neighbour)])
             yield f"{tenant} beside {neighbour} at 25%: {kept / whole:.3f}"
+            kept, _ = self.speeds([(self.limited[0.75], tenant), (self.limited[0.25], neighbour)])
+            yield f"the same, itself at 75%: {kept / whole:.3f}"
         [whole] = self.speeds([(self.native, "cublas")])
-        speeds = self.speeds([(worker, "cublas") for worker in self.equals])
+        # Each has only about a dozen turns in a second.
+        speeds = self.speeds([(worker, "cublas") for worker in self.equals], 2 * self.seconds)
         yield f"{EQUALS} equals: {min(speeds) / whole:.3f} to {max(speeds) / whole:.3f}"
 
 

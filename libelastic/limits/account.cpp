@@ -32,10 +32,21 @@ std::unique_ptr<peers::JobAccount> open_job(const std::string& uuid, const Optio
   return std::make_unique<peers::JobAccount>();
 }
 
+Line line_for(const std::string& uuid, const Options& options) {
+  if (options.limits.compute == 1) return Line();
+  // Containers that share the folder may have the same process ids.
+  const std::uint64_t tenant =
+      options.job.empty() ? peers::ticks_of(Clock::now()) : std::hash<std::string>()(options.job);
+  return Line(Line::words_in(options.status_dir, uuid), tenant);
+}
+
 }  // namespace
 
 Account::Account(std::string uuid, const Options& options)
-    : uuid_(std::move(uuid)), limits_(options.limits), job_(open_job(uuid_, options)), allowance_(job_->rests()) {}
+    : uuid_(std::move(uuid)),
+      limits_(options.limits),
+      job_(open_job(uuid_, options)),
+      allowance_(job_->rests(), line_for(uuid_, options)) {}
 
 Account& Account::of(const std::string& uuid, const Options& options) {
   const std::lock_guard lock(accounts().mutex);

@@ -10,6 +10,9 @@ namespace elastic::limits {
 
 /// What a launch runs.
 struct Work {
+  /// The kind of several brief launches that are timed together.
+  static constexpr std::uint64_t kGroup = ~std::uint64_t{0};
+
   std::uint64_t kind = 0;       ///< The same for one kernel on grids of about one size, or for one graph.
   bool is_wide = true;          ///< Other work cannot run beside it.
   bool has_collective = false;  ///< It may wait for other processes, as NCCL's kernels do.
@@ -21,6 +24,8 @@ class LaunchTimes {
   /// The longer of its last two; `unknown` for its first.
   Seconds expected(const Work& work, Seconds unknown) const;
   Seconds shortest(const Work& work) const;
+  /// For each launch. Whether it must be timed by itself: of a kind that has long been brief, only a few are.
+  bool needs_own_time(const Work& work);
 
   /// Notes a launch, and returns how much to charge of the time that it `added` to other streams' work. A kernel that
   /// waits for another limited process runs for as long as that rests. If it paid for that, the two would rest ever
@@ -31,6 +36,8 @@ class LaunchTimes {
   struct Times {
     std::array<Seconds, 2> last;
     Seconds shortest;
+    Seconds longest;  ///< It fades.
+    std::uint32_t launches = 0;
   };
 
   std::unordered_map<std::uint64_t, Times> by_kind_;

@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 
 /// Events take places in the driver's queue, of which a program may need a thousand.
 constexpr std::uint32_t kMostMarks = 16;
+/// Of brief launches. With a mark after each, training ResNet-50 lost 7% of its speed.
+constexpr std::uint32_t kLaunchesInGroup = 4;
 constexpr Seconds kQueuedInStream = Allowance::kTurn / 2;
 constexpr Seconds kQueuedInAll = Allowance::kTurn;
 constexpr Seconds kLeastPatience{1};
@@ -22,9 +24,18 @@ constexpr std::uint32_t kGrowthOfOverflow = 4;
 /// A launch that ends so soon after a long hold was waiting for the held one.
 constexpr Seconds kPromptly{0.025};
 constexpr Seconds kLongHold = 4 * kPromptly;
+constexpr Seconds kShortestLaunch{1e-6};
+/// The GPU may already work during a longer one, as for a graph.
+constexpr Seconds kLongestLaunchCall{10e-6};
 constexpr auto kBetweenLooks = 50us;
 
 }  // namespace
+
+Seconds Pacer::Queue::expected() const {
+  Seconds sum = grouped;
+  for (const Mark& mark : marks) sum += mark.expected;
+  return sum;
+}
 
 Seconds Pacer::patience() const { return std::clamp(2 * longest_launch_, kLeastPatience, Allowance::kLongestRest); }
 
@@ -49,7 +60,7 @@ void Pacer::pass_oldest(Queue& queue, Clock::time_point now) {
   const Seconds gap = std::max(later, Seconds());
   if (mark.launches == 0) note_beginning(mark, gap, now);
   const Seconds at_most = now - mark.made_at + kPromptly;
-  Seconds time = std::min(gap, at_most);
+  Seconds time = std::clamp(gap - mark.launching, Seconds(), at_most);
   if (mark.stalled > Seconds() && time < mark.stalled + kPromptly) {
     time -= std::min(time, mark.stalled);
     least_launches_ = std::max(least_launches_, queue.overflow);
@@ -65,11 +76,20 @@ void Pacer::pass_oldest(Queue& queue, Clock::time_point now) {
   busy_until_on_host_ = std::min(busy_until_on_host_ + in_ticks(gap), now);
   const Seconds lasted = busy_ - std::exchange(queue.busy_before, busy_);
   if (account_ != nullptr) account_->add_time(time);
-  if (mark.launches == 1) time = times_.charge(mark.work, lasted, time);
+  if (mark.launches == 1 || mark.work.kind == Work::kGroup) time = times_.charge(mark.work, lasted, time);
   longest_launch_ = std::max(longest_launch_, time / mark.launches);
+  spend(time, mark.made_at);
+  if (!queue.marks.empty() || queue.grouped == Seconds()) return;
+  // No mark will tell when these ended.
+  busy_until_on_host_ += in_ticks(queue.grouped);
+  if (account_ != nullptr) account_->add_time(queue.grouped);
+  spend(queue.grouped, mark.made_at);
+}
+
+void Pacer::spend(Seconds time, Clock::time_point launched_at) {
   if (account_ != nullptr)
     time -= account_->busy_points().mark(busy_until_on_host_ - in_ticks(time), busy_until_on_host_);
-  allowance_.spend(time, mark.made_at);
+  allowance_.spend(time, launched_at);
 }
 
 void Pacer::collect(Clock::time_point now) {
@@ -89,9 +109,9 @@ void Pacer::collect(Clock::time_point now) {
 }
 
 bool Pacer::has_room(Queue& queue, Clock::time_point now) {
-  Seconds expected{};
-  for (const Mark& mark : queue.marks) expected += mark.expected;
-  if (queue.launches < kMostMarks && expected < kQueuedInStream) return true;
+  if (queue.marks.size() < kMostMarks && queue.launches < kMostMarks * kLaunchesInGroup &&
+      queue.expected() < kQueuedInStream)
+    return true;
   if (queue.launches < std::max(least_launches_, queue.overflow)) return true;
   const bool is_wide = queue.marks.front().launches != 0 && queue.marks.front().work.is_wide;
   const Seconds first_wait = std::max(patience(), is_wide ? kPatienceWithWide : Seconds());
@@ -119,7 +139,7 @@ void Pacer::catch_up() {
   if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) collect(Clock::now());
 }
 
-void Pacer::before_launch(std::uint64_t stream, CUstream handle, double share) {
+void Pacer::before_launch(std::uint64_t stream, CUstream handle, const Work& work, double share) {
   const driver::RelaxedCapture relaxed;
   const Clock::time_point arrived_at = Clock::now();
   std::unique_lock lock(mutex_);
@@ -132,6 +152,11 @@ void Pacer::before_launch(std::uint64_t stream, CUstream handle, double share) {
     lock.unlock();
     std::this_thread::sleep_until(std::max(opens_at, now + kBetweenLooks));
     lock.lock();
+  }
+  if (const auto found = queues_.find(stream); found != queues_.end()) {
+    Queue& queue = found->second;
+    queue.may_group = !times_.needs_own_time(work) && queues_.size() == 1;
+    if (!queue.may_group && queue.grouped > Seconds()) add_mark(queue, handle, {Work::kGroup, false}, now);
   }
   bool is_busy = false;
   for (auto& [id, queue] : queues_) {
@@ -155,12 +180,30 @@ void Pacer::after_launch(std::uint64_t stream, CUstream handle, const Work& work
   Queue& queue = queues_.try_emplace(stream, Queue{.moved_at = now, .busy_before = busy_}).first->second;
   ++queue.launches;
   ++queue.unmarked;
+  const bool joins_group = std::exchange(queue.may_group, false) && queue.marks.size() <= kMostMarks;
+  // Behind fewer marks the stream is about to go idle, which only a mark can tell.
+  const bool is_last = queue.unmarked >= kLaunchesInGroup || queue.marks.size() < 2;
+  if (joins_group && (!is_last || queue.grouped > Seconds())) {
+    queue.grouped += std::max(times_.expected(work, {}), kShortestLaunch);
+    if (is_last) add_mark(queue, handle, {Work::kGroup, false}, now);
+  } else {
+    add_mark(queue, handle, work, now);
+  }
+  allowance_.note_work(queue.moved_at + in_ticks(queue.expected()), now);
+}
+
+void Pacer::add_mark(Queue& queue, CUstream handle, const Work& work, Clock::time_point now) {
   if (queue.marks.size() > kMostMarks) return;
   CUevent event = events_.record_in(handle);
   if (event == nullptr)
     return log::insist_once("event", "a launch could not be timed, so the compute limit may be passed");
-  queue.marks.push_back({event, std::exchange(queue.unmarked, 0), now, work, times_.expected(work, kQueuedInStream),
-                         work.is_wide ? times_.shortest(work) : Seconds()});
+  const Seconds expected = std::exchange(queue.grouped, {}) +
+                           (work.kind == Work::kGroup ? Seconds() : times_.expected(work, kQueuedInStream));
+  const bool was_idle = !queue.marks.empty() && queue.marks.back().launches == 0;
+  const Seconds launching =
+      was_idle ? std::min<Seconds>(now - queue.marks.back().made_at, kLongestLaunchCall) : Seconds();
+  queue.marks.push_back({event, std::exchange(queue.unmarked, 0), now, work, expected,
+                         work.is_wide ? times_.shortest(work) : Seconds(), launching});
 }
 
 }  // namespace elastic::limits

@@ -107,8 +107,8 @@ void TimeKeeper::Launch::begin(TimeKeeper& keeper, const Submission& submission)
     }
     if (cap < 1) capped_ = context_->capped[stream_];
   }
-  if (capped_) capped_->pacer.before_launch(stream_, handle_, cap);
-  if (context_->pacer) context_->pacer->before_launch(stream_, handle_, options.limits.compute);
+  if (capped_) capped_->pacer.before_launch(stream_, handle_, work_, cap);
+  if (context_->pacer) context_->pacer->before_launch(stream_, handle_, work_, options.limits.compute);
   if (context_->meter) sample_ = context_->meter->before_launch(handle_);
 }
 

@@ -15,9 +15,11 @@ namespace elastic::peers {
 
 /// What keeps a tenant to its share of a GPU's time, in ticks of the steady clock.
 struct Rests {
-  Word due{0};      ///< When all its work so far is made up for.
-  Word end{0};      ///< Of the latest rest.
-  Word entered{0};  ///< When a launch last got in outside a rest.
+  Word due{0};         ///< When all its work so far is made up for.
+  Word end{0};         ///< Of the latest rest.
+  Word entered{0};     ///< When a launch last got in outside a rest.
+  Word lag{0};         ///< By which the latest turn began late. The next rest is shorter by that.
+  Word is_resting{0};  ///< From the beginning of a rest until that of the next turn.
 };
 
 /// What the processes of one job have taken of one GPU. Each holds a record lock on its place in the file, so the part

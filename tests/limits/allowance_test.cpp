@@ -16,7 +16,7 @@ constexpr Clock::time_point kStart{1h};
 
 /// A process that launches again as soon as its last launch has ended, and it may.
 struct Tenant {
-  explicit Tenant(peers::Rests& rests) : allowance(rests) {}
+  explicit Tenant(peers::Rests& rests, Line line = Line()) : allowance(rests, line) {}
 
   void launch(double share, Clock::duration length, Clock::duration pause = {}) {
     while (!gets_in(share)) {
@@ -75,6 +75,103 @@ struct Job {
   std::minstd_rand chance;
   Clock::time_point now = kStart;
 };
+
+/// Tenants in one line, on a GPU that divides itself evenly among those with work. Each keeps five launches queued, and
+/// pays for all the time in which it has any.
+class Crowd {
+ public:
+  explicit Crowd(const std::vector<double>& shares, bool overlaps_freely = false) : overlaps_freely_(overlaps_freely) {
+    for (const double share : shares) members_.emplace_back(share, Line(&line_, members_.size()));
+  }
+
+  /// The part of the GPU that each gets in that time.
+  std::vector<double> run(Clock::duration time) {
+    std::vector<double> parts(members_.size());
+    for (const Clock::time_point end = now_ + time; now_ < end; now_ += kStep) {
+      for (Member& each : members_) launch(each);
+      const auto busy = std::ranges::count_if(members_, [](const Member& each) { return each.queued > 0s; });
+      for (std::size_t index = 0; index < members_.size(); ++index) {
+        Member& each = members_[index];
+        if (each.queued <= 0s) continue;
+        const Seconds done = Seconds(kStep) / (overlaps_freely_ ? 1 : busy);
+        each.queued -= done;
+        each.allowance.spend(kStep, each.launched_at);
+        parts[index] += done / time;
+      }
+    }
+    return parts;
+  }
+
+  void stop(std::size_t index) { members_[index].wakes_at = Clock::time_point::max(); }
+
+ private:
+  static constexpr auto kStep = 20us;
+  static constexpr Seconds kLaunch = 500us;
+  static constexpr auto kLateWaking = 100us;
+  static constexpr auto kFirstLaunch = 300us;  ///< After a rest, on the host.
+
+  struct Member {
+    Member(double limit, Line line) : share(limit), allowance(rests, line) {}
+
+    double share;
+    peers::Rests rests;
+    Allowance allowance;
+    Seconds queued{};
+    Clock::time_point launched_at;
+    Clock::time_point wakes_at;
+    bool is_cold = false;
+  };
+
+  void launch(Member& member) {
+    if (now_ < member.wakes_at || member.queued > 4 * kLaunch) return;
+    if (const Clock::time_point opens_at = member.allowance.opens_at(member.share, now_); opens_at != now_) {
+      member.wakes_at = opens_at + kLateWaking;
+      member.is_cold = true;
+      return;
+    }
+    if (std::exchange(member.is_cold, false)) {
+      member.wakes_at = now_ + kFirstLaunch;
+      return;
+    }
+    member.queued += kLaunch;
+    member.launched_at = now_;
+    member.allowance.note_work(now_ + in_ticks(member.queued), now_);
+  }
+
+  const bool overlaps_freely_;
+  Line::Words line_{};
+  std::deque<Member> members_;
+  Clock::time_point now_ = kStart;
+};
+
+TEST(Allowance, TenantsWhoseSharesFitTheGpuEachGetTheirs) {
+  for (const std::vector<double>& shares :
+       {std::vector(8, 0.125), std::vector(4, 0.2), {0.25, 0.75}, {0.5, 0.3, 0.1, 0.1}}) {
+    Crowd crowd(shares);
+    crowd.run(1s);
+    const std::vector<double> parts = crowd.run(3s);
+    for (std::size_t each = 0; each < shares.size(); ++each)
+      EXPECT_NEAR(parts[each] / shares[each], 0.985, 0.05) << each << " of " << shares.size();
+  }
+}
+
+TEST(Allowance, TheLineCostsNothingWhereKernelsCouldOverlap) {
+  Crowd crowd({0.75, 0.75, 0.5}, true);
+  crowd.run(1s);
+  const std::vector<double> parts = crowd.run(2s);
+  EXPECT_NEAR(parts[0], 0.75, 0.02);
+  EXPECT_NEAR(parts[1], 0.75, 0.02);
+  EXPECT_NEAR(parts[2], 0.5, 0.02);
+}
+
+TEST(Allowance, ATenantThatStopsInLineHoldsNobodyUp) {
+  for (auto before = 1000ms; before < 1040ms; before += 3ms) {
+    Crowd crowd({0.5, 0.25, 0.25});
+    crowd.run(before);
+    crowd.stop(1);
+    EXPECT_NEAR(crowd.run(1s)[0], 0.5, 0.035) << before.count();
+  }
+}
 
 TEST(Allowance, ABusyTenantHasItsShareOfAnySecond) {
   for (const double share : {0.05, 0.25, 0.5, 0.75}) {
@@ -160,13 +257,14 @@ TEST(Allowance, NoRestIsEndless) {
 }
 
 TEST(Allowance, DamagedWordsCostOneRestAtMost) {
-  for (int damaged = 0; damaged < 8; ++damaged) {
+  for (int damaged = 0; damaged < 256; ++damaged) {
     const auto word = [damaged](int bit) { return (damaged & bit) == 0 ? 0 : ~std::uint64_t{0}; };
-    peers::Rests rests{word(1), word(2), word(4)};
-    Tenant tenant(rests);
+    peers::Rests rests{word(1), word(2), word(4), word(8), word(16)};
+    Line::Words line{word(32), word(64), word(128)};
+    Tenant tenant(rests, Line(&line, 1));
     const Clock::time_point recovered = kStart + in_ticks(Allowance::kLongestRest);
     while (tenant.now < recovered + 1s) tenant.launch(0.25, 1ms);
-    EXPECT_NEAR(tenant.part_of_second_from(recovered), 0.25, 0.02) << damaged;
+    EXPECT_NEAR(tenant.part_of_second_from(recovered), 0.25, 0.03) << damaged;
   }
 }
 

@@ -40,6 +40,34 @@ TEST(LaunchTimes, AKernelThatHasBecomeLongerPaysFromItsThirdLaunch) {
   EXPECT_EQ(times.shortest({}), 1ms);
 }
 
+int timed_of(int launches, LaunchTimes& times, const Work& work, Seconds time) {
+  int timed = 0;
+  for (int each = 0; each < launches; ++each) {
+    if (!times.needs_own_time(work)) continue;
+    alone(times, work, time);
+    ++timed;
+  }
+  return timed;
+}
+
+TEST(LaunchTimes, OnlyBriefLaunchesGoWithoutATimeOfTheirOwn) {
+  LaunchTimes times;
+  EXPECT_EQ(timed_of(8, times, {}, 20us), 8);
+  EXPECT_LT(timed_of(1000, times, {}, 20us), 70);
+  EXPECT_EQ(timed_of(100, times, {.kind = 1}, 1ms), 100);
+  EXPECT_EQ(timed_of(100, times, {.kind = 2, .has_collective = true}, 20us), 100);
+}
+
+TEST(LaunchTimes, ABriefKernelThatHasBecomeLongIsTimedAgain) {
+  LaunchTimes times;
+  timed_of(100, times, {}, 20us);
+  EXPECT_GT(timed_of(100, times, {}, 2ms), 80);
+
+  timed_of(100, times, {.kind = 1}, 20us);
+  alone(times, {Work::kGroup}, 400ms);
+  EXPECT_EQ(timed_of(500, times, {.kind = 1}, 20us), 500);
+}
+
 TEST(LaunchTimes, LaunchesThatEndTogetherPayForAllOfTheirTime) {
   LaunchTimes times;
   for (const Seconds added : {100ms, 0ms, 0ms, 100ms, 0ms, 0ms}) EXPECT_EQ(times.charge({}, 100ms, added), added);
