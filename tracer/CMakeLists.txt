@@ -21,5 +21,6 @@ target_include_directories(elastic_tracer PRIVATE .)
 target_include_directories(elastic_tracer SYSTEM PRIVATE ${ELASTIC_VEX_HEADERS} ${ELASTIC_ZYDIS_4_HEADERS})
 target_link_libraries(elastic_tracer PRIVATE elastic_settings ${ELASTIC_VEX} ${ELASTIC_ZYDIS} ${CMAKE_DL_LIBS})
 # own_imports.cpp writes to the table of imports.
+target_compile_options(elastic_tracer PRIVATE -fplt)
 target_link_options(elastic_tracer PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:-z,now,-z,norelro
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

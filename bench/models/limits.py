@@ -80,7 +80,7 @@ class Bench:
             yield f"the same, itself at 75%: {kept / whole:.3f}"
         [whole] = self.speeds([(self.native, "cublas")])
         # Each has only about a dozen turns in a second.
-        speeds = self.speeds([(worker, "cublas") for worker in self.equals], 2 * self.seconds)
+        speeds = self.speeds([(worker, "cublas") for worker in self.equals], 3 * self.seconds)
         yield f"{EQUALS} equals: {min(speeds) / whole:.3f} to {max(speeds) / whole:.3f}"
 
 

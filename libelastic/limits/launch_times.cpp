@@ -13,18 +13,17 @@ constexpr Seconds kUsualRise = 2.5 * Allowance::kTurn;
 constexpr Seconds kMostLeftOutInSilence{5};
 /// An event costs 2 us of the GPU's time, which is under a hundredth of a longer launch.
 constexpr Seconds kBrief{250e-6};
-/// For each time that is taken. A new kind is first timed about ten times, and one that was long hundreds of times.
-constexpr double kFading = 0.99;
-constexpr Seconds kLongestAtFirst = 1.1 * kBrief;
-/// A prime, so that it does not keep to one place in a step.
-constexpr std::uint32_t kBriefLaunchesPerTime = 17;
+constexpr std::uint32_t kTimesOfNewKind = 8;
+/// Of the GPU's work, for which a kind that was long is not brief. It outlasts a step.
+constexpr Seconds kMemoryOfLong{10};
+constexpr std::uint32_t kBriefLaunchesPerTime = 16;
 
 }  // namespace
 
 bool LaunchTimes::needs_own_time(const Work& work) {
   const auto found = by_kind_.find(work.kind);
-  return work.has_collective || found == by_kind_.end() || found->second.longest >= kBrief ||
-         ++found->second.launches % kBriefLaunchesPerTime == 0;
+  return work.has_collective || found == by_kind_.end() || found->second.count < kTimesOfNewKind ||
+         worked_ < std::max(found->second.long_until, all_long_until_) || chance_() % kBriefLaunchesPerTime == 0;
 }
 
 Seconds LaunchTimes::expected(const Work& work, Seconds unknown) const {
@@ -41,17 +40,16 @@ Seconds LaunchTimes::charge(const Work& work, Seconds lasted, Seconds added) {
   if (by_kind_.size() == kMostKinds) by_kind_.clear();
   // The ranks of a job seldom reach their first collective together.
   const Seconds first = work.has_collective ? std::min(lasted, Allowance::kTurn) : lasted;
-  Times& times = by_kind_.try_emplace(work.kind, Times{{first, first}, lasted, kLongestAtFirst}).first->second;
+  Times& times = by_kind_.try_emplace(work.kind, Times{{first, first}, lasted}).first->second;
   const Seconds charged =
       std::min(added, std::ranges::min(times.last) + (work.has_collective ? Seconds() : kUsualRise));
-  times = {{times.last[1], lasted},
-           std::min(times.shortest, lasted),
-           std::max(kFading * times.longest, lasted),
-           times.launches};
-  if (work.kind == Work::kGroup && lasted > kUsualRise) {
-    // Any of them may be the one that has become long.
-    for (auto& [kind, each] : by_kind_) each.longest = std::max(each.longest, lasted);
-  }
+  times.last = {times.last[1], lasted};
+  times.shortest = std::min(times.shortest, lasted);
+  ++times.count;
+  worked_ += added;
+  if (lasted >= kBrief) times.long_until = worked_ + kMemoryOfLong;
+  // Any kind may be the one that has become long.
+  if (work.kind == Work::kGroup && lasted > kUsualRise) all_long_until_ = times.long_until;
   if (!work.has_collective && (left_out_ += added - charged) > kMostLeftOutInSilence) {
     log::insist_once("rises",
                      "some launches take far longer than the same did before, and may be waiting for another process; "

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <random>
 #include <unordered_map>
 
 #include "limits/allowance.h"
@@ -36,11 +37,14 @@ class LaunchTimes {
   struct Times {
     std::array<Seconds, 2> last;
     Seconds shortest;
-    Seconds longest;  ///< It fades.
-    std::uint32_t launches = 0;
+    std::uint64_t count = 0;
+    Seconds long_until{};  ///< By `worked_`.
   };
 
   std::unordered_map<std::uint64_t, Times> by_kind_;
+  Seconds worked_{};
+  Seconds all_long_until_{};
+  std::minstd_rand chance_;
   Seconds left_out_{};
 };
 

@@ -60,7 +60,8 @@ void Pacer::pass_oldest(Queue& queue, Clock::time_point now) {
   const Seconds gap = std::max(later, Seconds());
   if (mark.launches == 0) note_beginning(mark, gap, now);
   const Seconds at_most = now - mark.made_at + kPromptly;
-  Seconds time = std::clamp(gap - mark.launching, Seconds(), at_most);
+  const Seconds estimated = is_latest ? std::exchange(estimated_, {}) : Seconds();
+  Seconds time = std::clamp(gap - mark.launching - estimated, Seconds(), at_most);
   if (mark.stalled > Seconds() && time < mark.stalled + kPromptly) {
     time -= std::min(time, mark.stalled);
     least_launches_ = std::max(least_launches_, queue.overflow);
@@ -73,7 +74,7 @@ void Pacer::pass_oldest(Queue& queue, Clock::time_point now) {
   queue.moved_at = passed_at_ = now;
   if (mark.launches == 0) return;
   busy_ += time;
-  busy_until_on_host_ = std::min(busy_until_on_host_ + in_ticks(gap), now);
+  busy_until_on_host_ = std::min(busy_until_on_host_ + in_ticks(gap - estimated), now);
   const Seconds lasted = busy_ - std::exchange(queue.busy_before, busy_);
   if (account_ != nullptr) account_->add_time(time);
   if (mark.launches == 1 || mark.work.kind == Work::kGroup) time = times_.charge(mark.work, lasted, time);
@@ -81,6 +82,7 @@ void Pacer::pass_oldest(Queue& queue, Clock::time_point now) {
   spend(time, mark.made_at);
   if (!queue.marks.empty() || queue.grouped == Seconds()) return;
   // No mark will tell when these ended.
+  estimated_ = queue.grouped;
   busy_until_on_host_ += in_ticks(queue.grouped);
   if (account_ != nullptr) account_->add_time(queue.grouped);
   spend(queue.grouped, mark.made_at);
@@ -156,7 +158,7 @@ void Pacer::before_launch(std::uint64_t stream, CUstream handle, const Work& wor
   if (const auto found = queues_.find(stream); found != queues_.end()) {
     Queue& queue = found->second;
     queue.may_group = !times_.needs_own_time(work) && queues_.size() == 1;
-    if (!queue.may_group && queue.grouped > Seconds()) add_mark(queue, handle, {Work::kGroup, false}, now);
+    if (!queue.may_group && queue.grouped > Seconds()) add_mark(queue, handle, queue.group, now);
   }
   bool is_busy = false;
   for (auto& [id, queue] : queues_) {
@@ -170,7 +172,7 @@ void Pacer::before_launch(std::uint64_t stream, CUstream handle, const Work& wor
   }
   if (is_busy) return;
   if (CUevent event = events_.record_in(handle))
-    queues_[stream] = {.marks = {{event, 0, now}}, .moved_at = now, .busy_before = busy_};
+    queues_[stream] = {.marks = {{event, 0, Clock::now()}}, .moved_at = now, .busy_before = busy_};
 }
 
 void Pacer::after_launch(std::uint64_t stream, CUstream handle, const Work& work) {
@@ -184,8 +186,9 @@ void Pacer::after_launch(std::uint64_t stream, CUstream handle, const Work& work
   // Behind fewer marks the stream is about to go idle, which only a mark can tell.
   const bool is_last = queue.unmarked >= kLaunchesInGroup || queue.marks.size() < 2;
   if (joins_group && (!is_last || queue.grouped > Seconds())) {
+    queue.group.is_wide = work.is_wide || (queue.group.is_wide && queue.grouped > Seconds());
     queue.grouped += std::max(times_.expected(work, {}), kShortestLaunch);
-    if (is_last) add_mark(queue, handle, {Work::kGroup, false}, now);
+    if (is_last) add_mark(queue, handle, queue.group, now);
   } else {
     add_mark(queue, handle, work, now);
   }
@@ -197,13 +200,14 @@ void Pacer::add_mark(Queue& queue, CUstream handle, const Work& work, Clock::tim
   CUevent event = events_.record_in(handle);
   if (event == nullptr)
     return log::insist_once("event", "a launch could not be timed, so the compute limit may be passed");
-  const Seconds expected = std::exchange(queue.grouped, {}) +
-                           (work.kind == Work::kGroup ? Seconds() : times_.expected(work, kQueuedInStream));
+  const bool is_group = work.kind == Work::kGroup;
+  const Seconds expected =
+      std::exchange(queue.grouped, {}) + (is_group ? Seconds() : times_.expected(work, kQueuedInStream));
   const bool was_idle = !queue.marks.empty() && queue.marks.back().launches == 0;
   const Seconds launching =
       was_idle ? std::min<Seconds>(now - queue.marks.back().made_at, kLongestLaunchCall) : Seconds();
   queue.marks.push_back({event, std::exchange(queue.unmarked, 0), now, work, expected,
-                         work.is_wide ? times_.shortest(work) : Seconds(), launching});
+                         work.is_wide && !is_group ? times_.shortest(work) : Seconds(), launching});
 }
 
 }  // namespace elastic::limits

@@ -44,6 +44,7 @@ class Pacer {
     std::uint32_t launches = 0;
     std::uint32_t unmarked = 0;
     Seconds grouped{};           ///< Expected of the brief launches that have no mark yet.
+    Work group{Work::kGroup};    ///< Those, as one.
     bool may_group = false;      ///< The launch that is being made.
     std::uint32_t overflow = 0;  ///< The launches that are allowed, since its oldest may wait for them.
     Clock::time_point moved_at;
@@ -70,6 +71,7 @@ class Pacer {
   CUevent busy_until_ = nullptr;                     ///< The latest that has passed.
   Clock::time_point busy_until_on_host_;             ///< An estimate of when that was.
   Seconds busy_{};                                   ///< For so long any stream has had work.
+  Seconds estimated_{};                              ///< Of the time after `busy_until_`, and already spent.
   Clock::time_point passed_at_;
   Seconds longest_launch_{};
   std::uint32_t least_launches_ = 1;  ///< That the program has been seen to need queued in a stream.

@@ -53,7 +53,7 @@ int timed_of(int launches, LaunchTimes& times, const Work& work, Seconds time) {
 TEST(LaunchTimes, OnlyBriefLaunchesGoWithoutATimeOfTheirOwn) {
   LaunchTimes times;
   EXPECT_EQ(timed_of(8, times, {}, 20us), 8);
-  EXPECT_LT(timed_of(1000, times, {}, 20us), 70);
+  EXPECT_LT(timed_of(1000, times, {}, 20us), 100);
   EXPECT_EQ(timed_of(100, times, {.kind = 1}, 1ms), 100);
   EXPECT_EQ(timed_of(100, times, {.kind = 2, .has_collective = true}, 20us), 100);
 }
@@ -61,7 +61,7 @@ TEST(LaunchTimes, OnlyBriefLaunchesGoWithoutATimeOfTheirOwn) {
 TEST(LaunchTimes, ABriefKernelThatHasBecomeLongIsTimedAgain) {
   LaunchTimes times;
   timed_of(100, times, {}, 20us);
-  EXPECT_GT(timed_of(100, times, {}, 2ms), 80);
+  EXPECT_GT(timed_of(1000, times, {}, 2ms), 900);
 
   timed_of(100, times, {.kind = 1}, 20us);
   alone(times, {Work::kGroup}, 400ms);

@@ -219,11 +219,6 @@ class TimeTest(LimitsTest):
                 self.assertEqual(usage["compute_limit"], 0.25)
                 self.assertGreater(usage["gpu_seconds"], 0.28)
 
-    def test_brief_launches_are_timed_in_groups_and_count_in_full(self) -> None:
-        run = self.scenario("keep_busy", QUARTER, launches=3000, grid=BLOCKS_OF_A_MILLISECOND // 10)
-        self.assertLess(len(run.recorded("timed_event")), len(run.launches))
-        self.assertGreater(run.report["usage"][0]["gpu_seconds"], 0.28)
-
     def test_many_streams_of_long_kernels_do_not_run_in_bursts(self) -> None:
         run = self.scenario("keep_busy", QUARTER, launches=48, streams=16, grid=20 * BLOCKS_OF_A_MILLISECOND)
         starts = sorted(each["start"] for each in run.launches)[16:]

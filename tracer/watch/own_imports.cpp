@@ -19,7 +19,7 @@ bool is_of_allocator(std::string_view name) { return name == "malloc" || name ==
   if (library == nullptr || ::dladdr(_DYNAMIC, &own) == 0) return;
   const auto entry = [](Elf64_Sxword tag) {
     const Elf64_Dyn* found = _DYNAMIC;
-    while (found->d_tag != tag) ++found;
+    while (found->d_tag != tag && found->d_tag != DT_NULL) ++found;
     return found->d_un.d_val;
   };
   const auto* symbols = reinterpret_cast<const Elf64_Sym*>(entry(DT_SYMTAB));
