@@ -80,7 +80,9 @@ class OneProcessTest(PreloadTest):
             launches, waits = (now - before for before, now in zip(*counts[-2:], strict=True))
             return len(counts) > 2 and waits < launches / 2
 
-        self.assert_right(self.scenario("server", {}, until=has_few_checkpoints, batch="thread", requests=100, grid=GRID))
+        self.assert_right(
+            self.scenario("server", {}, until=has_few_checkpoints, batch="thread", requests=100, grid=GRID)
+        )
 
     def test_a_server_may_wait_for_the_batch(self) -> None:
         self.assert_right(
