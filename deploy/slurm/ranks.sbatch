@@ -15,6 +15,7 @@ elastic run --quiet -- true || exit
 srun elastic run --share --quiet --report "$reports-%r.json" -- "$@"
 status=$?
 
-srun --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 rm -rf "$ELASTIC_STATUS_DIR"
+# Slurm may not yet have freed the ranks' CPUs.
+srun --overlap --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 rm -rf "$ELASTIC_STATUS_DIR"
 elastic report "$reports"-*.json
 exit "$status"

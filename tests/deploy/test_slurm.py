@@ -20,7 +20,7 @@ def printed(run: Run, name: str) -> list[int]:
 
 class MpsTest(SlurmCase):
     def test_an_mps_job_and_its_steps_run_elastic_with_its_share_as_their_weight(self) -> None:
-        script = f"({SHOW}; srun sh -c {shlex.quote(SHOW)}) >shown; srun {self.program_line('launch')}"
+        script = f"({SHOW}; srun sh -c {shlex.quote(SHOW)}) >shown; srun --overlap {self.program_line('launch')}"
         run = self.submit("mps:30", script, FIXED)
         self.assertEqual((run.folder / "shown").read_text(), "30||1\n" * 2)
         self.assertEqual((set(run.modes), run.report["usage"]), ({"loop"}, []))
@@ -69,7 +69,9 @@ class LimitedMpsTest(SlurmCase):
         (self.folder / "pipes_0/control").touch()
         show = "printenv CUDA_MPS_PIPE_DIRECTORY >>shown"
         allocate = self.program_line("allocate", steps="plain:2,ask")
-        run = self.submit("mps:50", f"{show}; srun env -u CUDA_MPS_PIPE_DIRECTORY {allocate}; srun {show}", {})
+        run = self.submit(
+            "mps:50", f"{show}; srun env -u CUDA_MPS_PIPE_DIRECTORY {allocate}; srun --overlap {show}", {}
+        )
         self.assertEqual((run.folder / "shown").read_text(), f"{self.folder}/pipes_0\n" * 2)
         self.assertEqual((printed(run, "total"), run.report["usage"][0]["compute_limit"]), ([8192], 0.5))
 
