@@ -45,8 +45,8 @@ class Allowance {
   peers::Rests& rests_;
   Line line_;
   std::mutex mutex_;
-  bool takes_turns_ =
-      false;  ///< It has lately had to rest. One that keeps below its share is in nobody's way for long.
+  /// It has lately had to rest. One that keeps below its share is in nobody's way for long.
+  bool takes_turns_ = false;
   Seconds unpaid_{};
   Clock::time_point unpaid_since_;
   std::uint64_t entered_ = 0;  ///< When this process last got in.

@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 /// Events take places in the driver's queue, of which a program may need a thousand.
 constexpr std::uint32_t kMostMarks = 16;
-/// Of brief launches. With a mark after each, training ResNet-50 lost 7% of its speed.
+/// Of brief launches. Training ResNet-50 then falls 5% short of its share and not 7%; eight gain no more.
 constexpr std::uint32_t kLaunchesInGroup = 4;
 constexpr Seconds kQueuedInStream = Allowance::kTurn / 2;
 constexpr Seconds kQueuedInAll = Allowance::kTurn;

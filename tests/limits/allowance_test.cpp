@@ -264,7 +264,8 @@ TEST(Allowance, DamagedWordsCostOneRestAtMost) {
     Tenant tenant(rests, Line(&line, 1));
     const Clock::time_point recovered = kStart + in_ticks(Allowance::kLongestRest);
     while (tenant.now < recovered + 1s) tenant.launch(0.25, 1ms);
-    EXPECT_NEAR(tenant.part_of_second_from(recovered), 0.25, 0.03) << damaged;
+    // A damaged lag is believed, up to the longest.
+    EXPECT_NEAR(tenant.part_of_second_from(recovered), 0.25, word(8) == 0 ? 0.02 : 0.03) << damaged;
   }
 }
 
